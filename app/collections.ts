@@ -1,0 +1,25 @@
+export function groupBy<T, Key>(values: Iterable<T>, keyOf: (value: T) => Key): Map<Key, T[]> {
+  const groups = new Map<Key, T[]>();
+  for (const value of values) {
+    const key = keyOf(value);
+    const group = groups.get(key);
+    if (group) group.push(value);
+    else groups.set(key, [value]);
+  }
+  return groups;
+}
+
+export function sumOf<T>(values: readonly T[], amountOf: (value: T) => number): number {
+  return values.reduce((sum, value) => sum + amountOf(value), 0);
+}
+
+/** The greatest value; of equals, the first. */
+export function greatest<T>(values: Iterable<T>, compare: (a: T, b: T) => number): T | undefined {
+  let best: T | undefined;
+  for (const value of values) if (best === undefined || compare(value, best) > 0) best = value;
+  return best;
+}
+
+export function isDefined<T>(value: T | undefined): value is T {
+  return value !== undefined;
+}

@@ -1,0 +1,102 @@
+/** The report. `scan --json` prints these types, so a field, once released, keeps its name and meaning. */
+
+export const REPORT_SCHEMA = 1;
+
+export const STATUSES = ['torn', 'corrupt', 'missing', 'unreadable', 'orphaned', 'writing', 'healthy'] as const;
+export type Status = (typeof STATUSES)[number];
+
+export type Depth = 'quick' | 'deep';
+export type Format = 'torch' | 'torchscript' | 'torch-legacy' | 'safetensors' | 'npz' | 'pickle' | 'zip';
+export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'zeroed';
+export type ItemKind = 'checkpoint' | 'backup' | 'temp' | 'pointer' | 'folder';
+
+interface ItemFacts {
+  path: string;
+  kind: ItemKind;
+  reason: string;
+  warnings: Warning[];
+  /** The check that it passed, if it is whole. */
+  check?: Depth;
+  format?: Format;
+  size?: number;
+  /** ISO 8601. */
+  modified?: string;
+  step?: number;
+  epoch?: number;
+  loss?: number;
+  tensors?: number;
+  /** Whether it holds optimizer state; absent where that is unclear. */
+  optimizer?: boolean;
+}
+
+export type Item = ItemFacts & ({ status: Exclude<Status, 'orphaned'> } | { status: 'orphaned'; intact: boolean });
+
+export type FixKind = 'restore' | 'promote' | 'replace' | 'repoint' | 'set-aside' | 'delete';
+
+export interface Fix {
+  /** Changes whenever a file that the fix depends on does. */
+  id: string;
+  kind: FixKind;
+  /** `fix` applies these. The others are only offered. */
+  recommended: boolean;
+  /** The items that it mends or removes. */
+  items: string[];
+  summary: string;
+  /** Why it is only offered. */
+  caution?: string;
+  /** How much it moves to the trash. */
+  bytes: number;
+  /** Fixes that are applied along with it, since it would not be safe or complete alone. */
+  together: string[];
+}
+
+export type RunState =
+  /** Nothing stands between a restart and the resume point. */
+  | 'ready'
+  /** There is a resume point, but a restart may miss it or die. */
+  | 'attention'
+  /** A save is under way, or something cannot be read. */
+  | 'undecided'
+  | 'unresumable';
+
+export interface Run {
+  path: string;
+  /** The newest intact checkpoint under the name that it has now, which may be a `.bak` or a temp file. */
+  resume: string | null;
+  /** The same among names that a job can load as they stand. */
+  latest: string | null;
+  state: RunState;
+  /** The answer in one sentence. */
+  verdict: string;
+  /** What is in the way, and what it costs. */
+  detail: string;
+}
+
+export interface Report {
+  schema: typeof REPORT_SCHEMA;
+  /** The absolute path that the other paths are relative to. */
+  root: string;
+  check: Depth;
+  runs: Run[];
+  items: Item[];
+  fixes: Fix[];
+}
+
+/** One folder's share of the report: the unit in which results stream and change. */
+export interface FolderReport {
+  path: string;
+  /** Absent while the folder is being checked, and where it holds findings but no checkpoint. */
+  run?: Run;
+  /** More files are still to be checked; only healthy ones are listed so far. */
+  pending?: boolean;
+  items: Item[];
+  fixes: Fix[];
+}
+
+export function isProblem(status: Status): boolean {
+  return status !== 'healthy' && status !== 'writing';
+}
+
+export function isBad(status: Status): boolean {
+  return status === 'torn' || status === 'corrupt' || status === 'missing';
+}

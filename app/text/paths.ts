@@ -1,0 +1,32 @@
+/** Paths inside the opened folder are relative to it and use `/` on every system. The folder itself is `.`. */
+export const ROOT = '.';
+
+export function childPath(folder: string, name: string): string {
+  return folder === ROOT ? name : `${folder}/${name}`;
+}
+
+export function parentPath(path: string): string {
+  const slash = path.lastIndexOf('/');
+  return slash < 0 ? ROOT : path.slice(0, slash);
+}
+
+export function baseName(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return folder === ROOT || path === folder || path.startsWith(`${folder}/`);
+}
+
+/** Whether a path read from a file can only lead downwards. */
+export function leadsDownwards(path: string): boolean {
+  return !/^[a-z]:[\\/]|\0/i.test(path) && path.split(/[\\/]/).every((part) => !['', '.', '..'].includes(part));
+}
+
+let collator: Intl.Collator | undefined;
+
+/** Orders `step_90` before `step_100`. */
+export function compareNames(a: string, b: string): number {
+  collator ??= new Intl.Collator('en', { numeric: true });
+  return collator.compare(a, b) || (a < b ? -1 : a > b ? 1 : 0);
+}

@@ -1,0 +1,22 @@
+/** Controls, line separators and the marks that reorder text: all can disguise a name or drive a terminal. */
+const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+
+const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (character) => (character === '\n' ? '\\n' : escape(character)));
+}
+
+/** JSON that is safe to show on a terminal and parses to the same value. */
+export function printableJson(value: unknown): string {
+  return JSON.stringify(value, null, 2).replace(UNPRINTABLE, (character) =>
+    character === '\n' ? character : escape(character),
+  );
+}
+
+/** One word of a POSIX shell line. */
+export function shellQuote(word: string): string {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word;
+  if (printable(word) === word) return `'${word.replaceAll("'", "'\\''")}'`;
+  return `$'${printable(word.replace(/[\\']/g, '\\$&'))}'`;
+}

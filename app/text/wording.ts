@@ -1,0 +1,42 @@
+const BYTE_UNITS = ['kB', 'MB', 'GB', 'TB', 'PB'];
+
+export function formatNumber(value: number): string {
+  return String(value).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
+}
+
+/** "1 tensor", "1,200 tensors". */
+export function countOf(count: number, singular: string, plural = `${singular}s`): string {
+  return `${formatNumber(count)} ${count === 1 ? singular : plural}`;
+}
+
+/** Decimal units, as quota tools and file managers show them. */
+export function formatBytes(bytes: number): string {
+  if (bytes < 1000) return countOf(bytes, 'byte');
+  let scaled = bytes / 1000;
+  let unit = 0;
+  for (; scaled >= 999.5 && unit < BYTE_UNITS.length - 1; unit++) scaled /= 1000;
+  return `${scaled.toFixed(scaled < 99.95 ? 1 : 0)} ${BYTE_UNITS[unit]}`;
+}
+
+export function formatDuration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.round(milliseconds / 1000));
+  if (seconds < 90) return countOf(seconds, 'second');
+  if (seconds < 90 * 60) return countOf(Math.round(seconds / 60), 'minute');
+  if (seconds < 36 * 3600) return countOf(Math.round(seconds / 3600), 'hour');
+  return countOf(Math.round(seconds / 86400), 'day');
+}
+
+/** "a", "a and b", "a, b, c and 4 more". */
+export function listOf(names: readonly string[], most = 3): string {
+  const shown = names.length > most + 1 ? [...names.slice(0, most), `${names.length - most} more`] : names;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+}
+
+/** Keeps text taken from a file short enough for a sentence. */
+export function excerpt(text: string, most = 80): string {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
+
+export function sentences(...parts: (string | false | undefined)[]): string {
+  return parts.filter(Boolean).join(' ');
+}
