@@ -1,0 +1,58 @@
+import type { Depth, Format } from '../report';
+
+/** What a file can restart: everything, one half of it, or nothing that we can tell. */
+export type TrainingState = 'full' | 'weights' | 'optimizer' | 'unclear';
+
+export interface Contents {
+  /** Absent when too little of the file is left to say anything. */
+  state?: TrainingState;
+  step?: number;
+  epoch?: number;
+  loss?: number;
+  tensors?: number;
+}
+
+export interface Whole {
+  verdict: 'whole';
+  format: Format;
+  depth: Depth;
+  contents: Contents;
+  checksums: boolean;
+  /** No checksum, and it ends in a long run of zeros. */
+  zeroed?: boolean;
+  /** A sentence about something odd that the loader does not mind. */
+  note?: string;
+}
+
+export interface Damaged {
+  verdict: 'torn' | 'corrupt';
+  format?: Format;
+  contents: Contents;
+  reason: string;
+  /** The file changed under the reader, so its recorded time is out of date. */
+  changing?: boolean;
+}
+
+export interface Unreadable {
+  verdict: 'unreadable';
+  reason: string;
+}
+
+/** A damaged file is a successful check with a bad verdict; exceptions are for I/O and bugs. */
+export type Finding = Whole | Damaged | Unreadable;
+
+export function torn(reason: string, format?: Format, contents: Contents = {}): Damaged {
+  return { verdict: 'torn', reason, format, contents };
+}
+
+export function corrupt(reason: string, format?: Format, contents: Contents = {}): Damaged {
+  return { verdict: 'corrupt', reason, format, contents };
+}
+
+export function unreadable(reason: string): Unreadable {
+  return { verdict: 'unreadable', reason };
+}
+
+export function overLimit(what: string, limit: string): Unreadable {
+  return unreadable(`Not checked: ${what} is over the limit of ${limit}.`);
+}

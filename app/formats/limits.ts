@@ -1,0 +1,14 @@
+/** What any one file may make a reader do. Past a limit the file is unreadable, never damaged. */
+export const LIMITS = {
+  pickleOpcodes: 16_000_000,
+  /** Bytes of opcodes and short strings. Long strings and byte arrays are stepped over and do not count. */
+  pickleBytes: 256_000_000,
+  pickleDepth: 100_000,
+  /** One argument of the text protocols, whose length is not known until its end is found. */
+  pickleLine: 64_000_000,
+  zipRecords: 2_000_000,
+  zipDirectoryBytes: 256_000_000,
+  /** A compressed record that must be held in memory to be parsed. */
+  inflatedBytes: 256_000_000,
+  jsonBytes: 100_000_000,
+} as const;

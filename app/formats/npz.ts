@@ -1,0 +1,60 @@
+import { formatBytes } from '../text/wording';
+import { corrupt, torn, type Finding } from './finding';
+import type { Source } from './source';
+import { decodeScalar } from './training/scalars';
+import { findProgress, stateOfNames } from './training/vocabulary';
+import { inFileOrder, labelOf, type ZipDirectory, type ZipRecord } from './zip/directory';
+import { readRecord } from './zip/records';
+
+const NPY_MAGIC = '\x93NUMPY';
+const USUAL_HEADER_BYTES = 4096;
+
+interface ArrayHeader {
+  /** Such as `f4`; absent for objects and structured types, whose size is not plain. */
+  type: string | undefined;
+  dataOffset: number;
+  dataBytes: number;
+}
+
+function parseArrayHeader(bytes: Buffer): ArrayHeader | undefined {
+  if (bytes.length < 12 || bytes.toString('latin1', 0, 6) !== NPY_MAGIC) return undefined;
+  // 6: major version; 8: header length, in two bytes for version 1 and in four after it
+  const dataOffset = bytes[6] === 1 ? 10 + bytes.readUInt16LE(8) : 12 + bytes.readUInt32LE(8);
+  const text = bytes.toString('latin1', 10, dataOffset);
+  const type = /'descr': *'[<>|=]([biufc]\d+)'/.exec(text)?.[1];
+  const shape = /'shape': *\(([\d, ]*)\)/.exec(text)?.[1]?.match(/\d+/g) ?? [];
+  const itemBytes = type ? Number(type.slice(1)) : 0;
+  return { type, dataOffset, dataBytes: shape.reduce((product, length) => product * Number(length), itemBytes) };
+}
+
+/** A zip of numpy arrays. An interrupted `savez` closes the zip around a short last array. */
+export async function checkNpz(source: Source, directory: ZipDirectory): Promise<Finding> {
+  const readStart = (record: ZipRecord): Promise<Buffer> => readRecord(source, directory, record, USUAL_HEADER_BYTES);
+  const arrays = new Map(directory.records.map((record) => [record.name.slice(0, -'.npy'.length), record]));
+
+  for (const last of inFileOrder(directory.records).slice(-1)) {
+    const header = parseArrayHeader(await readStart(last));
+    if (last.size === 0) return torn(`Its last array, ${labelOf(last)}, is empty: the save was interrupted.`, 'npz');
+    if (!header) return corrupt(`Its last record, ${labelOf(last)}, is no numpy array.`, 'npz');
+    const needed = header.dataOffset + header.dataBytes;
+    if (last.size < needed) {
+      const share = `${formatBytes(last.size)} of ${formatBytes(needed)}`;
+      return torn(`Its last array, ${labelOf(last)}, has ${share}: the save was interrupted.`, 'npz');
+    }
+  }
+
+  const progress = await findProgress(
+    (key) => arrays.has(key),
+    async (key) => {
+      const record = arrays.get(key);
+      const bytes = record && (await readStart(record));
+      const header = bytes && parseArrayHeader(bytes);
+      return header && decodeScalar(header.type, bytes.subarray(header.dataOffset));
+    },
+  );
+  const names = [...arrays.keys()];
+  // Arrays saved by position (arr_0, arr_1) do not say what they are.
+  const state = names.some((name) => /^arr_\d+$/.test(name)) ? 'unclear' : stateOfNames(names);
+  const contents = { state, tensors: arrays.size, ...progress };
+  return { verdict: 'whole', format: 'npz', depth: 'quick', checksums: directory.checksums, contents };
+}

@@ -1,0 +1,93 @@
+import type { Depth } from '../report';
+import { countOf, excerpt, formatBytes, formatNumber } from '../text/wording';
+import { corrupt, torn, type Contents, type Finding } from './finding';
+import { isJsonObject, parseJson } from './json';
+import { LIMITS } from './limits';
+import { readUint64, type Source } from './source';
+import { findProgress, stateOfNames } from './training/vocabulary';
+import { describeZeroTail, trailingZeros, zerosReach } from './zeros';
+
+const FORMAT = 'safetensors';
+export const HEADER_LENGTH_BYTES = 8;
+
+interface Tensor {
+  name: string;
+  begin: number;
+  end: number;
+}
+
+/** A plausible length, and then JSON. With `strict`, the JSON must also use the format's own keys. */
+export function looksLikeSafetensors(head: Buffer, strict: boolean): boolean {
+  if (head.length <= HEADER_LENGTH_BYTES || head.toString('latin1', 8, 9) !== '{') return false;
+  // The library refuses longer headers, at the same size as our own limit.
+  if (readUint64(head, 0) > LIMITS.jsonBytes) return false;
+  return !strict || head.includes('"data_offsets"') || head.includes('"__metadata__"');
+}
+
+/** The header gives every tensor's range. The ranges must tile the data and meet the end of the file exactly. */
+export async function checkSafetensors(source: Source, depth: Depth): Promise<Finding> {
+  const size = formatBytes(source.size);
+  const headerBytes = readUint64(await source.read(0, HEADER_LENGTH_BYTES), 0);
+  const dataOffset = HEADER_LENGTH_BYTES + headerBytes;
+  if (dataOffset > source.size) {
+    return torn(`Ends at ${size}, inside its header of ${formatBytes(headerBytes)}, before any tensor.`, FORMAT);
+  }
+  const header = parseJson(await source.read(HEADER_LENGTH_BYTES, headerBytes));
+  if (!isJsonObject(header)) {
+    const zeros = await trailingZeros(source);
+    if (zerosReach(source, zeros, dataOffset - 1)) return torn(describeZeroTail(source, zeros), FORMAT);
+    return corrupt(`Its header of ${formatBytes(headerBytes)} is not valid JSON.`, FORMAT);
+  }
+
+  const { __metadata__: metadata, ...entries } = header;
+  const tensors: Tensor[] = [];
+  for (const [name, entry] of Object.entries(entries)) {
+    const tensor = asTensor(name, entry);
+    if (!tensor)
+      return corrupt(`Its header gives tensor ${excerpt(name)} a range that does not fit its shape.`, FORMAT);
+    tensors.push(tensor);
+  }
+  tensors.sort((a, b) => a.begin - b.begin || a.end - b.end);
+  const contents = await describe(tensors, metadata);
+
+  const stray = tensors.find((tensor, index) => tensor.begin !== (tensors[index - 1]?.end ?? 0));
+  if (stray)
+    return corrupt(`Its header leaves a gap or an overlap before tensor ${excerpt(stray.name)}.`, FORMAT, contents);
+  const expected = dataOffset + (tensors.at(-1)?.end ?? 0);
+  const index = tensors.findIndex((tensor) => dataOffset + tensor.end > source.size);
+  const cut = tensors[index];
+  if (cut) {
+    const place = `tensor ${formatNumber(index + 1)} of ${formatNumber(tensors.length)} (${excerpt(cut.name)})`;
+    return torn(`Ends at ${size} of ${formatBytes(expected)}, inside ${place}.`, FORMAT, contents);
+  }
+  if (expected < source.size) {
+    const surplus = countOf(source.size - expected, 'byte');
+    return corrupt(`Has ${surplus} after its last tensor, so the loader refuses it.`, FORMAT, contents);
+  }
+  return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents };
+}
+
+function isCounts(value: unknown): value is number[] {
+  return Array.isArray(value) && value.every((item) => Number.isSafeInteger(item) && item >= 0);
+}
+
+function asTensor(name: string, entry: unknown): Tensor | undefined {
+  if (!isJsonObject(entry)) return undefined;
+  const { dtype, shape, data_offsets: offsets } = entry;
+  if (typeof dtype !== 'string' || !isCounts(shape) || !isCounts(offsets)) return undefined;
+  const [begin, end] = offsets;
+  if (begin === undefined || end === undefined || end < begin) return undefined;
+  // Every type but BOOL states its bits: F32, BF16, F8_E4M3.
+  const bits = dtype === 'BOOL' ? 8 : Number(/^[A-Z]+(\d+)/.exec(dtype)?.[1]);
+  const bytes = shape.reduce((product, length) => product * length, bits) / 8;
+  return bytes === end - begin ? { name, begin, end } : undefined;
+}
+
+async function describe(tensors: Tensor[], metadata: unknown): Promise<Contents> {
+  const fields = isJsonObject(metadata) ? metadata : {};
+  const progress = await findProgress(
+    (key) => typeof fields[key] === 'string' && fields[key] !== '',
+    (key) => Number(fields[key]),
+  );
+  return { state: stateOfNames(tensors.map(({ name }) => name)), tensors: tensors.length, ...progress };
+}

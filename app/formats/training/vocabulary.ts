@@ -1,0 +1,45 @@
+import type { Contents, TrainingState } from '../finding';
+
+/** The keys under which training code keeps each figure, the most trustworthy first. */
+const PROGRESS_KEYS = {
+  step: [
+    ...['global_step', 'global_steps', 'step', 'iteration', 'iter_num', 'iter', 'steps', 'num_updates'],
+    ...['train_step', 'current_step', 'cur_step', 'completed_steps', 'current_iter', 'itr', 'it'],
+  ],
+  epoch: ['epoch', 'current_epoch', 'cur_epoch', 'start_epoch', 'last_epoch'],
+  loss: ['loss', 'train_loss', 'val_loss', 'valid_loss', 'eval_loss'],
+} as const;
+
+export type Progress = Pick<Contents, keyof typeof PROGRESS_KEYS>;
+
+/** Collects the step, epoch and loss, given a way to look up a number by its key. */
+export async function findProgress(
+  has: (key: string) => boolean,
+  read: (key: string) => Promise<number | undefined> | number | undefined,
+): Promise<Progress> {
+  const progress: Progress = {};
+  for (const figure of ['step', 'epoch', 'loss'] as const) {
+    for (const key of PROGRESS_KEYS[figure].filter(has)) {
+      const value = await read(key);
+      // Finished runs mark themselves with an epoch of -1.
+      if (value === undefined || !Number.isFinite(value) || (figure !== 'loss' && value < 0)) continue;
+      progress[figure] = value;
+      break;
+    }
+  }
+  return progress;
+}
+
+/** Dictionaries that may hold the progress. Not `args` or `config`, whose `steps` is a target. */
+export const PROGRESS_HOLDER = /^(meta(data)?|info|progress|extra(_state)?|(train(er|ing)?_?)?state|trainer|metrics)$/i;
+
+export const OPTIMIZER_KEY = /optim|(^|[._/])(opt|adamw?|sgd|exp_avg|momentum_buffer)([._/]|$)/i;
+
+export const WEIGHTS_KEY = /model|state_dict|weight|param|^ema|ema$|^net|module|generator|discriminator|coder$|^[gd]$/i;
+
+/** For flat files, whose tensor names are all that there is to go by. */
+export function stateOfNames(names: string[]): TrainingState {
+  const ofOptimizer = names.filter((name) => OPTIMIZER_KEY.test(name)).length;
+  if (ofOptimizer === 0) return 'weights';
+  return ofOptimizer === names.length ? 'optimizer' : 'full';
+}

@@ -1,0 +1,31 @@
+import { formatBytes } from '../text/wording';
+import { readTail, type Source } from './source';
+
+const FIRST_LOOK = 4096;
+export const LONG_ZERO_RUN = 1_000_000;
+
+function zerosAtEnd(bytes: Buffer): number {
+  let end = bytes.length;
+  while (end > 0 && bytes[end - 1] === 0) end--;
+  return bytes.length - end;
+}
+
+export function isAllZeros(bytes: Buffer): boolean {
+  return zerosAtEnd(bytes) === bytes.length;
+}
+
+/** How many zeros the source ends in, counted no further than `LONG_ZERO_RUN`. */
+export async function trailingZeros(source: Source): Promise<number> {
+  const zeros = zerosAtEnd(await readTail(source, FIRST_LOOK));
+  return zeros < FIRST_LOOK ? zeros : zerosAtEnd(await readTail(source, LONG_ZERO_RUN));
+}
+
+/** Whether the zeros at the end reach back to `offset`, or at least as far as they were counted. */
+export function zerosReach(source: Source, zeros: number, offset: number): boolean {
+  return zeros >= Math.min(source.size - offset, LONG_ZERO_RUN);
+}
+
+export function describeZeroTail(source: Source, zeros: number): string {
+  const amount = `${formatBytes(zeros)}${zeros >= LONG_ZERO_RUN ? ' or more' : ''}`;
+  return `The last ${amount} of ${formatBytes(source.size)} are zeros: the data never reached the disk.`;
+}

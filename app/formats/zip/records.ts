@@ -1,0 +1,38 @@
+import { formatNumber } from '../../text/wording';
+import type { Source } from '../source';
+import { Archive, ZipFault } from './archive';
+import { labelOf, STORED, type ZipDirectory, type ZipRecord } from './directory';
+import { readLocalHeader } from './local-header';
+
+/** Where a record's content starts. Throws `ZipFault` unless its own header agrees with the directory. */
+export async function locateData(source: Pick<Source, 'read'>, record: ZipRecord, limit: number): Promise<number> {
+  const header = await readLocalHeader(source, record.headerOffset);
+  if (
+    header?.name !== record.name ||
+    header.method !== record.method ||
+    header.dataOffset + record.compressedSize > limit
+  ) {
+    throw new ZipFault(`the header of ${labelOf(record)}, at byte ${formatNumber(record.headerOffset)}, is wrong`);
+  }
+  return header.dataOffset;
+}
+
+/** The first `most` bytes of a record's content. */
+export async function readRecord(
+  source: Source,
+  directory: ZipDirectory,
+  record: ZipRecord,
+  most = record.size,
+): Promise<Buffer> {
+  const dataOffset = await locateData(source, record, directory.offset);
+  if (record.method === STORED) return source.read(dataOffset, Math.min(most, record.size));
+  const chunks: Buffer[] = [];
+  let length = 0;
+  const archive = await Archive.open(source, directory);
+  await archive.inflate(record, dataOffset, (chunk) => {
+    chunks.push(chunk);
+    length += chunk.length;
+    return length <= most;
+  });
+  return Buffer.concat(chunks).subarray(0, most);
+}
