@@ -1,0 +1,48 @@
+const CAUSES: Record<string, string> = {
+  EACCES: 'permission denied',
+  EPERM: 'the operation is not permitted',
+  ENOENT: 'it does not exist',
+  ENOTDIR: 'a part of its path is not a folder',
+  EEXIST: 'something else already has that name',
+  ELOOP: 'its links form a loop',
+  EIO: 'the storage reported an I/O error',
+  ESTALE: 'the mount reported a stale file handle',
+  ENOTCONN: 'the mount is disconnected',
+  ENOSPC: 'the disk is full',
+  EDQUOT: 'the disk quota is used up',
+  EROFS: 'the mount is read-only',
+  EXDEV: 'it lies on another file system',
+  EMFILE: 'too many files are open',
+  ENAMETOOLONG: 'its name is too long',
+};
+
+/** The storage failed, as opposed to our code. The message is a clause, such as "permission denied". */
+export class StorageError extends Error {
+  constructor(
+    readonly code: string,
+    cause = CAUSES[code] ?? `the storage reported ${code}`,
+  ) {
+    super(cause);
+  }
+}
+
+export function asStorageError(error: unknown): unknown {
+  const { code, syscall } = error as NodeJS.ErrnoException;
+  return code && syscall ? new StorageError(code) : error;
+}
+
+export function hasCode(error: unknown, ...codes: string[]): boolean {
+  return error instanceof StorageError && codes.includes(error.code);
+}
+
+/** For `catch`: nothing, if the path is not there. */
+export function unlessAbsent(error: unknown): undefined {
+  if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined;
+  throw error;
+}
+
+/** For `catch`: nothing, whatever the storage said. Bugs still surface. */
+export function unlessStorageError(error: unknown): undefined {
+  if (error instanceof StorageError) return undefined;
+  throw error;
+}

@@ -1,0 +1,34 @@
+import type { Dirent, Stats } from 'node:fs';
+
+export type EntryKind = 'file' | 'folder' | 'link' | 'special';
+
+/** Enough of a file's attributes to tell that it has changed. A rename leaves them as they are. */
+export interface Stamp {
+  kind: EntryKind;
+  size: number;
+  /** Milliseconds since 1970, by the storage's clock. */
+  modified: number;
+  /** Left out of what is stored: sshfs and SMB number files anew at each mount. */
+  inode?: number;
+}
+
+export function kindOf(entry: Dirent | Stats): EntryKind {
+  if (entry.isFile()) return 'file';
+  if (entry.isDirectory()) return 'folder';
+  return entry.isSymbolicLink() ? 'link' : 'special';
+}
+
+export function stampOf(stats: Stats): Stamp {
+  return { kind: kindOf(stats), size: stats.size, modified: stats.mtimeMs, inode: stats.ino };
+}
+
+export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
+  if (!a || !b) return a === b;
+  const sameInode = a.inode === undefined || b.inode === undefined || a.inode === b.inode;
+  return a.kind === b.kind && a.size === b.size && sameInode && sameTime(a.modified, b.modified);
+}
+
+/** Some clients see only whole seconds of a time that others see exactly. */
+function sameTime(a: number, b: number): boolean {
+  return a === b || ((a % 1000 === 0 || b % 1000 === 0) && Math.floor(a / 1000) === Math.floor(b / 1000));
+}
