@@ -1,0 +1,55 @@
+import { groupBy } from '../collections';
+import { isBestName, stemOf, wordsOf } from './names';
+import { progressInName } from './steps';
+
+const OPTIMIZER_WORD = /^(optim(i[sz]er)?s?|opt)$/;
+const ACCESSORY_WORD = /^(scheduler|sched|scaler|sampler|dataloader|rng|random|args)$/;
+const FILLER_WORD =
+  /^(model|pytorch|adapter|weights|net|state|states|dict|lr|training|checkpoint|ckpt|rank|shard|of|g|d)$/;
+const SHARD = /(rank|shard)[-_]?\d+|\d+-of-\d+/i;
+
+/** Not `model_no_optim.pt`, and not the model called OPT (`opt-125m.pt`). */
+export function isOptimizerName(name: string): boolean {
+  const words = wordsOf(name);
+  return (
+    words.some((word) => OPTIMIZER_WORD.test(word)) && !words.includes('model') && !/opt[-_][\d.]+[mb]/i.test(name)
+  );
+}
+
+/** A scheduler, a random state or the like: part of a save, but nothing to resume from. */
+export function isAccessoryName(name: string): boolean {
+  return wordsOf(name).some((word) => ACCESSORY_WORD.test(word)) && !isOptimizerName(name);
+}
+
+const isPartName = (name: string): boolean => isOptimizerName(name) || isAccessoryName(name) || SHARD.test(name);
+
+/** What the files of one save have in common: their step, or else the words that do not name a part. */
+function saveKey(name: string): string {
+  const { counters } = progressInName(name);
+  if (counters.length === 0) {
+    const isOwn = (word: string): boolean =>
+      ![OPTIMIZER_WORD, ACCESSORY_WORD, FILLER_WORD].some((kind) => kind.test(word));
+    return wordsOf(name).filter(isOwn).join(' ');
+  }
+  // `best_200.pt` and Lightning's `step=200-v1.ckpt` are saves of their own beside `step=200.ckpt`.
+  const variant = isBestName(name) ? 'best' : (/-v\d+$/.exec(stemOf(name))?.[0] ?? '');
+  return `${counters.join('.')} ${variant}`;
+}
+
+/**
+ * Groups checkpoint names into saves. Files that carry one step under different stems (`G_200.pth`, `D_200.pth`)
+ * are one save. So are files with no step, if some are plainly parts (`model.pt`, `optimizer.pt`).
+ */
+export function groupIntoSaves(names: Iterable<string>): string[][] {
+  return [...groupBy(names, saveKey)].flatMap(([key, group]) => {
+    const together = /^\d/.test(key) ? new Set(group.map(stemOf)).size > 1 : group.some(isPartName);
+    return together ? [group] : group.map((name) => [name]);
+  });
+}
+
+/** The name that `earlier` would have had in the save that holds `partner`, going by `earlierPartner`. */
+export function nameAtSameStep(earlier: string, earlierPartner: string, partner: string): string {
+  const before: string[] = earlierPartner.match(/\d+/g) ?? [];
+  const after: string[] = partner.match(/\d+/g) ?? [];
+  return earlier.replace(/\d+/g, (digits) => after[before.indexOf(digits)] ?? digits);
+}

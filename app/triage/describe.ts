@@ -1,0 +1,91 @@
+import type { Whole } from '../formats/finding';
+import { LONG_ZERO_RUN } from '../formats/zeros';
+import { countOf, formatBytes, formatDuration, formatNumber, listOf, sentences } from '../text/wording';
+import { findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from './entries';
+import { compareProgress, countsOf, type Position } from './order';
+
+/** "step 1,200", "epoch 3", or nothing. */
+export function describeProgress(position: Position): string | undefined {
+  const { step, epoch } = countsOf(position);
+  const byEpoch = step === undefined || (position.named.epoch !== undefined && position.named.step === undefined);
+  if (!byEpoch) return `step ${formatNumber(step)}`;
+  return epoch === undefined ? undefined : `epoch ${formatNumber(epoch)}`;
+}
+
+/** "last.pt (step 1,200)", unless the name says as much. */
+export function nameWithProgress({ name, position }: Pick<Entry, 'name' | 'position'>): string {
+  const progress = position.named.counters.length === 0 && describeProgress(position);
+  return progress ? `${name} (${progress})` : name;
+}
+
+export function describeQuietPeriod(modified: number, { now, quietMs }: Clock): string {
+  if (modified > now + 2000) {
+    return `Dated ${formatDuration(modified - now)} in the future, so the storage's clock may be ahead of this machine's. It is left alone.`;
+  }
+  return `A job may still be saving: it is left alone until it has been quiet for ${formatDuration(quietMs)}.`;
+}
+
+export function reasonFor(entry: Entry, slot: Slot, save: Save, clock: Clock): string {
+  const writing = entry.status === 'writing' && describeQuietPeriod(save.activeAt ?? clock.now, clock);
+  const finding = findingOf(entry);
+  if (!finding) return sentences(describeMissing(slot, save), writing);
+  if (finding.verdict === 'unreadable') return finding.reason;
+  const leftover = entry.checkpoint?.leftover;
+  if (!leftover)
+    return finding.verdict === 'whole' ? describeHealthy(finding, entry, save) : sentences(finding.reason, writing);
+
+  const noun = leftover.kind === 'temp' ? 'temp file' : 'backup';
+  const progress = describeProgress(entry.position);
+  const own =
+    finding.verdict === 'whole'
+      ? sentences(`Whole ${noun} of ${slot.name}${progress ? ` at ${progress}` : ''}.`, describeZeroed(finding))
+      : `${finding.verdict === 'torn' ? 'Partial' : 'Damaged'} ${noun} of ${slot.name}. ${finding.reason}`;
+  if (writing) return sentences(own, writing);
+  return sentences(own, leftover.kind === 'backup' ? describeBackup(entry, slot) : describeTemp(entry, slot));
+}
+
+function describeMissing(slot: Slot, save: Save): string {
+  const backup = slot.leftovers.find((entry) => entry.checkpoint?.leftover?.kind === 'backup');
+  if (backup) return `Not there: a save moved it to ${backup.name} and stopped before writing it again.`;
+  const partners = mainsOf(save).filter((entry) => entry.checkpoint);
+  const others = partners.length > 0 ? partners : save.slots.flatMap(({ leftovers }) => leftovers);
+  return `Not there, though it belongs with ${listOf(others.map(({ name }) => name))}: the save stopped between its files.`;
+}
+
+function describeZeroed({ zeroed }: Whole): string | undefined {
+  if (!zeroed) return undefined;
+  return `It ends in ${formatBytes(LONG_ZERO_RUN)} or more of zeros and has no checksum, so that data may never have been written.`;
+}
+
+function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
+  const { tensors, state } = finding.contents;
+  const holds = [
+    describeProgress(entry.position),
+    tensors ? countOf(tensors, 'tensor') : undefined,
+    state === 'full' ? 'with optimizer state' : state === 'weights' ? 'weights only' : undefined,
+  ].filter(Boolean);
+  const passed = finding.depth === 'deep' && finding.checksums ? 'Every checksum matches' : 'Whole';
+  const broken = mainsOf(save).filter((partner) => !isWhole(partner));
+  return sentences(
+    `${passed}${holds.length > 0 ? `: ${holds.join(', ')}` : ''}.`,
+    broken.length > 0 && `It cannot be used without ${listOf(broken.map(({ name }) => name))}.`,
+    describeZeroed(finding),
+    finding.note,
+  );
+}
+
+function describeBackup(entry: Entry, { name, main }: Slot): string | undefined {
+  if (!main?.checkpoint) return undefined;
+  const dies = `While it is there, the job's next save dies with "AssertionError: this should not exist".`;
+  const ahead = isWhole(main) && isWhole(entry) && (compareProgress(entry.position, main.position) ?? 0) > 0;
+  return sentences(
+    ahead && `It is further on than ${name}, which is at ${describeProgress(main.position) ?? 'an earlier step'}.`,
+    dies,
+  );
+}
+
+function describeTemp(entry: Entry, { main }: Slot): string | undefined {
+  if (!isWhole(entry)) return undefined;
+  const stopped = 'The save stopped just before its rename';
+  return main && isWhole(main) ? `${stopped}, so a job still loads ${nameWithProgress(main)}.` : `${stopped}.`;
+}

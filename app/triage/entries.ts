@@ -1,0 +1,124 @@
+import { groupBy } from '../collections';
+import type { Contents, Finding } from '../formats/finding';
+import { modifiedOf, type Artifact, type Checkpoint } from '../layouts/artifact';
+import { groupIntoSaves } from '../layouts/paired-files';
+import { progressInName } from '../layouts/steps';
+import type { Status } from '../report';
+import { findAbsentPartners } from './absent-partners';
+import type { Position } from './order';
+
+export interface Clock {
+  now: number;
+  /** How long a file must go unmodified before its writer is taken as dead. */
+  quietMs: number;
+}
+
+/** One file of a save, or the gap where it should be. */
+export interface Entry {
+  name: string;
+  /** Absent if the file is missing. */
+  checkpoint?: Checkpoint;
+  status: Status;
+  position: Position;
+}
+
+/** A name that a job loads, with everything that could take that name. */
+export interface Slot {
+  name: string;
+  /** Absent where a temp file is all there has ever been. */
+  main?: Entry;
+  leftovers: Entry[];
+}
+
+/** The files that a job writes, and loads, together. */
+export interface Save {
+  slots: Slot[];
+  /** When a write that may still be going on last touched it. */
+  activeAt?: number;
+}
+
+export function isRecent(modified: number | undefined, clock: Clock): boolean {
+  return modified !== undefined && clock.now - modified < clock.quietMs;
+}
+
+export function findingOf(entry: Entry | undefined): Finding | undefined {
+  return entry?.checkpoint?.finding;
+}
+
+export function isWhole(entry: Entry | undefined): boolean {
+  return findingOf(entry)?.verdict === 'whole';
+}
+
+/** Whole, and not a file whose zeros may stand for data that was never written. */
+export function isTrusted(entry: Entry | undefined): entry is Entry {
+  const finding = findingOf(entry);
+  return finding?.verdict === 'whole' && !finding.zeroed;
+}
+
+export function entriesOfSlot({ main, leftovers }: Slot): Entry[] {
+  return main ? [main, ...leftovers] : leftovers;
+}
+
+export function entriesOfSave(save: Save): Entry[] {
+  return save.slots.flatMap(entriesOfSlot);
+}
+
+export function mainsOf(save: Save): Entry[] {
+  return save.slots.flatMap(({ main }) => main ?? []);
+}
+
+function contentsOf(finding: Finding): Contents {
+  return finding.verdict === 'unreadable' ? {} : finding.contents;
+}
+
+function toEntry(checkpoint: Checkpoint): Entry {
+  const { name, leftover, finding } = checkpoint;
+  const named = progressInName(leftover?.of ?? name);
+  const position = { named, contents: contentsOf(finding), modified: modifiedOf(checkpoint) };
+  const own = finding.verdict === 'whole' ? 'healthy' : finding.verdict;
+  return { name, checkpoint, position, status: leftover && own !== 'unreadable' ? 'orphaned' : own };
+}
+
+function missingEntry(name: string): Entry {
+  return { name, status: 'missing', position: { named: progressInName(name), contents: {}, modified: undefined } };
+}
+
+/** Sorts a folder's checkpoints into saves, and gives each its status. */
+export function collectSaves(artifacts: Artifact[], clock: Clock): Save[] {
+  const entries = artifacts.flatMap((artifact) => (artifact.kind === 'checkpoint' ? [toEntry(artifact)] : []));
+  const bySlot = groupBy(entries, ({ name, checkpoint }) => checkpoint?.leftover?.of ?? name);
+  const otherNames = new Set(artifacts.flatMap(({ kind, name }) => (kind === 'checkpoint' ? [] : [name])));
+
+  const saves = groupIntoSaves(bySlot.keys()).map((names): Save => {
+    const toSlot = (name: string): Slot => {
+      const members = bySlot.get(name) ?? [];
+      const leftovers = members.filter((entry) => entry.name !== name);
+      // A lone temp file does not show that its name ever existed. A backup does, and a partner needs it.
+      const expected = names.length > 1 || leftovers.some((entry) => entry.checkpoint?.leftover?.kind === 'backup');
+      const main = members.find((entry) => entry.name === name);
+      return { name, leftovers, main: main ?? (expected && !otherNames.has(name) ? missingEntry(name) : undefined) };
+    };
+    return { slots: names.map(toSlot) };
+  });
+
+  for (const [save, name] of findAbsentPartners(saves))
+    save.slots.push({ name, main: missingEntry(name), leftovers: [] });
+  for (const save of saves) markWriting(save, clock);
+  return saves;
+}
+
+function markWriting(save: Save, clock: Clock): void {
+  const entries = entriesOfSave(save);
+  const touched = ({ checkpoint, position }: Entry): number | undefined =>
+    checkpoint && 'changing' in checkpoint.finding ? clock.now : position.modified;
+  const recent = entries.filter((entry) => isRecent(touched(entry), clock));
+  if (recent.length === 0) return;
+  save.activeAt = Math.max(...recent.map((entry) => touched(entry) ?? 0));
+
+  // A finished save is not the one that left an old temp file, or a live job would shield those for ever.
+  const finished = recent.every(({ status }) => status === 'healthy') && save.slots.every(({ main }) => isWhole(main));
+  for (const entry of entries) {
+    if (finished && entry.checkpoint?.leftover?.kind === 'temp') continue;
+    if (entry.status === 'torn' || entry.status === 'orphaned' || entry.status === 'missing') entry.status = 'writing';
+  }
+}

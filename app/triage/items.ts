@@ -1,0 +1,95 @@
+import { modifiedOf, type Artifact } from '../layouts/artifact';
+import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
+import type { Item, Status, Warning } from '../report';
+import { childPath } from '../text/paths';
+import { sentences } from '../text/wording';
+import { describeQuietPeriod, reasonFor } from './describe';
+import { entriesOfSlot, findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from './entries';
+import type { Judgement } from './judge';
+import { countsOf } from './order';
+import type { JudgedPointer } from './pointers';
+
+/** A judged folder as the rows of a report. */
+export function listItems(folder: string, { saves, pointers, closed, clock }: Judgement): Item[] {
+  return [
+    ...saves.flatMap((save) => {
+      const weightsOnly = isWeightsOnly(save);
+      return save.slots.flatMap((slot) =>
+        entriesOfSlot(slot).map((entry) => checkpointItem(folder, entry, slot, save, weightsOnly, clock)),
+      );
+    }),
+    ...pointers.map((pointer) => pointerItem(folder, pointer, clock)),
+    ...closed.map(({ name, reason }): Item => ({
+      path: childPath(folder, name),
+      status: 'unreadable',
+      kind: 'folder',
+      reason,
+      warnings: [],
+    })),
+  ];
+}
+
+/** A model's file is not weights-only while its optimizer lies in the next one. */
+function isWeightsOnly(save: Save): boolean {
+  const substantial = mainsOf(save).filter(({ name }) => !isAccessoryName(name));
+  return (
+    substantial.length <= 1 ||
+    substantial.every(({ name, position }) => position.contents.state === 'weights' && !isOptimizerName(name))
+  );
+}
+
+function withStatus(
+  status: Status,
+  intact: boolean,
+): { status: Exclude<Status, 'orphaned'> } | { status: 'orphaned'; intact: boolean } {
+  return status === 'orphaned' ? { status, intact } : { status };
+}
+
+function fileFacts(artifact: Artifact | undefined): Pick<Item, 'size' | 'modified'> {
+  const size = ((artifact?.kind === 'checkpoint' ? artifact.content : undefined) ?? artifact?.stamp)?.size;
+  const modified = new Date((artifact && modifiedOf(artifact)) ?? NaN);
+  return { size, modified: Number.isNaN(modified.getTime()) ? undefined : modified.toISOString() };
+}
+
+function checkpointItem(
+  folder: string,
+  entry: Entry,
+  slot: Slot,
+  save: Save,
+  weightsOnly: boolean,
+  clock: Clock,
+): Item {
+  const finding = findingOf(entry);
+  const whole = finding?.verdict === 'whole' ? finding : undefined;
+  const { state, loss, tensors } = entry.position.contents;
+  const warnings: Warning[] = [];
+  if (whole && state === 'weights' && weightsOnly && !isAccessoryName(slot.name)) warnings.push('weights-only');
+  if (whole && !whole.checksums) warnings.push('no-checksum');
+  if (whole?.zeroed) warnings.push('zeroed');
+  return {
+    path: childPath(folder, entry.name),
+    ...withStatus(entry.status, isWhole(entry)),
+    kind: entry.checkpoint?.leftover?.kind ?? 'checkpoint',
+    reason: reasonFor(entry, slot, save, clock),
+    warnings,
+    check: whole?.depth,
+    format: finding?.verdict === 'unreadable' ? undefined : finding?.format,
+    ...fileFacts(entry.checkpoint),
+    ...countsOf(entry.position),
+    loss,
+    tensors,
+    optimizer: state === undefined || state === 'unclear' ? undefined : state !== 'weights',
+  };
+}
+
+function pointerItem(folder: string, { pointer, status, reason, works, behind }: JudgedPointer, clock: Clock): Item {
+  return {
+    path: childPath(folder, pointer.name),
+    ...withStatus(status, works),
+    kind: pointer.leftover?.kind ?? 'pointer',
+    reason: sentences(reason, status === 'writing' && describeQuietPeriod(pointer.stamp?.modified ?? clock.now, clock)),
+    warnings: behind ? ['behind'] : [],
+    check: status === 'healthy' ? 'quick' : undefined,
+    ...fileFacts(pointer),
+  };
+}

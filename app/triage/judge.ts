@@ -1,0 +1,49 @@
+import type { Artifact, ClosedFolder } from '../layouts/artifact';
+import { hasCheckpointStem } from '../layouts/names';
+import { progressInName } from '../layouts/steps';
+import { compareNames } from '../text/paths';
+import { collectSaves, entriesOfSave, type Clock, type Entry, type Save } from './entries';
+import { judgePointer, type JudgedPointer } from './pointers';
+import { findResumePoints, mayBeNewer, type ResumePoints, type Version } from './resume';
+
+/** A folder's artifacts, each held against its neighbours. */
+export interface Judgement extends ResumePoints {
+  artifacts: Artifact[];
+  clock: Clock;
+  saves: Save[];
+  entries: Map<string, Entry>;
+  pointers: JudgedPointer[];
+  closed: ClosedFolder[];
+}
+
+export function judge(found: Artifact[], clock: Clock): Judgement {
+  const artifacts = found.toSorted((a, b) => compareNames(a.name, b.name));
+  const saves = collectSaves(artifacts, clock);
+  const entries = new Map(saves.flatMap(entriesOfSave).map((entry) => [entry.name, entry]));
+  const points = findResumePoints(saves);
+  const pointers = artifacts
+    .filter((artifact) => artifact.kind === 'pointer')
+    .map((pointer) => judgePointer(pointer, entries, points.resume, clock));
+  const closed = artifacts.filter((artifact) => artifact.kind === 'closed-folder');
+  return { artifacts, clock, saves, entries, pointers, closed, ...points };
+}
+
+export interface Unsettled {
+  name: string;
+  status: 'writing' | 'unreadable';
+}
+
+/** What is being written or cannot be read, and may be newer than `version`. */
+export function findUnsettled({ entries, pointers, closed }: Judgement, version: Version | undefined): Unsettled[] {
+  const closedEntries = closed.flatMap(({ name }): Entry[] => {
+    const named = progressInName(name);
+    const position = { named, contents: {}, modified: undefined };
+    return named.counters.length > 0 || hasCheckpointStem(name) ? [{ name, status: 'unreadable', position }] : [];
+  });
+  const checkpoints = [...entries.values(), ...closedEntries].filter(
+    (entry) => (entry.status === 'writing' || entry.status === 'unreadable') && mayBeNewer(entry, version),
+  );
+  return [...checkpoints, ...pointers.map(({ pointer, status }) => ({ name: pointer.name, status }))].flatMap(
+    ({ name, status }) => (status === 'writing' || status === 'unreadable' ? [{ name, status }] : []),
+  );
+}

@@ -1,0 +1,90 @@
+import { isBestName, isFixedName, stemOf, wordsOf } from '../../layouts/names';
+import { isAccessoryName, isOptimizerName } from '../../layouts/paired-files';
+import { isBad } from '../../report';
+import { listOf } from '../../text/wording';
+import { nameWithProgress } from '../describe';
+import { isTrusted, isWhole, mainsOf, type Entry, type Save } from '../entries';
+import { findUnsettled, type Judgement } from '../judge';
+import { compareProgress } from '../order';
+import type { Version } from '../resume';
+import { trashSteps, type Planner } from './planner';
+import { isAtRest } from './restore';
+
+export const LAST_COPY =
+  'This run has no intact checkpoint. Part of this one may be recoverable, and without it a restart may silently begin at step 0.';
+
+/** Replaces or sets aside what is still bad once every restore and promotion is done. */
+export function planBadCheckpoints(planner: Planner): void {
+  const { state } = planner;
+  if (findUnsettled(state, state.resume).length > 0) return;
+  for (const save of state.saves.filter(isAtRest)) {
+    const bad = mainsOf(save).find(({ status }) => isBad(status));
+    if (!bad) continue;
+    const replaced = save.slots.length === 1 && proposeReplace(planner, bad, state.latest);
+    if (!replaced) proposeSetAside(planner, save, bad);
+  }
+}
+
+const extensionOf = (name: string): string => name.slice(stemOf(name).length).toLowerCase();
+
+/** Returns whether it is recommended. */
+function proposeReplace(planner: Planner, bad: Entry, source: Version | undefined): boolean {
+  const { name, position } = bad;
+  if (position.named.counters.length > 0 || isBestName(name) || isOptimizerName(name) || isAccessoryName(name))
+    return false;
+  const stamp = source?.lead.checkpoint?.stamp;
+  if (!source || source.entries.length > 1 || source.weightsOnly || stamp?.kind === 'folder' || !stamp) return false;
+  if ((extensionOf(name) === '.safetensors') !== (extensionOf(source.lead.name) === '.safetensors')) return false;
+
+  const sameThing = position.contents.state !== 'weights' && !wordsOf(name).includes('ema');
+  const mayBeLoaded = wordsOf(name).some((word) => /^(last|latest|checkpoint|ckpt|snapshot|model)$/.test(word));
+  if (!isFixedName(name) && !mayBeLoaded) return false;
+  const fix = planner.add({
+    kind: 'replace',
+    summary: `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and move the ${bad.status} file to the trash` : ''}.`,
+    caution: isFixedName(name) && sameThing ? undefined : `Only right if the job resumes from the name ${name}.`,
+    names: [name],
+    steps: [...trashSteps([bad.checkpoint]), { does: 'copy', name: source.lead.name, stamp, to: name }],
+    reliesOn: source.entries,
+  });
+  return fix.recommended;
+}
+
+function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
+  const present = mainsOf(save).filter(({ checkpoint }) => checkpoint);
+  if (present.length === 0) return;
+  const brokenBackups = save.slots
+    .flatMap(({ leftovers }) => leftovers)
+    .filter((entry) => entry.checkpoint?.leftover?.kind === 'backup' && !isWhole(entry));
+  const removed = [...present, ...brokenBackups];
+  const names = removed.map(({ name }) => name);
+  const { latest } = planner.state;
+  const caution = cautionAgainstSetAside(planner.state, save, bad);
+  planner.add({
+    kind: 'set-aside',
+    summary: `Move ${listOf(names)} to the trash${caution || !latest ? '' : `, so that ${latest.lead.name} is the newest`}.`,
+    caution,
+    names: [...new Set([bad.name, ...names])],
+    steps: trashSteps(removed.map(({ checkpoint }) => checkpoint)),
+    reliesOn: caution ? [] : latest?.entries,
+  });
+}
+
+function cautionAgainstSetAside({ resume, latest, saves }: Judgement, save: Save, bad: Entry): string | undefined {
+  if (!resume || !latest) return LAST_COPY;
+  if (save.slots.some(({ leftovers }) => leftovers.some(isTrusted)) && save.slots.length === 1) {
+    return 'An intact backup or temp file of it is there, and may be the better choice.';
+  }
+  if (bad.position.named.counters.length === 0) {
+    return `A job that loads ${bad.name} by name would no longer find it, and may silently begin at step 0.`;
+  }
+  if ((compareProgress(bad.position, resume.position) ?? 0) <= 0) {
+    return 'It is not newer than the resume point, so it is not in the way of a restart.';
+  }
+  const findable = ({ name, position, status }: Entry): boolean =>
+    status === 'healthy' && !isBestName(name) && (position.named.counters.length > 0 || isFixedName(name));
+  if (!saves.some((other) => other !== save && mainsOf(other).some(findable))) {
+    return 'No other checkpoint is named like it, so a restart may find none and silently begin at step 0.';
+  }
+  return undefined;
+}

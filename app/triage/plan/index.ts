@@ -1,0 +1,26 @@
+import type { Judgement } from '../judge';
+import { planBadCheckpoints } from './bad-checkpoints';
+import { planLeftovers } from './leftovers';
+import { Planner, type PlannedFix } from './planner';
+import { planRepoints } from './repoint';
+import { planRestores } from './restore';
+
+/** A folder's fixes, in the order in which they apply. Each stage is judged on the result of those before it. */
+export function planFixes(folder: string, judgement: Judgement): PlannedFix[] {
+  const planner = new Planner(folder, judgement);
+  planRestores(planner);
+  planner.settle();
+  planBadCheckpoints(planner);
+  planner.settle();
+  planRepoints(planner);
+  planLeftovers(planner);
+  return planner.finish();
+}
+
+/** The chosen fixes with all that must go along with them, in the plan's order. */
+export function withCompanions(plan: PlannedFix[], chosen: Iterable<string>): PlannedFix[] {
+  const byId = new Map(plan.map((fix) => [fix.id, fix]));
+  const ids = new Set(chosen);
+  for (const id of ids) for (const companion of byId.get(id)?.together ?? []) ids.add(companion);
+  return plan.filter(({ id }) => ids.has(id));
+}

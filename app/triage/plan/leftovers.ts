@@ -1,0 +1,96 @@
+import type { Artifact } from '../../layouts/artifact';
+import { formatBytes } from '../../text/wording';
+import { describeProgress, nameWithProgress } from '../describe';
+import { findingOf, isTrusted, isWhole, mainsOf, type Entry, type Save, type Slot } from '../entries';
+import { compareProgress, hasProgress } from '../order';
+import { compareInSlot } from '../resume';
+import { LAST_COPY } from './bad-checkpoints';
+import { trashSteps, type Planner } from './planner';
+import { proposeTakeover } from './restore';
+
+/** Decides on the temp files and backups that nothing else has used. */
+export function planLeftovers(planner: Planner): void {
+  const { saves, pointers, resume } = planner.state;
+  const lastCopy = resume ? undefined : LAST_COPY;
+
+  for (const save of saves) {
+    for (const slot of save.slots) {
+      for (const entry of slot.leftovers.filter(({ status }) => status === 'orphaned')) {
+        if (slot.main?.status === 'unreadable') continue;
+        if (entry.checkpoint?.leftover?.kind === 'backup') planBackup(planner, entry, slot, save);
+        else if (!isWhole(entry)) proposeDelete(planner, entry.checkpoint, lastCopy);
+        else offerBothSides(planner, entry, slot, 'It is whole, so only you can say that it is not needed.');
+      }
+    }
+  }
+
+  for (const { pointer, status, works, target } of pointers) {
+    if (status !== 'orphaned' || planner.fixThatRemoves(pointer.name)) continue;
+    const agrees = pointers.some(
+      (other) => other.pointer.name === pointer.leftover?.of && other.works && other.target === target,
+    );
+    const isSpent = pointer.leftover?.kind === 'temp' && (!works || agrees);
+    const caution = isSpent ? undefined : 'It may record which checkpoint was meant.';
+    proposeDelete(
+      planner,
+      pointer,
+      resume ? caution : 'This run has no intact checkpoint, so nothing in it is removed unasked.',
+    );
+  }
+}
+
+function proposeDelete(
+  planner: Planner,
+  artifact: Artifact | undefined,
+  caution: string | undefined,
+  reliesOn?: Entry[],
+): void {
+  if (!artifact?.stamp) return;
+  const named = planner.state.pointers.find(({ works, target }) => works && target?.name === artifact.name);
+  planner.add({
+    kind: 'delete',
+    summary: `Move ${artifact.name} (${formatBytes(artifact.stamp.size)}) to the trash.`,
+    caution: caution ?? (named && `${named.pointer.name} names it, and would be left naming nothing.`),
+    names: [artifact.name],
+    steps: trashSteps([artifact]),
+    reliesOn,
+  });
+}
+
+/** Two whole files for one name: either may be the one that is wanted. */
+function offerBothSides(planner: Planner, entry: Entry, slot: Slot, caution: string): void {
+  const { main } = slot;
+  const offerTakeover = (): void => {
+    if (!main || !isWhole(main) || !isTrusted(entry) || planner.fixThatFills(slot.name)) return;
+    proposeTakeover(planner, slot, entry, `${nameWithProgress(main)} is whole too, so the choice is yours.`);
+  };
+  if (main && (compareInSlot(entry, main) > 0 || !isTrusted(main) || entry.checkpoint?.leftover?.kind === 'temp'))
+    offerTakeover();
+  proposeDelete(planner, entry.checkpoint, caution, main && isWhole(main) ? [main] : []);
+}
+
+function planBackup(planner: Planner, backup: Entry, slot: Slot, save: Save): void {
+  const { main } = slot;
+  const finding = findingOf(main);
+  if (!main || finding?.verdict !== 'whole') {
+    const caution = planner.state.resume
+      ? `${slot.name} is not intact, so this may be all that is left of it.`
+      : LAST_COPY;
+    return proposeDelete(planner, backup.checkpoint, caution);
+  }
+
+  const gap = compareProgress(backup.position, main.position);
+  const [kept, lost] = [main.position.contents, backup.position.contents];
+  let caution: string | undefined;
+  if (gap === undefined ? hasProgress(backup.position) : gap > 0) {
+    caution = `It is at ${describeProgress(backup.position) ?? 'a later step'}, which ${nameWithProgress(main)} may not have reached.`;
+  } else if (!finding.checksums) {
+    caution = `${slot.name} has no checksums, so nothing can prove that its data is right.`;
+  } else if (kept.state === 'weights' && lost.state === 'full') {
+    caution = `It holds optimizer state, and ${slot.name} does not.`;
+  } else if (!mainsOf(save).every(isWhole)) {
+    caution = 'Another file of the same save is not intact, so the whole save before it may be needed.';
+  }
+  if (caution) offerBothSides(planner, backup, slot, caution);
+  else proposeDelete(planner, backup.checkpoint, undefined, mainsOf(save));
+}

@@ -1,0 +1,102 @@
+import { isDefined } from '../../collections';
+import type { Pointer } from '../../layouts/artifact';
+import { progressInName } from '../../layouts/steps';
+import { isBad } from '../../report';
+import { nameWithProgress } from '../describe';
+import { isRecent, isTrusted, type Entry } from '../entries';
+import { findUnsettled } from '../judge';
+import { compareProgress } from '../order';
+import type { JudgedPointer } from '../pointers';
+import type { Version } from '../resume';
+import { trashSteps, type PlannedFix, type Planner } from './planner';
+
+export function planRepoints(planner: Planner): void {
+  const { pointers, resume, latest } = planner.state;
+  if (!latest || findUnsettled(planner.state, resume).length > 0) return;
+
+  const witnessesOf = (name: string): JudgedPointer[] =>
+    pointers.filter(
+      ({ pointer: { leftover }, works, target }) =>
+        leftover?.kind === 'temp' && leftover.of === name && works && !!target && latest.entries.includes(target),
+    );
+  const own = pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
+  for (const judged of own) planRepoint(planner, judged, latest, witnessesOf(judged.pointer.name));
+
+  // A pointer that has never been written, but whose first temp file says what was meant.
+  const present = new Set(planner.state.artifacts.map(({ name }) => name));
+  for (const name of new Set(pointers.map(({ pointer }) => pointer.leftover?.of).filter(isDefined))) {
+    const witnesses = witnessesOf(name);
+    if (!present.has(name) && witnesses[0]) propose(planner, name, undefined, witnesses, latest, latest.lead);
+  }
+}
+
+function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, witnesses: JudgedPointer[]): void {
+  const { pointer, status, target } = judged;
+  const newest = memberLike(latest, pointer);
+  if (isBad(status)) {
+    // Only its spelling is wrong. It was edited by hand, so the checkpoint that it names was chosen on purpose.
+    const kept = isTrusted(target) && witnesses.length === 0 ? target : undefined;
+    const edited = isRecent(pointer.stamp?.modified, planner.state.clock);
+    const caution = edited
+      ? 'It changed within the quiet period, so a job may still be saving what it names.'
+      : undefined;
+    const fix = propose(planner, pointer.name, pointer, witnesses, kept ? undefined : latest, kept ?? newest, caution);
+    const removal = pointer.reading.says === 'sibling' ? planner.fixThatRemoves(pointer.reading.target) : undefined;
+    if (removal?.kind !== 'set-aside') return;
+    removal.together.push(fix.id);
+    if (caution)
+      Object.assign(removal, { recommended: false, caution: `${pointer.name} names it and has just changed.` });
+    return;
+  }
+  if (!target || latest.entries.includes(target) || compareProgress(target.position, latest.position) === 0) return;
+
+  const promotion = latest.entries.map(({ name }) => planner.fixThatFills(name)).find((fix) => fix?.kind === 'promote');
+  if (promotion || witnesses.length > 0) {
+    const fix = propose(planner, pointer.name, pointer, witnesses, latest, newest);
+    promotion?.together.push(fix.id);
+  } else if (judged.behind) {
+    propose(
+      planner,
+      pointer.name,
+      pointer,
+      [],
+      latest,
+      newest,
+      `It names ${target.name}, which is intact: a rollback may be meant.`,
+    );
+  }
+}
+
+/** Of a save's files, the one that the pointer is in the habit of naming. */
+function memberLike({ entries, lead }: Version, { reading }: Pointer): Entry {
+  const series = reading.says === 'nothing' ? undefined : progressInName(reading.target).series;
+  return entries.find(({ position }) => position.named.series === series) ?? lead;
+}
+
+function propose(
+  planner: Planner,
+  name: string,
+  old: Pointer | undefined,
+  witnesses: JudgedPointer[],
+  version: Version | undefined,
+  target: Entry,
+  caution?: string,
+): PlannedFix {
+  const temps = witnesses.map(({ pointer }) => pointer);
+  const { dialect, text, stamp } = temps[0] ?? (old as Pointer);
+  const isLink = (old?.stamp ?? stamp)?.kind === 'link';
+  return planner.add({
+    kind: 'repoint',
+    summary: `Point ${name} at ${nameWithProgress(target)}.`,
+    caution,
+    names: [name, ...temps.map((temp) => temp.name)],
+    steps: [
+      ...trashSteps([old]),
+      isLink
+        ? { does: 'link', to: name, target: target.name }
+        : { does: 'write', to: name, text: dialect.spell(target.name, text) },
+      ...trashSteps(temps),
+    ],
+    reliesOn: version?.entries ?? [target],
+  });
+}

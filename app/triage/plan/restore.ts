@@ -1,0 +1,59 @@
+import { greatest, isDefined } from '../../collections';
+import { isBad } from '../../report';
+import { nameWithProgress } from '../describe';
+import { entriesOfSave, isTrusted, isWhole, type Entry, type Save, type Slot } from '../entries';
+import { belongTogether, compareInSlot } from '../resume';
+import { trashSteps, type PlannedFix, type Planner } from './planner';
+
+/** Gives an intact backup or temp file the name that a job loads. */
+export function proposeTakeover(planner: Planner, slot: Slot, winner: Entry, caution?: string): PlannedFix | undefined {
+  const { stamp, leftover } = winner.checkpoint ?? {};
+  if (!stamp || !leftover) return undefined;
+  const displaced = slot.main?.checkpoint && slot.main;
+  const action =
+    leftover.kind === 'backup'
+      ? `Restore ${slot.name} from ${nameWithProgress(winner)}`
+      : `Promote ${nameWithProgress(winner)} to ${slot.name}`;
+  const old = displaced && (isWhole(displaced) ? nameWithProgress(displaced) : `the ${displaced.status} file`);
+  return planner.add({
+    kind: leftover.kind === 'backup' ? 'restore' : 'promote',
+    summary: `${action}${old ? ` and move ${old} to the trash` : ''}.`,
+    caution,
+    names: displaced && isWhole(displaced) ? [winner.name] : [slot.name, winner.name],
+    steps: [...trashSteps([displaced?.checkpoint]), { does: 'rename', name: winner.name, stamp, to: slot.name }],
+    reliesOn: [winner],
+  });
+}
+
+export function planRestores(planner: Planner): void {
+  const { saves, pointers, artifacts } = planner.state;
+  const taken = new Set(artifacts.flatMap(({ kind, name }) => (kind === 'checkpoint' ? [] : [name])));
+  const pointedAt = new Set(pointers.filter(({ works }) => works).map(({ target }) => target));
+
+  for (const save of saves.filter(isAtRest)) {
+    const winners = new Map<Slot, Entry>();
+    for (const slot of save.slots) {
+      if (taken.has(slot.name) || (slot.main && !isBad(slot.main.status))) continue;
+      const winner = greatest(slot.leftovers.filter(isTrusted), compareInSlot);
+      if (winner) winners.set(slot, winner);
+    }
+    const result = save.slots.map((slot) => winners.get(slot) ?? slot.main).filter(isTrusted);
+    let caution: string | undefined;
+    if (result.length < save.slots.length)
+      caution = 'Another file of the same save is lost, so the save would still not load.';
+    else if (!belongTogether(result, save)) caution = 'It may be from another step than the other files of its save.';
+    else if (result.some((entry) => pointedAt.has(entry) && entry.checkpoint?.leftover)) {
+      caution = 'A pointer names it as it is now, and would be left naming nothing.';
+    }
+
+    const fixes = [...winners]
+      .map(([slot, winner]) => proposeTakeover(planner, slot, winner, caution))
+      .filter(isDefined);
+    for (const fix of fixes) fix.together.push(...fixes.filter((other) => other !== fix).map(({ id }) => id));
+  }
+}
+
+/** Nothing in the save is being written, or could not be read and so may be better than what we would choose. */
+export function isAtRest(save: Save): boolean {
+  return save.activeAt === undefined && entriesOfSave(save).every(({ status }) => status !== 'unreadable');
+}

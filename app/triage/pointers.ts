@@ -1,0 +1,91 @@
+import type { Pointer } from '../layouts/artifact';
+import { claimOf } from '../layouts/names';
+import { isBad, type Status } from '../report';
+import { excerpt, formatBytes, sentences } from '../text/wording';
+import { isRecent, type Clock, type Entry } from './entries';
+import { compareProgress, compareTimes } from './order';
+import type { Version } from './resume';
+
+export interface JudgedPointer {
+  pointer: Pointer;
+  status: Status;
+  reason: string;
+  /** The checkpoint that it names, if that is in this folder. */
+  target?: Entry;
+  /** Whether it names a good checkpoint in a way that a job can read. */
+  works: boolean;
+  behind: boolean;
+}
+
+type Judgement = Pick<JudgedPointer, 'status' | 'reason' | 'target'>;
+
+export function judgePointer(
+  pointer: Pointer,
+  entries: Map<string, Entry>,
+  resume: Version | undefined,
+  clock: Clock,
+): JudgedPointer {
+  const { status, reason, target } = judgeText(pointer, entries);
+  const works = status === 'healthy';
+  const recent = isRecent(pointer.stamp?.modified, clock);
+  if (pointer.leftover && status !== 'unreadable') {
+    const origin = `${pointer.leftover.kind === 'temp' ? 'Temp file' : 'Backup'} of ${pointer.leftover.of}.`;
+    return {
+      pointer,
+      status: recent ? 'writing' : 'orphaned',
+      reason: `${origin} ${reason}`,
+      target,
+      works,
+      behind: false,
+    };
+  }
+  const behind = works && pointer.followsNewest && !!target && !!resume && isBehind(target, resume);
+  return {
+    pointer,
+    status: status === 'torn' && recent ? 'writing' : status,
+    reason: sentences(reason, behind && `${resume.lead.name} is newer.`),
+    target,
+    works,
+    behind,
+  };
+}
+
+function isBehind(target: Entry, resume: Version): boolean {
+  if (resume.entries.includes(target)) return false;
+  return (compareProgress(target.position, resume.position) ?? compareTimes(target.position, resume.position)) < 0;
+}
+
+function judgeText({ reading, text, stamp }: Pointer, entries: Map<string, Entry>): Judgement {
+  if (reading.says === 'nothing') return { status: reading.verdict, reason: reading.reason };
+  const isLink = stamp?.kind === 'link';
+  const names = `${isLink ? 'Links to' : 'Names'} ${excerpt(reading.target, 200)}`;
+  if (reading.says === 'elsewhere') {
+    if (reading.damage) return { status: 'corrupt', reason: `${names}, which is damaged. ${reading.damage}` };
+    return { status: 'healthy', reason: `${names}, which is not one of this folder's checkpoints.` };
+  }
+
+  const target = entries.get(reading.target);
+  if (!target) {
+    if (!isLink && isCutShort(text, reading.target, [...entries.keys()])) {
+      return {
+        status: 'torn',
+        reason: `Cut short after ${formatBytes(Buffer.byteLength(text))}: "${excerpt(text)}" is no whole name.`,
+      };
+    }
+    return { status: 'corrupt', reason: `${names}, which is not there.` };
+  }
+  if (isBad(target.status)) return { status: 'corrupt', reason: `${names}, which is ${target.status}.`, target };
+  if (reading.flaw) return { status: 'corrupt', reason: `${names}, but ${reading.flaw}.`, target };
+  const aside = { writing: ', which is still being written', unreadable: ', which could not be checked' }[
+    target.status as string
+  ];
+  return { status: 'healthy', reason: `${names}${aside ?? ''}.`, target };
+}
+
+/** The start of a name like its neighbours', or of a path, with no line ending to show that the write finished. */
+function isCutShort(text: string, last: string, siblings: string[]): boolean {
+  if (/\s$/.test(text)) return false;
+  const shape = (name: string): string => name.replace(/\d/g, '0');
+  if (siblings.some((name) => name.length > last.length && shape(name).startsWith(shape(last)))) return true;
+  return /[\\/]|^\.$/.test(text) && claimOf(last) === 'none' && !siblings.some((name) => shape(name) === shape(last));
+}

@@ -1,0 +1,141 @@
+import { greatest, groupBy, isDefined } from '../collections';
+import type { TrainingState } from '../formats/finding';
+import { hasCheckpointStem, isBestName, isFixedName } from '../layouts/names';
+import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
+import { entriesOfSave, entriesOfSlot, isTrusted, type Entry, type Save, type Slot } from './entries';
+import { compareProgress, compareTimes, hasProgress, type Position } from './order';
+
+/** One intact file for each slot of a save: something that training could go on from. */
+export interface Version {
+  save: Save;
+  entries: Entry[];
+  /** The file that stands for the save. */
+  lead: Entry;
+  position: Position;
+  weightsOnly: boolean;
+}
+
+export interface ResumePoints {
+  resume: Version | undefined;
+  /** The same, among names that a job can load as they stand. */
+  latest: Version | undefined;
+  /** Whether the run holds, or once held, more than weights. */
+  hasFullState: boolean;
+}
+
+export const isLeftover = (entry: Entry): boolean => entry.checkpoint?.leftover !== undefined;
+
+export const slotNameOf = (entry: Entry): string => entry.checkpoint?.leftover?.of ?? entry.name;
+
+/** Which of two files for one name is newer. A backup's time says nothing that its name does not. */
+export function compareInSlot(a: Entry, b: Entry): number {
+  const byProgress = compareProgress(a.position, b.position);
+  const rank = (entry: Entry): number => {
+    const kind = entry.checkpoint?.leftover?.kind;
+    return kind === 'backup' ? -1 : kind === undefined && byProgress === 0 ? 1 : 0;
+  };
+  return (
+    byProgress ||
+    rank(a) - rank(b) ||
+    compareTimes(a.position, b.position) ||
+    Number(isLeftover(b)) - Number(isLeftover(a))
+  );
+}
+
+function isCandidate(entry: Entry): boolean {
+  // A whole temp file of a live save is about to be renamed. A backup stays put until that save is done.
+  return isTrusted(entry) && (entry.status !== 'writing' || entry.checkpoint?.leftover?.kind === 'backup');
+}
+
+/** Whether files that are not all under their own names belong to one step. */
+export function belongTogether(entries: Entry[], save: Save): boolean {
+  return entries.filter(isLeftover).every((leftover) => {
+    const displaced = save.slots.find((slot) => slot.leftovers.includes(leftover))?.main?.position;
+    return entries.every((partner) => {
+      if (partner === leftover) return true;
+      const gap = compareProgress(leftover.position, partner.position);
+      if (gap !== undefined) return gap === 0;
+      if (isLeftover(partner)) return partner.checkpoint?.leftover?.kind === leftover.checkpoint?.leftover?.kind;
+      // With no steps to go by, the partner must have been written nearer to this file than to the one it displaces.
+      const distance = (position: Position): number => Math.abs(compareTimes(position, partner.position));
+      return displaced?.modified !== undefined && distance(leftover.position) < distance(displaced);
+    });
+  });
+}
+
+function toVersion(save: Save, choose: (slot: Slot) => Entry | undefined): Version | undefined {
+  const entries = save.slots.map(choose).filter(isDefined);
+  if (entries.length < save.slots.length || !belongTogether(entries, save)) return undefined;
+  const substantial = entries.filter((entry) => !isAccessoryName(slotNameOf(entry)));
+  const holdsModel = (entry: Entry): boolean => stateOf(entry) !== 'optimizer';
+  const lead = substantial.filter(holdsModel).find(isLeftover) ?? substantial.find(holdsModel);
+  if (!lead) return undefined;
+  const { position } = entries.find((entry) => !hasProgress(lead.position) && hasProgress(entry.position)) ?? lead;
+  return { save, entries, lead, position, weightsOnly: substantial.every((entry) => stateOf(entry) === 'weights') };
+}
+
+function stateOf(entry: Entry): TrainingState | undefined {
+  const { state } = entry.position.contents;
+  return state !== 'full' && isOptimizerName(slotNameOf(entry)) ? 'optimizer' : state;
+}
+
+/** A dataset or a vocabulary that was saved with `torch.save`, going by both its name and its content. */
+function isBystander(entry: Entry): boolean {
+  const name = slotNameOf(entry);
+  const state = stateOf(entry);
+  return (
+    state !== 'full' &&
+    !hasProgress(entry.position) &&
+    !hasCheckpointStem(name) &&
+    !isFixedName(name) &&
+    !isBestName(name)
+  );
+}
+
+function holdsFullState(entries: Entry[]): boolean {
+  const substantial = entries.filter((entry) => entry.checkpoint && !isAccessoryName(slotNameOf(entry)));
+  const counted = substantial.every(isBystander) ? substantial : substantial.filter((entry) => !isBystander(entry));
+  // A file too torn to tell is taken to hold what the rest of its series holds, and otherwise as full.
+  return [...groupBy(counted, (entry) => entry.position.named.series).values()].some((series) => {
+    const states = series.map(stateOf).filter(isDefined);
+    return states.length === 0 || states.some((state) => state !== 'weights');
+  });
+}
+
+function compareVersions(a: Version, b: Version): number {
+  const byProgress = compareProgress(a.position, b.position);
+  // Times mislead after a copy, so a known step beats them, unless the other is a name that always holds the newest.
+  const standing = ({ lead, position }: Version): number =>
+    hasProgress(position) || isFixedName(slotNameOf(lead)) ? 1 : isBystander(lead) ? -1 : 0;
+  const convenience = ({ entries, lead }: Version): number =>
+    -2 * Number(entries.some(isLeftover)) - Number(isBestName(lead.name));
+  const byTime = compareTimes(a.position, b.position);
+  if (byProgress === undefined) return standing(a) - standing(b) || byTime || convenience(a) - convenience(b);
+  return byProgress || convenience(a) - convenience(b) || byTime;
+}
+
+export function findResumePoints(saves: Save[]): ResumePoints {
+  const hasFullState = holdsFullState(saves.flatMap(entriesOfSave));
+  const newest = (versions: (Version | undefined)[]): Version | undefined =>
+    greatest(
+      versions.filter(isDefined).filter(({ weightsOnly }) => !(weightsOnly && hasFullState)),
+      compareVersions,
+    );
+  const loadable = saves.map((save) => toVersion(save, ({ main }) => (isTrusted(main) ? main : undefined)));
+  const anyName = saves.map(
+    (save, index) =>
+      (save.slots.some(({ leftovers }) => leftovers.length > 0)
+        ? toVersion(save, (slot) => greatest(entriesOfSlot(slot).filter(isCandidate), compareInSlot))
+        : undefined) ?? loadable[index],
+  );
+  return { resume: newest(anyName), latest: newest(loadable), hasFullState };
+}
+
+/** Errs towards yes: with no step to compare, what cannot be read may be anything. */
+export function mayBeNewer(entry: Entry, version: Version | undefined): boolean {
+  if (!version) return true;
+  const gap = compareProgress(entry.position, version.position);
+  if (entry.status === 'writing') return gap === undefined || gap >= 0;
+  if (entry.status === 'unreadable') return gap === undefined || gap > 0;
+  return (gap ?? compareTimes(entry.position, version.position)) > 0;
+}

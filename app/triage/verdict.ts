@@ -1,0 +1,125 @@
+import { greatest } from '../collections';
+import { isFixedName } from '../layouts/names';
+import { isBad, type Run, type RunState } from '../report';
+import { childPath } from '../text/paths';
+import { countOf, listOf, sentences } from '../text/wording';
+import { nameWithProgress } from './describe';
+import { isWhole, type Entry } from './entries';
+import { findUnsettled, type Judgement, type Unsettled } from './judge';
+import { compareProgress, compareTimes, countsOf } from './order';
+import { isLeftover, mayBeNewer, type Version } from './resume';
+
+/** The answer for one run, or nothing if the folder holds no checkpoint. */
+export function summariseRun(folder: string, judgement: Judgement): Run | undefined {
+  const { resume, latest, saves } = judgement;
+  if (saves.length === 0) return undefined;
+  const pathOf = (version: Version | undefined): string | null =>
+    version ? childPath(folder, version.lead.name) : null;
+  const unsettled = findUnsettled(judgement, resume);
+  const words = resume ? describeResumable(judgement, resume, unsettled) : describeUnresumable(judgement, unsettled);
+  return { path: folder, resume: pathOf(resume), latest: pathOf(latest), ...words };
+}
+
+interface Words {
+  state: RunState;
+  verdict: string;
+  detail: string;
+}
+
+/** "a is torn", "a and b are torn; c is missing". */
+function statusClauses(named: { name: string; status: string }[]): string | undefined {
+  const statuses = [...new Set(named.map(({ status }) => status))];
+  const clauses = statuses.map((status) => {
+    const names = named.filter((one) => one.status === status).map(({ name }) => name);
+    return `${listOf(names, 2)} ${names.length === 1 ? 'is' : 'are'} ${status === 'writing' ? 'still being written' : status}`;
+  });
+  return clauses.length > 0 ? `${clauses.join('; ')}.` : undefined;
+}
+
+function describeUnresumable({ entries, hasFullState }: Judgement, unsettled: Unsettled[]): Words {
+  const all = [...entries.values()];
+  const broken = all.filter((entry) => isBad(entry.status) || (entry.status === 'orphaned' && !isWhole(entry)));
+  const weights = all.filter((entry) => isWhole(entry) && entry.position.contents.state === 'weights');
+  const detail = sentences(
+    statusClauses([
+      ...unsettled,
+      ...broken.map(({ name, status }) => ({ name, status: status === 'orphaned' ? 'incomplete' : status })),
+    ]),
+    hasFullState &&
+      weights.length > 0 &&
+      `Only weights are left, in ${listOf(
+        weights.map(({ name }) => name),
+        2,
+      )}.`,
+  );
+  if (unsettled.length > 0) return { state: 'undecided', verdict: 'No checkpoint is known to be intact yet.', detail };
+  return { state: 'unresumable', verdict: 'There is no intact checkpoint to resume from.', detail };
+}
+
+function describeResumable(judgement: Judgement, resume: Version, unsettled: Unsettled[]): Words {
+  const all = [...judgement.entries.values()];
+  const inTheWay = all.filter(
+    (entry) =>
+      isBad(entry.status) &&
+      (mayBeNewer(entry, resume) || isFixedName(entry.name) || resume.save.slots.some(({ main }) => main === entry)),
+  );
+  const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
+  const badPointers = pointers
+    .filter(({ status }) => isBad(status))
+    .map(({ pointer, status }) => ({ name: pointer.name, status }));
+  const behind = pointers.find((pointer) => pointer.behind);
+  const renamed = resume.entries.some(isLeftover);
+  const fatalBackup = judgement.saves
+    .flatMap(({ slots }) => slots)
+    .flatMap(({ main, leftovers }) =>
+      main?.status === 'healthy' && (main.position.named.counters.length === 0 || resume.entries.includes(main))
+        ? leftovers
+        : [],
+    )
+    .find((entry) => entry.status === 'orphaned' && entry.checkpoint?.leftover?.kind === 'backup');
+
+  const obstacles = sentences(
+    statusClauses([...inTheWay, ...badPointers]),
+    behind?.target && `${behind.pointer.name} still names ${behind.target.name}.`,
+    renamed &&
+      unsettled.length === 0 &&
+      `No job loads ${listOf(resume.entries.filter(isLeftover).map(({ name }) => name))} under that name.`,
+    fatalBackup && `The job's next save will die on ${fatalBackup.name}.`,
+  );
+  const names =
+    resume.entries.length > 1
+      ? listOf(
+          [resume.lead, ...resume.entries.filter((entry) => entry !== resume.lead)].map(({ name }) => name),
+          2,
+        )
+      : nameWithProgress(resume.lead);
+  const detail = sentences(
+    obstacles,
+    statusClauses(unsettled),
+    describeLoss(all, resume),
+    resume.weightsOnly && 'It holds weights only, so the optimizer would start afresh.',
+  );
+  return {
+    state: unsettled.length > 0 ? 'undecided' : obstacles ? 'attention' : 'ready',
+    verdict: `Resume from ${names}.`,
+    detail: detail || 'It is the newest save, and nothing is in its way.',
+  };
+}
+
+/** How far training had got beyond the resume point, going by the saves that did not survive. */
+function describeLoss(entries: Entry[], resume: Version): string | undefined {
+  const lost = entries.filter(
+    (entry) => entry.status !== 'writing' && entry.status !== 'unreadable' && !isWhole(entry),
+  );
+  const furthest = greatest(
+    lost,
+    (a, b) => compareProgress(a.position, b.position) ?? compareTimes(a.position, b.position),
+  );
+  if (!furthest) return undefined;
+  const [reached, kept] = [countsOf(furthest.position), countsOf(resume.position)];
+  for (const unit of ['step', 'epoch'] as const) {
+    const gap = (reached[unit] ?? NaN) - (kept[unit] ?? NaN);
+    if (gap > 0) return `You lose ${countOf(gap, unit)}.`;
+  }
+  return undefined;
+}
