@@ -6,13 +6,17 @@ export const STATUSES = ['torn', 'corrupt', 'missing', 'unreadable', 'orphaned',
 export type Status = (typeof STATUSES)[number];
 
 export type Depth = 'quick' | 'deep';
-export type Format = 'torch' | 'torchscript' | 'torch-legacy' | 'safetensors' | 'npz' | 'pickle' | 'zip';
-export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'zeroed';
-export type ItemKind = 'checkpoint' | 'backup' | 'temp' | 'pointer' | 'folder';
+export type Format =
+  | ('torch' | 'torchscript' | 'torch-legacy' | 'safetensors' | 'npz' | 'pickle' | 'zip')
+  | ('folder' | 'dcp-metadata' | 'dcp-shard' | 'json' | 'bytes');
+export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'mixed-steps' | 'zeroed';
+export type ItemKind = 'checkpoint' | 'backup' | 'temp' | 'pointer' | 'folder' | 'part' | 'marker' | 'rendezvous' | 'cache' | 'repair';
 
 interface ItemFacts {
   path: string;
   kind: ItemKind;
+  /** The folder checkpoint that it lies in. */
+  partOf?: string;
   reason: string;
   warnings: Warning[];
   /** The check that it passed, if it is whole. */
@@ -59,6 +63,28 @@ export type RunState =
   | 'undecided'
   | 'unresumable';
 
+export type RestartOutcome =
+  | 'loads'
+  | 'crashes'
+  /** Silently, from step 0. */
+  | 'starts-over'
+  /** Silently, at the right step with a fresh optimizer. */
+  | 'loses-optimizer'
+  /** Silently: no loader verifies a checksum. */
+  | 'loads-damage'
+  | 'unknown';
+
+/** What the job would do if it were restarted as things stand. */
+export interface Restart {
+  picks: string | null;
+  outcome: RestartOutcome;
+  /** The loader's message, where it is known. */
+  error?: string;
+  /** The writer is unknown, or leaves the choice to the job's own script. */
+  guess: boolean;
+  summary: string;
+}
+
 export interface Run {
   path: string;
   /** The newest intact checkpoint under the name that it has now, which may be a `.bak` or a temp file. */
@@ -66,6 +92,13 @@ export interface Run {
   /** The same among names that a job can load as they stand. */
   latest: string | null;
   state: RunState;
+  /** The framework or convention that saved it, or null if nothing shows which. */
+  writer: string | null;
+  restart: Restart;
+  /** How far the saves that did not survive had got beyond the resume point. */
+  stepsLost?: number;
+  /** The flag, call or path that resumes from the resume point, once it has the name that a job loads. */
+  resumeWith?: string;
   /** The answer in one sentence. */
   verdict: string;
   /** What is in the way, and what it costs. */

@@ -31,7 +31,15 @@ export interface Damaged {
   reason: string;
   /** The file changed under the reader, so its recorded time is out of date. */
   changing?: boolean;
+  /** What its loader does with it. Absent means a crash whose message we do not know. */
+  onLoad?: OnLoad;
 }
+
+export type OnLoad =
+  | { outcome: 'crashes'; error: string }
+  | { outcome: 'loses-optimizer' | 'loads-damage' }
+  /** The loader passes over it when it looks for the newest. */
+  | { outcome: 'skipped' };
 
 export interface Unreadable {
   verdict: 'unreadable';
@@ -47,6 +55,10 @@ export function torn(reason: string, format?: Format, contents: Contents = {}): 
 
 export function corrupt(reason: string, format?: Format, contents: Contents = {}): Damaged {
   return { verdict: 'corrupt', reason, format, contents };
+}
+
+export function crashing(damage: Damaged, error: string): Damaged {
+  return { ...damage, onLoad: { outcome: 'crashes', error } };
 }
 
 export function unreadable(reason: string): Unreadable {

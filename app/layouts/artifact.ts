@@ -1,6 +1,7 @@
-import type { Finding } from '../formats/finding';
+import type { Finding, Whole } from '../formats/finding';
+import type { ItemKind, Status, Warning } from '../report';
 import type { Stamp } from '../storage/stamp';
-import type { Leftover, PointerDialect } from './layout';
+import type { Leftover, PointerDialect, Writer } from './layout';
 
 interface Found {
   name: string;
@@ -13,8 +14,30 @@ interface Found {
 export interface Checkpoint extends Found {
   kind: 'checkpoint';
   finding: Finding;
-  /** Of the content: for a link, of the file that it leads to. */
+  /** Of the content: for a link, of what it leads to. */
   content?: Stamp;
+  folder?: FolderFacts;
+}
+
+export interface FolderFacts {
+  writer?: Writer;
+  /** Named by their paths inside the folder. */
+  parts: Loose[];
+  warnings: Warning[];
+  /** A file beside the folder that goes wherever the folder does. */
+  marker?: Loose;
+  /** It holds a deleted file that some process still has open, so it must not be moved. */
+  pinned: boolean;
+  /** The renames that would finish an interrupted commit, and what the folder would then be. */
+  commit?: { renames: Rename[]; result: Checkpoint };
+}
+
+export interface Rename {
+  from: string;
+  to: string;
+  stamp: Stamp;
+  /** The damaged file that has the name now. */
+  displaces?: Stamp;
 }
 
 export type PointerReading =
@@ -41,9 +64,40 @@ export interface ClosedFolder extends Found {
   reason: string;
 }
 
+export type Remedy =
+  | { does: 'delete'; caution?: string; needsResumePoint?: boolean }
+  | { does: 'promote'; to: string; displaces?: Stamp };
+
+export interface LooseVerdict {
+  role: ItemKind;
+  /** Before the quiet period is considered. */
+  status: Exclude<Status, 'writing'>;
+  reason: string;
+  /** The check that it passed, if it is whole. */
+  whole?: Pick<Whole, 'depth'> & Partial<Whole>;
+  remedy?: Remedy;
+}
+
+/** A file that its layout has judged, and that nobody resumes from: a shard, a rendezvous file, a download. */
+export interface Loose extends Found, LooseVerdict {
+  kind: 'loose';
+  /** Of the content: for a link, of what it leads to. */
+  content?: Stamp;
+}
+
 /** What was found under one name, before it is judged against its neighbours. */
-export type Artifact = Checkpoint | Pointer | ClosedFolder;
+export type Artifact = Checkpoint | Pointer | ClosedFolder | Loose;
+
+export function contentStampOf(artifact: Artifact): Stamp | undefined {
+  return ('content' in artifact ? artifact.content : undefined) ?? artifact.stamp;
+}
 
 export function modifiedOf(artifact: Artifact): number | undefined {
-  return ((artifact.kind === 'checkpoint' ? artifact.content : undefined) ?? artifact.stamp)?.modified;
+  return contentStampOf(artifact)?.modified;
+}
+
+/** A finding as a verdict on a loose file, with `whole` as the reason if nothing is wrong. */
+export function verdictOf(finding: Finding, role: ItemKind, whole: string): LooseVerdict {
+  if (finding.verdict === 'whole') return { role, status: 'healthy', reason: whole, whole: finding };
+  return { role, status: finding.verdict, reason: finding.reason };
 }

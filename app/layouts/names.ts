@@ -51,10 +51,15 @@ export function claimOf(name: string): NameClaim {
   return claim ?? (SHARED_EXTENSION.test(name) && hasCheckpointStem(name) ? 'likely' : 'none');
 }
 
+/** A deleted file that some process still holds open. It goes by itself. */
+export function isHeldOpen(name: string): boolean {
+  return /^\.(nfs|fuse_hidden)[\da-f]+$/i.test(name);
+}
+
 /** Whether a file of this name is worth opening. */
 export function mayBeCheckpoint(name: string): boolean {
-  // `.nfs*` is a deleted file that some process holds open; `._*` is macOS keeping attributes on a mount.
-  if (/^(\.nfs[\da-f]+$|\._|\.fuse_hidden|events\.out\.tfevents\.)/.test(name)) return false;
+  // `._*` is macOS keeping attributes on a mount.
+  if (isHeldOpen(name) || /^(\._(?!_\d)|events\.out\.tfevents\.)/.test(name)) return false;
   const extension = /\.([^.]+)$/.exec(name)?.[1]?.toLowerCase() ?? '';
   return extension === 'npz' ? claimOf(name) !== 'none' : !OTHER_EXTENSIONS.has(extension);
 }

@@ -31,10 +31,12 @@ export function reasonFor(entry: Entry, slot: Slot, save: Save, clock: Clock): s
   if (!finding) return sentences(describeMissing(slot, save), writing);
   if (finding.verdict === 'unreadable') return finding.reason;
   const leftover = entry.checkpoint?.leftover;
-  if (!leftover)
-    return finding.verdict === 'whole' ? describeHealthy(finding, entry, save) : sentences(finding.reason, writing);
+  if (!leftover) {
+    if (finding.verdict === 'whole') return describeHealthy(finding, entry, save);
+    return sentences(describeCommit(entry) ?? finding.reason, writing);
+  }
 
-  const noun = leftover.kind === 'temp' ? 'temp file' : 'backup';
+  const noun = leftover.kind === 'backup' ? 'backup' : entry.checkpoint?.folder ? 'temp folder' : 'temp file';
   const progress = describeProgress(entry.position);
   const own =
     finding.verdict === 'whole'
@@ -42,6 +44,13 @@ export function reasonFor(entry: Entry, slot: Slot, save: Save, clock: Clock): s
       : `${finding.verdict === 'torn' ? 'Partial' : 'Damaged'} ${noun} of ${slot.name}. ${finding.reason}`;
   if (writing) return sentences(own, writing);
   return sentences(own, leftover.kind === 'backup' ? describeBackup(entry, slot) : describeTemp(entry, slot));
+}
+
+function describeCommit({ checkpoint }: Entry): string | undefined {
+  const renames = checkpoint?.folder?.commit?.renames;
+  if (!renames) return undefined;
+  const [from, to] = [listOf(renames.map(({ from }) => from)), listOf(renames.map(({ to }) => to))];
+  return `Every part is whole, but the save stopped before renaming ${from} to ${to}.`;
 }
 
 function describeMissing(slot: Slot, save: Save): string {
@@ -75,7 +84,7 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
 }
 
 function describeBackup(entry: Entry, { name, main }: Slot): string | undefined {
-  if (!main?.checkpoint) return undefined;
+  if (!main?.checkpoint || main.checkpoint.folder) return undefined;
   const dies = `While it is there, the job's next save dies with "AssertionError: this should not exist".`;
   const ahead = isWhole(main) && isWhole(entry) && (compareProgress(entry.position, main.position) ?? 0) > 0;
   return sentences(

@@ -3,7 +3,7 @@ import type { Contents, Finding } from '../formats/finding';
 import { modifiedOf, type Artifact, type Checkpoint } from '../layouts/artifact';
 import { groupIntoSaves } from '../layouts/paired-files';
 import { progressInName } from '../layouts/steps';
-import type { Status } from '../report';
+import { isBad, type Status } from '../report';
 import { findAbsentPartners } from './absent-partners';
 import type { Position } from './order';
 
@@ -55,6 +55,11 @@ export function isTrusted(entry: Entry | undefined): entry is Entry {
   return finding?.verdict === 'whole' && !finding.zeroed;
 }
 
+/** A folder that lacks nothing but the rename that commits it. */
+export function awaitsCommit(entry: Entry | undefined): boolean {
+  return entry?.checkpoint?.folder?.commit !== undefined && isBad(entry.status);
+}
+
 export function entriesOfSlot({ main, leftovers }: Slot): Entry[] {
   return main ? [main, ...leftovers] : leftovers;
 }
@@ -74,7 +79,8 @@ function contentsOf(finding: Finding): Contents {
 function toEntry(checkpoint: Checkpoint): Entry {
   const { name, leftover, finding } = checkpoint;
   const named = progressInName(leftover?.of ?? name);
-  const position = { named, contents: contentsOf(finding), modified: modifiedOf(checkpoint) };
+  const contents = contentsOf(checkpoint.folder?.commit?.result.finding ?? finding);
+  const position = { named, contents, modified: modifiedOf(checkpoint) };
   const own = finding.verdict === 'whole' ? 'healthy' : finding.verdict;
   return { name, checkpoint, position, status: leftover && own !== 'unreadable' ? 'orphaned' : own };
 }
@@ -89,7 +95,15 @@ export function collectSaves(artifacts: Artifact[], clock: Clock): Save[] {
   const bySlot = groupBy(entries, ({ name, checkpoint }) => checkpoint?.leftover?.of ?? name);
   const otherNames = new Set(artifacts.flatMap(({ kind, name }) => (kind === 'checkpoint' ? [] : [name])));
 
-  const saves = groupIntoSaves(bySlot.keys()).map((names): Save => {
+  // A folder is a whole save, whatever else carries its step.
+  const isFolder = (name: string): boolean => bySlot.get(name)?.some(({ checkpoint }) => checkpoint?.folder) ?? false;
+  const slotNames = [...bySlot.keys()];
+  const groups = [
+    ...groupIntoSaves(slotNames.filter((name) => !isFolder(name))),
+    ...slotNames.filter(isFolder).map((name) => [name]),
+  ];
+
+  const saves = groups.map((names): Save => {
     const toSlot = (name: string): Slot => {
       const members = bySlot.get(name) ?? [];
       const leftovers = members.filter((entry) => entry.name !== name);
@@ -110,7 +124,7 @@ export function collectSaves(artifacts: Artifact[], clock: Clock): Save[] {
 function markWriting(save: Save, clock: Clock): void {
   const entries = entriesOfSave(save);
   const touched = ({ checkpoint, position }: Entry): number | undefined =>
-    checkpoint && 'changing' in checkpoint.finding ? clock.now : position.modified;
+    checkpoint && 'changing' in checkpoint.finding && checkpoint.finding.changing ? clock.now : position.modified;
   const recent = entries.filter((entry) => isRecent(touched(entry), clock));
   if (recent.length === 0) return;
   save.activeAt = Math.max(...recent.map((entry) => touched(entry) ?? 0));

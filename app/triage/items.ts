@@ -1,4 +1,4 @@
-import { modifiedOf, type Artifact } from '../layouts/artifact';
+import { contentStampOf, modifiedOf, type Artifact } from '../layouts/artifact';
 import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
 import type { Item, Status, Warning } from '../report';
 import { childPath } from '../text/paths';
@@ -6,11 +6,12 @@ import { sentences } from '../text/wording';
 import { describeQuietPeriod, reasonFor } from './describe';
 import { entriesOfSlot, findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from './entries';
 import type { Judgement } from './judge';
+import type { JudgedLoose } from './loose';
 import { countsOf } from './order';
 import type { JudgedPointer } from './pointers';
 
 /** A judged folder as the rows of a report. */
-export function listItems(folder: string, { saves, pointers, closed, clock }: Judgement): Item[] {
+export function listItems(folder: string, { saves, pointers, closed, loose, clock }: Judgement): Item[] {
   return [
     ...saves.flatMap((save) => {
       const weightsOnly = isWeightsOnly(save);
@@ -19,6 +20,7 @@ export function listItems(folder: string, { saves, pointers, closed, clock }: Ju
       );
     }),
     ...pointers.map((pointer) => pointerItem(folder, pointer, clock)),
+    ...loose.map((one) => looseItem(folder, one, clock)),
     ...closed.map(({ name, reason }): Item => ({
       path: childPath(folder, name),
       status: 'unreadable',
@@ -46,7 +48,7 @@ function withStatus(
 }
 
 function fileFacts(artifact: Artifact | undefined): Pick<Item, 'size' | 'modified'> {
-  const size = ((artifact?.kind === 'checkpoint' ? artifact.content : undefined) ?? artifact?.stamp)?.size;
+  const size = artifact && contentStampOf(artifact)?.size;
   const modified = new Date((artifact && modifiedOf(artifact)) ?? NaN);
   return { size, modified: Number.isNaN(modified.getTime()) ? undefined : modified.toISOString() };
 }
@@ -62,7 +64,7 @@ function checkpointItem(
   const finding = findingOf(entry);
   const whole = finding?.verdict === 'whole' ? finding : undefined;
   const { state, loss, tensors } = entry.position.contents;
-  const warnings: Warning[] = [];
+  const warnings: Warning[] = whole ? [...(entry.checkpoint?.folder?.warnings ?? [])] : [];
   if (whole && state === 'weights' && weightsOnly && !isAccessoryName(slot.name)) warnings.push('weights-only');
   if (whole && !whole.checksums) warnings.push('no-checksum');
   if (whole?.zeroed) warnings.push('zeroed');
@@ -91,5 +93,22 @@ function pointerItem(folder: string, { pointer, status, reason, works, behind }:
     warnings: behind ? ['behind'] : [],
     check: status === 'healthy' ? 'quick' : undefined,
     ...fileFacts(pointer),
+  };
+}
+
+function looseItem(folder: string, { name, loose, status, owner }: JudgedLoose, clock: Clock): Item {
+  const { role, reason, whole } = loose;
+  const since = owner?.status === 'writing' ? owner.position.modified : modifiedOf(loose);
+  return {
+    path: childPath(folder, name),
+    ...withStatus(status, whole !== undefined),
+    kind: role,
+    partOf: owner && role !== 'marker' ? childPath(folder, owner.name) : undefined,
+    reason: sentences(reason, status === 'writing' && describeQuietPeriod(since ?? clock.now, clock)),
+    warnings: whole?.zeroed ? ['zeroed'] : [],
+    check: whole?.depth,
+    format: whole?.format,
+    ...fileFacts(loose),
+    tensors: whole?.contents?.tensors,
   };
 }

@@ -3,6 +3,7 @@ import { hasCheckpointStem } from '../layouts/names';
 import { progressInName } from '../layouts/steps';
 import { compareNames } from '../text/paths';
 import { collectSaves, entriesOfSave, type Clock, type Entry, type Save } from './entries';
+import { judgeLoose, type JudgedLoose } from './loose';
 import { judgePointer, type JudgedPointer } from './pointers';
 import { findResumePoints, mayBeNewer, type ResumePoints, type Version } from './resume';
 
@@ -14,6 +15,7 @@ export interface Judgement extends ResumePoints {
   entries: Map<string, Entry>;
   pointers: JudgedPointer[];
   closed: ClosedFolder[];
+  loose: JudgedLoose[];
 }
 
 export function judge(found: Artifact[], clock: Clock): Judgement {
@@ -25,7 +27,8 @@ export function judge(found: Artifact[], clock: Clock): Judgement {
     .filter((artifact) => artifact.kind === 'pointer')
     .map((pointer) => judgePointer(pointer, entries, points.resume, clock));
   const closed = artifacts.filter((artifact) => artifact.kind === 'closed-folder');
-  return { artifacts, clock, saves, entries, pointers, closed, ...points };
+  const loose = judgeLoose(artifacts, entries, clock);
+  return { artifacts, clock, saves, entries, pointers, closed, loose, ...points };
 }
 
 export interface Unsettled {

@@ -2,7 +2,7 @@ import { greatest, groupBy, isDefined } from '../collections';
 import type { TrainingState } from '../formats/finding';
 import { hasCheckpointStem, isBestName, isFixedName } from '../layouts/names';
 import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
-import { entriesOfSave, entriesOfSlot, isTrusted, type Entry, type Save, type Slot } from './entries';
+import { awaitsCommit, entriesOfSave, entriesOfSlot, isTrusted, type Entry, type Save, type Slot } from './entries';
 import { compareProgress, compareTimes, hasProgress, type Position } from './order';
 
 /** One intact file for each slot of a save: something that training could go on from. */
@@ -43,6 +43,7 @@ export function compareInSlot(a: Entry, b: Entry): number {
 }
 
 function isCandidate(entry: Entry): boolean {
+  if (awaitsCommit(entry)) return true;
   // A whole temp file of a live save is about to be renamed. A backup stays put until that save is done.
   return isTrusted(entry) && (entry.status !== 'writing' || entry.checkpoint?.leftover?.kind === 'backup');
 }
@@ -124,7 +125,7 @@ export function findResumePoints(saves: Save[]): ResumePoints {
   const loadable = saves.map((save) => toVersion(save, ({ main }) => (isTrusted(main) ? main : undefined)));
   const anyName = saves.map(
     (save, index) =>
-      (save.slots.some(({ leftovers }) => leftovers.length > 0)
+      (save.slots.some(({ main, leftovers }) => leftovers.length > 0 || awaitsCommit(main))
         ? toVersion(save, (slot) => greatest(entriesOfSlot(slot).filter(isCandidate), compareInSlot))
         : undefined) ?? loadable[index],
   );

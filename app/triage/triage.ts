@@ -5,7 +5,7 @@ import { listItems } from './items';
 import { judge, type Judgement } from './judge';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
-import { summariseRun } from './verdict';
+import { summariseRun, type Place } from './verdict';
 
 export interface Triage {
   judgement: Judgement;
@@ -16,16 +16,18 @@ export interface Triage {
 }
 
 /** From what was found in one folder to what is said and done about it. A folder outside PATH gets no fixes. */
-export function triageFolder(path: string, artifacts: Artifact[], clock: Clock, mayChange: boolean): Triage {
+export function triageFolder(place: Place, artifacts: Artifact[], clock: Clock, mayChange: boolean): Triage {
+  const { path } = place;
   const judgement = judge(artifacts, clock);
   const plan = mayChange ? planFixes(path, judgement) : [];
   const report = {
     path,
-    run: summariseRun(path, judgement),
+    run: summariseRun(place, judgement),
     items: listItems(path, judgement),
     fixes: plan.map(toFix),
   };
-  const recent = artifacts.map((artifact) => modifiedOf(artifact) ?? -Infinity).filter((time) => isRecent(time, clock));
+  const dated = [...artifacts, ...judgement.loose.map(({ loose }) => loose)];
+  const recent = dated.map((artifact) => modifiedOf(artifact) ?? -Infinity).filter((time) => isRecent(time, clock));
   const expires = recent.length > 0 ? recent.reduce((a, b) => Math.min(a, b)) + clock.quietMs : undefined;
   return { judgement, report, plan, expires };
 }

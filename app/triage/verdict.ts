@@ -7,17 +7,39 @@ import { nameWithProgress } from './describe';
 import { isWhole, type Entry } from './entries';
 import { findUnsettled, type Judgement, type Unsettled } from './judge';
 import { compareProgress, compareTimes, countsOf } from './order';
-import { isLeftover, mayBeNewer, type Version } from './resume';
+import { predictRestart, writerOf } from './restart';
+import { isLeftover, mayBeNewer, slotNameOf, type Version } from './resume';
+
+export interface Place {
+  /** As the report gives it. */
+  path: string;
+  /** Absolute. */
+  location: string;
+}
 
 /** The answer for one run, or nothing if the folder holds no checkpoint. */
-export function summariseRun(folder: string, judgement: Judgement): Run | undefined {
+export function summariseRun({ path: folder, location }: Place, judgement: Judgement): Run | undefined {
   const { resume, latest, saves } = judgement;
   if (saves.length === 0) return undefined;
   const pathOf = (version: Version | undefined): string | null =>
     version ? childPath(folder, version.lead.name) : null;
   const unsettled = findUnsettled(judgement, resume);
+  const restart = predictRestart(folder, judgement);
   const words = resume ? describeResumable(judgement, resume, unsettled) : describeUnresumable(judgement, unsettled);
-  return { path: folder, resume: pathOf(resume), latest: pathOf(latest), ...words };
+  const goesWrong = !restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly;
+  const writer = writerOf(judgement);
+  const target = resume && `${location}/${slotNameOf(resume.lead)}`;
+  return {
+    path: folder,
+    resume: pathOf(resume),
+    latest: pathOf(latest),
+    ...words,
+    ...(goesWrong && words.state === 'ready' && { state: 'attention', detail: 'A restart would not load it.' }),
+    writer: writer?.name ?? null,
+    restart,
+    stepsLost: resume && findLoss([...judgement.entries.values()], resume, 'step'),
+    resumeWith: target && (writer?.resumeWith?.(target) ?? target),
+  };
 }
 
 interface Words {
@@ -76,7 +98,9 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
         ? leftovers
         : [],
     )
-    .find((entry) => entry.status === 'orphaned' && entry.checkpoint?.leftover?.kind === 'backup');
+    .find((entry) => entry.status === 'orphaned' && entry.checkpoint?.leftover?.kind === 'backup' && !entry.checkpoint.folder);
+
+  const hanging = judgement.loose.find(({ loose, status }) => loose.role === 'rendezvous' && status === 'orphaned' && !loose.whole);
 
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),
@@ -84,6 +108,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
     renamed &&
       unsettled.length === 0 &&
       `No job loads ${listOf(resume.entries.filter(isLeftover).map(({ name }) => name))} under that name.`,
+    hanging && `A restart will hang on ${hanging.name}.`,
     fatalBackup && `The job's next save will die on ${fatalBackup.name}.`,
   );
   const names =
@@ -106,8 +131,14 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
   };
 }
 
-/** How far training had got beyond the resume point, going by the saves that did not survive. */
 function describeLoss(entries: Entry[], resume: Version): string | undefined {
+  const [steps, epochs] = [findLoss(entries, resume, 'step'), findLoss(entries, resume, 'epoch')];
+  if (steps) return `You lose ${countOf(steps, 'step')}.`;
+  return epochs ? `You lose ${countOf(epochs, 'epoch')}.` : undefined;
+}
+
+/** How far training had got beyond the resume point, going by the saves that did not survive. */
+function findLoss(entries: Entry[], resume: Version, unit: 'step' | 'epoch'): number | undefined {
   const lost = entries.filter(
     (entry) => entry.status !== 'writing' && entry.status !== 'unreadable' && !isWhole(entry),
   );
@@ -115,11 +146,7 @@ function describeLoss(entries: Entry[], resume: Version): string | undefined {
     lost,
     (a, b) => compareProgress(a.position, b.position) ?? compareTimes(a.position, b.position),
   );
-  if (!furthest) return undefined;
-  const [reached, kept] = [countsOf(furthest.position), countsOf(resume.position)];
-  for (const unit of ['step', 'epoch'] as const) {
-    const gap = (reached[unit] ?? NaN) - (kept[unit] ?? NaN);
-    if (gap > 0) return `You lose ${countOf(gap, unit)}.`;
-  }
-  return undefined;
+  if (!furthest) return 0;
+  const gap = (countsOf(furthest.position)[unit] ?? NaN) - (countsOf(resume.position)[unit] ?? NaN);
+  return Number.isNaN(gap) ? undefined : Math.max(0, gap);
 }

@@ -1,12 +1,12 @@
 import { crc32 } from 'node:zlib';
-import { countOf, formatBytes, formatNumber } from '../../text/wording';
-import { corrupt, overLimit, torn, type Contents, type Finding } from '../finding';
+import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
+import { corrupt, crashing, overLimit, torn, type Contents, type Finding } from '../finding';
 import { LIMITS } from '../limits';
 import { readPickle, type WholePickle } from '../pickle/read';
 import { bufferSource, sliceSource, type Source } from '../source';
 import { describeContents } from '../training/contents';
 import { nameOfStorage, storagesOf, type Storage } from '../training/tensors';
-import { ZipFault } from '../zip/archive';
+import { unlessZipFault } from '../zip/archive';
 import type { ArchiveReading } from '../zip/check';
 import { labelOf, STORED, type ZipDirectory, type ZipRecord } from '../zip/directory';
 import { locateData, readRecord } from '../zip/records';
@@ -71,11 +71,6 @@ export async function checkTorchArchive(source: Source, directory: ZipDirectory)
   };
 }
 
-function unlessZipFault(error: unknown): undefined {
-  if (error instanceof ZipFault) return undefined;
-  throw error;
-}
-
 function describeRecord(pickle: WholePickle, label: string): string {
   const name = label.startsWith('data/') ? nameOfStorage(pickle.value, label.slice('data/'.length)) : undefined;
   return name ? `tensor ${name}` : `record ${label}`;
@@ -127,10 +122,10 @@ function checkStorages(
   if (absent[0]) {
     const share = `${formatNumber(absent.length)} of its ${countOf(storages.length, 'tensor')}`;
     const first = describeRecord(pickle, `data/${absent[0].key}`);
-    return torn(
-      `The zip is closed but lacks ${share}, starting with ${first}: the save was interrupted.`,
-      format,
-      contents,
+    const reason = `The zip is closed but lacks ${share}, starting with ${first}: the save was interrupted.`;
+    return crashing(
+      torn(reason, format, contents),
+      `PytorchStreamReader failed locating file data/${excerpt(absent[0].key)}: file not found`,
     );
   }
   for (const { key, bytes = 0 } of storages) {

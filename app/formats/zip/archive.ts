@@ -9,6 +9,11 @@ const YAUZL_TAIL = 0xffff + 42;
 /** The archive is malformed, as opposed to the storage having failed. */
 export class ZipFault extends Error {}
 
+export function unlessZipFault(error: unknown): undefined {
+  if (error instanceof ZipFault) return undefined;
+  throw error;
+}
+
 /** Gives yauzl our reads, and keeps their errors apart from its own, which are only messages. */
 class SourceReader extends yauzl.RandomAccessReader {
   storageError: unknown;

@@ -62,7 +62,12 @@ async function checkRecords(source: Source, directory: ZipDirectory, depth: Dept
   const { finding, describe = labelOf } = await readArchive(source, directory);
   if (finding.verdict !== 'whole') return finding;
   const damage = depth === 'deep' ? await verifyRecords(source, directory, describe) : undefined;
-  if (damage) return corrupt(damage, finding.format, finding.contents);
+  if (damage) {
+    // Python's zipfile verifies checksums as it reads. PyTorch's reader never does.
+    const silent = damage.onlyChecksums && finding.format !== 'npz';
+    const found = corrupt(damage.reason, finding.format, finding.contents);
+    return silent ? { ...found, onLoad: { outcome: 'loads-damage' } } : found;
+  }
   const surplus = source.size - directory.end;
   const note = surplus > 0 ? `Loaders ignore the ${countOf(surplus, 'byte')} after the end of its zip.` : undefined;
   return { ...finding, depth, note };

@@ -6,12 +6,12 @@ import { Archive, ZipFault } from './archive';
 import { inFileOrder, STORED, type ZipDirectory, type ZipRecord } from './directory';
 import { locateData } from './records';
 
-/** The deep check: every record's header and CRC-32. Returns what is wrong, as sentences. */
+/** The deep check: every record's header and CRC-32. Returns what is wrong. */
 export async function verifyRecords(
   source: Source,
   directory: ZipDirectory,
   describe: (record: ZipRecord) => string,
-): Promise<string | undefined> {
+): Promise<{ reason: string; onlyChecksums: boolean } | undefined> {
   const archive = await Archive.open(source, directory);
   const records = inFileOrder(await archive.records());
   const blocks = new BlockReader(source);
@@ -32,6 +32,7 @@ export async function verifyRecords(
 
   let first: string | undefined;
   let damaged = 0;
+  let onlyChecksums = true;
   for (const [index, record] of records.entries()) {
     try {
       const crc = await crcOf(record, records[index + 1]?.headerOffset ?? directory.offset);
@@ -40,13 +41,13 @@ export async function verifyRecords(
     } catch (error) {
       if (!(error instanceof ZipFault)) throw error;
       first ??= describeFault(error);
+      onlyChecksums = false;
     }
     damaged++;
   }
-  return (
-    first &&
-    sentences(first, damaged > 1 && `${formatNumber(damaged)} of its ${countOf(records.length, 'record')} are damaged.`)
-  );
+  if (!first) return undefined;
+  const share = damaged > 1 && `${formatNumber(damaged)} of its ${countOf(records.length, 'record')} are damaged.`;
+  return { reason: sentences(first, share), onlyChecksums };
 }
 
 export function describeFault(fault: ZipFault): string {

@@ -7,7 +7,7 @@ import { isTrusted, isWhole, mainsOf, type Entry, type Save } from '../entries';
 import { findUnsettled, type Judgement } from '../judge';
 import { compareProgress } from '../order';
 import type { Version } from '../resume';
-import { trashSteps, type Planner } from './planner';
+import { isPinned, trashSteps, type Planner } from './planner';
 import { isAtRest } from './restore';
 
 export const LAST_COPY =
@@ -33,7 +33,8 @@ function proposeReplace(planner: Planner, bad: Entry, source: Version | undefine
   if (position.named.counters.length > 0 || isBestName(name) || isOptimizerName(name) || isAccessoryName(name))
     return false;
   const stamp = source?.lead.checkpoint?.stamp;
-  if (!source || source.entries.length > 1 || source.weightsOnly || stamp?.kind === 'folder' || !stamp) return false;
+  if (!source || source.entries.length > 1 || source.weightsOnly || !stamp) return false;
+  if (source.lead.checkpoint?.folder || bad.checkpoint?.folder) return false;
   if ((extensionOf(name) === '.safetensors') !== (extensionOf(source.lead.name) === '.safetensors')) return false;
 
   const sameThing = position.contents.state !== 'weights' && !wordsOf(name).includes('ema');
@@ -52,7 +53,7 @@ function proposeReplace(planner: Planner, bad: Entry, source: Version | undefine
 
 function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
   const present = mainsOf(save).filter(({ checkpoint }) => checkpoint);
-  if (present.length === 0) return;
+  if (present.length === 0 || present.some(({ checkpoint }) => isPinned(checkpoint))) return;
   const brokenBackups = save.slots
     .flatMap(({ leftovers }) => leftovers)
     .filter((entry) => entry.checkpoint?.leftover?.kind === 'backup' && !isWhole(entry));

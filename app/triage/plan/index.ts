@@ -1,6 +1,7 @@
 import type { Judgement } from '../judge';
 import { planBadCheckpoints } from './bad-checkpoints';
 import { planLeftovers } from './leftovers';
+import { planCommits, planLoose } from './loose';
 import { Planner, type PlannedFix } from './planner';
 import { planRepoints } from './repoint';
 import { planRestores } from './restore';
@@ -8,12 +9,15 @@ import { planRestores } from './restore';
 /** A folder's fixes, in the order in which they apply. Each stage is judged on the result of those before it. */
 export function planFixes(folder: string, judgement: Judgement): PlannedFix[] {
   const planner = new Planner(folder, judgement);
+  planCommits(planner);
+  planner.settle();
   planRestores(planner);
   planner.settle();
   planBadCheckpoints(planner);
   planner.settle();
   planRepoints(planner);
   planLeftovers(planner);
+  planLoose(planner);
   return planner.finish();
 }
 

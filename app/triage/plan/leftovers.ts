@@ -5,7 +5,7 @@ import { findingOf, isTrusted, isWhole, mainsOf, type Entry, type Save, type Slo
 import { compareProgress, hasProgress } from '../order';
 import { compareInSlot } from '../resume';
 import { LAST_COPY } from './bad-checkpoints';
-import { trashSteps, type Planner } from './planner';
+import { isPinned, trashSteps, type Planner } from './planner';
 import { proposeTakeover } from './restore';
 
 /** Decides on the temp files and backups that nothing else has used. */
@@ -45,7 +45,7 @@ function proposeDelete(
   caution: string | undefined,
   reliesOn?: Entry[],
 ): void {
-  if (!artifact?.stamp) return;
+  if (!artifact?.stamp || isPinned(artifact)) return;
   const named = planner.state.pointers.find(({ works, target }) => works && target?.name === artifact.name);
   planner.add({
     kind: 'delete',

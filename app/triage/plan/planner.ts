@@ -4,7 +4,6 @@ import type { Artifact } from '../../layouts/artifact';
 import type { Fix, FixKind } from '../../report';
 import type { Stamp } from '../../storage/stamp';
 import { childPath } from '../../text/paths';
-import type { Entry } from '../entries';
 import { judge, type Judgement } from '../judge';
 
 /** Names are in the fix's folder, as they will be when the step's turn comes. */
@@ -34,15 +33,25 @@ export interface Proposal {
   caution?: string;
   names: string[];
   steps: Step[];
-  reliesOn?: Entry[];
+  reliesOn?: { name: string }[];
+  /** What a folder checkpoint becomes through steps inside it. */
+  yields?: Artifact;
 }
 
 /** The order in which fixes are applied. A pointer moves before its old target goes, so that it never dangles. */
 const ORDER: FixKind[] = ['restore', 'promote', 'replace', 'repoint', 'set-aside', 'delete'];
 
+const topOf = (name: string): string => name.split('/', 1)[0] ?? name;
+
 export function trashSteps(artifacts: (Artifact | undefined)[]): Step[] {
-  return artifacts.flatMap((artifact) =>
-    artifact?.stamp ? [{ does: 'trash', name: artifact.name, stamp: artifact.stamp }] : [],
+  return artifacts.flatMap((artifact): Step[] =>
+    artifact?.stamp
+      ? [
+          { does: 'trash', name: artifact.name, stamp: artifact.stamp },
+          // After its folder, so that the folder is never there unmarked.
+          ...trashSteps([artifact.kind === 'checkpoint' ? artifact.folder?.marker : undefined]),
+        ]
+      : [],
   );
 }
 
@@ -52,6 +61,10 @@ export class Planner {
   state: Judgement;
   private readonly fixes: PlannedFix[] = [];
   private settled = 0;
+  private readonly removals = new Map<string, PlannedFix>();
+  private readonly yielded = new Map<PlannedFix, Artifact>();
+  /** Every name that the report lists. */
+  private readonly stamps: Map<string, Stamp | undefined>;
   /** For each name that a settled fix fills: that fix, and the name that the content has now. */
   private readonly filled = new Map<string, { fix: PlannedFix; origin: string }>();
 
@@ -60,13 +73,19 @@ export class Planner {
     readonly before: Judgement,
   ) {
     this.state = before;
+    this.stamps = new Map([
+      ...[...before.entries.values()].map(({ name, checkpoint }) => [name, checkpoint?.stamp] as const),
+      ...before.pointers.map(({ pointer }) => [pointer.name, pointer.stamp] as const),
+      ...before.loose.map(({ name, loose }) => [name, loose.stamp] as const),
+    ]);
   }
 
-  add({ kind, summary, caution, names, steps, reliesOn = [] }: Proposal): PlannedFix {
-    const origin = (name: string): string => this.filled.get(name)?.origin ?? name;
-    const reliances = reliesOn.flatMap(({ name, checkpoint }) =>
-      checkpoint?.stamp ? [{ name: origin(name), stamp: checkpoint.stamp }] : [],
-    );
+  add({ kind, summary, caution, names, steps, reliesOn = [], yields }: Proposal): PlannedFix {
+    const reliances = reliesOn.flatMap(({ name }) => {
+      const origin = this.originOf(name);
+      const stamp = this.stamps.get(origin);
+      return stamp ? [{ name: origin, stamp }] : [];
+    });
     const touched = [
       ...reliesOn.map(({ name }) => name),
       ...steps.flatMap((step) => ('name' in step ? [step.name] : [])),
@@ -78,16 +97,18 @@ export class Planner {
         .slice(0, 16),
       kind,
       recommended: caution === undefined,
-      items: names.filter((name) => this.isListed(name)).map((name) => childPath(this.folder, name)),
+      items: names.map((name) => this.listedName(name)).filter(isDefined).map((name) => childPath(this.folder, name)),
       summary,
       caution,
       bytes: sumOf(steps, (step) => (step.does === 'trash' ? step.stamp.size : 0)),
-      together: [...new Set(touched.map((name) => this.fixThatFills(name)?.id).filter(isDefined))],
+      together: [...new Set(touched.map((name) => this.fixThatFills(topOf(name))?.id).filter(isDefined))],
       folder: this.folder,
       steps,
       reliesOn: reliances,
     };
     this.fixes.push(fix);
+    for (const step of steps) if (fix.recommended && step.does === 'trash') this.removals.set(step.name, fix);
+    if (yields) this.yielded.set(fix, yields);
     return fix;
   }
 
@@ -96,9 +117,7 @@ export class Planner {
   }
 
   fixThatRemoves(name: string): PlannedFix | undefined {
-    return this.fixes.find(
-      ({ recommended, steps }) => recommended && steps.some((step) => step.does === 'trash' && step.name === name),
-    );
+    return this.removals.get(name);
   }
 
   /** Judges the folder again as the recommended fixes so far will leave it. */
@@ -108,6 +127,11 @@ export class Planner {
     if (fresh.length === 0) return;
     const artifacts = new Map(this.state.artifacts.map((artifact) => [artifact.name, artifact]));
     for (const fix of fresh) {
+      const yielded = this.yielded.get(fix);
+      if (yielded) {
+        artifacts.set(yielded.name, yielded);
+        this.filled.set(yielded.name, { fix, origin: yielded.name });
+      }
       for (const step of fix.steps) {
         if (step.does === 'write' || step.does === 'link') continue;
         const artifact = artifacts.get(step.name);
@@ -124,7 +148,18 @@ export class Planner {
     return this.fixes.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
   }
 
-  private isListed(name: string): boolean {
-    return this.before.entries.has(name) || this.before.pointers.some(({ pointer }) => pointer.name === name);
+  /** The name that the content of `name` has before any fix. */
+  private originOf(name: string): string {
+    const top = topOf(name);
+    return (this.filled.get(top)?.origin ?? top) + name.slice(top.length);
   }
+
+  private listedName(name: string): string | undefined {
+    return [name, this.originOf(name)].find((one) => this.stamps.has(one));
+  }
+}
+
+/** Whether moving it would move a file that some process holds open. */
+export function isPinned(artifact: Artifact | undefined): boolean {
+  return artifact?.kind === 'checkpoint' && artifact.folder?.pinned === true;
 }

@@ -1,4 +1,5 @@
 import { isDefined } from '../../collections';
+import { dialectOf } from '../../layouts';
 import type { Pointer } from '../../layouts/artifact';
 import { progressInName } from '../../layouts/steps';
 import { isBad } from '../../report';
@@ -7,6 +8,7 @@ import { isRecent, isTrusted, type Entry } from '../entries';
 import { findUnsettled } from '../judge';
 import { compareProgress } from '../order';
 import type { JudgedPointer } from '../pointers';
+import { writerOf } from '../restart';
 import type { Version } from '../resume';
 import { trashSteps, type PlannedFix, type Planner } from './planner';
 
@@ -26,8 +28,22 @@ export function planRepoints(planner: Planner): void {
   const present = new Set(planner.state.artifacts.map(({ name }) => name));
   for (const name of new Set(pointers.map(({ pointer }) => pointer.leftover?.of).filter(isDefined))) {
     const witnesses = witnessesOf(name);
-    if (!present.has(name) && witnesses[0]) propose(planner, name, undefined, witnesses, latest, latest.lead);
+    if (present.has(name) || !witnesses[0]) continue;
+    propose(planner, name, undefined, witnesses, latest, latest.lead);
+    present.add(name);
   }
+
+  const needed = writerOf(planner.state)?.pointerName;
+  const dialect = needed === undefined || present.has(needed) ? undefined : dialectOf(needed, [...present]);
+  if (!needed || !dialect) return;
+  planner.add({
+    kind: 'repoint',
+    summary: `Write ${needed}, naming ${latest.lead.name}.`,
+    caution: 'It is absent, and may have been removed so that the job starts afresh.',
+    names: [latest.lead.name],
+    steps: [{ does: 'write', to: needed, text: dialect.spell(latest.lead.name, '') }],
+    reliesOn: latest.entries,
+  });
 }
 
 function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, witnesses: JudgedPointer[]): void {

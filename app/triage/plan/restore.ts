@@ -3,18 +3,18 @@ import { isBad } from '../../report';
 import { nameWithProgress } from '../describe';
 import { entriesOfSave, isTrusted, isWhole, type Entry, type Save, type Slot } from '../entries';
 import { belongTogether, compareInSlot } from '../resume';
-import { trashSteps, type PlannedFix, type Planner } from './planner';
+import { isPinned, trashSteps, type PlannedFix, type Planner } from './planner';
 
 /** Gives an intact backup or temp file the name that a job loads. */
 export function proposeTakeover(planner: Planner, slot: Slot, winner: Entry, caution?: string): PlannedFix | undefined {
   const { stamp, leftover } = winner.checkpoint ?? {};
-  if (!stamp || !leftover) return undefined;
+  if (!stamp || !leftover || isPinned(winner.checkpoint) || isPinned(slot.main?.checkpoint)) return undefined;
   const displaced = slot.main?.checkpoint && slot.main;
   const action =
     leftover.kind === 'backup'
       ? `Restore ${slot.name} from ${nameWithProgress(winner)}`
       : `Promote ${nameWithProgress(winner)} to ${slot.name}`;
-  const old = displaced && (isWhole(displaced) ? nameWithProgress(displaced) : `the ${displaced.status} file`);
+  const old = displaced && (isWhole(displaced) ? nameWithProgress(displaced) : `the ${displaced.status} one`);
   return planner.add({
     kind: leftover.kind === 'backup' ? 'restore' : 'promote',
     summary: `${action}${old ? ` and move ${old} to the trash` : ''}.`,

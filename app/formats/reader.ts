@@ -1,0 +1,21 @@
+import type { Depth } from '../report';
+import { checkFile, type NameClaim } from './check';
+import type { Finding } from './finding';
+import type { Source } from './source';
+
+export interface Read<Data = never> {
+  /** Absent if the file is none of the reader's business. */
+  finding?: Finding;
+  data?: Data;
+}
+
+/** One way to read a file. Its result is remembered until the file changes. */
+export interface Reader<Data = never> {
+  /** Readers with the same key give the same result for the same bytes. */
+  key: string;
+  read(source: Source, depth: Depth): Promise<Read<Data>>;
+}
+
+export function checkpointReader(claim: NameClaim): Reader {
+  return { key: claim, read: async (source, depth) => ({ finding: await checkFile(source, claim, depth) }) };
+}

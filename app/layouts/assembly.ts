@@ -1,0 +1,94 @@
+import { corrupt, crashing, torn, type Contents, type Damaged, type Finding } from '../formats/finding';
+import { checkpointReader, type Reader } from '../formats/reader';
+import type { Warning } from '../report';
+import type { EntryKind, Stamp } from '../storage/stamp';
+import { baseName, childPath, compareNames, parentPath, ROOT } from '../text/paths';
+import type { Leftover, Shape, Writer } from './layout';
+import { claimOf } from './names';
+import type { Tree } from './tree';
+
+export interface Part {
+  path: string;
+  /** For an absent part, why it should be there. */
+  finding: Finding;
+  absent: boolean;
+  /** Whether the checkpoint is lost without it. */
+  needed: boolean;
+  reader: Reader<unknown>;
+}
+
+interface Expectation {
+  /** Why the part should be there, as the rest of "Not there: …". */
+  why: string;
+  /** What the loader does without it. By default, it fails to open it. */
+  onLoad?: Damaged['onLoad'];
+}
+
+/** Collects what a layout asks of a folder checkpoint: its parts, and faults of the whole. */
+export class Assembly {
+  writer?: Writer;
+  /** What the layout knows better than the parts do. */
+  contents: Contents = {};
+  readonly warnings: Warning[] = [];
+  readonly notes: string[] = [];
+  marker?: { name: string; stamp: Stamp };
+  readonly parts = new Map<string, Part>();
+  /** Damage that no single part shows. The first goes before any part's. */
+  readonly faults: Damaged[] = [];
+
+  constructor(
+    readonly tree: Tree,
+    /** The name that a job loads. */
+    readonly name: string,
+    readonly leftover: Leftover | undefined,
+  ) {}
+
+  has(path: string): boolean {
+    return this.tree.entries.has(path);
+  }
+
+  shapeOf(folder: string): Shape {
+    const entries = new Map<string, EntryKind>();
+    for (const [path, { content }] of this.tree.entries) {
+      if (parentPath(path) === folder) entries.set(baseName(path), content.kind);
+    }
+    return { name: folder === ROOT ? this.name : baseName(folder), entries };
+  }
+
+  /** The paths in `folder` whose names match. */
+  matching(pattern: RegExp, folder = ROOT): string[] {
+    const names = [...this.shapeOf(folder).entries.keys()].filter((name) => pattern.test(name));
+    return names.sort(compareNames).map((name) => childPath(folder, name));
+  }
+
+  /** Checks a part that must be there. */
+  async need<Data>(path: string, reader: Reader<Data>, expectation: Expectation): Promise<Data | undefined> {
+    if (this.has(path)) return this.check(path, reader);
+    const { why, onLoad } = expectation;
+    const absence = crashing(torn(`Not there: ${why}`), `FileNotFoundError: ${baseName(path)}`);
+    this.parts.set(path, { path, finding: onLoad ? { ...absence, onLoad } : absence, absent: true, needed: true, reader });
+    return undefined;
+  }
+
+  /** Checks a part if it is there. */
+  async check<Data>(path: string, reader: Reader<Data>, needed = true): Promise<Data | undefined> {
+    if (!this.has(path)) return undefined;
+    // The place is taken first, so that parts stand in the order in which they were asked for.
+    const part: Part = { path, finding: corrupt('It is in no format that its loader reads.'), absent: false, needed, reader };
+    this.parts.set(path, part);
+    const { finding, data } = await this.tree.read(path, reader);
+    if (finding) part.finding = finding;
+    else if (!needed) this.parts.delete(path);
+    return data;
+  }
+
+  /** Checks tensor files that are there. */
+  async checkAll(paths: string[]): Promise<void> {
+    await Promise.all(paths.map((path) => this.check(path, tensorReader(path))));
+  }
+}
+
+/** For a file that a layout says holds tensors, whatever its extension. */
+export function tensorReader(path: string): Reader {
+  return checkpointReader(claimOf(path) === 'safetensors' ? 'safetensors' : 'torch');
+}

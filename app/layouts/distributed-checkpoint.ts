@@ -1,0 +1,102 @@
+import { dcpMetadataReader, NO_METADATA, type DcpMetadata } from '../formats/dcp/metadata';
+import { dcpShardReader } from '../formats/dcp/shard';
+import { baseName, childPath, ROOT } from '../text/paths';
+import { formatDuration } from '../text/wording';
+import { tensorReader, type Assembly } from './assembly';
+import { describeAbsentRanks } from './folder-verdict';
+import { namesOf, subfoldersOf, type Layout, type Shape, type Writer } from './layout';
+import { hasCheckpointStem } from './names';
+import { hasCounter } from './steps';
+
+const SHARD = /^__(\d+)_\d+\.distcp$/;
+const KEYED_SHARD = /^[\da-f]{64}$/;
+const METADATA = /^(__(\d+))?\.metadata(\.tmp)?$/;
+/** The metadata is written after every shard, so more than a skew between nodes' clocks is suspicious. */
+const MUCH_NEWER_MS = 120_000;
+/** Keeps a rank number in a stray name from making up millions of absent parts. */
+export const MOST_RANKS = 100_000;
+
+const WRITER: Writer = {
+  name: 'PyTorch distributed checkpoint',
+  picks: 'highest',
+  guess: true,
+  resumeWith: (path) => `dcp.load(state, checkpoint_id=${JSON.stringify(path)})`,
+};
+
+/** Other tools have a `.metadata` too, and name files by their hashes. */
+export function isDistributedCheckpoint(shape: Shape): boolean {
+  const files = namesOf(shape, 'file');
+  if (subfoldersOf(shape).some(hasCounter)) return false;
+  if (files.some((name) => SHARD.test(name))) return true;
+  const [metadata, shards] = [METADATA, KEYED_SHARD].map((pattern) => files.filter((name) => pattern.test(name)));
+  if (metadata?.length && shards?.length) return true;
+  const named = hasCounter(shape.name) || hasCheckpointStem(shape.name);
+  return named && metadata?.length !== 0 && holdsOnlyItsFiles(shape);
+}
+
+function holdsOnlyItsFiles({ entries }: Shape): boolean {
+  return [...entries].every(([name, kind]) => kind === 'file' && (METADATA.test(name) || KEYED_SHARD.test(name)));
+}
+
+/** Checks the distributed checkpoint in `folder`, which may be one part of a larger checkpoint. */
+export async function inspectDistributed(assembly: Assembly, folder: string): Promise<void> {
+  const paths = metadataPaths(assembly, folder);
+  const expectation = {
+    why: 'it is written last, so the save was never committed.',
+    onLoad: { outcome: 'crashes', error: NO_METADATA },
+  } as const;
+  const absentRanks: number[] = [];
+  await Promise.all(
+    paths.map(async (path) => {
+      const metadata = await assembly.need(path, dcpMetadataReader, expectation);
+      const rank = METADATA.exec(baseName(path))?.[2];
+      if (rank && !assembly.has(path) && !assembly.has(`${path}.tmp`)) absentRanks.push(Number(rank));
+      if (metadata) absentRanks.push(...(await checkShards(assembly, folder, path, metadata)));
+    }),
+  );
+  if (absentRanks.length > 0) assembly.notes.push(describeAbsentRanks(absentRanks));
+}
+
+/** One for the folder, or one for each rank up to the highest that has left anything. */
+function metadataPaths(assembly: Assembly, folder: string): string[] {
+  const names = [...assembly.shapeOf(folder).entries.keys()];
+  const isRankLocal = !names.includes('.metadata') && names.some((name) => METADATA.exec(name)?.[2] !== undefined);
+  if (!isRankLocal) return [childPath(folder, '.metadata')];
+  const ranks = names.map((name) => Number(METADATA.exec(name)?.[2] ?? SHARD.exec(name)?.[1] ?? 0));
+  const length = Math.min(ranks.reduce((a, b) => Math.max(a, b)) + 1, MOST_RANKS);
+  return Array.from({ length }, (_, rank) => childPath(folder, `__${rank}.metadata`));
+}
+
+/** Returns the ranks whose shards are absent. */
+async function checkShards(assembly: Assembly, folder: string, index: string, { files }: DcpMetadata): Promise<number[]> {
+  const why = `${baseName(index)} names it.`;
+  await Promise.all(
+    [...files].map(([name, spans]) =>
+      assembly.need(childPath(folder, name), spans.length > 0 ? dcpShardReader(spans) : tensorReader(name), { why }),
+    ),
+  );
+
+  const modified = (path: string): number => assembly.tree.entries.get(path)?.content.modified ?? -Infinity;
+  const lead = [...files.keys()].reduce((most, name) => Math.max(most, modified(childPath(folder, name)) - modified(index)), 0);
+  if (lead > MUCH_NEWER_MS && !assembly.warnings.includes('mixed-steps')) {
+    assembly.warnings.push('mixed-steps');
+    assembly.notes.push(
+      `A shard is ${formatDuration(lead)} newer than ${baseName(index)}. A later save may have overwritten part of the folder, though a plain copy does that too.`,
+    );
+  }
+  const absent = [...files.keys()].filter((name) => !assembly.has(childPath(folder, name)));
+  return absent.flatMap((name) => SHARD.exec(name)?.slice(1).map(Number) ?? []);
+}
+
+export const distributedCheckpoint: Layout = {
+  folder: {
+    recognises: (shape) =>
+      isDistributedCheckpoint(shape) ||
+      (/^(step|iter|epoch|checkpoint|ckpt)[-_]?\d+$/i.test(shape.name) && shape.entries.size > 0 && holdsOnlyItsFiles(shape)),
+    resembles: holdsOnlyItsFiles,
+    async inspect(assembly) {
+      assembly.writer = WRITER;
+      await inspectDistributed(assembly, ROOT);
+    },
+  },
+};

@@ -1,0 +1,78 @@
+import { crashing, torn } from '../formats/finding';
+import { isJsonObject } from '../formats/json';
+import { anyJson, jsonReader } from '../formats/json-file';
+import type { Reader } from '../formats/reader';
+import { readUint64 } from '../formats/source';
+import { baseName, leadsDownwards, ROOT } from '../text/paths';
+import { formatBytes } from '../text/wording';
+import type { Assembly } from './assembly';
+import { subfoldersOf, type Layout, type Writer } from './layout';
+
+const TEMP = /^(.+)\.orbax-checkpoint-tmp(-\d+)?$/;
+const METADATA = '_CHECKPOINT_METADATA';
+const OCDBT_MAGIC = 0x0cdb;
+
+const WRITER: Writer = {
+  name: 'Orbax',
+  picks: 'highest',
+  resumeWith: (path) => (/^\d+$/.test(baseName(path)) ? `manager.restore(${Number(baseName(path))})` : path),
+};
+
+const metadataReader = jsonReader('orbax', (json) => ({
+  committed: typeof json.commit_timestamp_nsecs === 'number',
+  items: isJsonObject(json.item_handlers) ? Object.keys(json.item_handlers).filter(leadsDownwards) : [],
+}));
+
+/** A manifest opens with a magic number of four bytes, and then its own length. */
+const manifestReader: Reader = {
+  key: 'ocdbt',
+  async read(source) {
+    const head = await source.read(0, 12);
+    const length = head.length === 12 && head.readUInt16BE(0) === OCDBT_MAGIC ? readUint64(head, 4) : undefined;
+    if (length === source.size) {
+      return { finding: { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, contents: {} } };
+    }
+    const expected = length === undefined ? 'with no whole header' : `where its header says ${formatBytes(length)}`;
+    return { finding: torn(`Holds ${formatBytes(source.size)}, ${expected}.`) };
+  },
+};
+
+async function inspectItem(assembly: Assembly, folder: string): Promise<void> {
+  const path = (name: string): string => (folder === ROOT ? name : `${folder}/${name}`);
+  await assembly.check(path('_METADATA'), anyJson);
+  if (assembly.matching(/^(ocdbt\.process_\d+|manifest\.ocdbt)$/, folder).length === 0) return;
+  await assembly.need(path('manifest.ocdbt'), manifestReader, {
+    why: 'it is the index of the arrays beside it.',
+    onLoad: { outcome: 'crashes', error: 'FileNotFoundError: Individual parameter subdirectory not found' },
+  });
+}
+
+/** Writes a step and each of its items under a temp name. Items are renamed first, and then the step. */
+export const orbax: Layout = {
+  leftover(name) {
+    const of = TEMP.exec(name)?.[1];
+    return of === undefined ? undefined : { kind: 'temp', of };
+  },
+  folder: {
+    recognises: (shape) =>
+      shape.entries.has(METADATA) ||
+      (/^\d+$/.test(shape.name) && subfoldersOf(shape).some((name) => (TEMP.exec(name)?.[1] ?? name) === 'default')),
+    async inspect(assembly) {
+      assembly.writer = WRITER;
+      assembly.contents = { state: 'unclear', step: /^\d+$/.test(assembly.name) ? Number(assembly.name) : undefined };
+      // A step that has its name is restored without this file.
+      const metadata = await assembly.check(METADATA, metadataReader, assembly.leftover !== undefined);
+      const items = subfoldersOf(assembly.shapeOf(ROOT));
+      if (items.some((name) => TEMP.test(name)) || (assembly.leftover?.kind === 'temp' && !metadata?.committed)) {
+        assembly.faults.push(torn('It was never committed.'));
+        return;
+      }
+      const absent = metadata?.items.filter((name) => !assembly.has(name)) ?? [];
+      const empty = items.filter((name) => assembly.shapeOf(name).entries.size === 0);
+      if (assembly.matching(/^(?!_CHECKPOINT_METADATA$)/).length === 0) {
+        assembly.faults.push(crashing(torn('It holds no items.'), 'ValueError: Must provide `args` of type `Composite`'));
+      } else for (const name of [...absent, ...empty]) assembly.faults.push(torn(`Its item ${name} is not there.`));
+      for (const folder of [ROOT, ...items]) await inspectItem(assembly, folder);
+    },
+  },
+};
