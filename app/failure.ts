@@ -5,3 +5,8 @@ export function messageOf(error: unknown): string {
   if (error instanceof Failure) return error.message;
   return `Unexpected error: ${error instanceof Error ? error.message : String(error)}`;
 }
+
+export const CANCELLED = 'Cancelled.';
+
+/** A change was turned down, and nothing was lost. */
+export class Refusal extends Failure {}

@@ -5,12 +5,16 @@ export const REPORT_SCHEMA = 1;
 export const STATUSES = ['torn', 'corrupt', 'missing', 'unreadable', 'orphaned', 'writing', 'healthy'] as const;
 export type Status = (typeof STATUSES)[number];
 
+export const DEFAULT_QUIET_SECONDS = 600;
+export const WATCH_MODES = ['auto', 'events', 'poll'] as const;
+
 export type Depth = 'quick' | 'deep';
 export type Format =
   | ('torch' | 'torchscript' | 'torch-legacy' | 'safetensors' | 'npz' | 'pickle' | 'zip')
   | ('folder' | 'dcp-metadata' | 'dcp-shard' | 'json' | 'bytes');
 export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'mixed-steps' | 'zeroed';
-export type ItemKind = 'checkpoint' | 'backup' | 'temp' | 'pointer' | 'folder' | 'part' | 'marker' | 'rendezvous' | 'cache' | 'repair';
+export type ItemKind =
+  'checkpoint' | 'backup' | 'temp' | 'pointer' | 'folder' | 'part' | 'marker' | 'rendezvous' | 'cache' | 'repair';
 
 interface ItemFacts {
   path: string;
@@ -35,12 +39,16 @@ interface ItemFacts {
 
 export type Item = ItemFacts & ({ status: Exclude<Status, 'orphaned'> } | { status: 'orphaned'; intact: boolean });
 
-export type FixKind = 'restore' | 'promote' | 'replace' | 'repoint' | 'set-aside' | 'delete';
+/** In the order in which they are applied. A pointer moves before its old target goes, so that it never dangles. */
+export const FIX_KINDS = ['restore', 'promote', 'replace', 'repoint', 'set-aside', 'delete'] as const;
+export type FixKind = (typeof FIX_KINDS)[number];
 
 export interface Fix {
   /** Changes whenever a file that the fix depends on does. */
   id: string;
   kind: FixKind;
+  /** The run, or other folder, that it mends. Its summary names files from there. */
+  folder: string;
   /** `fix` applies these. The others are only offered. */
   recommended: boolean;
   /** The items that it mends or removes. */
@@ -54,14 +62,17 @@ export interface Fix {
   together: string[];
 }
 
-export type RunState =
-  /** Nothing stands between a restart and the resume point. */
-  | 'ready'
+/** The most urgent first. */
+export const RUN_STATES = [
+  'unresumable',
   /** There is a resume point, but a restart may miss it or die. */
-  | 'attention'
+  'attention',
   /** A save is under way, or something cannot be read. */
-  | 'undecided'
-  | 'unresumable';
+  'undecided',
+  /** Nothing stands between a restart and the resume point. */
+  'ready',
+] as const;
+export type RunState = (typeof RUN_STATES)[number];
 
 export type RestartOutcome =
   | 'loads'
@@ -99,10 +110,19 @@ export interface Run {
   stepsLost?: number;
   /** The flag, call or path that resumes from the resume point, once it has the name that a job loads. */
   resumeWith?: string;
+  /** How much room the next save needs, going by the resume point. */
+  saveBytes?: number;
   /** The answer in one sentence. */
   verdict: string;
   /** What is in the way, and what it costs. */
   detail: string;
+}
+
+export interface Space {
+  freeBytes: number;
+  totalBytes: number;
+  /** Absent where the file system has no such limit. */
+  freeInodes?: number;
 }
 
 export interface Report {
@@ -110,6 +130,8 @@ export interface Report {
   /** The absolute path that the other paths are relative to. */
   root: string;
   check: Depth;
+  /** Of the whole file system. A quota may leave less. */
+  space?: Space;
   runs: Run[];
   items: Item[];
   fixes: Fix[];

@@ -24,11 +24,13 @@ export const accelerate: Layout = {
   folder: {
     recognises(shape) {
       const files = namesOf(shape, 'file');
-      if (subfoldersOf(shape).some((name) => hasCounter(name) && !/^(optimizer|pytorch_model)/.test(name))) return false;
+      if (subfoldersOf(shape).some((name) => hasCounter(name) && !/^(optimizer|pytorch_model)/.test(name)))
+        return false;
       const isNamed = /^checkpoint[-_]\d+$/.test(shape.name);
       return files.some((name) => RANDOM_STATES.test(name) || (isNamed && OPTIMIZER.test(name)));
     },
-    resembles: ({ entries }) => [...entries.keys()].every((name) => isModelFile(name) || OPTIMIZER.test(name) || name.startsWith('.tmp')),
+    resembles: ({ entries }) =>
+      [...entries.keys()].every((name) => isModelFile(name) || OPTIMIZER.test(name) || name.startsWith('.tmp')),
     async inspect(assembly) {
       assembly.writer = AUTOMATIC_NAME.test(assembly.name) ? WRITER : { ...WRITER, guess: true };
       const subfolders = await inspectSubfolders(assembly);
@@ -38,7 +40,12 @@ export const accelerate: Layout = {
       }
       const [optimizers, schedulers] = [assembly.matching(OPTIMIZER), assembly.matching(SCHEDULER)];
       const finished = assembly.matching(RANDOM_STATES).length > 0;
-      await assembly.checkAll([...optimizers, ...schedulers, ...assembly.matching(OTHER_STATE), ...assembly.matching(RANDOM_STATES)]);
+      await assembly.checkAll([
+        ...optimizers,
+        ...schedulers,
+        ...assembly.matching(OTHER_STATE),
+        ...assembly.matching(RANDOM_STATES),
+      ]);
 
       const hasOptimizer = optimizers.length > 0 || subfolders.some((name) => /^(optimizer|pytorch_model$)/.test(name));
       if (!hasOptimizer && (schedulers.length > 0 || !finished)) await need('optimizer.bin', 'it follows the model.');

@@ -65,8 +65,7 @@ export interface ClosedFolder extends Found {
 }
 
 export type Remedy =
-  | { does: 'delete'; caution?: string; needsResumePoint?: boolean }
-  | { does: 'promote'; to: string; displaces?: Stamp };
+  { does: 'delete'; caution?: string; needsResumePoint?: boolean } | { does: 'promote'; to: string; displaces?: Stamp };
 
 export interface LooseVerdict {
   role: ItemKind;

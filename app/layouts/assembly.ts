@@ -66,7 +66,13 @@ export class Assembly {
     if (this.has(path)) return this.check(path, reader);
     const { why, onLoad } = expectation;
     const absence = crashing(torn(`Not there: ${why}`), `FileNotFoundError: ${baseName(path)}`);
-    this.parts.set(path, { path, finding: onLoad ? { ...absence, onLoad } : absence, absent: true, needed: true, reader });
+    this.parts.set(path, {
+      path,
+      finding: onLoad ? { ...absence, onLoad } : absence,
+      absent: true,
+      needed: true,
+      reader,
+    });
     return undefined;
   }
 
@@ -74,7 +80,13 @@ export class Assembly {
   async check<Data>(path: string, reader: Reader<Data>, needed = true): Promise<Data | undefined> {
     if (!this.has(path)) return undefined;
     // The place is taken first, so that parts stand in the order in which they were asked for.
-    const part: Part = { path, finding: corrupt('It is in no format that its loader reads.'), absent: false, needed, reader };
+    const part: Part = {
+      path,
+      finding: corrupt('It is in no format that its loader reads.'),
+      absent: false,
+      needed,
+      reader,
+    };
     this.parts.set(path, part);
     const { finding, data } = await this.tree.read(path, reader);
     if (finding) part.finding = finding;

@@ -31,7 +31,8 @@ interface World {
 }
 
 const worldReader = torchReader('deepspeed', (state): World => {
-  const partitions = fieldOf(fieldOf(state, 'optimizer_state_dict'), 'partition_count') ?? fieldOf(state, 'partition_count');
+  const partitions =
+    fieldOf(fieldOf(state, 'optimizer_state_dict'), 'partition_count') ?? fieldOf(state, 'partition_count');
   const counts = [fieldOf(state, 'dp_world_size'), partitions, ...itemsOf(partitions)];
   return {
     data: counts.reduce<number>((most, count) => Math.max(most, Number(count) || 0), 0),

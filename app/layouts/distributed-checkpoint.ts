@@ -68,7 +68,12 @@ function metadataPaths(assembly: Assembly, folder: string): string[] {
 }
 
 /** Returns the ranks whose shards are absent. */
-async function checkShards(assembly: Assembly, folder: string, index: string, { files }: DcpMetadata): Promise<number[]> {
+async function checkShards(
+  assembly: Assembly,
+  folder: string,
+  index: string,
+  { files }: DcpMetadata,
+): Promise<number[]> {
   const why = `${baseName(index)} names it.`;
   await Promise.all(
     [...files].map(([name, spans]) =>
@@ -77,7 +82,10 @@ async function checkShards(assembly: Assembly, folder: string, index: string, { 
   );
 
   const modified = (path: string): number => assembly.tree.entries.get(path)?.content.modified ?? -Infinity;
-  const lead = [...files.keys()].reduce((most, name) => Math.max(most, modified(childPath(folder, name)) - modified(index)), 0);
+  const lead = [...files.keys()].reduce(
+    (most, name) => Math.max(most, modified(childPath(folder, name)) - modified(index)),
+    0,
+  );
   if (lead > MUCH_NEWER_MS && !assembly.warnings.includes('mixed-steps')) {
     assembly.warnings.push('mixed-steps');
     assembly.notes.push(
@@ -92,7 +100,9 @@ export const distributedCheckpoint: Layout = {
   folder: {
     recognises: (shape) =>
       isDistributedCheckpoint(shape) ||
-      (/^(step|iter|epoch|checkpoint|ckpt)[-_]?\d+$/i.test(shape.name) && shape.entries.size > 0 && holdsOnlyItsFiles(shape)),
+      (/^(step|iter|epoch|checkpoint|ckpt)[-_]?\d+$/i.test(shape.name) &&
+        shape.entries.size > 0 &&
+        holdsOnlyItsFiles(shape)),
     resembles: holdsOnlyItsFiles,
     async inspect(assembly) {
       assembly.writer = WRITER;

@@ -1,7 +1,7 @@
-import { greatest, groupBy, sumOf } from '../collections';
+import { greatest, groupBy } from '../collections';
 import { torn, type Finding } from '../formats/finding';
 import { checkpointReader, type Reader } from '../formats/reader';
-import type { Stamp } from '../storage/stamp';
+import { ownStamp, stampOfFiles } from '../storage/stamp';
 import { baseName, childPath, parentPath } from '../text/paths';
 import { countOf, sentences } from '../text/wording';
 import { verdictOf, type Checkpoint, type Loose, type Rename } from './artifact';
@@ -30,13 +30,6 @@ export async function inspectFolderCheckpoint(found: FoundFolder): Promise<Check
   return { ...checkpoint, folder: { ...checkpoint.folder, commit: { renames, result } } };
 }
 
-/** A folder's stamp is the size and the newest time of its files, since its own says nothing of a file's growth. */
-export function stampOfFiles(stamps: Stamp[]): Stamp {
-  const files = stamps.filter(({ kind }) => kind !== 'folder');
-  const modified = files.reduce((newest, file) => Math.max(newest, file.modified), 0);
-  return { kind: 'folder', size: sumOf(files, ({ size }) => size), modified };
-}
-
 async function assemble(found: FoundFolder): Promise<{ checkpoint: Checkpoint; renames: Rename[] }> {
   const { name, leftover, layout, tree, listed } = found;
   const assembly = new Assembly(tree, leftover?.of ?? name, leftover);
@@ -55,11 +48,14 @@ async function assemble(found: FoundFolder): Promise<{ checkpoint: Checkpoint; r
     name,
     leftover,
     finding,
-    stamp: stampOfFiles(entries.map((entry) => entry.stamp)),
+    stamp: ownStamp(entries),
     // A copy that keeps its files' times shows only in the folder's own.
     content: {
       ...content,
-      modified: finding.verdict === 'whole' ? content.modified : Math.max(content.modified, listed, marker?.stamp.modified ?? 0),
+      modified:
+        finding.verdict === 'whole'
+          ? content.modified
+          : Math.max(content.modified, listed, marker?.stamp.modified ?? 0),
     },
     folder: {
       writer,

@@ -6,7 +6,16 @@ import { bakRotation } from './bak-rotation';
 import { deepSpeed } from './deepspeed';
 import { distributedCheckpoint } from './distributed-checkpoint';
 import { latestPointer } from './latest-pointer';
-import { subfoldersOf, type FolderLayout, type Layout, type Leftover, type PointerDialect, type Shape, type StoreLayout, type Writer } from './layout';
+import {
+  subfoldersOf,
+  type FolderLayout,
+  type Layout,
+  type Leftover,
+  type PointerDialect,
+  type Shape,
+  type StoreLayout,
+  type Writer,
+} from './layout';
 import { lightning } from './lightning';
 import { megatron } from './megatron';
 import { modelFolder } from './model-folder';
@@ -92,8 +101,12 @@ export function looseReader(location: string): Reader<LooseVerdict> {
 export function recogniseFolders<Key>(shapes: Map<Key, Shape>): Map<Key, FolderLayout> {
   const seriesOf = ({ name }: Shape): string => progressInName(name).series;
   // A folder that holds numbered checkpoints is a run, whatever else it holds.
-  const candidates = [...shapes].filter(([, shape]) => !subfoldersOf(shape).some((name) => /^(tmp-)?checkpoint[-_]\d+$/.test(name)));
-  const own = new Map(candidates.map(([key, shape]) => [key, FOLDER_LAYOUTS.find((layout) => layout.recognises(shape))]));
+  const candidates = [...shapes].filter(
+    ([, shape]) => !subfoldersOf(shape).some((name) => /^(tmp-)?checkpoint[-_]\d+$/.test(name)),
+  );
+  const own = new Map(
+    candidates.map(([key, shape]) => [key, FOLDER_LAYOUTS.find((layout) => layout.recognises(shape))]),
+  );
 
   const habits = new Map<string, FolderLayout>();
   const rank = (layout: FolderLayout | undefined): number => (layout ? FOLDER_LAYOUTS.indexOf(layout) : Infinity);

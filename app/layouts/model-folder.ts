@@ -23,9 +23,12 @@ const WRITER: Writer = {
 
 export const indexReader = jsonReader('index', ({ weight_map: map }) => {
   const shards = isJsonObject(map) ? [...new Set(Object.values(map))] : [];
-  if (shards.length === 0 || !shards.every((shard) => typeof shard === 'string')) return 'Its weight_map names no shards.';
+  if (shards.length === 0 || !shards.every((shard) => typeof shard === 'string'))
+    return 'Its weight_map names no shards.';
   const outside = shards.find((shard) => !leadsDownwards(shard));
-  return outside === undefined ? shards.sort(compareNames) : `It names "${excerpt(outside)}", which lies outside the checkpoint.`;
+  return outside === undefined
+    ? shards.sort(compareNames)
+    : `It names "${excerpt(outside)}", which lies outside the checkpoint.`;
 });
 
 export const isModelFile = (name: string): boolean => WEIGHTS.test(name) || INDEX.test(name) || SHARD.test(name);
@@ -38,7 +41,9 @@ export async function inspectModel(assembly: Assembly, folder: string): Promise<
   const all = [...new Set([...weights, ...assembly.matching(INDEX, folder), ...implied])];
   const isPreferred = (path: string): boolean => /\.safetensors/.test(path) && assembly.has(path);
   const ofFormat = all.some(isPreferred) ? all.filter((path) => path.includes('.safetensors')) : all;
-  const loaded = ofFormat.filter((path) => !ofFormat.includes(path.replace(/\.index\.json$/, '')) || weights.includes(path));
+  const loaded = ofFormat.filter(
+    (path) => !ofFormat.includes(path.replace(/\.index\.json$/, '')) || weights.includes(path),
+  );
 
   await Promise.all(assembly.matching(CONFIG, folder).map((path) => assembly.check(path, anyJson)));
   for (const path of loaded) {
@@ -60,7 +65,8 @@ export async function inspectSubfolders(assembly: Assembly): Promise<string[]> {
   for (const folder of subfoldersOf(assembly.shapeOf(ROOT))) {
     const shape = assembly.shapeOf(folder);
     const isEmpty = shape.entries.size === 0;
-    if (isDeepSpeedFolder(shape) || (isEmpty && /^global_step\d+$/.test(folder))) await inspectDeepSpeed(assembly, folder);
+    if (isDeepSpeedFolder(shape) || (isEmpty && /^global_step\d+$/.test(folder)))
+      await inspectDeepSpeed(assembly, folder);
     else if (isDistributedCheckpoint(shape) || (isEmpty && /^(optimizer|pytorch_model_fsdp)_\d+$/.test(folder))) {
       await inspectDistributed(assembly, folder);
     } else if (!namesOf(shape, 'file').some(isModelFile) || !(await inspectModel(assembly, folder))) continue;
@@ -85,7 +91,9 @@ export const modelFolder: Layout = {
     async inspect(assembly) {
       assembly.writer = WRITER;
       if (await inspectModel(assembly, ROOT)) return;
-      await assembly.need('model.safetensors', tensorReader('model.safetensors'), { why: 'the folder holds no weights.' });
+      await assembly.need('model.safetensors', tensorReader('model.safetensors'), {
+        why: 'the folder holds no weights.',
+      });
     },
   },
 };

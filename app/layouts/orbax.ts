@@ -70,7 +70,9 @@ export const orbax: Layout = {
       const absent = metadata?.items.filter((name) => !assembly.has(name)) ?? [];
       const empty = items.filter((name) => assembly.shapeOf(name).entries.size === 0);
       if (assembly.matching(/^(?!_CHECKPOINT_METADATA$)/).length === 0) {
-        assembly.faults.push(crashing(torn('It holds no items.'), 'ValueError: Must provide `args` of type `Composite`'));
+        assembly.faults.push(
+          crashing(torn('It holds no items.'), 'ValueError: Must provide `args` of type `Composite`'),
+        );
       } else for (const name of [...absent, ...empty]) assembly.faults.push(torn(`Its item ${name} is not there.`));
       for (const folder of [ROOT, ...items]) await inspectItem(assembly, folder);
     },

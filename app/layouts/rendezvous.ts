@@ -9,7 +9,13 @@ export const rendezvous: Layout = {
       const store = await readFileStore(source);
       if (!store) return undefined;
       const { openHandles, keys, cutAt } = store;
-      const named = keys.length > 0 ? ` (${listOf(keys.map((key) => excerpt(key, 40)), 2)})` : '';
+      const named =
+        keys.length > 0
+          ? ` (${listOf(
+              keys.map((key) => excerpt(key, 40)),
+              2,
+            )})`
+          : '';
       const facts = `Rendezvous file with ${countOf(openHandles, 'open handle')} and ${countOf(keys.length, 'key')}${named}.`;
       const orphan = { role: 'rendezvous', status: 'orphaned' } as const;
       if (cutAt !== undefined) {

@@ -75,23 +75,30 @@ async function inspect(tree: Tree): Promise<Loose[]> {
   const shards = main.data?.shards ?? temp.data?.shards;
   const view = main.data?.view ?? temp.data?.view;
   // The dataset's source folder has the same files, and nothing removed from it comes back.
-  const isCache = view === undefined ? baseName(parentPath(tree.location)) === 'datasets' : view === baseName(tree.location);
+  const isCache =
+    view === undefined ? baseName(parentPath(tree.location)) === 'datasets' : view === baseName(tree.location);
 
   const findings = new Map<string, Finding | undefined>([
     [MANIFEST, main.finding],
     [`${MANIFEST}.tmp`, temp.finding],
   ]);
   await Promise.all(
-    [...tree.entries.keys()].filter((name) => /^\d/.test(name)).map(async (name) => {
-      const shard = shards?.get(name.replace(/\.tmp$/, ''));
-      if (shard) findings.set(name, (await tree.read(name, shardReader(shard))).finding);
-      else if (name.endsWith('.tmp') && main.finding?.verdict !== 'unreadable') findings.set(name, torn('No manifest lists it.'));
-    }),
+    [...tree.entries.keys()]
+      .filter((name) => /^\d/.test(name))
+      .map(async (name) => {
+        const shard = shards?.get(name.replace(/\.tmp$/, ''));
+        if (shard) findings.set(name, (await tree.read(name, shardReader(shard))).finding);
+        else if (name.endsWith('.tmp') && main.finding?.verdict !== 'unreadable')
+          findings.set(name, torn('No manifest lists it.'));
+      }),
   );
   return [...findings].flatMap(([name, finding]): Loose[] => {
     if (!finding) return [];
-    const { remedy, ...verdict } = name.endsWith('.tmp') ? judgeTemp(name, finding, findings, tree) : judgeFile(name, finding, findings);
-    const source = remedy && `This folder is not named for the manifest's dataset, so it may be the source and is left alone.`;
+    const { remedy, ...verdict } = name.endsWith('.tmp')
+      ? judgeTemp(name, finding, findings, tree)
+      : judgeFile(name, finding, findings);
+    const source =
+      remedy && `This folder is not named for the manifest's dataset, so it may be the source and is left alone.`;
     const found = { kind: 'loose', name, ...tree.entries.get(name), ...verdict } as const;
     return [isCache ? { ...found, remedy } : { ...found, reason: sentences(verdict.reason, source) }];
   });

@@ -81,12 +81,16 @@ export const trainer: Layout = {
     recognises(shape) {
       const files = namesOf(shape, 'file');
       if (CHECKPOINT.test(shape.name)) return files.includes(STATE) || files.includes(ARGUMENTS);
-      const ownFoldersOnly = subfoldersOf(shape).every((name) => /^(global_step|optimizer_|pytorch_model_fsdp_)\d+$/.test(name));
+      const ownFoldersOnly = subfoldersOf(shape).every((name) =>
+        /^(global_step|optimizer_|pytorch_model_fsdp_)\d+$/.test(name),
+      );
       return files.includes(STATE) && files.some(isModelFile) && ownFoldersOnly;
     },
     resembles: (shape) =>
       CHECKPOINT.test(shape.name) &&
-      [...shape.entries.keys()].some((name) => CONFIG.test(name) || isModelFile(name) || /^(\.tmp|README\.md$)/.test(name) || OPTIMIZER.test(name)),
+      [...shape.entries.keys()].some(
+        (name) => CONFIG.test(name) || isModelFile(name) || /^(\.tmp|README\.md$)/.test(name) || OPTIMIZER.test(name),
+      ),
     inspect,
   },
 };

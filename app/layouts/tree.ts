@@ -1,13 +1,6 @@
 import type { Read, Reader } from '../formats/reader';
-import type { Stamp } from '../storage/stamp';
+import type { Stamp, TreeEntry } from '../storage/stamp';
 import type { Rename } from './artifact';
-
-export interface TreeEntry {
-  /** Of the entry itself. */
-  stamp: Stamp;
-  /** The same, with links followed. */
-  content: Stamp;
-}
 
 /** A folder as a layout sees it. Only its own paths can be read, whatever a file inside it may name. */
 export interface Tree {

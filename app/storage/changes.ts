@@ -6,9 +6,9 @@ import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './error
 import type { ReadControl } from './file-source';
 import { sameStamp, type Stamp } from './stamp';
 
-/** Everything that writes under the root. No method replaces an existing name, except `rewrite`. */
+/** Everything that writes under the root. No method replaces an existing name, except `rename` and `rewrite`. */
 export class Changes {
-  constructor(private readonly disk: Disk) {}
+  constructor(readonly disk: Disk) {}
 
   /** With the parent's permissions, so that whoever may write the run may also use its trash. */
   async makeFolder(path: string): Promise<void> {
@@ -18,13 +18,15 @@ export class Changes {
       if (hasCode(error, 'EEXIST') && (await this.disk.stamp(path))?.kind === 'folder') return;
       throw error;
     }
-    await this.copyPermissions(parentPath(path), path);
+    await this.copyPermissions(`${path}/..`, path);
   }
 
   async move(from: string, to: string, stamp: Stamp): Promise<void> {
     const [source, target] = [this.disk.absolute(from), this.disk.absolute(to)];
     // `rename` would replace a file that a job has just saved; `link` refuses to.
-    if (stamp.kind === 'file' && (await this.succeeds(fs.link(source, target)))) {
+    const linked = async (): Promise<boolean> =>
+      (await this.succeeds(fs.link(source, target))) || this.disk.areOneFile(from, to);
+    if (stamp.kind === 'file' && (await linked())) {
       try {
         return await this.disk.timed(fs.unlink(source)).catch(unlessAbsent);
       } catch (error) {
@@ -37,13 +39,15 @@ export class Changes {
     await this.rename(from, to, stamp);
   }
 
-  /** For a target that only we can know of. */
+  /** Replaces whatever file has the name. */
   async rename(from: string, to: string, stamp: Stamp): Promise<void> {
     try {
       await this.disk.timed(fs.rename(this.disk.absolute(from), this.disk.absolute(to)));
     } catch (error) {
       // NFS repeats a request whose answer was lost, and the repeat fails although the first one worked.
-      if (!hasCode(error, 'ENOENT') || !sameStamp(await this.disk.stamp(to), stamp)) throw error;
+      const moved =
+        hasCode(error, 'ETIMEDOUT') || (await this.disk.stamp(from)) ? undefined : await this.disk.stamp(to);
+      if (stamp.kind === 'folder' ? moved?.kind !== 'folder' : !sameStamp(moved, stamp)) throw error;
     }
   }
 
@@ -56,7 +60,7 @@ export class Changes {
     const draft = `${path}.new`;
     await this.remove(draft);
     await this.writeText(draft, text);
-    await this.disk.timed(fs.rename(this.disk.absolute(draft), this.disk.absolute(path)));
+    await this.rename(draft, path, await this.disk.stampOfTarget(draft));
     await this.syncFolder(parentPath(path));
   }
 
@@ -87,6 +91,26 @@ export class Changes {
 
   async remove(path: string): Promise<void> {
     await this.disk.timed(fs.unlink(this.disk.absolute(path))).catch(unlessAbsent);
+  }
+
+  /** For good. Entry by entry, so that the timeout applies to each; a link is removed, never followed. */
+  async removeTree(path: string): Promise<void> {
+    if ((await this.disk.stamp(path))?.kind !== 'folder') return this.remove(path);
+    // As bytes, since a name that is not valid UTF-8 cannot be spelled as a string.
+    const empty = async (folder: Buffer): Promise<void> => {
+      for (const name of await this.disk.timed(fs.readdir(folder, { encoding: 'buffer' }))) {
+        const entry = Buffer.concat([folder, Buffer.from('/'), name]);
+        if ((await this.disk.timed(fs.lstat(entry))).isDirectory()) await empty(entry);
+        else await this.disk.timed(fs.unlink(entry));
+      }
+      await this.disk.timed(fs.rmdir(folder));
+    };
+    await empty(Buffer.from(this.disk.absolute(path)));
+  }
+
+  /** As far as we may: only an owner can set a time. */
+  async setModified(path: string, time: number): Promise<void> {
+    await this.succeeds(fs.utimes(this.disk.absolute(path), Date.now() / 1000, time / 1000));
   }
 
   async removeFolderIfEmpty(path: string): Promise<void> {

@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import nodePath from 'node:path';
 import { Failure } from '../failure';
 import type { Source } from '../formats/source';
+import type { Space } from '../report';
 import { ROOT } from '../text/paths';
 import { countOf } from '../text/wording';
 import { asStorageError, hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
@@ -94,6 +95,28 @@ export class Disk {
   /** Whether an absolute path, which may lie outside the root, names anything on this machine. */
   async exists(absolute: string): Promise<boolean> {
     return (await this.timed(fs.stat(absolute)).catch(unlessStorageError)) !== undefined;
+  }
+
+  /** Whether two names are hard links to one file, so that removing either loses nothing. */
+  async areOneFile(a: string, b: string): Promise<boolean> {
+    const [first, second] = await Promise.all(
+      [a, b].map((path) => this.timed(fs.lstat(this.absolute(path), { bigint: true })).catch(unlessAbsent)),
+    );
+    if (!first?.isFile() || !second?.isFile() || first.nlink < 2n || first.ino === 0n) return false;
+    return first.ino === second.ino && first.dev === second.dev && first.size === second.size;
+  }
+
+  /** Nothing where the mount does not say. */
+  async space(): Promise<Space | undefined> {
+    const stats = await this.timed(fs.statfs(this.root)).catch(unlessStorageError);
+    if (!stats || stats.blocks === 0) return undefined;
+    const freeInodes = stats.files > 0 ? stats.ffree : undefined;
+    return { freeBytes: stats.bavail * stats.bsize, totalBytes: stats.blocks * stats.bsize, freeInodes };
+  }
+
+  /** The absolute path with `/`, for patterns and for showing. */
+  location(path: string): string {
+    return this.absolute(path).split(nodePath.sep).join('/');
   }
 
   /** Lends an open file to `use`, with its stamp as of the opening: NFS refreshes attributes only then. */

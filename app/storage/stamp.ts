@@ -1,4 +1,5 @@
 import type { Dirent, Stats } from 'node:fs';
+import { sumOf } from '../collections';
 
 export type EntryKind = 'file' | 'folder' | 'link' | 'special';
 
@@ -31,4 +32,26 @@ export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
 /** Some clients see only whole seconds of a time that others see exactly. */
 function sameTime(a: number, b: number): boolean {
   return a === b || ((a % 1000 === 0 || b % 1000 === 0) && Math.floor(a / 1000) === Math.floor(b / 1000));
+}
+
+/** Something inside a folder checkpoint. */
+export interface TreeEntry {
+  /** Of the entry itself. */
+  stamp: Stamp;
+  /** The same, with links followed. */
+  content: Stamp;
+  /** It was reached through a link to a folder. */
+  borrowed?: boolean;
+}
+
+/** The size and the newest time of a folder's files. The folder's own stamp says nothing of a file's growth. */
+export function stampOfFiles(stamps: Stamp[]): Stamp {
+  const files = stamps.filter(({ kind }) => kind === 'file');
+  const modified = files.reduce((newest, file) => Math.max(newest, file.modified), 0);
+  return { kind: 'folder', size: sumOf(files, ({ size }) => size), modified };
+}
+
+/** The stamp of what moves when the folder does. */
+export function ownStamp(entries: Iterable<TreeEntry>): Stamp {
+  return stampOfFiles([...entries].flatMap(({ stamp, borrowed }) => (borrowed ? [] : stamp)));
 }

@@ -26,6 +26,13 @@ export function formatDuration(milliseconds: number): string {
   return countOf(Math.round(seconds / 86400), 'day');
 }
 
+/** "3 hours ago", for a time in ISO 8601. */
+export function formatAge(time: string, now: number): string {
+  const age = now - Date.parse(time);
+  if (age < -5000) return `in ${formatDuration(-age)}`;
+  return age < 5000 ? 'just now' : `${formatDuration(age)} ago`;
+}
+
 /** "a", "a and b", "a, b, c and 4 more". */
 export function listOf(names: readonly string[], most = 3): string {
   const shown = names.length > most + 1 ? [...names.slice(0, most), `${names.length - most} more`] : names;

@@ -11,6 +11,8 @@ export interface Clock {
   now: number;
   /** How long a file must go unmodified before its writer is taken as dead. */
   quietMs: number;
+  /** The times of files whose job the user has declared dead. Any later write has another. */
+  still?: ReadonlySet<number>;
 }
 
 /** One file of a save, or the gap where it should be. */
@@ -38,7 +40,7 @@ export interface Save {
 }
 
 export function isRecent(modified: number | undefined, clock: Clock): boolean {
-  return modified !== undefined && clock.now - modified < clock.quietMs;
+  return modified !== undefined && clock.now - modified < clock.quietMs && !clock.still?.has(modified);
 }
 
 export function findingOf(entry: Entry | undefined): Finding | undefined {
@@ -123,9 +125,10 @@ export function collectSaves(artifacts: Artifact[], clock: Clock): Save[] {
 
 function markWriting(save: Save, clock: Clock): void {
   const entries = entriesOfSave(save);
-  const touched = ({ checkpoint, position }: Entry): number | undefined =>
-    checkpoint && 'changing' in checkpoint.finding && checkpoint.finding.changing ? clock.now : position.modified;
-  const recent = entries.filter((entry) => isRecent(touched(entry), clock));
+  const isChanging = ({ checkpoint }: Entry): boolean =>
+    checkpoint !== undefined && 'changing' in checkpoint.finding && checkpoint.finding.changing === true;
+  const touched = (entry: Entry): number | undefined => (isChanging(entry) ? clock.now : entry.position.modified);
+  const recent = entries.filter((entry) => isChanging(entry) || isRecent(entry.position.modified, clock));
   if (recent.length === 0) return;
   save.activeAt = Math.max(...recent.map((entry) => touched(entry) ?? 0));
 

@@ -31,7 +31,17 @@ function listPassedOver(folder: string, { entries, latest }: Judgement): PassedO
 }
 
 /** The one checkpoint that a script may resume from, or the reason why it must not guess. */
-export function findLatest(folders: Map<string, Judgement>): LatestAnswer {
+export function findLatest(folders: Map<string, Judgement>, rebase: (path: string) => string): LatestAnswer {
+  const answer = chooseLatest(folders);
+  return {
+    ...answer,
+    ...('path' in answer && { path: rebase(answer.path) }),
+    ...('paths' in answer && { paths: answer.paths.map(rebase) }),
+    ...('passedOver' in answer && { passedOver: answer.passedOver.map((one) => ({ ...one, path: rebase(one.path) })) }),
+  };
+}
+
+function chooseLatest(folders: Map<string, Judgement>): LatestAnswer {
   const all = [...folders];
   const loadable = all.flatMap(([folder, judgement]) =>
     judgement.latest ? [{ folder, judgement, path: childPath(folder, judgement.latest.lead.name) }] : [],
@@ -45,7 +55,8 @@ export function findLatest(folders: Map<string, Judgement>): LatestAnswer {
       ({ name, status }) => status === 'unreadable' && !pointerNames.has(name),
     );
     // With nothing found, any closed folder may be the one that holds the checkpoints.
-    return [...unsettled, ...(only ? [] : judgement.closed)].map(({ name }) => childPath(folder, name));
+    const interrupted = judgement.loose.filter(({ loose }) => loose.role === 'repair');
+    return [...unsettled, ...interrupted, ...(only ? [] : judgement.closed)].map(({ name }) => childPath(folder, name));
   });
   if (unreadable.length > 0) return { found: 'unreadable', paths: [...new Set(unreadable)] };
 

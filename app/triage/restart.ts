@@ -48,7 +48,9 @@ function onLoadOf(entry: Entry): OnLoad | undefined {
 function predict(judgement: Judgement, writer: Writer | undefined, guess: boolean): Prediction {
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
   const sees = (name: string): boolean => writer?.sees?.test(name) ?? true;
-  const mains = judgement.saves.flatMap(mainsOf).filter((entry) => sees(entry.name) && onLoadOf(entry)?.outcome !== 'skipped');
+  const mains = judgement.saves
+    .flatMap(mainsOf)
+    .filter((entry) => sees(entry.name) && onLoadOf(entry)?.outcome !== 'skipped');
   const present = mains.filter(({ checkpoint }) => checkpoint);
 
   let choice: Entry | JudgedPointer | undefined;
@@ -88,12 +90,19 @@ function follow(judged: JudgedPointer, judgement: Judgement, writer: Writer | un
     return { outcome: 'unknown', does: `read ${name}, which ${describeUnsettled(judged.status)}` };
   }
   if (reading.says === 'elsewhere' && !reading.damage) {
-    return { outcome: 'unknown', does: `follow ${name} to ${reading.target}, which is not one of this run's checkpoints` };
+    return {
+      outcome: 'unknown',
+      does: `follow ${name} to ${reading.target}, which is not one of this run's checkpoints`,
+    };
   }
   const isMisread = reading.says === 'sibling' && reading.flaw !== undefined;
   if (judged.target && !isMisread) return load(judged.target, judgement, writer);
-  const error = reading.says === 'nothing' ? writer?.errorWithEmptyPointer : isMisread ? undefined : 'FileNotFoundError';
-  const cause = reading.says === 'sibling' && !isMisread ? `it names ${reading.target}, which is not there` : `it is ${judged.status}`;
+  const error =
+    reading.says === 'nothing' ? writer?.errorWithEmptyPointer : isMisread ? undefined : 'FileNotFoundError';
+  const cause =
+    reading.says === 'sibling' && !isMisread
+      ? `it names ${reading.target}, which is not there`
+      : `it is ${judged.status}`;
   return { outcome: 'crashes', error, does: `read ${name} and crash: ${cause}` };
 }
 
@@ -107,12 +116,20 @@ function load(entry: Entry, { saves }: Judgement, writer: Writer | undefined): P
 
   const bad = [entry, ...members].find(({ status }) => isBad(status));
   if (bad) {
-    const onLoad = onLoadOf(bad) ?? (bad.checkpoint ? undefined : ({ outcome: 'crashes', error: 'FileNotFoundError' } as const));
+    const onLoad =
+      onLoadOf(bad) ?? (bad.checkpoint ? undefined : ({ outcome: 'crashes', error: 'FileNotFoundError' } as const));
     const cause = describeFault(bad, entry);
-    if (onLoad?.outcome === 'loads-damage') return { picks, outcome: 'loads-damage', does: `${loads} and silently train on damaged values: ${cause}` };
-    if (onLoad?.outcome === 'loses-optimizer') return { picks, outcome: 'loses-optimizer', does: `${loads} and silently lose the optimizer: ${cause}` };
+    if (onLoad?.outcome === 'loads-damage')
+      return { picks, outcome: 'loads-damage', does: `${loads} and silently train on damaged values: ${cause}` };
+    if (onLoad?.outcome === 'loses-optimizer')
+      return { picks, outcome: 'loses-optimizer', does: `${loads} and silently lose the optimizer: ${cause}` };
     const error = onLoad?.outcome === 'crashes' ? onLoad.error : undefined;
-    return { picks, outcome: 'crashes', error, does: `${bad.checkpoint || bad !== entry ? loads : `look for ${picks}`} and crash: ${cause}` };
+    return {
+      picks,
+      outcome: 'crashes',
+      error,
+      does: `${bad.checkpoint || bad !== entry ? loads : `look for ${picks}`} and crash: ${cause}`,
+    };
   }
   for (const { status } of members) {
     if (status === 'writing' || status === 'unreadable') {

@@ -41,6 +41,6 @@ export function triageSoFar(path: string, artifacts: Artifact[], clock: Clock): 
   return { path, pending: true, items, fixes: [] };
 }
 
-export function toFix({ id, kind, recommended, items, summary, caution, bytes, together }: PlannedFix): Fix {
-  return { id, kind, recommended, items, summary, caution, bytes, together };
+export function toFix({ id, kind, folder, recommended, items, summary, caution, bytes, together }: PlannedFix): Fix {
+  return { id, kind, folder, recommended, items, summary, caution, bytes, together };
 }

@@ -1,4 +1,5 @@
-import { greatest } from '../collections';
+import { greatest, sumOf } from '../collections';
+import { contentStampOf } from '../layouts/artifact';
 import { isFixedName } from '../layouts/names';
 import { isBad, type Run, type RunState } from '../report';
 import { childPath } from '../text/paths';
@@ -38,6 +39,8 @@ export function summariseRun({ path: folder, location }: Place, judgement: Judge
     writer: writer?.name ?? null,
     restart,
     stepsLost: resume && findLoss([...judgement.entries.values()], resume, 'step'),
+    saveBytes:
+      resume && sumOf(resume.entries, ({ checkpoint }) => (checkpoint && contentStampOf(checkpoint)?.size) ?? 0),
     resumeWith: target && (writer?.resumeWith?.(target) ?? target),
   };
 }
@@ -98,9 +101,14 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
         ? leftovers
         : [],
     )
-    .find((entry) => entry.status === 'orphaned' && entry.checkpoint?.leftover?.kind === 'backup' && !entry.checkpoint.folder);
+    .find(
+      (entry) =>
+        entry.status === 'orphaned' && entry.checkpoint?.leftover?.kind === 'backup' && !entry.checkpoint.folder,
+    );
 
-  const hanging = judgement.loose.find(({ loose, status }) => loose.role === 'rendezvous' && status === 'orphaned' && !loose.whole);
+  const hanging = judgement.loose.find(
+    ({ loose, status }) => loose.role === 'rendezvous' && status === 'orphaned' && !loose.whole,
+  );
 
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),

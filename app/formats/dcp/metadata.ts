@@ -38,7 +38,9 @@ export const dcpMetadataReader: Reader<DcpMetadata> = {
     const values = fieldOf(reading.value, 'state_dict_metadata');
     if (values === undefined) return refused(corrupt("Its pickle is not a distributed checkpoint's metadata.", FORMAT));
 
-    const entries = new Map(entriesOf(values).filter((entry): entry is [string, Value] => typeof entry[0] === 'string'));
+    const entries = new Map(
+      entriesOf(values).filter((entry): entry is [string, Value] => typeof entry[0] === 'string'),
+    );
     const storage = fieldOf(reading.value, 'storage_data');
     const files = storage === undefined ? filesByKey(entries) : filesBySpan(storage, entries);
     if (!files) return { finding: corrupt('One of its entries has no file, offset or length.', FORMAT) };
@@ -48,7 +50,10 @@ export const dcpMetadataReader: Reader<DcpMetadata> = {
     }
     const tensors = [...entries.values()].filter(isTensorEntry).length;
     const contents: Contents = { state: stateOfNames([...entries.keys()]), tensors };
-    return { finding: { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: false, contents }, data: { files } };
+    return {
+      finding: { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: false, contents },
+      data: { files },
+    };
   },
 };
 

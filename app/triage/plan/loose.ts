@@ -20,7 +20,10 @@ export function planCommits(planner: Planner): void {
     const commit = entry.checkpoint?.folder?.commit;
     if (!commit || !awaitsCommit(entry) || !mayChangeInside(entry)) continue;
     const folder = `${entry.name}/`;
-    const renamed = listOf(commit.renames.map(({ from, to }) => `${from} to ${to}`), 2);
+    const renamed = listOf(
+      commit.renames.map(({ from, to }) => `${from} to ${to}`),
+      2,
+    );
     planner.add({
       kind: 'promote',
       summary: `Finish the save of ${entry.name} by renaming ${renamed}.`,

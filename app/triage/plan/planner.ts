@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { isDefined, sumOf } from '../../collections';
 import type { Artifact } from '../../layouts/artifact';
-import type { Fix, FixKind } from '../../report';
+import { FIX_KINDS, type Fix, type FixKind } from '../../report';
 import type { Stamp } from '../../storage/stamp';
 import { childPath } from '../../text/paths';
 import { judge, type Judgement } from '../judge';
@@ -21,7 +21,6 @@ export interface Reliance {
 }
 
 export interface PlannedFix extends Fix {
-  folder: string;
   steps: Step[];
   reliesOn: Reliance[];
 }
@@ -37,9 +36,6 @@ export interface Proposal {
   /** What a folder checkpoint becomes through steps inside it. */
   yields?: Artifact;
 }
-
-/** The order in which fixes are applied. A pointer moves before its old target goes, so that it never dangles. */
-const ORDER: FixKind[] = ['restore', 'promote', 'replace', 'repoint', 'set-aside', 'delete'];
 
 const topOf = (name: string): string => name.split('/', 1)[0] ?? name;
 
@@ -97,7 +93,10 @@ export class Planner {
         .slice(0, 16),
       kind,
       recommended: caution === undefined,
-      items: names.map((name) => this.listedName(name)).filter(isDefined).map((name) => childPath(this.folder, name)),
+      items: names
+        .map((name) => this.listedName(name))
+        .filter(isDefined)
+        .map((name) => childPath(this.folder, name)),
       summary,
       caution,
       bytes: sumOf(steps, (step) => (step.does === 'trash' ? step.stamp.size : 0)),
@@ -145,7 +144,7 @@ export class Planner {
   }
 
   finish(): PlannedFix[] {
-    return this.fixes.toSorted((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
+    return this.fixes.toSorted((a, b) => FIX_KINDS.indexOf(a.kind) - FIX_KINDS.indexOf(b.kind));
   }
 
   /** The name that the content of `name` has before any fix. */

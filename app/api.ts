@@ -1,0 +1,159 @@
+/** The one contract between the page and its hosts: what it may ask, and what it is told. */
+import { z } from 'zod';
+import { WATCH_MODES, type Fix, type FolderReport, type Space } from './report';
+
+export type WatchMode = (typeof WATCH_MODES)[number];
+
+const nothing = z.strictObject({});
+const id = z.string().max(200);
+const path = z
+  .string()
+  .max(32_768)
+  .refine((text) => !text.includes('\0'));
+
+/** About the open folder. A change is asked for by an id from the report, never by a path. */
+export const FOLDER_REQUESTS = {
+  rescan: nothing,
+  /** The items at these paths, or all. */
+  deepCheck: z.strictObject({ items: z.array(path).optional() }),
+  cancel: nothing,
+  applyFixes: z.strictObject({ ids: z.array(id).min(1), forGood: z.boolean().optional() }),
+  /** This batch, or the last. */
+  undo: z.strictObject({ batch: id.optional() }),
+  declareDead: z.strictObject({ run: path }),
+  setWatchMode: z.strictObject({ mode: z.enum(WATCH_MODES) }),
+  putBack: z.strictObject({ id }),
+  /** The ids are those that the user was shown. Whatever has come into the trash since is kept. */
+  emptyTrash: z.strictObject({ ids: z.array(id) }),
+};
+
+export const REQUESTS = {
+  ...FOLDER_REQUESTS,
+  open: z.strictObject({ path }),
+  openSample: nothing,
+  /** Shows the system's dialog. */
+  chooseFolder: nothing,
+  /** Lists folders, for a host with no dialog. */
+  browse: z.strictObject({ path: path.optional() }),
+  /** Shows an item in the file manager. */
+  reveal: z.strictObject({ item: path }),
+};
+
+export type Method = keyof typeof REQUESTS;
+export type FolderMethod = keyof typeof FOLDER_REQUESTS;
+export type Arguments<M extends Method> = z.infer<(typeof REQUESTS)[M]>;
+
+export interface FixOutcome {
+  fix: Fix;
+  /** Why it was not applied. */
+  refusal?: string;
+  /** There was no room for the trash or its journal. */
+  diskFull?: boolean;
+}
+
+export interface FixResult {
+  /** What to undo, if anything went through the trash. */
+  batch?: string;
+  outcomes: FixOutcome[];
+  /** Interrupted fixes that were taken back first. */
+  recovered: string[];
+}
+
+export interface UndoResult {
+  /** The summaries of the fixes that were taken back. */
+  undone: string[];
+  refusal?: string;
+}
+
+export interface TrashItem {
+  id: string;
+  /** Where it is now. */
+  path: string;
+  from?: string;
+  bytes: number;
+  time?: string;
+  by?: string;
+}
+
+export interface FolderChoices {
+  path: string;
+  /** Absent at the top of what may be opened. */
+  parent?: string;
+  folders: { name: string; path: string }[];
+}
+
+interface Results {
+  applyFixes: FixResult;
+  undo: UndoResult;
+  putBack: string;
+  emptyTrash: TrashItem[];
+  browse: FolderChoices;
+}
+
+export type Result<M extends Method> = M extends keyof Results ? Results[M] : void;
+export type Handlers<M extends Method> = {
+  [Name in M]: (args: Arguments<Name>) => Promise<Result<Name>> | Result<Name>;
+};
+
+/** Errors cross process boundaries as plain data. */
+export type Answer<T> = { ok: true; value: T } | { ok: false; message: string; refused?: boolean };
+
+export type Place =
+  | { phase: 'none' }
+  | { phase: 'opening'; path: string }
+  | { phase: 'failed'; path: string; message: string }
+  | { phase: 'open'; path: string; file?: string; sample: boolean; readOnly: boolean };
+
+export interface Activity {
+  task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge';
+  files: number;
+  bytes: number;
+  totalBytes?: number;
+  /** Milliseconds since the task began. */
+  elapsed: number;
+}
+
+export interface Watching {
+  mode: WatchMode;
+  using: 'events' | 'polling';
+  /** The file system's type. */
+  storage: string;
+  network: boolean;
+  note?: string;
+}
+
+/** Everything that the page shows, apart from the folders' reports. */
+export interface Overview {
+  place: Place;
+  recent: string[];
+  activity: Activity | null;
+  watching: Watching | null;
+  space: Space | null;
+  trash: TrashItem[];
+  /** Why the report may be out of date. */
+  trouble: string | null;
+}
+
+/** A folder's report, with only the items that are new or have changed. */
+export interface FolderChange extends FolderReport {
+  gone: string[];
+}
+
+export interface Update extends Partial<Overview> {
+  /** Forget every folder first. */
+  reset?: boolean;
+  changes?: FolderChange[];
+}
+
+/** What the native menu asks the page to do. */
+export type Command = 'rescan' | 'deep-check' | 'undo' | 'find' | 'trash';
+
+/** A host as the page sees it. */
+export interface Bridge {
+  kind: 'desktop' | 'browser';
+  request<M extends Method>(method: M, args: Arguments<M>): Promise<Answer<Result<M>>>;
+  /** The first update holds everything. */
+  subscribe(onUpdate: (update: Update) => void): void;
+  onCommand?(listener: (command: Command) => void): void;
+  pathOfFile?(file: File): string;
+}

@@ -1,0 +1,60 @@
+import pLimit from 'p-limit';
+import { sumOf } from '../collections';
+import { contentStampOf } from '../layouts/artifact';
+import type { ReadControl } from '../storage/file-source';
+import { childPath, compareNames } from '../text/paths';
+import type { Pass } from './inspector';
+import type { Survey } from './survey';
+
+const UNITS_IN_FLIGHT = 4;
+const SHOW_EVERY_MS = 500;
+
+export interface DeepControl extends ReadControl {
+  /** Told how much there is to read, before any of it is. */
+  onPlanned?: (bytes: number) => void;
+}
+
+/** Reads every byte of the checkpoints at `paths`, or of all. Live changes keep showing meanwhile. */
+export async function checkDeeply(
+  survey: Survey,
+  paths: ReadonlySet<string> | 'all',
+  control: DeepControl,
+): Promise<void> {
+  const work = [...survey.folders.values()].flatMap((folder) =>
+    [...folder.units]
+      .sort(([a], [b]) => compareNames(b, a))
+      .flatMap(([name, { artifacts, reread }]) => {
+        const path = name === '.' ? folder.path : childPath(folder.path, name);
+        const isWanted =
+          paths === 'all' || paths.has(path) || artifacts.some((one) => paths.has(childPath(folder.path, one.name)));
+        return reread && isWanted
+          ? { path, reread, bytes: sumOf(artifacts, (one) => contentStampOf(one)?.size ?? 0) }
+          : [];
+      }),
+  );
+  control.onPlanned?.(sumOf(work, ({ bytes }) => bytes));
+
+  const pass: Pass = { ...control, depth: 'deep' };
+  const limit = pLimit(UNITS_IN_FLIGHT);
+  const done: string[] = [];
+  let shownAt = Date.now();
+  let showing = Promise.resolve();
+  const outcomes = await Promise.allSettled(
+    work.map(({ path, reread }) =>
+      limit(async () => {
+        await reread(pass);
+        done.push(path);
+        if (Date.now() - shownAt < SHOW_EVERY_MS) return;
+        shownAt = Infinity;
+        // A failure to list shows again in the last refresh.
+        showing = survey
+          .refresh(done.splice(0))
+          .catch(() => undefined)
+          .then(() => void (shownAt = Date.now()));
+      }),
+    ),
+  );
+  await showing;
+  await survey.refresh(done);
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+}

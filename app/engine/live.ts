@@ -1,0 +1,132 @@
+import type { WatchMode, Watching } from '../api';
+import { isOfInterest } from '../layouts';
+import { isFixedName, isSkippedFolder } from '../layouts/names';
+import { DEFAULT_QUIET_SECONDS } from '../report';
+import { detectStorage } from '../storage/mounts';
+import { watchNatively, type Watcher } from '../storage/native-watcher';
+import { findChanges, poll, type Watched } from '../storage/poller';
+import { baseName, ROOT } from '../text/paths';
+import type { Folder, Survey } from './survey';
+
+const SETTLE_MS = 250;
+const EXPIRY_CHECK_MS = 1000;
+/** A folder's time may be in whole seconds, so a change just after a listing can leave it as it was. */
+const COARSE_TIME_MS = 2000;
+
+export interface LiveListener {
+  onWatching(watching: Watching): void;
+  /** The opened folder cannot be read, or can again. */
+  onTrouble(error: unknown): void;
+}
+
+/** Keeps a survey up to date: by the system's events on a local disk, by polling on a shared one, and by the clock. */
+export class Live {
+  private watcher?: Watcher;
+  private readonly changed = new Set<string>();
+  private flushing = false;
+  private generation = 0;
+
+  constructor(
+    private readonly survey: Survey,
+    private readonly excludes: (path: string) => boolean,
+    private readonly listener: LiveListener,
+  ) {
+    setInterval(() => this.expire(), EXPIRY_CHECK_MS).unref();
+  }
+
+  async start(mode: WatchMode): Promise<void> {
+    const generation = ++this.generation;
+    const { type, network } = await detectStorage(this.survey.disk.root);
+    const facts = { mode, storage: type, network };
+    if (generation !== this.generation) return;
+    if (mode === 'poll' || (mode === 'auto' && network)) return this.startPolling(facts);
+
+    const watcher = await watchNatively(this.survey.disk, {
+      ignores: (path, isFolder) => this.ignores(path, isFolder),
+      onChange: (path) => this.note(path),
+      // What changed between the scan and the first watch raised no event.
+      onReady: () => void findChanges(this.survey.disk, this.listWatched(), (path) => this.note(path)),
+      onError: (code) => {
+        if (this.watcher !== watcher) return;
+        this.startPolling(facts, `The system cannot watch every folder (${code}), so they are polled.`);
+      },
+    });
+    if (generation !== this.generation) return watcher.close();
+    this.use(watcher);
+    const note = network ? "This is a shared mount: other machines' saves raise no events." : undefined;
+    this.listener.onWatching({ ...facts, using: 'events', note });
+  }
+
+  private startPolling(facts: Omit<Watching, 'using'>, note?: string): void {
+    this.use(
+      poll(
+        this.survey.disk,
+        () => this.listWatched(),
+        (path) => this.note(path),
+      ),
+    );
+    this.listener.onWatching({ ...facts, using: 'polling', note });
+  }
+
+  private use(watcher: Watcher): void {
+    this.watcher?.close();
+    this.watcher = watcher;
+  }
+
+  private ignores(path: string, isFolder: boolean | undefined): boolean {
+    if (path === ROOT) return false;
+    if (path.split('/').some(isSkippedFolder) || this.excludes(path)) return true;
+    const name = baseName(path);
+    return isFolder === false && !isOfInterest(name) && !/\.json(\.tmp)?$|^latest/.test(name);
+  }
+
+  private note(path: string): void {
+    this.changed.add(path);
+    if (this.flushing) return;
+    this.flushing = true;
+    setTimeout(() => void this.flush(), SETTLE_MS);
+  }
+
+  private async flush(): Promise<void> {
+    const paths = [...this.changed];
+    this.changed.clear();
+    await this.survey.refresh(paths).then(
+      () => this.listener.onTrouble(undefined),
+      (error: unknown) => this.listener.onTrouble(error),
+    );
+    this.flushing = false;
+    for (const path of this.changed) this.note(path);
+  }
+
+  /** The folder is read again, not just judged again: a write that we missed must not pass for silence. */
+  private expire(): void {
+    for (const { path, triage, units } of this.survey.folders.values()) {
+      if (triage.expires === undefined || triage.expires > Date.now()) continue;
+      this.note(path);
+      for (const { path: inner } of watchedIn(units, () => false).filter(({ hot }) => hot)) this.note(inner);
+    }
+  }
+
+  private listWatched(): Watched[] {
+    return [...this.survey.folders.values()].flatMap(({ path, stamp, listedAt, units, triage }) => {
+      const { latest, resume } = triage.judgement;
+      const newest = new Set([latest?.lead.name, resume?.lead.name]);
+      const isCertain = Math.abs(listedAt - stamp.modified) > COARSE_TIME_MS;
+      const own = { path, stamp: isCertain ? stamp : undefined, hot: true };
+      return [own, ...watchedIn(units, (name) => newest.has(name) || isFixedName(name))];
+    });
+  }
+}
+
+/** Hot are the files that were written lately, and the names that a job is likely to write again. */
+function watchedIn(units: Folder['units'], isLikely: (name: string) => boolean): Watched[] {
+  const since = Date.now() - 1.5 * DEFAULT_QUIET_SECONDS * 1000;
+  return [...units].flatMap(([name, { seen, artifacts }]) => {
+    const isUncounted = artifacts.length > 0 && !/\d/.test(name);
+    return seen.map(([path, stamp], index) => ({
+      path,
+      stamp,
+      hot: !stamp || stamp.modified > since || (index === 0 && (isUncounted || isLikely(name))),
+    }));
+  });
+}

@@ -1,0 +1,248 @@
+import nodePath from 'node:path';
+import pLimit from 'p-limit';
+import { groupBy } from '../collections';
+import { Failure } from '../failure';
+import { leftoverOf, recogniseFolders, storeOf } from '../layouts';
+import type { Artifact } from '../layouts/artifact';
+import { TRASH_FOLDER } from '../layouts/names';
+import type { FolderReport } from '../report';
+import type { Disk } from '../storage/disk';
+import { StorageError, unlessStorageError } from '../storage/errors';
+import type { Stamp } from '../storage/stamp';
+import { baseName, childPath, isWithin, parentPath, ROOT } from '../text/paths';
+import type { Clock } from '../triage/entries';
+import { triageFolder, triageSoFar, type Triage } from '../triage/triage';
+import { inspectCheckpointFolder, inspectStore } from './folder-units';
+import { Inspector, type Pass } from './inspector';
+import { inspectTrash } from './interrupted';
+import { listFolder, shapeOf, type FolderListing } from './listing';
+import { rebaseOnRoot } from './root-checkpoint';
+import { inspectRunFiles } from './run-files';
+import { SubfolderFinder, type Parent, type Subfolder } from './subfolders';
+import type { Unit } from './unit';
+
+const PARTIAL_REPORT_MS = 400;
+
+/** A folder that is no checkpoint itself, with what was found in it. */
+export interface Folder {
+  path: string;
+  real: string;
+  stamp: Stamp;
+  /** When it was listed, by our clock. */
+  listedAt: number;
+  units: Map<string, Unit>;
+  subfolders: Map<string, Subfolder>;
+  triage: Triage;
+}
+
+export interface SurveyOptions {
+  /** If a file was opened: only it, and its backups and temp files, are looked at. */
+  file?: string;
+  excludes: (path: string) => boolean;
+  clockOf: (folder: string) => Clock;
+  /** An empty report means that the folder has nothing to show any more. */
+  onReport: (report: FolderReport) => void;
+  onFile?: () => void;
+}
+
+/** Walks the opened folder, and keeps its verdicts up to date as it is told of changes. */
+export class Survey {
+  readonly folders = new Map<string, Folder>();
+  readonly inspector: Inspector;
+  /** The folders in which a trash has been seen. */
+  readonly trashHolders = new Set<string>();
+  /** The opened folder's own name, if it is a checkpoint. */
+  rootCheckpoint?: string;
+  private readonly finder: SubfolderFinder;
+  private readonly inTurn = pLimit(1);
+  private readonly pass: Pass;
+
+  constructor(
+    readonly disk: Disk,
+    private readonly options: SurveyOptions,
+  ) {
+    this.inspector = new Inspector(disk);
+    this.finder = new SubfolderFinder(disk, options.excludes);
+    this.pass = { depth: 'quick', onFile: options.onFile };
+  }
+
+  /** Looks at everything. Only files that have changed are read again. */
+  scan(): Promise<void> {
+    this.inspector.forgetErrors();
+    return this.inTurn(() => this.examineRoot('all'));
+  }
+
+  /** Looks again at the folders in which these paths lie. */
+  refresh(paths: Iterable<string>): Promise<void> {
+    return this.inTurn(async () => {
+      for (let pending = [...paths]; pending.length > 0;) {
+        const byOwner = groupBy(pending, (path) => this.ownerOf(path));
+        const depthOf = (path: string): number => (path === ROOT ? 0 : path.split('/').length);
+        // The deepest go first, since a folder that has gone or become a checkpoint is its parent's business.
+        const deepest = [...byOwner.keys()].reduce((most, path) => Math.max(most, depthOf(path)), 0);
+        const rounds = [...byOwner].map(([owner, changed]) =>
+          depthOf(owner) === deepest ? this.revisit(owner, changed) : Promise.resolve(changed),
+        );
+        pending = (await Promise.all(rounds)).flat();
+      }
+    });
+  }
+
+  /** Judges a folder again by the clock, without reading anything. */
+  rejudge(path: string): void {
+    const folder = this.folders.get(path);
+    if (folder) this.store(folder);
+  }
+
+  /** The folder whose verdict depends on a path. */
+  ownerOf(path: string): string {
+    let owner = path;
+    while (owner !== ROOT && !this.folders.has(owner)) owner = parentPath(owner);
+    return owner;
+  }
+
+  /** Returns the paths that must be looked at from further up. */
+  private async revisit(path: string, changed: string[]): Promise<string[]> {
+    const nameIn = (inner: string): string =>
+      (path === ROOT ? inner : inner.slice(path.length + 1)).split('/', 1)[0] ?? '';
+    const dirty = new Set(changed.map(nameIn));
+    const folder = this.folders.get(path);
+    if (path === ROOT || !folder) return this.examineRoot(dirty).then(() => []);
+    const listing = await listFolder(this.disk, path).catch(unlessStorageError);
+    const siblings = new Set(this.folders.get(parentPath(path))?.units.keys());
+    if (listing && recogniseFolders(new Map([[path, shapeOf(listing, baseName(path), siblings)]])).size === 0) {
+      if (await this.examine(listing, folder.real, dirty).then(() => true, unlessStorageError)) return [];
+    }
+    this.drop(path);
+    return [path];
+  }
+
+  private async examineRoot(dirty: Parent['dirty']): Promise<void> {
+    try {
+      const listing = await listFolder(this.disk, ROOT);
+      const name = nodePath.basename(this.disk.root);
+      const layout = this.options.file
+        ? undefined
+        : recogniseFolders(new Map([[ROOT, shapeOf(listing, name)]])).get(ROOT);
+      this.rootCheckpoint = layout && name;
+      if (!layout) return await this.examine(listing, this.disk.root, dirty);
+      for (const path of this.folders.keys()) if (path !== ROOT) this.drop(path);
+      const unit = await inspectCheckpointFolder(this.inspector, { name, listing }, layout, this.pass);
+      const found = { units: new Map([[ROOT, unit]]), subfolders: new Map<string, Subfolder>() };
+      this.store({ path: ROOT, real: this.disk.root, stamp: listing.stamp, listedAt: Date.now(), ...found });
+    } catch (error) {
+      throw error instanceof StorageError ? new Failure(`Cannot read ${this.disk.root}: ${error.message}.`) : error;
+    }
+  }
+
+  private async examine(listing: FolderListing, real: string, dirty: Parent['dirty']): Promise<void> {
+    const { path, stamp } = listing;
+    const listedAt = Date.now();
+    const earlier = this.folders.get(path);
+    const parent = { listing, real, dirty, earlier: earlier?.subfolders ?? new Map<string, Subfolder>() };
+    const subfolders = this.options.file ? new Map<string, Subfolder>() : await this.finder.find(parent);
+    for (const name of parent.earlier.keys()) {
+      const now = subfolders.get(name);
+      if (!now || now.layout || now.closed) this.drop(childPath(path, name));
+      if (!now) this.finder.release(childPath(path, name));
+    }
+
+    const units = new Map<string, Unit>();
+    const showSoFar = (): void =>
+      this.options.onReport(triageSoFar(path, artifactsOf(units), this.options.clockOf(path)));
+    const timer = earlier ? undefined : setInterval(showSoFar, PARTIAL_REPORT_MS);
+    const folder = { path, real, stamp, listedAt, units, subfolders };
+    const own = this.gather(listing, subfolders, units, earlier).finally(() => clearInterval(timer));
+    const failures = await Promise.all([
+      own.then(() => void this.store(folder)),
+      ...[...subfolders.values()].map((subfolder) => this.descend(subfolder, dirty)),
+    ]);
+    for (const subfolder of subfolders.values()) this.finder.trim(subfolder);
+    const closed = failures.filter((subfolder) => subfolder !== undefined);
+    for (const subfolder of closed) units.set(subfolder.name, closedUnit(path, subfolder));
+    if (closed.length > 0) this.store(folder);
+  }
+
+  /** Returns the subfolder if the storage failed in it. */
+  private async descend(subfolder: Subfolder, dirty: Parent['dirty']): Promise<Subfolder | undefined> {
+    const { listing, layout, fresh, real } = subfolder;
+    if (!listing || layout || !fresh) return undefined;
+    try {
+      await this.examine(listing, real, dirty === 'all' ? dirty : new Set());
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof StorageError)) throw error;
+      this.drop(listing.path);
+      return Object.assign(subfolder, { closed: `Could not be read: ${error.message}.` });
+    }
+  }
+
+  private async gather(
+    listing: FolderListing,
+    subfolders: Map<string, Subfolder>,
+    units: Map<string, Unit>,
+    earlier?: Folder,
+  ): Promise<void> {
+    const { inspector, pass } = this;
+    const { path, entries } = listing;
+    const inspectSubfolder = async (subfolder: Subfolder): Promise<void> => {
+      const { name, listing, layout, closed, fresh } = subfolder;
+      if (closed) units.set(name, closedUnit(path, subfolder));
+      if (!listing || !layout) return;
+      if (listing.entries.has(TRASH_FOLDER)) this.trashHolders.add(listing.path);
+      const known = fresh ? undefined : earlier?.units.get(name);
+      // A marker beside the folder can come or go without any change inside it.
+      const isCurrent =
+        known &&
+        [...entries.keys()].every((other) => other === name || !other.startsWith(`${name}-`)) &&
+        !known.artifacts.some((one) => one.kind === 'checkpoint' && one.folder?.marker);
+      units.set(
+        name,
+        isCurrent ? known : await inspectCheckpointFolder(inspector, { ...subfolder, listing }, layout, pass),
+      );
+    };
+    await Promise.all([...subfolders.values()].reverse().map(inspectSubfolder));
+
+    if (entries.get(TRASH_FOLDER) === 'folder') {
+      this.trashHolders.add(path);
+      units.set(TRASH_FOLDER, await inspectTrash(this.disk, path));
+    }
+    const store = this.options.file ? undefined : storeOf(new Set(entries.keys()));
+    if (store) units.set(ROOT, await inspectStore(inspector, listing, store, pass));
+    const slotOf = (name: string): string => leftoverOf(name)?.of ?? name;
+    const { file, excludes } = this.options;
+    const isWanted = (name: string): boolean =>
+      file === undefined ? !store?.holds(name) && !excludes(childPath(path, name)) : slotOf(name) === slotOf(file);
+    const names = [...entries].flatMap(([name, kind]) =>
+      kind !== 'folder' && !units.has(name) && isWanted(name) ? name : [],
+    );
+    await inspectRunFiles(inspector, listing, names, units, pass);
+  }
+
+  private store(folder: Omit<Folder, 'triage'>): void {
+    const { path, real, units } = folder;
+    const location = this.disk.location(this.rootCheckpoint ? '..' : path);
+    const isInside = real === this.disk.absolute(path) || path === ROOT;
+    const judged = triageFolder({ path, location }, artifactsOf(units), this.options.clockOf(path), isInside);
+    const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
+    this.folders.set(path, { ...folder, triage });
+    this.options.onReport(triage.report);
+  }
+
+  private drop(top: string): void {
+    if (!this.folders.has(top)) return;
+    for (const path of [...this.folders.keys()].filter((inner) => isWithin(inner, top))) {
+      this.folders.delete(path);
+      this.finder.release(path);
+      this.options.onReport({ path, items: [], fixes: [] });
+    }
+  }
+}
+
+function artifactsOf(units: Map<string, Unit>): Artifact[] {
+  return [...units.values()].flatMap(({ artifacts }) => artifacts);
+}
+
+function closedUnit(parent: string, { name, closed = '' }: Subfolder): Unit {
+  return { artifacts: [{ kind: 'closed-folder', name, reason: closed }], seen: [[childPath(parent, name), undefined]] };
+}

@@ -1,0 +1,203 @@
+import { randomBytes } from 'node:crypto';
+import { posix } from 'node:path';
+import type { FixOutcome } from '../api';
+import type { Changes } from '../storage/changes';
+import { hasCode, unlessStorageError } from '../storage/errors';
+import type { ReadControl } from '../storage/file-source';
+import { THIS_PROCESS } from '../storage/processes';
+import type { Stamp } from '../storage/stamp';
+import { baseName, childPath } from '../text/paths';
+import type { PlannedFix } from '../triage/plan/planner';
+import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL, type Journal, type Move } from './journal';
+import { withLock } from './lock';
+import { Mover, type MoveListener } from './mover';
+import { applied, explainRefusal, groupFixes, refused } from './outcome';
+import { planRevert, revert } from './revert';
+import { beforeRenames, stage } from './staging';
+import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED } from './trash';
+
+const LONGEST_TRASHED_NAME_BYTES = 200;
+
+export interface Repair {
+  changes: Changes;
+  batch: string;
+  control: ReadControl;
+  onMove: MoveListener;
+}
+
+interface Prepared {
+  fixes: PlannedFix[];
+  /** With paths under the root. */
+  moves: Move[];
+}
+
+export function newBatch(): string {
+  return `${new Date().toISOString().replace(/[-:.]/g, '')}-${randomBytes(3).toString('hex')}`;
+}
+
+/** Applies one folder's fixes through its trash, so that they can be undone and survive being killed. */
+export async function applyFixes(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
+  const { changes } = repair;
+  let trash: string | undefined;
+  try {
+    const holder = await chooseHolder(changes.disk, folder);
+    trash = await makeTrash(changes, holder);
+    const drawer = childPath(trash, `${repair.batch}-${randomBytes(2).toString('hex')}`);
+    return await withLock(changes, trash, false, () => new Transaction(repair, folder, holder, drawer).run(fixes));
+  } catch (error) {
+    return refused(fixes, error);
+  } finally {
+    if (trash) await changes.removeFolderIfEmpty(trash).catch(unlessStorageError);
+  }
+}
+
+class Transaction {
+  private readonly mover: Mover;
+  private slots = 0;
+
+  constructor(
+    private readonly repair: Repair,
+    private readonly folder: string,
+    private readonly holder: string,
+    private readonly drawer: string,
+  ) {
+    this.mover = new Mover(repair.changes, folder, repair.onMove);
+  }
+
+  async run(fixes: PlannedFix[]): Promise<FixOutcome[]> {
+    const { changes } = this.repair;
+    const outcomes: FixOutcome[] = [];
+    const groups: Prepared[] = [];
+    await changes.makeFolder(this.drawer);
+    try {
+      for (const group of groupFixes(fixes)) {
+        await this.prepare(group).then(
+          (moves) => groups.push({ fixes: group, moves }),
+          (error: unknown) => outcomes.push(...refused(group, error)),
+        );
+      }
+      if (groups.length > 0) await this.writeJournal(groups);
+    } catch (error) {
+      await discardIfSpent(changes, this.drawer).catch(unlessStorageError);
+      throw error;
+    }
+
+    const done: Prepared[] = [];
+    for (const group of groups) {
+      const refusals = await this.apply(group);
+      if (!refusals) done.push(group);
+      outcomes.push(...(refusals ?? applied(group.fixes)));
+    }
+    await this.mover.sync();
+    if (done.length === 0 && (await discardIfSpent(changes, this.drawer))) return outcomes;
+    await this.commit(done, done.length < groups.length);
+    return outcomes;
+  }
+
+  /** Makes every new file first, so that nothing slow or likely to fail lies between two moves. */
+  private async prepare(fixes: PlannedFix[]): Promise<Move[]> {
+    const steps = fixes.flatMap((fix) => fix.steps);
+    const moves: Move[] = [];
+    const inFolder = (name: string): string => childPath(this.folder, name);
+    for (const step of steps) {
+      if (step.does === 'trash') {
+        moves.push({ from: inFolder(step.name), to: this.slotFor(step.name, TRASHED), stamp: step.stamp });
+      } else if (step.does === 'rename') {
+        moves.push({ from: inFolder(step.name), to: inFolder(step.to), stamp: step.stamp });
+      } else {
+        const from = this.slotFor(step.to, STAGED);
+        const { changes, control } = this.repair;
+        const stamp = await stage(changes, this.folder, beforeRenames(step, steps), from, control).catch(
+          async (error: unknown) => {
+            await changes.remove(from).catch(unlessStorageError);
+            throw error;
+          },
+        );
+        const original = step.does === 'copy' ? { path: inFolder(step.name), stamp: step.stamp } : undefined;
+        moves.push({ from, to: inFolder(step.to), stamp, original });
+      }
+    }
+    return moves;
+  }
+
+  /** The ending keeps a job's `**` glob from finding it. */
+  private slotFor(name: string, ending: string): string {
+    const characters = [...baseName(name)];
+    while (Buffer.byteLength(characters.join('')) > LONGEST_TRASHED_NAME_BYTES) characters.pop();
+    return childPath(this.drawer, `${++this.slots}-${characters.join('')}${ending}`);
+  }
+
+  /** Returns the refusals if the group could not be applied, in which case none of it has been. */
+  private async apply({ fixes, moves }: Prepared): Promise<FixOutcome[] | undefined> {
+    let begun = 0;
+    try {
+      for (const { name, stamp } of fixes.flatMap(({ reliesOn }) => reliesOn)) {
+        await this.mover.expect(name === '.' ? this.folder : childPath(this.folder, name), stamp);
+      }
+      for (const { from, to, stamp } of moves) {
+        await this.mover.expect(from, stamp);
+        begun++;
+        await this.mover.move(from, to, stamp);
+      }
+      return undefined;
+    } catch (error) {
+      // A move that timed out may yet happen. The pending journal leaves it to the next run.
+      if (hasCode(error, 'ETIMEDOUT')) throw error;
+      const refusals = refused(fixes, error);
+      const reversals = await planRevert(
+        this.repair.changes.disk,
+        moves.slice(0, begun - Number(await this.wasRefused(moves[begun - 1]))),
+        false,
+      );
+      if (typeof reversals !== 'string') await revert(this.mover, reversals);
+      else
+        return refusals.map((one) => ({
+          ...one,
+          refusal: `${explainRefusal(error)} ${reversals} What was moved is in ${this.drawer}.`,
+        }));
+      return refusals;
+    }
+  }
+
+  /** Whether a move never began, so that there is nothing of it to take back. */
+  private async wasRefused(move: Move | undefined): Promise<boolean> {
+    const { disk } = this.repair.changes;
+    return (
+      move !== undefined && (await disk.stamp(move.from)) !== undefined && !(await disk.areOneFile(move.from, move.to))
+    );
+  }
+
+  private async commit(done: Prepared[], someFailed: boolean): Promise<void> {
+    const { changes } = this.repair;
+    const pending = childPath(this.drawer, PENDING_JOURNAL);
+    if (someFailed) await this.writeJournal(done);
+    await changes.rename(pending, childPath(this.drawer, JOURNAL), await changes.disk.stampOfTarget(pending));
+    await changes.syncFolder(this.drawer);
+  }
+
+  private async writeJournal(groups: Prepared[]): Promise<void> {
+    const { changes, batch } = this.repair;
+    const { disk } = changes;
+    const relative = (path: string): string => posix.relative(disk.location(this.holder), disk.location(path)) || '.';
+    const portable = ({ kind, size, modified }: Stamp): Stamp => ({ kind, size, modified });
+    const journal: Journal = {
+      version: JOURNAL_VERSION,
+      batch,
+      time: new Date().toISOString(),
+      by: `${THIS_PROCESS.user}@${THIS_PROCESS.host}`,
+      folder: relative(this.folder),
+      groups: groups.map(({ fixes, moves }) => ({
+        fixes: fixes.map(({ kind, summary }) => ({ kind, summary })),
+        moves: moves.map(({ from, to, stamp, original }) => ({
+          from: relative(from),
+          to: relative(to),
+          stamp: portable(stamp),
+          original: original && { path: relative(original.path), stamp: portable(original.stamp) },
+        })),
+      })),
+    };
+    await changes.rewrite(childPath(this.drawer, PENDING_JOURNAL), JSON.stringify(journal, null, 2));
+    await changes.syncFolder(posix.dirname(this.drawer));
+    await changes.syncFolder(this.holder);
+  }
+}

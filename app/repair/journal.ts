@@ -1,0 +1,52 @@
+import { z } from 'zod';
+import { FIX_KINDS } from '../report';
+import { leadsDownwards } from '../text/paths';
+
+export const JOURNAL_VERSION = 1;
+export const JOURNAL = 'journal.json';
+/** The journal has this name while its moves are being made or taken back. Renaming it needs no free space. */
+export const PENDING_JOURNAL = 'journal.pending.json';
+
+/** Anyone who can write the run can write a journal, so its paths may only lead downwards from the trash's holder. */
+const path = z
+  .string()
+  .refine((text) =>
+    text.split('/').every((name) => leadsDownwards(name.replaceAll('\\', process.platform === 'win32' ? '\\' : '_'))),
+  );
+const stamp = z.object({ kind: z.enum(['file', 'folder', 'link', 'special']), size: z.number(), modified: z.number() });
+
+const move = z.object({
+  from: path,
+  to: path,
+  stamp,
+  /** For a copy: its original, which must still be there before the copy may be removed. */
+  original: z.object({ path, stamp }).optional(),
+});
+
+const journal = z.object({
+  version: z.literal(JOURNAL_VERSION),
+  /** The same in every journal of one `fix`. Later ones sort after earlier ones. */
+  batch: z.string(),
+  time: z.string(),
+  by: z.string(),
+  /** The folder that was mended. */
+  folder: z.union([z.literal('.'), path]),
+  /** Each is applied, and taken back, whole or not at all. */
+  groups: z.array(
+    z.object({
+      fixes: z.array(z.object({ kind: z.enum(FIX_KINDS), summary: z.string() })),
+      moves: z.array(move),
+    }),
+  ),
+});
+
+export type Journal = z.infer<typeof journal>;
+export type Group = Journal['groups'][number];
+export type Move = z.infer<typeof move>;
+
+/** The journal, or why it cannot be used. */
+export function parseJournal(json: unknown): Journal | string {
+  const { data: known } = z.object({ version: z.number() }).safeParse(json);
+  if (known && known.version > JOURNAL_VERSION) return 'it was written by a later release';
+  return journal.safeParse(json).data ?? 'its journal is damaged';
+}

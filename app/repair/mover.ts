@@ -1,0 +1,70 @@
+import { posix } from 'node:path';
+import { Failure } from '../failure';
+import { TRASH_FOLDER } from '../layouts/names';
+import type { Changes } from '../storage/changes';
+import { StorageError } from '../storage/errors';
+import { sameStamp, type Stamp } from '../storage/stamp';
+import { identityOf } from '../storage/tree';
+import { isOutside } from './trash';
+
+export type MoveListener = (from: string, to: string, stamp: Stamp) => void;
+
+export const isInTrash = (path: string): boolean => path.split('/').includes(TRASH_FOLDER);
+
+/** Moves files under the root, and never through a link. */
+export class Mover {
+  private readonly touched = new Set<string>();
+
+  constructor(
+    readonly changes: Changes,
+    /** The folder that is being mended. */
+    private readonly folder: string,
+    private readonly onMove: MoveListener,
+  ) {}
+
+  /** Throws unless the file is still the one that was judged. */
+  async expect(path: string, stamp: Stamp): Promise<void> {
+    await this.confine(path);
+    const now = await identityOf(this.changes.disk, path);
+    if (!sameStamp(now, stamp)) throw new Failure(`${path} has ${now ? 'changed' : 'gone'} since it was checked.`);
+  }
+
+  async move(from: string, to: string, stamp: Stamp): Promise<void> {
+    for (const path of [from, to]) await this.confine(path);
+    const parents = [from, to].map((path) => posix.dirname(path));
+    // A fresh time on a folder checkpoint would pass for a job at work in it.
+    const inner = parents.find((parent) => !isInTrash(parent) && parent !== this.folder);
+    const before = inner === undefined ? undefined : await this.changes.disk.stamp(inner);
+    try {
+      await this.changes.move(from, to, stamp);
+    } catch (error) {
+      if (!(error instanceof StorageError) || error.code === 'ETIMEDOUT') throw error;
+      throw new StorageError(error.code, `${isInTrash(from) ? to : from} could not be moved: ${error.message}`);
+    }
+    if (inner !== undefined && before) await this.changes.setModified(inner, before.modified);
+    for (const parent of parents) this.touched.add(parent);
+    this.onMove(from, to, stamp);
+  }
+
+  /** Makes the moves so far durable. */
+  async sync(): Promise<void> {
+    for (const folder of this.touched) await this.changes.syncFolder(folder);
+    this.touched.clear();
+  }
+
+  async confine(path: string): Promise<void> {
+    const { disk } = this.changes;
+    const parent = posix.dirname(path);
+    const isDirect = await disk.realPath(parent).then(
+      (real) => real === disk.absolute(parent),
+      (error: unknown) => {
+        throw error instanceof StorageError && error.code === 'ENOENT'
+          ? new Failure(`The folder ${parent} has gone.`)
+          : error;
+      },
+    );
+    if (!isDirect || (isOutside(path) && !isInTrash(path))) {
+      throw new Failure(`${path} lies behind a link or outside the opened folder, so it is not changed.`);
+    }
+  }
+}

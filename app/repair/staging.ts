@@ -1,0 +1,41 @@
+import { Failure } from '../failure';
+import type { Changes } from '../storage/changes';
+import type { ReadControl } from '../storage/file-source';
+import { sameStamp, type Stamp } from '../storage/stamp';
+import { childPath } from '../text/paths';
+import type { Step } from '../triage/plan/planner';
+
+export type MakingStep = Extract<Step, { does: 'copy' | 'write' | 'link' }>;
+
+/** Makes a new file whole and durable at `path`, from where one rename puts it in place. */
+export async function stage(
+  changes: Changes,
+  folder: string,
+  step: MakingStep,
+  path: string,
+  control: ReadControl,
+): Promise<Stamp> {
+  const { disk } = changes;
+  if (step.does === 'link') await changes.link(path, step.target);
+  else if (step.does === 'write') {
+    await changes.writeText(path, step.text);
+    await changes.copyPermissions(childPath(folder, step.to), path);
+  } else {
+    const original = childPath(folder, step.name);
+    const before = await disk.stampOfTarget(original);
+    await changes.copy(original, path, control);
+    if (!sameStamp(before, await disk.stampOfTarget(original)))
+      throw new Failure(`${original} changed while it was being copied.`);
+    await changes.copyPermissions(original, path);
+  }
+  const stamp = await disk.stamp(path);
+  if (!stamp) throw new Failure(`${path} has gone since it was written.`);
+  return stamp;
+}
+
+/** The step with a copy's source under the name that it has now, before the steps that come earlier have run. */
+export function beforeRenames(step: MakingStep, earlier: Step[]): MakingStep {
+  if (step.does !== 'copy') return step;
+  const rename = earlier.find((other) => other.does === 'rename' && other.to === step.name);
+  return rename?.does === 'rename' ? { ...step, name: rename.name } : step;
+}

@@ -1,0 +1,116 @@
+import { posix } from 'node:path';
+import { Failure } from '../failure';
+import { parseJson } from '../formats/json';
+import { LIMITS } from '../formats/limits';
+import { barsTrash, recogniseFolders } from '../layouts';
+import { isSkippedFolder, TRASH_FOLDER } from '../layouts/names';
+import type { Changes } from '../storage/changes';
+import type { Disk } from '../storage/disk';
+import { StorageError, unlessAbsent, unlessStorageError } from '../storage/errors';
+import { baseName, childPath, ROOT } from '../text/paths';
+import { JOURNAL, parseJournal, PENDING_JOURNAL, type Journal } from './journal';
+import { findHolders } from './lock';
+
+/** An Accelerate checkpoint lies in a folder that bars a trash too. */
+const MOST_LEVELS_UP = 2;
+export const HOLDERS_ABOVE_ROOT = ['..', '../..'];
+export const TRASHED = '.trashed';
+export const STAGED = '.staged';
+
+/** The folder inside a trash that holds what one `fix` did to one folder. */
+export interface Drawer {
+  /** The folder that the trash lies in. The journal's paths start there. */
+  holder: string;
+  path: string;
+  names: string[];
+  /** Or why it cannot be used. Absent if the fix was stopped before it had written one. */
+  journal?: Journal | string;
+  pending: boolean;
+}
+
+export const trashIn = (holder: string): string => childPath(holder, TRASH_FOLDER);
+
+/** The path under the root, for a path in a journal. */
+export function fromHolder(disk: Disk, holder: string, path: string): string {
+  return posix.relative(disk.location(ROOT), disk.location(posix.join(holder, path))) || ROOT;
+}
+
+export const isOutside = (path: string): boolean => path === '..' || path.startsWith('../');
+
+/** Where a folder's trash goes: in it, unless a loader would trip over it there. */
+export async function chooseHolder(disk: Disk, folder: string): Promise<string> {
+  let holder = folder;
+  for (let level = 0; level < MOST_LEVELS_UP; level++) {
+    const { entries } = await disk.list(holder);
+    const shape = { name: baseName(disk.location(holder)), entries };
+    if (!barsTrash(entries.keys()) && recogniseFolders(new Map([[holder, shape]])).size === 0) break;
+    holder = posix.join(holder, '..');
+  }
+  return holder;
+}
+
+export async function makeTrash(changes: Changes, holder: string): Promise<string> {
+  const trash = trashIn(holder);
+  const kind = (await changes.disk.stamp(trash))?.kind;
+  if (kind === undefined) await changes.makeFolder(trash);
+  else if (kind !== 'folder')
+    throw new Failure(`${changes.disk.absolute(trash)} is not a folder, so it cannot be the trash.`);
+  return trash;
+}
+
+/** The drawers that concern the opened folder. A trash that is a link is not ours. */
+export async function listDrawers(disk: Disk, holder: string): Promise<Drawer[]> {
+  const trash = trashIn(holder);
+  if ((await disk.stamp(trash))?.kind !== 'folder') return [];
+  const entries = [...((await disk.list(trash).catch(unlessAbsent))?.entries ?? [])];
+  const drawers = await Promise.all(
+    entries.flatMap(([name, kind]) => (kind === 'folder' ? readDrawer(disk, holder, childPath(trash, name)) : [])),
+  );
+  return drawers.filter(({ journal }) =>
+    typeof journal === 'object' ? !isOutside(fromHolder(disk, holder, journal.folder)) : !isOutside(holder),
+  );
+}
+
+export async function readDrawer(disk: Disk, holder: string, path: string): Promise<Drawer> {
+  try {
+    const names = [...((await disk.list(path).catch(unlessAbsent))?.entries.keys() ?? [])];
+    const name = [PENDING_JOURNAL, JOURNAL].find((one) => names.includes(one));
+    const journal = name && parseJournal(parseJson(await disk.readStart(childPath(path, name), LIMITS.jsonBytes)));
+    return { holder, path, names, journal, pending: name === PENDING_JOURNAL };
+  } catch (error) {
+    if (!(error instanceof StorageError)) throw error;
+    return { holder, path, names: [], journal: error.message, pending: false };
+  }
+}
+
+/** The drawers of repairs that nobody is working on any more. */
+export async function findInterrupted(disk: Disk, holder: string): Promise<string[]> {
+  const trash = trashIn(holder);
+  const pending: string[] = [];
+  for (const [name, kind] of (await disk.list(trash)).entries) {
+    if (kind === 'folder' && (await disk.stamp(`${trash}/${name}/${PENDING_JOURNAL}`))) pending.push(name);
+  }
+  return pending.length === 0 || (await findHolders(disk, trash)).some(({ alive }) => alive) ? [] : pending;
+}
+
+/** Finds every trash below the root without reading any checkpoint. */
+export async function findHoldersBelow(disk: Disk, folder = ROOT): Promise<string[]> {
+  const listing = await (folder === ROOT ? disk.list(folder) : disk.list(folder).catch(unlessStorageError));
+  const folders = [...(listing?.entries ?? [])].flatMap(([name, kind]) => (kind === 'folder' ? name : []));
+  const below = await Promise.all(
+    folders.filter((name) => !isSkippedFolder(name)).map((name) => findHoldersBelow(disk, childPath(folder, name))),
+  );
+  return [...(folders.includes(TRASH_FOLDER) ? [folder] : []), ...below.flat()];
+}
+
+/** Removes a drawer that holds nothing of the user's any more. Returns whether it did. */
+export async function discardIfSpent(changes: Changes, path: string): Promise<boolean> {
+  const names = [...(await changes.disk.list(path)).entries.keys()];
+  const isOurs = (name: string): boolean => name.startsWith('journal.') || name.endsWith(STAGED);
+  if (!names.every(isOurs)) return false;
+  // The journal goes first: without one, staged files are plainly rubbish.
+  const journalFirst = names.sort((a, b) => Number(a.endsWith(STAGED)) - Number(b.endsWith(STAGED)));
+  for (const name of journalFirst) await changes.remove(childPath(path, name));
+  await changes.removeFolderIfEmpty(path);
+  return true;
+}

@@ -1,0 +1,41 @@
+import type { FolderChange, Overview, Update } from './api';
+import type { FolderReport } from './report';
+
+/** What the page shows. The host keeps a copy, so that a page that connects late is told everything. */
+export interface Snapshot extends Overview {
+  folders: ReadonlyMap<string, FolderReport>;
+}
+
+export const NO_FOLDER = { activity: null, watching: null, space: null, trash: [], trouble: null } satisfies Update;
+
+export const EMPTY_SNAPSHOT: Snapshot = { ...NO_FOLDER, place: { phase: 'none' }, recent: [], folders: new Map() };
+
+export function applyUpdate(snapshot: Snapshot, { reset, changes, ...overview }: Update): Snapshot {
+  if (!reset && !changes) return { ...snapshot, ...overview };
+  const folders = new Map(reset ? [] : snapshot.folders);
+  for (const { gone, ...change } of changes ?? []) {
+    const items = new Map(folders.get(change.path)?.items.map((item) => [item.path, item]));
+    for (const path of gone) items.delete(path);
+    for (const item of change.items) items.set(item.path, item);
+    if (items.size === 0) folders.delete(change.path);
+    else folders.set(change.path, { ...change, items: [...items.values()] });
+  }
+  return { ...snapshot, ...overview, folders };
+}
+
+export function asUpdate({ folders, ...overview }: Snapshot): Update {
+  return { ...overview, reset: true, changes: [...folders.values()].map((report) => ({ ...report, gone: [] })) };
+}
+
+/** What must be sent to turn one report of a folder into the next. Nothing if they are the same. */
+export function differenceOf(before: FolderReport | undefined, after: FolderReport): FolderChange | undefined {
+  const old = new Map(before?.items.map((item) => [item.path, item]));
+  const items = after.items.filter((item) => {
+    const earlier = old.get(item.path);
+    old.delete(item.path);
+    return !earlier || JSON.stringify(earlier) !== JSON.stringify(item);
+  });
+  const rest = (report?: FolderReport): string => JSON.stringify([report?.run, report?.pending, report?.fixes ?? []]);
+  const isSame = items.length === 0 && old.size === 0 && (after.items.length === 0 || rest(before) === rest(after));
+  return isSame ? undefined : { ...after, items, gone: [...old.keys()] };
+}

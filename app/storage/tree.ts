@@ -1,0 +1,55 @@
+import pLimit from 'p-limit';
+import { childPath, ROOT } from '../text/paths';
+import { formatNumber } from '../text/wording';
+import type { Disk, Listing } from './disk';
+import { hasCode, StorageError } from './errors';
+import { ownStamp, type Stamp, type TreeEntry } from './stamp';
+
+const MOST_ENTRIES = 1_000_000;
+const inFlight = pLimit(32);
+
+export interface TreeOptions {
+  /** The folder's listing, if it has just been taken. */
+  listing?: Listing;
+  /** Which names to take, at any depth. By default, all. */
+  includes?: (name: string) => boolean;
+}
+
+/** The target of a link, or nothing if it dangles or loops. */
+export function targetOf(disk: Disk, path: string): Promise<Stamp | undefined> {
+  return disk.stampOfTarget(path).catch((error: unknown) => {
+    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
+    throw error;
+  });
+}
+
+/** Stamps everything below a folder. A link to a folder is followed, but no link beyond it, so there is no loop. */
+export async function readTree(disk: Disk, root: string, options: TreeOptions = {}): Promise<Map<string, TreeEntry>> {
+  const entries = new Map<string, TreeEntry>();
+  const visit = async (folder: string, listing: Listing, borrowed: boolean): Promise<void> => {
+    if (entries.size + listing.entries.size > MOST_ENTRIES) {
+      throw new StorageError('E2BIG', `it holds more than ${formatNumber(MOST_ENTRIES)} files`);
+    }
+    const names = [...listing.entries.keys()].filter((name) => options.includes?.(name) ?? true);
+    await Promise.all(
+      names.map(async (name) => {
+        const path = childPath(listing.path, name);
+        const stamp = await inFlight(() => disk.stamp(path));
+        const isLink = stamp?.kind === 'link';
+        const content = isLink ? await inFlight(() => targetOf(disk, path)) : stamp;
+        if (!stamp || !content) return;
+        entries.set(childPath(folder, name), { stamp, content, borrowed });
+        if (content.kind !== 'folder' || (isLink && borrowed)) return;
+        await visit(childPath(folder, name), await inFlight(() => disk.list(path)), borrowed || isLink);
+      }),
+    );
+  };
+  await visit(ROOT, options.listing ?? (await disk.list(root)), false);
+  return new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** The stamp by which a fix knows something again: for a folder, that of its files. Nothing if it is absent. */
+export async function identityOf(disk: Disk, path: string): Promise<Stamp | undefined> {
+  const stamp = await disk.stamp(path);
+  return stamp?.kind === 'folder' ? ownStamp((await readTree(disk, path)).values()) : stamp;
+}

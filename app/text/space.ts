@@ -1,0 +1,10 @@
+import type { Run, Space } from '../report';
+import { formatBytes } from './wording';
+
+/** A sentence, if the run's next save will not fit on its disk. */
+export function describeShortage({ saveBytes }: Run, space: Space | null | undefined): string | undefined {
+  if (!space) return undefined;
+  if (space.freeInodes === 0) return 'The next save will not fit: the disk has no inodes left.';
+  if (!saveBytes || saveBytes <= space.freeBytes) return undefined;
+  return `The next save will not fit: it needs about ${formatBytes(saveBytes)}, and ${formatBytes(space.freeBytes)} is free.`;
+}

@@ -1,0 +1,10 @@
+import { fileURLToPath } from 'node:url';
+
+/** The build puts every chunk straight into `dist/`, so these hold from any of them. */
+const inDist = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
+
+export const PACKAGE_ROOT = inDist('..');
+export const ENGINE_ENTRY = inDist('engine.js');
+export const PRELOAD = inDist('preload.cjs');
+export const RENDERER_FOLDER = inDist('renderer');
+export const SAMPLE_FOLDER = inDist('sample');

@@ -1,0 +1,117 @@
+import type { FixResult } from '../../app/api';
+import { sumOf } from '../../app/collections';
+import type { Selection } from '../../app/engine/verify-fixes';
+import { Failure } from '../../app/failure';
+import type { Fix, FixKind, Report } from '../../app/report';
+import { isWithin, parentPath, ROOT } from '../../app/text/paths';
+import { printableJson } from '../../app/text/printable';
+import { countOf, formatBytes } from '../../app/text/wording';
+import type { ReadOptions } from '../window-options';
+import { paint, paragraph, print } from './terminal';
+import { check, withFolder } from './with-folder';
+
+interface FixOptions extends ReadOptions {
+  deep?: boolean;
+  yes?: boolean;
+  trash: boolean;
+  run?: string[];
+  only?: FixKind[];
+  id?: string[];
+  shell?: boolean;
+  json?: boolean;
+}
+
+export function fix(path: string, options: FixOptions): Promise<number> {
+  return withFolder(path, options, async ({ engine }) => {
+    await check(engine, options.deep);
+    const before = await engine.call('report');
+    const selection = toSelection(options, before);
+    if (options.shell) process.stdout.write(await engine.call('script', selection));
+    else if (!options.yes) {
+      const plan = await engine.call('plan', selection);
+      print(
+        options.json ? [printableJson({ schema: before.schema, fixes: plan })] : previewLines(plan, before, options),
+      );
+    }
+    if (!options.yes) return 0;
+
+    const result = await engine.call('fix', { selection, forGood: !options.trash });
+    const after = await engine.call('report');
+    if (options.json) print([printableJson({ schema: after.schema, ...result, runs: after.runs })]);
+    else print(resultLines(result, after, options));
+    return result.outcomes.some(({ refusal }) => refusal !== undefined) ? 1 : 0;
+  });
+}
+
+function toSelection({ id: ids, run, only: kinds }: FixOptions, { fixes, items }: Report): Selection {
+  const unknown = ids?.find((id) => !fixes.some((one) => one.id === id));
+  if (unknown) throw new Failure(`There is no fix ${unknown}. Its files may have changed: list the fixes again.`);
+  const runs = run?.map((name) => name.replace(/^(\.\/)+|\/+$/g, '') || ROOT);
+  const absent = runs?.find((name) => !items.some((item) => isWithin(parentPath(item.partOf ?? item.path), name)));
+  if (absent) throw new Failure(`There is no run ${absent}. Give its path as "scan" prints it.`);
+  return ids ? { ids } : { runs, kinds };
+}
+
+function summaryOf({ summary, folder }: Fix, { trash }: FixOptions): string {
+  const worded = trash
+    ? summary
+    : summary.replace(
+        /\b([Mm])ove (.*) to the trash/,
+        (_, m: string, what: string) => `${m === 'M' ? 'D' : 'd'}elete ${what} for good`,
+      );
+  return folder === ROOT ? worded : `${folder}: ${worded}`;
+}
+
+function previewLines(plan: Fix[], { fixes, items }: Report, options: FixOptions): string[] {
+  const lines = plan.length === 0 ? ['No fix is recommended.'] : [paint('These fixes would be applied:', 'bold')];
+  lines.push(...plan.flatMap((one) => paragraph(summaryOf(one, options), 2)));
+  const offered = options.id || options.run || options.only ? [] : fixes.filter(({ recommended }) => !recommended);
+  if (offered.length > 0) lines.push('', paint('These are only offered. To apply one, add --id ID --yes:', 'bold'));
+  for (const one of offered)
+    lines.push(...paragraph(`${one.id}  ${summaryOf(one, options)}`, 2), ...paragraph(one.caution ?? '', 20, 'dim'));
+  if (plan.length > 0) {
+    const bytes = formatBytes(sumOf(plan, (one) => one.bytes));
+    const fate = options.trash
+      ? `${bytes} would go to the trash, and "undo" brings it back`
+      : `${bytes} would be deleted for good`;
+    lines.push('', `Nothing has been changed. Add --yes to apply: ${fate}.`);
+  }
+  return [...lines, ...leftAlone(items)];
+}
+
+function leftAlone(items: Report['items']): string[] {
+  const writing = items.filter(({ status, partOf }) => status === 'writing' && partOf === undefined).length;
+  return writing === 0
+    ? []
+    : [
+        `Left alone: ${countOf(writing, 'item')} that may still be being written. If the job is dead, add --quiet-for 0.`,
+      ];
+}
+
+function resultLines({ outcomes, recovered }: FixResult, { runs, items }: Report, options: FixOptions): string[] {
+  const lines = recovered.flatMap((summary) => paragraph(`Took back an interrupted fix: ${summary}`, 0));
+  for (const { fix: one, refusal } of outcomes) {
+    lines.push(`${refusal ? paint('Refused', 'red') : paint('Done   ', 'green')}  ${paint(summaryOf(one, options))}`);
+    if (refusal) lines.push(...paragraph(refusal, 9));
+  }
+  if (outcomes.length === 0) lines.push('No fix is recommended.');
+
+  const done = outcomes.filter(({ refusal }) => !refusal).map((outcome) => outcome.fix);
+  const bytes = formatBytes(sumOf(done, (one) => one.bytes));
+  if (done.length > 0) {
+    lines.push(
+      '',
+      options.trash
+        ? `${bytes} went to the trash, where it still counts against quota. "undo" takes this back; "purge" frees the space.`
+        : `${bytes} were deleted for good.`,
+    );
+  }
+  if (options.trash && outcomes.some(({ diskFull }) => diskFull)) {
+    lines.push('There is no room for the trash. Free some space, or add --no-trash to delete for good.');
+  }
+  const folders = new Set(outcomes.map((outcome) => outcome.fix.folder));
+  for (const { path, restart } of runs.filter((run) => folders.has(run.path))) {
+    lines.push(...paragraph(`${path === ROOT ? '' : `${path}: `}${restart.summary}`, 0, 'bold'));
+  }
+  return [...lines, ...leftAlone(items)];
+}

@@ -1,0 +1,53 @@
+import nodePath from 'node:path';
+import { isProblem } from '../../app/report';
+import { printable, printableJson } from '../../app/text/printable';
+import { listOf } from '../../app/text/wording';
+import type { ReadOptions } from '../window-options';
+import { reportLines } from './report-text';
+import { paint, print, warn } from './terminal';
+import { check, withFolder } from './with-folder';
+
+interface ScanOptions extends ReadOptions {
+  deep?: boolean;
+  json?: boolean;
+  all?: boolean;
+}
+
+export function scan(path: string, options: ScanOptions): Promise<number> {
+  return withFolder(path, options, async ({ engine, file }) => {
+    await check(engine, options.deep);
+    const report = await engine.call('report');
+    if (options.json) print([printableJson(report)]);
+    else if (file !== undefined && report.items.length === 0) print([paint(`${path} is not a checkpoint.`)]);
+    else print(reportLines(report, { path, all: options.all === true || file !== undefined }));
+    return report.items.some(({ status }) => isProblem(status)) ? 1 : 0;
+  });
+}
+
+export function latest(path: string, options: ScanOptions): Promise<number> {
+  return withFolder(path, options, async ({ engine, file }) => {
+    await engine.call('rescan');
+    const answer = await engine.call('latest', { deep: options.deep === true });
+    if ('passedOver' in answer) for (const one of answer.passedOver) warn(`Passed over ${one.path}: ${one.why}.`);
+    switch (answer.found) {
+      case 'one': {
+        // Through the path as given: its real one may not exist on the node that runs the job.
+        const found = nodePath.resolve(file === undefined ? path : nodePath.dirname(path), answer.path);
+        print([process.stdout.isTTY ? printable(found) : found]);
+        return 0;
+      }
+      case 'none-loadable':
+        warn(`There are checkpoints in ${path}, but none that a job can load as it stands.`);
+        return 3;
+      case 'nothing':
+        warn(`There are no checkpoints in ${path}.`);
+        return 4;
+      case 'several':
+        warn(`Several runs have a checkpoint: ${listOf(answer.paths, 5)}. Give one run's folder.`);
+        return 2;
+      case 'unreadable':
+        warn(`${listOf(answer.paths, 5)} could not be checked and may be newer. "ckpt-triage scan" says why.`);
+        return 2;
+    }
+  });
+}

@@ -1,0 +1,40 @@
+import nodePath from 'node:path';
+import { Failure } from '../../app/failure';
+import { THIS_PROCESS } from '../../app/storage/processes';
+import { shellQuote } from '../../app/text/printable';
+import { forkEngine } from '../engine/client';
+import { LOOPBACK, startServer } from '../serve/server';
+import { SettingsFile } from '../settings';
+import type { WindowOptions } from '../window-options';
+import { Workspace } from '../workspace';
+import { paint, print } from './terminal';
+
+/** Serves until it is stopped. */
+export async function serve(path: string | undefined, options: WindowOptions & { port?: number }): Promise<number> {
+  const within = path === undefined ? undefined : nodePath.resolve(path);
+  const workspace = new Workspace({ spawn: forkEngine, settings: new SettingsFile(), options, within });
+  try {
+    if (within !== undefined) await workspace.open(within);
+    const { place } = workspace.snapshot;
+    if (place.phase === 'failed') throw new Failure(place.message);
+
+    const { url, port, close } = await startServer(workspace, options.port ?? 0);
+    const stopped = new Promise((resolve) =>
+      ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((signal) => process.once(signal, resolve)),
+    );
+    const login = shellQuote(`${THIS_PROCESS.user}@${THIS_PROCESS.host}`);
+    print([
+      url,
+      '',
+      paint(`Open that address in a browser. Whoever has it can change ${within ?? 'any folder that you can'}.`),
+      'From another machine, first run:',
+      `  ssh -N -L ${port}:${LOOPBACK}:${port} ${login}`,
+      'Press Ctrl-C to stop.',
+    ]);
+    await stopped;
+    close();
+    return 0;
+  } finally {
+    await workspace.close();
+  }
+}

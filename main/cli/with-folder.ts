@@ -1,0 +1,49 @@
+import { describeActivity } from '../../app/text/progress';
+import { Engine, forkEngine } from '../engine/client';
+import type { ReadOptions } from '../window-options';
+import { showProgress } from './terminal';
+
+export interface OpenFolder {
+  engine: Engine;
+  root: string;
+  /** If the path was a file's. */
+  file?: string;
+}
+
+/** Runs a command against an engine of its own, with progress on a terminal. Returns its exit status. */
+export async function withFolder(
+  path: string,
+  options: ReadOptions,
+  work: (folder: OpenFolder) => Promise<number>,
+): Promise<number> {
+  const engine = new Engine(forkEngine, ({ activity }) => {
+    if (activity !== undefined) showProgress(activity ? describeActivity(activity) : undefined);
+  });
+  process.once('SIGINT', () => {
+    showProgress(undefined);
+    // Die of the signal itself, so that a calling script stops too.
+    void engine
+      .call('settle')
+      .catch(() => undefined)
+      .then(() => process.kill(process.pid, 'SIGINT'));
+  });
+  try {
+    const { timeout: timeoutSeconds, quietFor: quietSeconds, exclude: excludes, readOnly } = options;
+    const opened = await engine.call('open', {
+      path,
+      timeoutSeconds,
+      quietSeconds,
+      excludes,
+      readOnly,
+      streaming: false,
+    });
+    return await work({ engine, ...opened });
+  } finally {
+    engine.kill();
+  }
+}
+
+export async function check(engine: Engine, deep: boolean | undefined): Promise<void> {
+  await engine.call('rescan');
+  if (deep) await engine.call('deepCheck', {});
+}

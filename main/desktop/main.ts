@@ -1,0 +1,97 @@
+import nodePath from 'node:path';
+import { app, dialog, ipcMain, shell, type BrowserWindow, type IpcMainEvent, type IpcMainInvokeEvent } from 'electron';
+import { SettingsFile } from '../settings';
+import { DEFAULT_OPTIONS, OPTIONS_VARIABLE, type WindowOptions } from '../window-options';
+import { Workspace } from '../workspace';
+import { CHANNELS } from './channels';
+import { installMenu, type MenuActions } from './menu';
+import { spawnUtilityEngine } from './utility-engine';
+import { createWindow, PAGE_URL, registerScheme } from './window';
+
+interface Launch {
+  path?: string;
+  options: WindowOptions;
+}
+
+function readLaunch(): Launch {
+  // Run from a checkout, the first argument is the app's own folder.
+  const [path] = process.argv
+    .slice(1)
+    .filter((argument) => !argument.startsWith('-'))
+    .slice(process.defaultApp ? 1 : 0);
+  const flags = JSON.parse(process.env[OPTIONS_VARIABLE] ?? '{}') as Partial<WindowOptions>;
+  const readOnly = flags.readOnly === true || process.argv.includes('--read-only');
+  return { path: path && nodePath.resolve(path), options: { ...DEFAULT_OPTIONS, ...flags, readOnly } };
+}
+
+function connectPage(window: BrowserWindow, workspace: Workspace): void {
+  const isOurPage = ({ sender, senderFrame }: IpcMainEvent | IpcMainInvokeEvent): boolean =>
+    sender === window.webContents && senderFrame?.url.startsWith(PAGE_URL) === true;
+  ipcMain.handle(CHANNELS.request, (event, method: unknown, args: unknown) =>
+    isOurPage(event) ? workspace.request(method, args) : { ok: false, message: 'Unknown sender.' },
+  );
+  let unsubscribe: (() => void) | undefined;
+  ipcMain.on(CHANNELS.subscribe, (event) => {
+    if (!isOurPage(event)) return;
+    unsubscribe?.();
+    unsubscribe = workspace.subscribe((update) => window.webContents.send(CHANNELS.update, update));
+  });
+  window.on('closed', () => unsubscribe?.());
+}
+
+/** Returns the way to show a later launch in this window. */
+function start(first: Launch): (launch: Launch) => void {
+  const settings = new SettingsFile();
+  const window = createWindow(settings);
+  const options = { ...first.options };
+  const workspace = new Workspace({
+    spawn: spawnUtilityEngine,
+    settings,
+    options,
+    async chooseFolder() {
+      const defaultPath = settings.values.recent[0] ?? app.getPath('home');
+      return (await dialog.showOpenDialog(window, { defaultPath, properties: ['openDirectory'] })).filePaths[0];
+    },
+    reveal: (path) => shell.showItemInFolder(path),
+  });
+  connectPage(window, workspace);
+
+  const actions: MenuActions = {
+    chooseFolder: () => void workspace.request('chooseFolder', {}),
+    openSample: () => void workspace.request('openSample', {}),
+    open: (path) => void workspace.open(path),
+    command: (command) => window.webContents.send(CHANNELS.command, command),
+  };
+  workspace.subscribe(({ place, recent }) => {
+    if (place ?? recent) installMenu(actions, workspace.snapshot.recent, workspace.snapshot.place.phase === 'open');
+  });
+  app.on('window-all-closed', () => app.quit());
+  app.once('will-quit', (event) => {
+    // A repair that is under way finishes first.
+    event.preventDefault();
+    void workspace.close().finally(() => app.exit(0));
+  });
+
+  if (first.path) void workspace.open(first.path);
+  return (launch) => {
+    if (window.isMinimized()) window.restore();
+    window.focus();
+    if (!launch.path) return;
+    Object.assign(options, launch.options);
+    void workspace.open(launch.path);
+  };
+}
+
+const launch = readLaunch();
+if (app.requestSingleInstanceLock(launch)) {
+  registerScheme();
+  // Awaiting this at the top level would deadlock: `ready` waits for this module to finish.
+  const started = app.whenReady().then(() => start(launch));
+  app.on('second-instance', (_event, _argv, _folder, other) => void started.then((show) => show(other as Launch)));
+  app.on('open-file', (event, path) => {
+    event.preventDefault();
+    void started.then((show) => show({ path, options: launch.options }));
+  });
+} else {
+  app.quit();
+}

@@ -1,0 +1,102 @@
+import { fork } from 'node:child_process';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Answer, Update } from '../../app/api';
+import { Failure, Refusal } from '../../app/failure';
+import { ENGINE_ENTRY } from '../built-files';
+import type { Call, EngineCalls, EngineMessage } from './protocol';
+
+/** Each call that hangs keeps a thread, and with Node's four, four such calls would freeze every other. */
+export const ENGINE_ENV = { ...process.env, UV_THREADPOOL_SIZE: '256' };
+const SETTLE_MS = 10_000;
+
+export interface EngineProcess {
+  stderr: NodeJS.ReadableStream | null;
+  send(call: Call): void;
+  kill(): void;
+}
+
+export interface EngineEvents {
+  onMessage(message: EngineMessage): void;
+  onExit(): void;
+}
+
+export type SpawnEngine = (events: EngineEvents) => EngineProcess;
+
+export const forkEngine: SpawnEngine = (events) => {
+  // Never inherited: a stuck engine would keep the caller's pipes open.
+  const child = fork(ENGINE_ENTRY, { env: ENGINE_ENV, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
+  child.on('message', (message) => events.onMessage(message as EngineMessage));
+  child.on('exit', () => events.onExit()).on('error', () => events.onExit());
+  return {
+    stderr: child.stderr,
+    send: (call) => child.send(call, () => undefined),
+    kill() {
+      child.kill('SIGKILL');
+      child.stderr?.destroy();
+      if (child.connected) child.disconnect();
+      child.unref();
+    },
+  };
+};
+
+/** The host's end of one engine process. */
+export class Engine {
+  private readonly process: EngineProcess;
+  private readonly waiting = new Map<number, (answer: Answer<unknown>) => void>();
+  private calls = 0;
+  private log = '';
+  /** Why it answers no more. */
+  private ended?: string;
+
+  constructor(spawn: SpawnEngine, onUpdate: (update: Update) => void = () => undefined, onCrash?: () => void) {
+    this.process = spawn({
+      onMessage: (message) => {
+        if (this.ended) return;
+        if ('update' in message) return onUpdate(message.update);
+        this.waiting.get(message.id)?.(message.answer);
+        this.waiting.delete(message.id);
+      },
+      onExit: () => {
+        if (this.ended) return;
+        const cause = /^.*(Error|out of memory).*$/m.exec(this.log)?.[0];
+        this.end(`The engine stopped unexpectedly${cause ? `: ${cause.trim()}` : '.'}`);
+        onCrash?.();
+      },
+    });
+    this.process.stderr?.on('data', (chunk: Buffer) => (this.log = (this.log + chunk.toString()).slice(-4000)));
+  }
+
+  call<M extends keyof EngineCalls>(
+    method: M,
+    ...[args]: Parameters<EngineCalls[M]>
+  ): Promise<Awaited<ReturnType<EngineCalls[M]>>> {
+    if (this.ended) return Promise.reject(new Failure(this.ended));
+    return new Promise((resolve, reject) => {
+      const id = ++this.calls;
+      this.waiting.set(id, (answer) =>
+        answer.ok
+          ? resolve(answer.value as Awaited<ReturnType<EngineCalls[M]>>)
+          : reject(new (answer.refused ? Refusal : Failure)(answer.message)),
+      );
+      this.process.send({ id, method, args });
+    });
+  }
+
+  /** Lets a repair that is under way finish, and then ends the process. */
+  async close(): Promise<void> {
+    await Promise.race([this.call('settle').catch(() => undefined), sleep(SETTLE_MS, undefined, { ref: false })]);
+    this.kill();
+  }
+
+  kill(): void {
+    this.end('The folder was closed.');
+  }
+
+  private end(reason: string): void {
+    if (this.ended) return;
+    this.ended = reason;
+    for (const answer of this.waiting.values()) answer({ ok: false, message: reason });
+    this.waiting.clear();
+    this.process.kill();
+  }
+}

@@ -1,0 +1,54 @@
+/** The engine's process. All storage I/O happens here, because only ending a process frees a call that hangs. */
+import { browse, type Opening } from '../../app/engine/browse';
+import { Session, type SessionOptions } from '../../app/engine/session';
+import { Failure, messageOf, Refusal } from '../../app/failure';
+import type { Call, EngineMessage } from './protocol';
+
+/** Set only in an Electron utility process. */
+const { parentPort } = process as Partial<typeof process>;
+let session: Session | undefined;
+
+function send(message: EngineMessage): void {
+  if (parentPort) parentPort.postMessage(message);
+  else if (process.connected) process.send?.(message, undefined, undefined, () => undefined);
+}
+
+async function dispatch({ method, args }: Call): Promise<unknown> {
+  if (method === 'browse') return browse(args as Opening);
+  if (method === 'open') {
+    if (process.versions.electron) await seeAsarAsFiles();
+    session = await Session.open(args as SessionOptions, (update) => send({ update }));
+    return session.describe();
+  }
+  if (!session) throw new Failure('No folder is open.');
+  return (session[method] as (args: unknown) => unknown).call(session, args);
+}
+
+/** Electron shows any `*.asar` as a folder. Turning that off also hides our own modules, so they are loaded first. */
+async function seeAsarAsFiles(): Promise<void> {
+  await import('chokidar');
+  process.noAsar = true;
+}
+
+function receive(call: Call): void {
+  dispatch(call).then(
+    (value) => send({ id: call.id, answer: { ok: true, value } }),
+    (error: unknown) => {
+      if (!(error instanceof Failure)) console.error(error);
+      send({ id: call.id, answer: { ok: false, message: messageOf(error), refused: error instanceof Refusal } });
+    },
+  );
+}
+
+/** `process.exit` would wait for a thread that is stuck on a dead mount. */
+const die = (): boolean => process.kill(process.pid, 'SIGKILL');
+
+if (parentPort) parentPort.on('message', ({ data }) => receive(data as Call));
+else process.on('message', receive);
+// Ctrl-C reaches the whole process group. A repair that is under way finishes first.
+process.on('SIGINT', () => undefined);
+process.on('disconnect', () => void Promise.resolve(session?.settle()).finally(die));
+process.on('unhandledRejection', (error) => {
+  console.error(error);
+  die();
+});

@@ -1,0 +1,17 @@
+import type { Answer, FolderChoices, Update } from '../../app/api';
+import type { Opening } from '../../app/engine/browse';
+import type { Session, SessionOptions } from '../../app/engine/session';
+
+/** What a host may call in the engine's process. All but these two need an open folder. */
+export interface EngineCalls extends Omit<Session, 'describe'> {
+  open(options: SessionOptions): Promise<ReturnType<Session['describe']>>;
+  browse(opening: Opening): Promise<FolderChoices>;
+}
+
+export interface Call {
+  id: number;
+  method: keyof EngineCalls;
+  args: unknown;
+}
+
+export type EngineMessage = { id: number; answer: Answer<unknown> } | { update: Update };

@@ -1,0 +1,59 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import nodePath from 'node:path';
+import { z } from 'zod';
+import { WATCH_MODES } from '../app/report';
+
+const VERSION = 1;
+
+/** A field that is absent or damaged falls back alone. Fields that we do not know are kept. */
+const schema = z.looseObject({
+  version: z.number().catch(VERSION),
+  recent: z.array(z.string()).catch([]),
+  watchMode: z.enum(WATCH_MODES).catch('auto'),
+  window: z.object({ width: z.number(), height: z.number(), maximized: z.boolean() }).optional().catch(undefined),
+});
+
+export type Settings = z.infer<typeof schema>;
+
+function configFolder(): string {
+  const { XDG_CONFIG_HOME, APPDATA } = process.env;
+  if (XDG_CONFIG_HOME) return XDG_CONFIG_HOME;
+  if (process.platform === 'win32' && APPDATA) return APPDATA;
+  return nodePath.join(os.homedir(), process.platform === 'darwin' ? 'Library/Application Support' : '.config');
+}
+
+/** The user's settings, shared by the desktop app and `serve`. */
+export class SettingsFile {
+  private current: Settings;
+
+  constructor(private readonly path = nodePath.join(configFolder(), 'ckpt-triage', 'settings.json')) {
+    this.current = this.load() ?? schema.parse({});
+  }
+
+  get values(): Settings {
+    return this.current;
+  }
+
+  /** A home folder that is full or read-only only means that the change is not kept. */
+  change(changes: Partial<Settings>): void {
+    this.current = { ...(this.load() ?? this.current), ...changes };
+    if (this.current.version > VERSION) return;
+    const draft = `${this.path}.${process.pid}`;
+    try {
+      fs.mkdirSync(nodePath.dirname(this.path), { recursive: true });
+      fs.writeFileSync(draft, JSON.stringify(this.current, null, 2));
+      fs.renameSync(draft, this.path);
+    } catch {
+      fs.rm(draft, { force: true }, () => undefined);
+    }
+  }
+
+  private load(): Settings | undefined {
+    try {
+      return schema.parse(JSON.parse(fs.readFileSync(this.path, 'utf8')));
+    } catch {
+      return undefined;
+    }
+  }
+}

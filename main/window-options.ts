@@ -1,0 +1,24 @@
+import type { WatchMode } from '../app/api';
+import { DEFAULT_QUIET_SECONDS } from '../app/report';
+
+/** The flags of every command that reads storage. */
+export interface ReadOptions {
+  timeout: number;
+  quietFor: number;
+  exclude: string[];
+  readOnly: boolean;
+}
+
+export interface WindowOptions extends ReadOptions {
+  watch?: WatchMode;
+}
+
+export const DEFAULT_OPTIONS: ReadOptions = {
+  timeout: 30,
+  quietFor: DEFAULT_QUIET_SECONDS,
+  exclude: [],
+  readOnly: false,
+};
+
+/** Carries the command line's flags to the desktop app, whose own arguments Chromium reorders and adds to. */
+export const OPTIONS_VARIABLE = 'CKPT_TRIAGE_WINDOW_OPTIONS';

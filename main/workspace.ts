@@ -1,0 +1,177 @@
+import nodePath from 'node:path';
+import {
+  FOLDER_REQUESTS,
+  REQUESTS,
+  type Answer,
+  type Arguments,
+  type FolderMethod,
+  type Handlers,
+  type Method,
+  type Update,
+  type WatchMode,
+} from '../app/api';
+import { Failure, messageOf } from '../app/failure';
+import { applyUpdate, asUpdate, EMPTY_SNAPSHOT, NO_FOLDER, type Snapshot } from '../app/snapshot';
+import { Engine, type SpawnEngine } from './engine/client';
+import { copySample, removeSample } from './sample';
+import type { SettingsFile } from './settings';
+import type { WindowOptions } from './window-options';
+
+const MOST_RECENT = 8;
+const RESTARTS_A_MINUTE = 3;
+
+export interface Host {
+  spawn: SpawnEngine;
+  settings: SettingsFile;
+  options: WindowOptions;
+  /** Nothing outside this path may be opened. */
+  within?: string;
+  chooseFolder?(): Promise<string | undefined>;
+  reveal?(absolute: string): void;
+}
+
+/** What lies behind one window, whichever host shows it: the open folder, its engine and its state. */
+export class Workspace {
+  snapshot: Snapshot;
+  private engine?: Engine;
+  private sample?: string;
+  private watchMode: WatchMode;
+  private crashes: number[] = [];
+  private readonly listeners = new Set<(update: Update) => void>();
+
+  private readonly handlers: Handlers<Exclude<Method, FolderMethod> | 'setWatchMode'> = {
+    open: ({ path }) => this.open(path),
+    openSample: () => this.openSample(),
+    chooseFolder: async () => {
+      if (!this.host.chooseFolder) throw new Failure('There is no folder dialog here.');
+      const path = await this.host.chooseFolder();
+      if (path !== undefined) await this.open(path);
+    },
+    browse: ({ path }) => {
+      const { spawn, within, options } = this.host;
+      const engine = new Engine(spawn);
+      const opening = { path: path ?? within ?? process.cwd(), within, timeoutSeconds: options.timeout };
+      return engine.call('browse', opening).finally(() => engine.kill());
+    },
+    reveal: ({ item }) => {
+      const { place, folders } = this.snapshot;
+      const isListed =
+        folders.has(item) || [...folders.values()].some(({ items }) => items.some(({ path }) => path === item));
+      if (place.phase !== 'open' || !isListed || !this.host.reveal) throw new Failure('That cannot be shown here.');
+      this.host.reveal(nodePath.join(place.path, item));
+    },
+    setWatchMode: async ({ mode }) => {
+      this.watchMode = mode;
+      this.host.settings.change({ watchMode: mode });
+      await this.engine?.call('setWatchMode', { mode });
+    },
+  };
+
+  constructor(private readonly host: Host) {
+    this.snapshot = { ...EMPTY_SNAPSHOT, recent: host.within === undefined ? host.settings.values.recent : [] };
+    this.watchMode = host.options.watch ?? host.settings.values.watchMode;
+  }
+
+  /** The first update holds everything. Returns the way to unsubscribe. */
+  subscribe(listener: (update: Update) => void): () => void {
+    this.listeners.add(listener);
+    listener(asUpdate(this.snapshot));
+    return () => this.listeners.delete(listener);
+  }
+
+  /** Takes a request from a page, which is trusted with nothing. */
+  async request(method: unknown, args: unknown): Promise<Answer<unknown>> {
+    if (typeof method !== 'string' || !Object.hasOwn(REQUESTS, method))
+      return { ok: false, message: 'Unknown request.' };
+    const parsed = REQUESTS[method as Method].safeParse(args);
+    if (!parsed.success) return { ok: false, message: `Invalid arguments for ${method}.` };
+    try {
+      return { ok: true, value: await this.dispatch(method as Method, parsed.data) };
+    } catch (error) {
+      return { ok: false, message: messageOf(error) };
+    }
+  }
+
+  /** Resolves once the folder is open or has failed to. The scan goes on from there. */
+  async open(given: string): Promise<void> {
+    const { spawn, options, within } = this.host;
+    const path = nodePath.resolve(given);
+    const sample = path === this.sample;
+    void this.engine?.close();
+    const engine: Engine = new Engine(
+      spawn,
+      (update) => this.engine === engine && this.publish(update),
+      () => this.engine === engine && this.restart(path),
+    );
+    this.engine = engine;
+    this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'opening', path } });
+    const fail = (error: unknown): void => {
+      if (this.engine !== engine) return;
+      engine.kill();
+      this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'failed', path, message: messageOf(error) } });
+    };
+
+    try {
+      const { root, file } = await engine.call('open', {
+        path,
+        within: sample ? undefined : within,
+        timeoutSeconds: options.timeout,
+        quietSeconds: options.quietFor,
+        excludes: options.exclude,
+        readOnly: options.readOnly,
+        streaming: true,
+      });
+      if (this.engine !== engine) return;
+      const activity = { task: 'scan', files: 0, bytes: 0, elapsed: 0 } as const;
+      this.publish({ place: { phase: 'open', path: root, file, sample, readOnly: options.readOnly }, activity });
+      if (!sample) this.remember(path);
+      engine
+        .call('rescan')
+        .then(() => engine.call('setWatchMode', { mode: this.watchMode }))
+        .catch(fail);
+    } catch (error) {
+      fail(error);
+    }
+  }
+
+  async close(): Promise<void> {
+    const { engine, sample } = this;
+    this.engine = this.sample = undefined;
+    await engine?.close();
+    if (sample) removeSample(sample);
+  }
+
+  private async openSample(): Promise<void> {
+    await this.close();
+    this.sample = copySample();
+    await this.open(this.sample);
+  }
+
+  private dispatch(method: Method, args: Arguments<Method>): unknown {
+    if (Object.hasOwn(this.handlers, method) || !Object.hasOwn(FOLDER_REQUESTS, method)) {
+      return (this.handlers[method as keyof typeof this.handlers] as (args: unknown) => unknown)(args);
+    }
+    if (!this.engine || this.snapshot.place.phase !== 'open') throw new Failure('No folder is open.');
+    return this.engine.call(method as 'deepCheck', args as Arguments<'deepCheck'>);
+  }
+
+  private restart(path: string): void {
+    this.crashes = [...this.crashes.filter((time) => Date.now() - time < 60_000), Date.now()];
+    if (this.crashes.length <= RESTARTS_A_MINUTE) return void this.open(path);
+    const message = 'The engine keeps stopping while it reads this folder.';
+    this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'failed', path, message } });
+  }
+
+  private remember(path: string): void {
+    const { settings, within } = this.host;
+    settings.change({
+      recent: [path, ...settings.values.recent.filter((other) => other !== path)].slice(0, MOST_RECENT),
+    });
+    if (within === undefined) this.publish({ recent: settings.values.recent });
+  }
+
+  private publish(update: Update): void {
+    this.snapshot = applyUpdate(this.snapshot, update);
+    for (const listener of this.listeners) listener(update);
+  }
+}
