@@ -1,4 +1,5 @@
 import { Readable } from 'node:stream';
+import { promisify } from 'node:util';
 import yauzl from 'yauzl';
 import { readTail, type Source } from '../source';
 import type { ZipDirectory, ZipRecord } from './directory';
@@ -92,14 +93,9 @@ export class Archive {
   inflate(record: ZipRecord, dataOffset: number, take: (chunk: Buffer) => boolean): Promise<void> {
     const { compressedSize, size } = record;
     const pump = async (): Promise<void> => {
-      const stream = await this.zip.openReadStreamLowLevelPromise(
-        dataOffset,
-        compressedSize,
-        0,
-        compressedSize,
-        true,
-        size,
-      );
+      // yauzl 3.4's own promise form of this call passes its arguments to the wrong function.
+      const open = promisify(this.zip.openReadStreamLowLevel.bind(this.zip));
+      const stream = await open(dataOffset, compressedSize, 0, compressedSize, true, size);
       await new Promise<void>((resolve, reject) => {
         stream.on('error', reject).on('end', resolve);
         stream.on('data', (chunk: Buffer) => {
@@ -118,6 +114,8 @@ async function translate<T>(reader: SourceReader, work: Promise<T>): Promise<T> 
     return await work;
   } catch (error) {
     if (reader.storageError instanceof Error) throw reader.storageError;
+    // A mistake in our own code must not condemn the file.
+    if (error instanceof TypeError) throw error;
     throw new ZipFault(error instanceof Error ? error.message : String(error));
   }
 }

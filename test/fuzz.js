@@ -1,0 +1,28 @@
+/** `npm run fuzz -- [SECONDS] [SEED]`: feeds damaged files to every reader. A failure prints its seed and its bytes. */
+import { fileURLToPath } from 'node:url';
+import fc from 'fast-check';
+import { createServer } from 'vite';
+
+const [seconds = 60, firstSeed = 1] = process.argv.slice(2).map(Number);
+const RUNS_PER_SEED = 2000;
+const SLOWEST_MS = 2000;
+const MOST_MEMORY = 2 ** 30;
+
+const vite = await createServer({ configFile: false, server: { middlewareMode: true, ws: false, watch: null } });
+const { anyBytes, readWithEveryReader } = await vite.ssrLoadModule(
+  fileURLToPath(new URL('support/mutations.js', import.meta.url)),
+);
+await vite.close();
+
+const property = fc.asyncProperty(anyBytes, async (bytes) => {
+  const began = Date.now();
+  await readWithEveryReader(bytes);
+  if (Date.now() - began > SLOWEST_MS) throw new Error(`It took ${Date.now() - began} ms.`);
+  if (process.memoryUsage.rss() > MOST_MEMORY) throw new Error('It took more than 1 GiB.');
+});
+
+let seed = firstSeed;
+for (const end = Date.now() + seconds * 1000; Date.now() < end; seed++) {
+  await fc.assert(property, { seed, numRuns: RUNS_PER_SEED, includeErrorInReport: true });
+}
+console.log(`${(seed - firstSeed) * RUNS_PER_SEED} inputs, seeds ${firstSeed} to ${seed - 1}: no failure.`);

@@ -1,0 +1,29 @@
+import { Session } from '../../app/engine/session';
+
+/** The real engine, in the test's own process. */
+export function open(path, options = {}, send = () => undefined) {
+  const defaults = { timeoutSeconds: 30, quietSeconds: 600, excludes: [], readOnly: false, streaming: false };
+  return Session.open({ path, ...defaults, ...options }, send);
+}
+
+export async function scanned(path, { deep, values, ...options } = {}) {
+  const session = await open(path, options);
+  await session.rescan();
+  if (deep || values) await session.deepCheck({ values });
+  return session;
+}
+
+export async function scan(path, options) {
+  const report = await (await scanned(path, options)).report();
+  const item = (name) => report.items.find((one) => one.path === name);
+  const unhealthy = report.items.filter(({ status }) => status !== 'healthy');
+  const problems = Object.fromEntries(unhealthy.map((one) => [one.path, one.status]));
+  return { ...report, run: report.runs[0], item, problems };
+}
+
+export async function fix(path, { forGood = false, ...options } = {}) {
+  return (await scanned(path, options)).fix({ selection: {}, forGood });
+}
+
+export const undo = async (path) => (await open(path)).undo({});
+export const refusalsOf = ({ outcomes }) => outcomes.flatMap(({ refusal }) => refusal ?? []);

@@ -1,0 +1,51 @@
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import path from 'node:path';
+import { createInterface } from 'node:readline';
+import { onTestFinished } from 'vitest';
+import { CLI } from './fixtures.js';
+
+/** Starts a process that ends with the test at the latest. */
+export function start(command, args, options = {}) {
+  const child = spawn(command, args, { ...options, env: { ...process.env, ...options.env } });
+  const output = { stdout: '', stderr: '' };
+  for (const name of Object.keys(output)) child[name].on('data', (chunk) => (output[name] += chunk));
+  const ended = once(child, 'close').then(([status, signal]) => ({ status, signal, ...output }));
+  onTestFinished(async () => {
+    child.kill();
+    await ended;
+  });
+  return Object.assign(child, { ended, output });
+}
+
+export function cli(args, { input = '', ...options } = {}) {
+  const child = start(process.execPath, [CLI, ...args], options);
+  child.stdin.on('error', () => undefined).end(input);
+  return child.ended;
+}
+
+export async function serve(args, options) {
+  const child = start(process.execPath, [CLI, 'serve', ...args], options);
+  const line = once(createInterface(child.stdout), 'line');
+  const [url] = await Promise.race([line, child.ended.then(({ stderr }) => [new Error(stderr)])]);
+  if (url instanceof Error) throw url;
+  return { url, child };
+}
+
+export function findProgram(...names) {
+  const folders = (process.env.PATH ?? '').split(path.delimiter);
+  return names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find((one) => fs.existsSync(one));
+}
+
+export const childrenOf = (pid) =>
+  spawnSync('pgrep', ['-P', String(pid)], { encoding: 'utf8' })
+    .stdout.split('\n')
+    .filter(Boolean)
+    .map(Number);
+
+/** Skips a test, visibly, on a machine that lacks something. `.ci/run` provides everything, so there it fails. */
+export function requires(context, available, what) {
+  if (!available && process.env.CI) throw new Error(`This test needs ${what}.`);
+  context.skip(!available, `needs ${what}`);
+}
