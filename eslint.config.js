@@ -34,7 +34,10 @@ export default typescript.config(
   restrict(['app/layouts/**'], HOSTS, FS, layers('triage', 'repair', 'engine')),
   restrict(['app/triage/**'], HOSTS, FS, typesOnly(layers('storage')), layers('repair', 'engine')),
   restrict(['app/repair/**'], HOSTS, FS, layers('engine')),
-  restrict(['main/{cli,serve,engine}/**/*.ts', 'main/*.ts'], { regex: '^electron$', message: 'It would download Electron.' }),
+  restrict(['main/{cli,serve,engine}/**/*.ts', 'main/*.ts'], {
+    regex: '^electron$',
+    message: 'It would download Electron.',
+  }),
   restrict(
     ['renderer/**/*.{ts,tsx}'],
     { regex: '^node:|^electron$|/main/', message: 'The page reaches its host only through the bridge.' },

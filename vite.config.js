@@ -8,7 +8,8 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 /** The two Node builds share `dist/`, so neither may empty it. */
 const nodeBuild = (input, output) => ({
   consumer: 'server',
-  resolve: { external: ['electron'] },
+  // Libraries are bundled, since loading their hundreds of files is most of a short command's time.
+  resolve: { external: ['electron'], noExternal: true },
   build: {
     outDir: here('dist'),
     emptyOutDir: false,
@@ -34,7 +35,12 @@ export default defineConfig({
     // Flat, and with nothing inlined: the hosts serve one folder under a policy that allows no `data:`.
     client: { build: { outDir: here('dist/renderer'), emptyOutDir: false, assetsDir: '.', assetsInlineLimit: 0 } },
     node: nodeBuild(
-      { main: here('main/desktop/main.ts'), cli: here('main/cli/main.ts'), engine: here('main/engine/entry.ts') },
+      {
+        main: here('main/desktop/main.ts'),
+        cli: here('main/cli/main.ts'),
+        engine: here('main/engine/entry.ts'),
+        worker: here('main/engine/worker.ts'),
+      },
       { entryFileNames: '[name].js', chunkFileNames: 'chunk-[name]-[hash].js' },
     ),
     // A sandboxed preload must be one CommonJS file.

@@ -1,6 +1,9 @@
 /** The one contract between the page and its hosts: what it may ask, and what it is told. */
 import { z } from 'zod';
-import { WATCH_MODES, type Fix, type FolderReport, type Space } from './report';
+import type { Command } from './commands';
+import type { Explanation, Inspection, Salvaged, SalvagePlan } from './inspection';
+import { THEMES, type Preferences } from './preferences';
+import { WATCH_MODES, type Fix, type FolderReport, type Report, type Space } from './report';
 
 export type WatchMode = (typeof WATCH_MODES)[number];
 
@@ -15,20 +18,42 @@ const path = z
 export const FOLDER_REQUESTS = {
   rescan: nothing,
   /** The items at these paths, or all. */
-  deepCheck: z.strictObject({ items: z.array(path).optional() }),
+  deepCheck: z.strictObject({ items: z.array(path).optional(), values: z.boolean().optional() }),
+  verifyResumePoint: z.strictObject({ run: path }),
+  findLastFinite: z.strictObject({ run: path }),
+  /** An item of the report. With `verify`, every byte of it is read. */
+  inspect: z.strictObject({ item: path, verify: z.boolean().optional() }),
+  assessSalvage: z.strictObject({ item: path }),
+  salvage: z.strictObject({ item: path }),
+  explain: z.strictObject({ log: z.string() }),
+  report: nothing,
   cancel: nothing,
   applyFixes: z.strictObject({ ids: z.array(id).min(1), forGood: z.boolean().optional() }),
   /** This batch, or the last. */
   undo: z.strictObject({ batch: id.optional() }),
   declareDead: z.strictObject({ run: path }),
-  setWatchMode: z.strictObject({ mode: z.enum(WATCH_MODES) }),
   putBack: z.strictObject({ id }),
   /** The ids are those that the user was shown. Whatever has come into the trash since is kept. */
   emptyTrash: z.strictObject({ ids: z.array(id) }),
 };
 
+const width = z.number().min(100).max(2000);
+
+export const PREFERENCES = {
+  quietSeconds: z.number().min(0),
+  watchMode: z.enum(WATCH_MODES),
+  excludes: z.array(z.string().max(1000)).max(1000),
+  notifications: z.boolean(),
+  theme: z.enum(THEMES),
+  sidebarWidth: width,
+  detailsWidth: width,
+};
+
 export const REQUESTS = {
   ...FOLDER_REQUESTS,
+  setPreferences: z.strictObject(PREFERENCES).partial(),
+  /** A window that nobody sees is kept up to date less eagerly. */
+  setHidden: z.strictObject({ hidden: z.boolean() }),
   open: z.strictObject({ path }),
   openSample: nothing,
   /** Shows the system's dialog. */
@@ -88,6 +113,12 @@ interface Results {
   putBack: string;
   emptyTrash: TrashItem[];
   browse: FolderChoices;
+  findLastFinite: string;
+  inspect: Inspection;
+  assessSalvage: SalvagePlan;
+  salvage: Salvaged;
+  explain: Explanation;
+  report: Report;
 }
 
 export type Result<M extends Method> = M extends keyof Results ? Results[M] : void;
@@ -105,7 +136,7 @@ export type Place =
   | { phase: 'open'; path: string; file?: string; sample: boolean; readOnly: boolean };
 
 export interface Activity {
-  task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge';
+  task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge' | 'salvage';
   files: number;
   bytes: number;
   totalBytes?: number;
@@ -126,6 +157,7 @@ export interface Watching {
 export interface Overview {
   place: Place;
   recent: string[];
+  preferences: Preferences;
   activity: Activity | null;
   watching: Watching | null;
   space: Space | null;
@@ -144,9 +176,6 @@ export interface Update extends Partial<Overview> {
   reset?: boolean;
   changes?: FolderChange[];
 }
-
-/** What the native menu asks the page to do. */
-export type Command = 'rescan' | 'deep-check' | 'undo' | 'find' | 'trash';
 
 /** A host as the page sees it. */
 export interface Bridge {

@@ -12,19 +12,40 @@ export type Depth = 'quick' | 'deep';
 export type Format =
   | ('torch' | 'torchscript' | 'torch-legacy' | 'safetensors' | 'npz' | 'pickle' | 'zip')
   | ('folder' | 'dcp-metadata' | 'dcp-shard' | 'json' | 'bytes');
-export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'mixed-steps' | 'zeroed';
+export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'mixed-steps' | 'zeroed' | 'non-finite' | 'partial';
 export type ItemKind =
-  'checkpoint' | 'backup' | 'temp' | 'pointer' | 'folder' | 'part' | 'marker' | 'rendezvous' | 'cache' | 'repair';
+  | 'checkpoint'
+  | 'backup'
+  | 'temp'
+  | 'pointer'
+  | 'folder'
+  | 'part'
+  | 'marker'
+  | 'rendezvous'
+  | 'cache'
+  | 'repair'
+  | 'salvage';
 
 interface ItemFacts {
   path: string;
   kind: ItemKind;
   /** The folder checkpoint that it lies in. */
   partOf?: string;
+  /** For a backup or a temp file, the path that it was to have. */
+  leftoverOf?: string;
+  /** For a part that one rank saves. */
+  rank?: string;
   reason: string;
+  /** What its loader says of it, where that is known. */
+  loaderError?: string;
   warnings: Warning[];
   /** The check that it passed, if it is whole. */
   check?: Depth;
+  /** When every byte of it was last read, in ISO 8601. */
+  verified?: string;
+  /** Once its values have been searched: the first 20 tensors that hold NaN. */
+  nanTensors?: string[];
+  infinities?: number;
   format?: Format;
   size?: number;
   /** ISO 8601. */
@@ -40,7 +61,7 @@ interface ItemFacts {
 export type Item = ItemFacts & ({ status: Exclude<Status, 'orphaned'> } | { status: 'orphaned'; intact: boolean });
 
 /** In the order in which they are applied. A pointer moves before its old target goes, so that it never dangles. */
-export const FIX_KINDS = ['restore', 'promote', 'replace', 'repoint', 'set-aside', 'delete'] as const;
+export const FIX_KINDS = ['restore', 'promote', 'replace', 'repoint', 'set-aside', 'roll-back', 'delete'] as const;
 export type FixKind = (typeof FIX_KINDS)[number];
 
 export interface Fix {
@@ -108,6 +129,12 @@ export interface Run {
   restart: Restart;
   /** How far the saves that did not survive had got beyond the resume point. */
   stepsLost?: number;
+  /** The same in time, going by when the files were written. */
+  secondsLost?: number;
+  /** The check that the resume point has passed. */
+  check?: Depth;
+  /** The newest save that is known to hold no NaN, once the resume point has been searched. */
+  lastFinite?: string;
   /** The flag, call or path that resumes from the resume point, once it has the name that a job loads. */
   resumeWith?: string;
   /** How much room the next save needs, going by the resume point. */
@@ -140,7 +167,7 @@ export interface Report {
 /** One folder's share of the report: the unit in which results stream and change. */
 export interface FolderReport {
   path: string;
-  /** Absent while the folder is being checked, and where it holds findings but no checkpoint. */
+  /** Absent until the folder's newest saves have been checked, and where it holds findings but no checkpoint. */
   run?: Run;
   /** More files are still to be checked; only healthy ones are listed so far. */
   pending?: boolean;

@@ -1,4 +1,5 @@
 import type { FolderChange, Overview, Update } from './api';
+import { DEFAULT_PREFERENCES } from './preferences';
 import type { FolderReport } from './report';
 
 /** What the page shows. The host keeps a copy, so that a page that connects late is told everything. */
@@ -6,9 +7,17 @@ export interface Snapshot extends Overview {
   folders: ReadonlyMap<string, FolderReport>;
 }
 
+const PORTION_ITEMS = 4000;
+
 export const NO_FOLDER = { activity: null, watching: null, space: null, trash: [], trouble: null } satisfies Update;
 
-export const EMPTY_SNAPSHOT: Snapshot = { ...NO_FOLDER, place: { phase: 'none' }, recent: [], folders: new Map() };
+export const EMPTY_SNAPSHOT: Snapshot = {
+  ...NO_FOLDER,
+  place: { phase: 'none' },
+  recent: [],
+  preferences: DEFAULT_PREFERENCES,
+  folders: new Map(),
+};
 
 export function applyUpdate(snapshot: Snapshot, { reset, changes, ...overview }: Update): Snapshot {
   if (!reset && !changes) return { ...snapshot, ...overview };
@@ -23,8 +32,26 @@ export function applyUpdate(snapshot: Snapshot, { reset, changes, ...overview }:
   return { ...snapshot, ...overview, folders };
 }
 
-export function asUpdate({ folders, ...overview }: Snapshot): Update {
-  return { ...overview, reset: true, changes: [...folders.values()].map((report) => ({ ...report, gone: [] })) };
+/** Splits changes so that no one message holds the page up. */
+export function inPortions(changes: FolderChange[]): FolderChange[][] {
+  const portions: FolderChange[][] = [];
+  let room = 0;
+  for (const change of changes) {
+    for (let at = 0; at === 0 || at < change.items.length; at += PORTION_ITEMS) {
+      const items = change.items.slice(at, at + PORTION_ITEMS);
+      const isLast = at + PORTION_ITEMS >= change.items.length;
+      if ((room -= items.length + 1) < 0) [portions[portions.length], room] = [[], PORTION_ITEMS - items.length];
+      portions.at(-1)?.push(isLast ? { ...change, items } : { ...change, items, gone: [], fixes: [] });
+    }
+  }
+  return portions;
+}
+
+/** Everything, for a page that has just connected. */
+export function asUpdates({ folders, ...overview }: Snapshot): Update[] {
+  const portions = inPortions([...folders.values()].map((report) => ({ ...report, gone: [] })));
+  const [first, ...rest] = portions.map((changes): Update => ({ changes, watching: null }));
+  return [{ ...overview, ...first, reset: true }, ...rest, { watching: overview.watching }];
 }
 
 /** What must be sent to turn one report of a folder into the next. Nothing if they are the same. */

@@ -5,6 +5,8 @@ const inDist = (path: string): string => fileURLToPath(new URL(path, import.meta
 
 export const PACKAGE_ROOT = inDist('..');
 export const ENGINE_ENTRY = inDist('engine.js');
+export const WORKER_ENTRY = inDist('worker.js');
+export const CLI_ENTRY = inDist('cli.js');
 export const PRELOAD = inDist('preload.cjs');
 export const RENDERER_FOLDER = inDist('renderer');
 export const SAMPLE_FOLDER = inDist('sample');

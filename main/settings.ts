@@ -2,7 +2,8 @@ import fs from 'node:fs';
 import os from 'node:os';
 import nodePath from 'node:path';
 import { z } from 'zod';
-import { WATCH_MODES } from '../app/report';
+import { PREFERENCES } from '../app/api';
+import { DEFAULT_PREFERENCES, type Preferences } from '../app/preferences';
 
 const VERSION = 1;
 
@@ -10,7 +11,6 @@ const VERSION = 1;
 const schema = z.looseObject({
   version: z.number().catch(VERSION),
   recent: z.array(z.string()).catch([]),
-  watchMode: z.enum(WATCH_MODES).catch('auto'),
   window: z.object({ width: z.number(), height: z.number(), maximized: z.boolean() }).optional().catch(undefined),
 });
 
@@ -33,6 +33,15 @@ export class SettingsFile {
 
   get values(): Settings {
     return this.current;
+  }
+
+  get preferences(): Preferences {
+    const names = Object.keys(PREFERENCES) as (keyof Preferences)[];
+    const kept = names.map((name) => [
+      name,
+      PREFERENCES[name].safeParse(this.current[name]).data ?? DEFAULT_PREFERENCES[name],
+    ]);
+    return Object.fromEntries(kept) as Preferences;
   }
 
   /** A home folder that is full or read-only only means that the change is not kept. */

@@ -1,4 +1,5 @@
 import type { WatchMode } from '../app/api';
+import type { SessionOptions } from '../app/engine/session';
 import { DEFAULT_QUIET_SECONDS } from '../app/report';
 
 /** The flags of every command that reads storage. */
@@ -7,6 +8,9 @@ export interface ReadOptions {
   quietFor: number;
   exclude: string[];
   readOnly: boolean;
+  jobs?: number;
+  /** In megabytes a second. */
+  maxRate?: number;
 }
 
 export interface WindowOptions extends ReadOptions {
@@ -22,3 +26,17 @@ export const DEFAULT_OPTIONS: ReadOptions = {
 
 /** Carries the command line's flags to the desktop app, whose own arguments Chromium reorders and adds to. */
 export const OPTIONS_VARIABLE = 'CKPT_TRIAGE_WINDOW_OPTIONS';
+
+export function sessionOptionsOf(path: string, flags: ReadOptions): SessionOptions {
+  const { timeout: timeoutSeconds, quietFor: quietSeconds, exclude: excludes, readOnly, jobs, maxRate } = flags;
+  return {
+    path,
+    timeoutSeconds,
+    quietSeconds,
+    excludes,
+    readOnly,
+    jobs,
+    bytesPerSecond: maxRate && maxRate * 1e6,
+    streaming: false,
+  };
+}

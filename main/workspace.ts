@@ -8,14 +8,14 @@ import {
   type Handlers,
   type Method,
   type Update,
-  type WatchMode,
 } from '../app/api';
 import { Failure, messageOf } from '../app/failure';
-import { applyUpdate, asUpdate, EMPTY_SNAPSHOT, NO_FOLDER, type Snapshot } from '../app/snapshot';
+import type { Preferences } from '../app/preferences';
+import { applyUpdate, asUpdates, EMPTY_SNAPSHOT, NO_FOLDER, type Snapshot } from '../app/snapshot';
 import { Engine, type SpawnEngine } from './engine/client';
 import { copySample, removeSample } from './sample';
 import type { SettingsFile } from './settings';
-import type { WindowOptions } from './window-options';
+import { DEFAULT_OPTIONS, sessionOptionsOf, type WindowOptions } from './window-options';
 
 const MOST_RECENT = 8;
 const RESTARTS_A_MINUTE = 3;
@@ -35,11 +35,11 @@ export class Workspace {
   snapshot: Snapshot;
   private engine?: Engine;
   private sample?: string;
-  private watchMode: WatchMode;
+  private hidden = false;
   private crashes: number[] = [];
   private readonly listeners = new Set<(update: Update) => void>();
 
-  private readonly handlers: Handlers<Exclude<Method, FolderMethod> | 'setWatchMode'> = {
+  private readonly handlers: Handlers<Exclude<Method, FolderMethod>> = {
     open: ({ path }) => this.open(path),
     openSample: () => this.openSample(),
     chooseFolder: async () => {
@@ -60,22 +60,26 @@ export class Workspace {
       if (place.phase !== 'open' || !isListed || !this.host.reveal) throw new Failure('That cannot be shown here.');
       this.host.reveal(nodePath.join(place.path, item));
     },
-    setWatchMode: async ({ mode }) => {
-      this.watchMode = mode;
-      this.host.settings.change({ watchMode: mode });
-      await this.engine?.call('setWatchMode', { mode });
+    setPreferences: (changes) => this.setPreferences(changes),
+    setHidden: async ({ hidden }) => {
+      this.hidden = hidden;
+      if (this.snapshot.watching) await this.engine?.call('setHidden', { hidden });
     },
   };
 
   constructor(private readonly host: Host) {
-    this.snapshot = { ...EMPTY_SNAPSHOT, recent: host.within === undefined ? host.settings.values.recent : [] };
-    this.watchMode = host.options.watch ?? host.settings.values.watchMode;
+    const { settings, options, within } = host;
+    const kept = settings.preferences;
+    // A flag goes before a setting, for this launch.
+    const quietSeconds = options.quietFor === DEFAULT_OPTIONS.quietFor ? kept.quietSeconds : options.quietFor;
+    const preferences = { ...kept, quietSeconds, watchMode: options.watch ?? kept.watchMode };
+    this.snapshot = { ...EMPTY_SNAPSHOT, preferences, recent: within === undefined ? settings.values.recent : [] };
   }
 
   /** The first update holds everything. Returns the way to unsubscribe. */
   subscribe(listener: (update: Update) => void): () => void {
     this.listeners.add(listener);
-    listener(asUpdate(this.snapshot));
+    for (const update of asUpdates(this.snapshot)) listener(update);
     return () => this.listeners.delete(listener);
   }
 
@@ -113,12 +117,10 @@ export class Workspace {
 
     try {
       const { root, file } = await engine.call('open', {
-        path,
+        ...sessionOptionsOf(path, options),
         within: sample ? undefined : within,
-        timeoutSeconds: options.timeout,
-        quietSeconds: options.quietFor,
-        excludes: options.exclude,
-        readOnly: options.readOnly,
+        quietSeconds: this.snapshot.preferences.quietSeconds,
+        excludes: [...options.exclude, ...this.snapshot.preferences.excludes],
         streaming: true,
       });
       if (this.engine !== engine) return;
@@ -127,7 +129,8 @@ export class Workspace {
       if (!sample) this.remember(path);
       engine
         .call('rescan')
-        .then(() => engine.call('setWatchMode', { mode: this.watchMode }))
+        .then(() => engine.call('setWatchMode', { mode: this.snapshot.preferences.watchMode }))
+        .then(() => engine.call('setHidden', { hidden: this.hidden }))
         .catch(fail);
     } catch (error) {
       fail(error);
@@ -139,6 +142,19 @@ export class Workspace {
     this.engine = this.sample = undefined;
     await engine?.close();
     if (sample) removeSample(sample);
+  }
+
+  private async setPreferences(changes: Partial<Preferences>): Promise<void> {
+    const { place, preferences: before } = this.snapshot;
+    const preferences = { ...before, ...changes };
+    const differs = (name: keyof Preferences): boolean => String(before[name]) !== String(preferences[name]);
+    this.host.settings.change(
+      Object.fromEntries(Object.entries(changes).filter(([name]) => differs(name as keyof Preferences))),
+    );
+    this.publish({ preferences });
+    if (place.phase !== 'open') return;
+    if (differs('quietSeconds') || differs('excludes')) await this.open(nodePath.join(place.path, place.file ?? ''));
+    else if (differs('watchMode')) await this.engine?.call('setWatchMode', { mode: preferences.watchMode });
   }
 
   private async openSample(): Promise<void> {

@@ -9,7 +9,7 @@ import type { Survey } from './survey';
 const UNITS_IN_FLIGHT = 4;
 const SHOW_EVERY_MS = 500;
 
-export interface DeepControl extends ReadControl {
+export interface DeepControl extends ReadControl, Pick<Pass, 'values' | 'division'> {
   /** Told how much there is to read, before any of it is. */
   onPlanned?: (bytes: number) => void;
 }
@@ -32,7 +32,7 @@ export async function checkDeeply(
           : [];
       }),
   );
-  control.onPlanned?.(sumOf(work, ({ bytes }) => bytes));
+  control.onPlanned?.(sumOf(work, ({ bytes }) => bytes) * (control.values ? 2 : 1));
 
   const pass: Pass = { ...control, depth: 'deep' };
   const limit = pLimit(UNITS_IN_FLIGHT);
@@ -55,6 +55,27 @@ export async function checkDeeply(
     ),
   );
   await showing;
+  await survey.inspector.verdicts.save();
   await survey.refresh(done);
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+}
+
+/** Reads only as far back as it must: until each run's answer, or one run's, is a save that has just been read through. */
+export async function verifyNewest(
+  survey: Survey,
+  which: 'resume' | 'latest',
+  control: DeepControl,
+  run?: string,
+): Promise<void> {
+  for (const read = new Set<string>(); ;) {
+    const folders = [...survey.folders.values()].filter(({ path }) => run === undefined || path === run);
+    const paths = folders
+      .flatMap(
+        ({ path, triage }) => triage.judgement[which]?.entries.map(({ name }) => survey.pathOf(path, name)) ?? [],
+      )
+      .filter((path) => !read.has(path));
+    if (paths.length === 0) return;
+    await checkDeeply(survey, new Set(paths), control);
+    for (const path of paths) read.add(path);
+  }
 }

@@ -2,9 +2,10 @@ import { checkFile, type NameClaim } from '../formats/check';
 import { corrupt, unreadable } from '../formats/finding';
 import type { Reader } from '../formats/reader';
 import { leftoverOf, looseReader } from '../layouts';
-import type { Artifact, LooseVerdict } from '../layouts/artifact';
+import { asSalvage, type Artifact, type LooseVerdict } from '../layouts/artifact';
 import { doubtPreallocated } from '../layouts/folder-checkpoint';
 import { claimOf, hasCheckpointStem } from '../layouts/names';
+import { mightBePickedUp } from '../layouts/salvaged';
 import { hasCode } from '../storage/errors';
 import type { Stamp } from '../storage/stamp';
 import { baseName } from '../text/paths';
@@ -51,6 +52,7 @@ export async function inspectFile(
 
   if (data) return unit({ kind: 'loose', ...found, ...data });
   if (!finding) return nothing;
+  if ('salvaged' in finding && !mightBePickedUp(name)) return unit({ kind: 'loose', ...found, ...asSalvage(finding) });
   const looksLikeOne = claim !== 'none' || hasCheckpointStem(leftover?.of ?? name);
   if (hasCode(error, 'ENOENT')) {
     return isMisspelled(name) && looksLikeOne

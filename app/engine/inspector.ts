@@ -1,20 +1,36 @@
-import pLimit from 'p-limit';
-import { torn, unreadable } from '../formats/finding';
+import { searchValues } from '../formats/anatomy/values';
+import { torn, unreadable, type Finding } from '../formats/finding';
 import type { Read, Reader } from '../formats/reader';
+import type { Source } from '../formats/source';
 import type { Depth } from '../report';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import { SHRANK, type ReadControl } from '../storage/file-source';
 import { sameStamp, type Stamp } from '../storage/stamp';
 import { isWithin } from '../text/paths';
+import { DeepVerdicts } from './deep-verdicts';
+import { Turns } from './turns';
 
-const QUICK_IN_FLIGHT = 64;
+const QUICK_IN_FLIGHT = 128;
 const DEEP_IN_FLIGHT = 4;
 const CHANGING = { ...torn('It changed while it was being read.'), changing: true };
+
+/** Shares out a deep pass between machines. */
+export interface Division {
+  /** Whether this process reads every byte of a file. The others get the quick check. */
+  reads(path: string): boolean;
+  /** Has the last word on each file that was read. */
+  settle(path: string, stamp: Stamp, finding: Finding): Finding;
+}
 
 /** One round of reading. A deep one reads every file again, whatever is remembered of it. */
 export interface Pass extends ReadControl {
   depth: Depth;
+  /** A deep pass also looks for NaN. */
+  values?: boolean;
+  /** It goes before the reads that are waiting. */
+  urgent?: boolean;
+  division?: Division;
   onFile?: () => void;
 }
 
@@ -34,25 +50,38 @@ interface Remembered {
 
 /** Reads files, and remembers what it found for as long as they do not change. */
 export class Inspector {
+  readonly verdicts: DeepVerdicts;
   private readonly remembered = new Map<string, Remembered>();
-  private readonly limits = { quick: pLimit(QUICK_IN_FLIGHT), deep: pLimit(DEEP_IN_FLIGHT) };
+  private readonly turns: Record<Depth, Turns>;
 
-  constructor(readonly disk: Disk) {}
+  /** `jobs` is how many files may be read at once. */
+  constructor(
+    readonly disk: Disk,
+    jobs?: number,
+  ) {
+    this.verdicts = new DeepVerdicts(disk);
+    this.turns = {
+      quick: new Turns(jobs ?? QUICK_IN_FLIGHT),
+      deep: new Turns(Math.min(jobs ?? Infinity, DEEP_IN_FLIGHT)),
+    };
+  }
 
   /** `current` is the file's stamp, if it has just been taken. */
   read<Data>(path: string, reader: Reader<Data>, pass: Pass, current?: Stamp): Promise<Inspected<Data>> {
-    return this.limits[pass.depth](async () => {
+    return this.turns[pass.depth].take(async () => {
       pass.signal?.throwIfAborted();
       const earlier = this.remembered.get(path);
       if (earlier?.key === reader.key && (pass.depth === 'quick' || earlier.deep === pass)) {
         const stamp = current ?? (await this.disk.stampOfTarget(path).catch(unlessStorageError));
         if (stamp && sameStamp(stamp, earlier.result.stamp)) return earlier.result as Inspected<Data>;
       }
-      const result = await this.readAfresh(path, reader, pass, current);
+      let result = await this.readAfresh(path, reader, pass, current);
+      // A handle that has gone stale is mended only by opening the file again.
+      if (hasCode(result.error, 'ESTALE')) result = await this.readAfresh(path, reader, pass, current);
       this.remember(path, { key: reader.key, result, deep: pass.depth === 'deep' ? pass : undefined });
       pass.onFile?.();
       return result;
-    });
+    }, pass.urgent);
   }
 
   /** Keeps what is known of a file or folder that we have renamed. */
@@ -85,20 +114,34 @@ export class Inspector {
     pass: Pass,
     known?: Stamp,
   ): Promise<Inspected<Data>> {
-    let stamp = known;
+    const depth = pass.division?.reads(path) === false ? 'quick' : pass.depth;
+    let [stamp, changed] = [known, 0];
     try {
-      const read = await this.disk.withFile(path, pass, (source, opened) => {
-        stamp = opened;
-        return reader.read(source, pass.depth);
+      const read = await this.disk.withFile(path, { ...pass, brief: depth === 'quick' }, (source, opened, time) => {
+        [stamp, changed] = [opened, time];
+        return depth === 'deep' && pass.values ? readWithValues(source, reader) : reader.read(source, depth);
       });
-      const isDamaged = read.finding?.verdict === 'torn' || read.finding?.verdict === 'corrupt';
-      const after = isDamaged || pass.depth === 'deep' ? await this.disk.stampOfTarget(path) : stamp;
-      return sameStamp(stamp, after) || !read.finding ? { ...read, stamp } : { finding: CHANGING, stamp: after };
+      if (!read.finding || !stamp) return { ...read, stamp };
+      const isDamaged = read.finding.verdict === 'torn' || read.finding.verdict === 'corrupt';
+      const after = isDamaged || depth === 'deep' ? await this.disk.stampOfTarget(path) : stamp;
+      if (!sameStamp(stamp, after)) return { finding: CHANGING, stamp: after };
+      const finding = await this.verdicts.reconcile(path, { reader: reader.key, stamp, changed }, read.finding, depth);
+      return { ...read, stamp, finding: pass.division?.settle(path, stamp, finding) ?? finding };
     } catch (error) {
-      if (hasCode(error, SHRANK)) return { finding: CHANGING, stamp };
+      // A job has renamed or removed it since its folder was listed.
+      if (hasCode(error, SHRANK) || (known && hasCode(error, 'ENOENT'))) return { finding: CHANGING, stamp };
       if (!(error instanceof StorageError)) throw error;
+      if (depth === 'deep') await this.verdicts.forget(path);
       if (error.code !== 'ETIMEDOUT') stamp ??= await this.disk.stampOfTarget(path).catch(unlessStorageError);
       return { finding: unreadable(`Could not be read: ${error.message}.`), stamp, error };
     }
   }
+}
+
+async function readWithValues<Data>(source: Source, reader: Reader<Data>): Promise<Read<Data>> {
+  const read = await reader.read(source, 'deep');
+  if (read.finding?.verdict !== 'whole') return read;
+  const isTensorFile = ['torch', 'torch-legacy', 'safetensors'].includes(read.finding.format);
+  const values = await (reader.searchValues?.(source) ?? (isTensorFile ? searchValues(source) : undefined));
+  return { ...read, finding: { ...read.finding, values } };
 }

@@ -1,12 +1,9 @@
-import pLimit from 'p-limit';
 import { isOfInterest, leftoverOf } from '../layouts';
 import type { Shape } from '../layouts/layout';
 import type { Disk, Listing } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import type { EntryKind, Stamp } from '../storage/stamp';
 import { childPath } from '../text/paths';
-
-const inFlight = pLimit(64);
 
 export interface FolderListing extends Listing {
   /** What each link that matters leads to. One that dangles is absent. */
@@ -15,10 +12,10 @@ export interface FolderListing extends Listing {
 
 /** Lists a folder and looks behind its links, except those whose names show that they are a dataset's. */
 export async function listFolder(disk: Disk, path: string): Promise<FolderListing> {
-  const listing = await inFlight(() => disk.list(path));
+  const listing = await disk.inFlight(() => disk.list(path));
   const targets = new Map<string, Stamp>();
   const links = [...listing.entries].flatMap(([name, kind]) => (kind === 'link' && isOfInterest(name) ? name : []));
-  await inFlight.map(links, async (name) => {
+  await disk.inFlight.map(links, async (name) => {
     const target = await disk.stampOfTarget(childPath(path, name)).catch(unlessStorageError);
     if (target) targets.set(name, target);
   });

@@ -21,6 +21,8 @@ export interface LiveListener {
 
 /** Keeps a survey up to date: by the system's events on a local disk, by polling on a shared one, and by the clock. */
 export class Live {
+  /** Nobody is looking, so the storage is asked less often. */
+  hidden = false;
   private watcher?: Watcher;
   private readonly changed = new Set<string>();
   private flushing = false;
@@ -58,13 +60,12 @@ export class Live {
   }
 
   private startPolling(facts: Omit<Watching, 'using'>, note?: string): void {
-    this.use(
-      poll(
-        this.survey.disk,
-        () => this.listWatched(),
-        (path) => this.note(path),
-      ),
-    );
+    const polling = {
+      listWatched: () => this.listWatched(),
+      onChange: (path: string) => this.note(path),
+      isHidden: () => this.hidden,
+    };
+    this.use(poll(this.survey.disk, polling));
     this.listener.onWatching({ ...facts, using: 'polling', note });
   }
 
@@ -80,6 +81,14 @@ export class Live {
     return isFolder === false && !isOfInterest(name) && !/\.json(\.tmp)?$|^latest/.test(name);
   }
 
+  /** Whatever could not be read, or changed unseen, while the storage was away. */
+  recover(): void {
+    this.survey.scan().then(
+      () => this.listener.onTrouble(undefined),
+      (error: unknown) => this.listener.onTrouble(error),
+    );
+  }
+
   private note(path: string): void {
     this.changed.add(path);
     if (this.flushing) return;
@@ -90,6 +99,8 @@ export class Live {
   private async flush(): Promise<void> {
     const paths = [...this.changed];
     this.changed.clear();
+    // The last report stands while the storage is away: it says more than a page of timeouts would.
+    if (this.survey.disk.patience.isStuckAt(ROOT)) return void (this.flushing = false);
     await this.survey.refresh(paths).then(
       () => this.listener.onTrouble(undefined),
       (error: unknown) => this.listener.onTrouble(error),
@@ -108,12 +119,10 @@ export class Live {
   }
 
   private listWatched(): Watched[] {
-    return [...this.survey.folders.values()].flatMap(({ path, stamp, listedAt, units, triage }) => {
-      const { latest, resume } = triage.judgement;
-      const newest = new Set([latest?.lead.name, resume?.lead.name]);
+    return [...this.survey.folders.values()].flatMap(({ path, stamp, listedAt, units }) => {
       const isCertain = Math.abs(listedAt - stamp.modified) > COARSE_TIME_MS;
       const own = { path, stamp: isCertain ? stamp : undefined, hot: true };
-      return [own, ...watchedIn(units, (name) => newest.has(name) || isFixedName(name))];
+      return [own, ...watchedIn(units, isFixedName)];
     });
   }
 }

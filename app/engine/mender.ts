@@ -98,7 +98,7 @@ export class Mender {
     return [...below, ...above];
   }
 
-  private refuseIfReadOnly(): void {
+  refuseIfReadOnly(): void {
     if (this.readOnly) throw new Refusal('Nothing was changed: the folder was opened with --read-only.');
   }
 

@@ -1,7 +1,7 @@
 import type { Activity, Update } from '../api';
 import { isDefined } from '../collections';
 import type { FolderReport } from '../report';
-import { differenceOf } from '../snapshot';
+import { differenceOf, inPortions } from '../snapshot';
 
 const BATCH_MS = 80;
 
@@ -49,7 +49,8 @@ export class Publisher {
       .map((report) => differenceOf(this.sent.get(report.path), report))
       .filter(isDefined);
     for (const [path, report] of this.reports) this.sent.set(path, report);
-    const update: Update = { ...this.overview, ...(changes.length > 0 && { changes }) };
+    for (const some of inPortions(changes)) this.send({ changes: some });
+    const update: Update = { ...this.overview };
     if (this.activity) {
       const { since, ...activity } = this.activity;
       update.activity = { ...activity, elapsed: Date.now() - since };

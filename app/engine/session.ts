@@ -1,22 +1,41 @@
 import pLimit from 'p-limit';
-import type { Activity, Arguments, FixResult, FolderMethod, Handlers, TrashItem, UndoResult, Update } from '../api';
+import type {
+  Activity,
+  Arguments,
+  FixResult,
+  FolderMethod,
+  Handlers,
+  TrashItem,
+  UndoResult,
+  Update,
+  WatchMode,
+} from '../api';
 import { isDefined } from '../collections';
 import { CANCELLED, Failure, messageOf } from '../failure';
+import { inspectSource } from '../formats/anatomy/inspect';
+import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../inspection';
 import { REPORT_SCHEMA, type Depth, type Fix, type Report } from '../report';
 import type { Disk } from '../storage/disk';
-import { childPath, compareNames } from '../text/paths';
+import { detectStorage } from '../storage/mounts';
+import { compareNames } from '../text/paths';
+import { explainLog } from '../triage/explain';
 import { findLatest, type LatestAnswer } from '../triage/latest';
 import { toFix } from '../triage/triage';
 import { openWithin, type Opening } from './browse';
-import { checkDeeply, type DeepControl } from './deep-check';
+import { checkDeeply, verifyNewest, type DeepControl } from './deep-check';
+import { findLastFinite } from './divergence';
 import { excluding } from './excludes';
 import { Live } from './live';
 import { Mender } from './mender';
 import { Publisher } from './publisher';
 import { QuietPeriod } from './quiet-period';
 import { belowRoot } from './root-checkpoint';
+import { assessSalvage, explaining, salvage, targetAt } from './salvager';
 import { Survey } from './survey';
 import { selectFixes, type Selection } from './verify-fixes';
+
+const NOT_ANSWERING =
+  'The storage is not answering, so this may be out of date. It is checked again as soon as it does.';
 
 export interface SessionOptions extends Opening {
   quietSeconds: number;
@@ -24,6 +43,11 @@ export interface SessionOptions extends Opening {
   readOnly: boolean;
   /** Whether reports are sent as they change, for a window. */
   streaming: boolean;
+  /** Only each run's verdict is wanted, so older saves may be left unread. */
+  newestOnly?: boolean;
+  /** How many files, or folders, are read at once. */
+  jobs?: number;
+  bytesPerSecond?: number;
 }
 
 /** One opened folder: all that a window or a command can ask of it. */
@@ -36,10 +60,14 @@ export class Session implements Handlers<FolderMethod> {
   private live?: Live;
   private readonly inTurn = pLimit(1);
   private running?: { task: Activity['task']; stop: AbortController };
+  private inspecting = new AbortController();
   private depth: Depth = 'quick';
 
   static async open(options: SessionOptions, send: (update: Update) => void): Promise<Session> {
     const { disk, file } = await openWithin(options);
+    if (options.jobs) disk.inFlight.concurrency = options.jobs;
+    if (options.bytesPerSecond) disk.limitRate(options.bytesPerSecond);
+    if (!(await detectStorage(disk.root)).network) await disk.trustAsLocal();
     return new Session(disk, file, options, send);
   }
 
@@ -54,12 +82,19 @@ export class Session implements Handlers<FolderMethod> {
     this.excludes = excluding(options.excludes);
     this.survey = new Survey(disk, {
       file,
+      streaming: options.streaming,
+      newestOnly: options.newestOnly,
+      jobs: options.jobs,
       excludes: this.excludes,
       clockOf: (folder) => this.quiet.clockOf(folder),
       onReport: (report) => this.publisher.report(report),
       onFile: () => this.publisher.advance(1, 0),
     });
     this.mender = new Mender(this.survey, this.publisher, options.readOnly);
+    disk.patience.onStall = (stalled) => {
+      this.publisher.set({ trouble: stalled ? NOT_ANSWERING : null });
+      if (!stalled) this.live?.recover();
+    };
   }
 
   describe(): { root: string; file?: string } {
@@ -73,11 +108,54 @@ export class Session implements Handlers<FolderMethod> {
     });
   }
 
-  deepCheck({ items }: Arguments<'deepCheck'>): Promise<void> {
+  deepCheck({ items, values }: Arguments<'deepCheck'>): Promise<void> {
     return this.run('deep', async (control) => {
-      await checkDeeply(this.survey, items ? new Set(items) : 'all', control);
+      await checkDeeply(this.survey, items ? new Set(items) : 'all', { ...control, values });
       if (!items) this.depth = 'deep';
     });
+  }
+
+  verifyResumePoint({ run }: Arguments<'verifyResumePoint'>): Promise<void> {
+    return this.run('deep', (control) => verifyNewest(this.survey, 'resume', control, run));
+  }
+
+  findLastFinite({ run }: Arguments<'findLastFinite'>): Promise<string> {
+    return this.run('deep', (control) => findLastFinite(this.survey, run, control));
+  }
+
+  /** It does not wait its turn, and ends the inspection before it. */
+  async inspect({ item, verify = false }: Arguments<'inspect'>): Promise<Inspection> {
+    this.inspecting.abort();
+    const { signal } = (this.inspecting = new AbortController());
+    const reading = this.disk.withFile(this.listed(item), verify ? { signal } : {}, (source) =>
+      inspectSource(source, verify),
+    );
+    const inspection = await explaining(`read ${item}`, reading).catch((error: unknown) => {
+      throw signal.aborted && verify ? new Failure(CANCELLED) : error;
+    });
+    if (!inspection) throw new Failure('Too little of it can be read to say what it holds.');
+    return inspection;
+  }
+
+  assessSalvage({ item }: Arguments<'assessSalvage'>): Promise<SalvagePlan> {
+    return this.run('deep', (control) =>
+      assessSalvage(this.disk, item === this.file ? item : this.listed(item), control),
+    );
+  }
+
+  /** Only the command line gives `out`. */
+  salvage({ item, out }: { item: string; out?: string }): Promise<Salvaged> {
+    return this.run('salvage', async (control) => {
+      this.mender.refuseIfReadOnly();
+      if (out !== undefined) return salvage(this.disk, item, control, await targetAt(out, this.options.timeoutSeconds));
+      const result = await salvage(this.disk, this.listed(item), control);
+      await this.survey.refresh([item]);
+      return result;
+    });
+  }
+
+  async explain({ log }: Arguments<'explain'>): Promise<Explanation> {
+    return explainLog(log, await this.report());
   }
 
   cancel(): void {
@@ -88,7 +166,7 @@ export class Session implements Handlers<FolderMethod> {
   async settle(): Promise<void> {
     this.inTurn.clearQueue();
     this.cancel();
-    if (this.running && ['apply', 'undo', 'verify', 'purge'].includes(this.running.task))
+    if (this.running && ['apply', 'undo', 'verify', 'purge', 'salvage'].includes(this.running.task))
       await this.inTurn(() => undefined);
   }
 
@@ -111,15 +189,7 @@ export class Session implements Handlers<FolderMethod> {
   async latest({ deep }: { deep: boolean }): Promise<LatestAnswer> {
     const { folders, rootCheckpoint } = this.survey;
     const rebase = (path: string): string => (rootCheckpoint ? (belowRoot(path, rootCheckpoint) ?? path) : path);
-    for (const read = new Set<string>(); deep;) {
-      const leads = [...folders.values()].flatMap(
-        ({ path, triage }) => triage.judgement.latest?.entries.map(({ name }) => rebase(childPath(path, name))) ?? [],
-      );
-      const items = leads.filter((path) => !read.has(path));
-      if (items.length === 0) break;
-      await this.deepCheck({ items });
-      for (const path of items) read.add(path);
-    }
+    if (deep) await this.run('deep', (control) => verifyNewest(this.survey, 'latest', control));
     return findLatest(new Map([...folders].map(([path, { triage }]) => [path, triage.judgement])), rebase);
   }
 
@@ -171,12 +241,26 @@ export class Session implements Handlers<FolderMethod> {
     });
   }
 
-  async setWatchMode({ mode }: Arguments<'setWatchMode'>): Promise<void> {
+  async setWatchMode({ mode }: { mode: WatchMode }): Promise<void> {
     this.live ??= new Live(this.survey, this.excludes, {
       onWatching: (watching) => this.publisher.set({ watching }),
-      onTrouble: (error) => this.publisher.set({ trouble: error === undefined ? null : messageOf(error) }),
+      onTrouble: (error) => {
+        if (!this.disk.patience.isStalled)
+          this.publisher.set({ trouble: error === undefined ? null : messageOf(error) });
+      },
     });
     await this.live.start(mode);
+  }
+
+  setHidden({ hidden }: { hidden: boolean }): void {
+    if (this.live) this.live.hidden = hidden;
+  }
+
+  /** A page may name only what the report has shown it. */
+  private listed(path: string): string {
+    const items = this.survey.folders.get(this.survey.ownerOf(path))?.triage.report.items;
+    if (!items?.some((item) => item.path === path)) throw new Failure(`${path} is not in the report.`);
+    return path;
   }
 
   private confirmQuiet(): Promise<void> {

@@ -1,8 +1,8 @@
 import nodePath from 'node:path';
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { groupBy } from '../collections';
 import { Failure } from '../failure';
-import { leftoverOf, recogniseFolders, storeOf } from '../layouts';
+import { recogniseFolders } from '../layouts';
 import type { Artifact } from '../layouts/artifact';
 import { TRASH_FOLDER } from '../layouts/names';
 import type { FolderReport } from '../report';
@@ -11,17 +11,21 @@ import { StorageError, unlessStorageError } from '../storage/errors';
 import type { Stamp } from '../storage/stamp';
 import { baseName, childPath, isWithin, parentPath, ROOT } from '../text/paths';
 import type { Clock } from '../triage/entries';
-import { triageFolder, triageSoFar, type Triage } from '../triage/triage';
-import { inspectCheckpointFolder, inspectStore } from './folder-units';
+import { judge } from '../triage/judge';
+import { isSettled, triageFolder, triageSoFar, type Triage } from '../triage/triage';
+import { inspectCheckpointFolder } from './folder-units';
+import { closedUnit, gather } from './gather';
 import { Inspector, type Pass } from './inspector';
-import { inspectTrash } from './interrupted';
 import { listFolder, shapeOf, type FolderListing } from './listing';
 import { rebaseOnRoot } from './root-checkpoint';
-import { inspectRunFiles } from './run-files';
 import { SubfolderFinder, type Parent, type Subfolder } from './subfolders';
 import type { Unit } from './unit';
 
-const PARTIAL_REPORT_MS = 400;
+const PARTIAL_REPORT_MS = 1000;
+/** Long enough for a small folder to finish instead. */
+const VERDICT_MS = 30;
+/** A local disk gains nothing from more, and every read that waits its turn takes memory. */
+const LOCAL_FOLDERS_IN_FLIGHT = 8;
 
 /** A folder that is no checkpoint itself, with what was found in it. */
 export interface Folder {
@@ -43,6 +47,11 @@ export interface SurveyOptions {
   /** An empty report means that the folder has nothing to show any more. */
   onReport: (report: FolderReport) => void;
   onFile?: () => void;
+  /** Whether folders are reported while they are still being checked. */
+  streaming: boolean;
+  /** Older saves are left unread, and stand as unreadable, once they cannot change a run's verdict. */
+  newestOnly?: boolean;
+  jobs?: number;
 }
 
 /** Walks the opened folder, and keeps its verdicts up to date as it is told of changes. */
@@ -55,13 +64,15 @@ export class Survey {
   rootCheckpoint?: string;
   private readonly finder: SubfolderFinder;
   private readonly inTurn = pLimit(1);
+  private readonly foldersInFlight: LimitFunction;
   private readonly pass: Pass;
 
   constructor(
     readonly disk: Disk,
     private readonly options: SurveyOptions,
   ) {
-    this.inspector = new Inspector(disk);
+    this.inspector = new Inspector(disk, options.jobs);
+    this.foldersInFlight = pLimit(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
     this.finder = new SubfolderFinder(disk, options.excludes);
     this.pass = { depth: 'quick', onFile: options.onFile };
   }
@@ -88,10 +99,9 @@ export class Survey {
     });
   }
 
-  /** Judges a folder again by the clock, without reading anything. */
-  rejudge(path: string): void {
-    const folder = this.folders.get(path);
-    if (folder) this.store(folder);
+  /** The report's path for a checkpoint that a folder's judgement names. */
+  pathOf(folder: string, name: string): string {
+    return this.rootCheckpoint ? ROOT : childPath(folder, name);
   }
 
   /** The folder whose verdict depends on a path. */
@@ -148,11 +158,8 @@ export class Survey {
     }
 
     const units = new Map<string, Unit>();
-    const showSoFar = (): void =>
-      this.options.onReport(triageSoFar(path, artifactsOf(units), this.options.clockOf(path)));
-    const timer = earlier ? undefined : setInterval(showSoFar, PARTIAL_REPORT_MS);
     const folder = { path, real, stamp, listedAt, units, subfolders };
-    const own = this.gather(listing, subfolders, units, earlier).finally(() => clearInterval(timer));
+    const own = this.foldersInFlight(() => this.gather(listing, subfolders, units, earlier));
     const failures = await Promise.all([
       own.then(() => void this.store(folder)),
       ...[...subfolders.values()].map((subfolder) => this.descend(subfolder, dirty)),
@@ -183,40 +190,49 @@ export class Survey {
     units: Map<string, Unit>,
     earlier?: Folder,
   ): Promise<void> {
-    const { inspector, pass } = this;
-    const { path, entries } = listing;
-    const inspectSubfolder = async (subfolder: Subfolder): Promise<void> => {
-      const { name, listing, layout, closed, fresh } = subfolder;
-      if (closed) units.set(name, closedUnit(path, subfolder));
-      if (!listing || !layout) return;
-      if (listing.entries.has(TRASH_FOLDER)) this.trashHolders.add(listing.path);
-      const known = fresh ? undefined : earlier?.units.get(name);
-      // A marker beside the folder can come or go without any change inside it.
-      const isCurrent =
-        known &&
-        [...entries.keys()].every((other) => other === name || !other.startsWith(`${name}-`)) &&
-        !known.artifacts.some((one) => one.kind === 'checkpoint' && one.folder?.marker);
-      units.set(
-        name,
-        isCurrent ? known : await inspectCheckpointFolder(inspector, { ...subfolder, listing }, layout, pass),
-      );
-    };
-    await Promise.all([...subfolders.values()].reverse().map(inspectSubfolder));
-
-    if (entries.get(TRASH_FOLDER) === 'folder') {
-      this.trashHolders.add(path);
-      units.set(TRASH_FOLDER, await inspectTrash(this.disk, path));
+    const { inspector, pass, options } = this;
+    const { path } = listing;
+    for (const one of [listing, ...[...subfolders.values()].flatMap((own) => own.listing ?? [])]) {
+      if (one.entries.get(TRASH_FOLDER) === 'folder') this.trashHolders.add(one.path);
     }
-    const store = this.options.file ? undefined : storeOf(new Set(entries.keys()));
-    if (store) units.set(ROOT, await inspectStore(inspector, listing, store, pass));
-    const slotOf = (name: string): string => leftoverOf(name)?.of ?? name;
-    const { file, excludes } = this.options;
-    const isWanted = (name: string): boolean =>
-      file === undefined ? !store?.holds(name) && !excludes(childPath(path, name)) : slotOf(name) === slotOf(file);
-    const names = [...entries].flatMap(([name, kind]) =>
-      kind !== 'folder' && !units.has(name) && isWanted(name) ? name : [],
-    );
-    await inspectRunFiles(inspector, listing, names, units, pass);
+    let hasNewest = false;
+    let timer: NodeJS.Timeout | undefined;
+    const showSoFar = (): void => {
+      const began = performance.now();
+      options.onReport(
+        triageSoFar({ path, location: this.disk.location(path) }, artifactsOf(units), options.clockOf(path), hasNewest),
+      );
+      timer = setTimeout(showSoFar, Math.max(PARTIAL_REPORT_MS, 20 * (performance.now() - began)));
+    };
+    const showAfter = (delay: number): void => {
+      clearTimeout(timer);
+      if (options.streaming && !earlier) timer = setTimeout(showSoFar, delay);
+    };
+    const onNewest = (): void => {
+      hasNewest = true;
+      showAfter(VERDICT_MS);
+    };
+    const isEnough = options.newestOnly ? () => isSettled(judge(artifactsOf(units), options.clockOf(path))) : undefined;
+    showAfter(PARTIAL_REPORT_MS);
+    try {
+      const { file, excludes } = options;
+      await gather(
+        {
+          inspector,
+          pass,
+          listing,
+          subfolders,
+          earlier: earlier?.units,
+          file,
+          excludes,
+          onNewest,
+          isSettled: isEnough,
+        },
+        units,
+      );
+    } finally {
+      clearTimeout(timer);
+    }
   }
 
   private store(folder: Omit<Folder, 'triage'>): void {
@@ -241,8 +257,4 @@ export class Survey {
 
 function artifactsOf(units: Map<string, Unit>): Artifact[] {
   return [...units.values()].flatMap(({ artifacts }) => artifacts);
-}
-
-function closedUnit(parent: string, { name, closed = '' }: Subfolder): Unit {
-  return { artifacts: [{ kind: 'closed-folder', name, reason: closed }], seen: [[childPath(parent, name), undefined]] };
 }

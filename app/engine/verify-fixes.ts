@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import type { FixOutcome } from '../api';
 import { Refusal } from '../failure';
-import type { FixKind } from '../report';
+import { isProblem, type FixKind } from '../report';
 import { isWithin } from '../text/paths';
 import { withCompanions } from '../triage/plan';
 import type { PlannedFix } from '../triage/plan/planner';
@@ -106,7 +106,7 @@ function explainDrop(survey: Survey, { folder, reliesOn }: PlannedFix): string {
   const failed = survey.folders
     .get(folder)
     ?.triage.report.items.find(
-      (item) => paths.has(item.path) && item.status !== 'healthy' && !(item.status === 'orphaned' && item.intact),
+      (item) => paths.has(item.path) && isProblem(item.status) && !(item.status === 'orphaned' && item.intact),
     );
   if (failed) return `${failed.path} did not pass the deep check. ${failed.reason}`;
   return 'The folder has changed since it was proposed, so it no longer applies.';

@@ -12,7 +12,18 @@ export interface Contents {
   tensors?: number;
 }
 
+/** What a search of a file's floating-point tensors has found. */
+export interface Values {
+  nanTensors: number;
+  /** The first few of them. */
+  names: string[];
+  infinite: number;
+}
+
 export interface Whole {
+  /** When every byte was read, in ISO 8601. */
+  verified?: string;
+  values?: Values;
   verdict: 'whole';
   format: Format;
   depth: Depth;
@@ -25,6 +36,9 @@ export interface Whole {
 }
 
 export interface Damaged {
+  verified?: string;
+  /** It is a salvaged file that lacks tensors. */
+  salvaged?: boolean;
   verdict: 'torn' | 'corrupt';
   format?: Format;
   contents: Contents;

@@ -1,6 +1,6 @@
 /** What any one file may make a reader do. Past a limit the file is unreadable, never damaged. */
 export const LIMITS = {
-  pickleOpcodes: 16_000_000,
+  pickleOpcodes: 64_000_000,
   /** Bytes of opcodes and short strings. Long strings and byte arrays are stepped over and do not count. */
   pickleBytes: 256_000_000,
   pickleDepth: 100_000,

@@ -11,7 +11,7 @@ export const NO_ZIP_DIRECTORY = 'PytorchStreamReader failed reading zip archive:
 
 /** Adds the message that the file's loader gives, where the damage is of a kind whose message is known. */
 export async function withLoaderError(damage: Damaged, source: Source, claim: NameClaim): Promise<Damaged> {
-  if (damage.onLoad) return damage;
+  if (damage.onLoad ?? damage.salvaged) return damage;
   const head = await source.read(0, 512);
   const isSafetensors = damage.format ? damage.format === 'safetensors' : claim === 'safetensors';
   const error = isSafetensors ? safetensorsError(damage, source, head) : await torchError(damage, source, head);

@@ -1,6 +1,6 @@
 import type { Depth } from '../report';
 import { checkFile, type NameClaim } from './check';
-import type { Finding } from './finding';
+import type { Finding, Values } from './finding';
 import type { Source } from './source';
 
 export interface Read<Data = never> {
@@ -14,6 +14,8 @@ export interface Reader<Data = never> {
   /** Readers with the same key give the same result for the same bytes. */
   key: string;
   read(source: Source, depth: Depth): Promise<Read<Data>>;
+  /** For a file whose tensors only this reader can find. */
+  searchValues?(source: Source): Promise<Values | undefined>;
 }
 
 export function checkpointReader(claim: NameClaim): Reader {

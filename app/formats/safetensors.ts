@@ -1,8 +1,9 @@
 import type { Depth } from '../report';
 import { countOf, excerpt, formatBytes, formatNumber } from '../text/wording';
 import { corrupt, torn, type Contents, type Finding } from './finding';
-import { isJsonObject, parseJson } from './json';
+import { isJsonObject, parseJson, type JsonObject } from './json';
 import { LIMITS } from './limits';
+import { PARTIAL_LABEL, partialSalvage } from './partial';
 import { readUint64, type Source } from './source';
 import { findProgress, stateOfNames } from './training/vocabulary';
 import { describeZeroTail, trailingZeros, zerosReach } from './zeros';
@@ -12,6 +13,8 @@ export const HEADER_LENGTH_BYTES = 8;
 
 interface Tensor {
   name: string;
+  dtype: string;
+  shape: number[];
   begin: number;
   end: number;
 }
@@ -24,8 +27,14 @@ export function looksLikeSafetensors(head: Buffer, strict: boolean): boolean {
   return !strict || head.includes('"data_offsets"') || head.includes('"__metadata__"');
 }
 
-/** The header gives every tensor's range. The ranges must tile the data and meet the end of the file exactly. */
-export async function checkSafetensors(source: Source, depth: Depth): Promise<Finding> {
+interface Header {
+  /** In file order. */
+  tensors: Tensor[];
+  metadata: JsonObject;
+  dataOffset: number;
+}
+
+export async function readSafetensorsHeader(source: Source): Promise<Header | Finding> {
   const size = formatBytes(source.size);
   const headerBytes = readUint64(await source.read(0, HEADER_LENGTH_BYTES), 0);
   const dataOffset = HEADER_LENGTH_BYTES + headerBytes;
@@ -48,6 +57,15 @@ export async function checkSafetensors(source: Source, depth: Depth): Promise<Fi
     tensors.push(tensor);
   }
   tensors.sort((a, b) => a.begin - b.begin || a.end - b.end);
+  return { tensors, metadata: isJsonObject(metadata) ? metadata : {}, dataOffset };
+}
+
+/** The header gives every tensor's range. The ranges must tile the data and meet the end of the file exactly. */
+export async function checkSafetensors(source: Source, depth: Depth): Promise<Finding> {
+  const header = await readSafetensorsHeader(source);
+  if ('verdict' in header) return header;
+  const { tensors, metadata, dataOffset } = header;
+  const size = formatBytes(source.size);
   const contents = await describe(tensors, metadata);
 
   const stray = tensors.find((tensor, index) => tensor.begin !== (tensors[index - 1]?.end ?? 0));
@@ -64,6 +82,7 @@ export async function checkSafetensors(source: Source, depth: Depth): Promise<Fi
     const surplus = countOf(source.size - expected, 'byte');
     return corrupt(`Has ${surplus} after its last tensor, so the loader refuses it.`, FORMAT, contents);
   }
+  if (PARTIAL_LABEL in metadata) return partialSalvage(FORMAT, contents);
   return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents };
 }
 
@@ -80,11 +99,10 @@ function asTensor(name: string, entry: unknown): Tensor | undefined {
   // Every type but BOOL states its bits: F32, BF16, F8_E4M3.
   const bits = dtype === 'BOOL' ? 8 : Number(/^[A-Z]+(\d+)/.exec(dtype)?.[1]);
   const bytes = shape.reduce((product, length) => product * length, bits) / 8;
-  return bytes === end - begin ? { name, begin, end } : undefined;
+  return bytes === end - begin ? { name, dtype, shape, begin, end } : undefined;
 }
 
-async function describe(tensors: Tensor[], metadata: unknown): Promise<Contents> {
-  const fields = isJsonObject(metadata) ? metadata : {};
+async function describe(tensors: Tensor[], fields: JsonObject): Promise<Contents> {
   const progress = await findProgress(
     (key) => typeof fields[key] === 'string' && fields[key] !== '',
     (key) => Number(fields[key]),

@@ -29,3 +29,15 @@ export function describeZeroTail(source: Source, zeros: number): string {
   const amount = `${formatBytes(zeros)}${zeros >= LONG_ZERO_RUN ? ' or more' : ''}`;
   return `The last ${amount} of ${formatBytes(source.size)} are zeros: the data never reached the disk.`;
 }
+
+/** Where the zeros at the end begin, however many they are. */
+export async function startOfZeroTail(source: Source): Promise<number> {
+  let end = source.size;
+  for (let length = FIRST_LOOK; end > 0; length = LONG_ZERO_RUN) {
+    const bytes = await source.read(Math.max(0, end - length), Math.min(length, end));
+    const zeros = zerosAtEnd(bytes);
+    end -= zeros;
+    if (zeros < bytes.length) break;
+  }
+  return end;
+}

@@ -1,5 +1,5 @@
-import type { Finding, Whole } from '../formats/finding';
-import type { ItemKind, Status, Warning } from '../report';
+import type { Damaged, Finding, Whole } from '../formats/finding';
+import type { Format, ItemKind, Status, Warning } from '../report';
 import type { Stamp } from '../storage/stamp';
 import type { Leftover, PointerDialect, Writer } from './layout';
 
@@ -75,6 +75,9 @@ export interface LooseVerdict {
   /** The check that it passed, if it is whole. */
   whole?: Pick<Whole, 'depth'> & Partial<Whole>;
   remedy?: Remedy;
+  /** Of a damaged file. */
+  format?: Format;
+  loaderError?: string;
 }
 
 /** A file that its layout has judged, and that nobody resumes from: a shard, a rendezvous file, a download. */
@@ -98,5 +101,15 @@ export function modifiedOf(artifact: Artifact): number | undefined {
 /** A finding as a verdict on a loose file, with `whole` as the reason if nothing is wrong. */
 export function verdictOf(finding: Finding, role: ItemKind, whole: string): LooseVerdict {
   if (finding.verdict === 'whole') return { role, status: 'healthy', reason: whole, whole: finding };
-  return { role, status: finding.verdict, reason: finding.reason };
+  return {
+    role,
+    status: finding.verdict,
+    reason: finding.reason,
+    format: 'format' in finding ? finding.format : undefined,
+  };
+}
+
+/** A partial salvage under a name that no job loads is what it was meant to be. */
+export function asSalvage({ reason, format, contents }: Damaged): LooseVerdict {
+  return { role: 'salvage', status: 'healthy', reason, whole: { depth: 'quick', format, contents } };
 }

@@ -4,7 +4,7 @@ import { checkpointReader, type Reader } from '../formats/reader';
 import { ownStamp, stampOfFiles } from '../storage/stamp';
 import { baseName, childPath, parentPath } from '../text/paths';
 import { countOf, sentences } from '../text/wording';
-import { verdictOf, type Checkpoint, type Loose, type Rename } from './artifact';
+import { asSalvage, verdictOf, type Checkpoint, type Loose, type Rename } from './artifact';
 import { Assembly, type Part } from './assembly';
 import { judgeAssembly } from './folder-verdict';
 import { leftoverOf, looseReader, namesLooseFile } from './index';
@@ -79,6 +79,8 @@ function toLoose({ path, finding, absent }: Part, tree: Tree): Loose {
   const verified = finding.verdict === 'whole' && finding.depth === 'deep' && finding.checksums;
   const whole = `${verified ? 'Every checksum matches' : 'Whole'}${tensors ? `: ${countOf(tensors, 'tensor')}` : ''}.`;
   const verdict = verdictOf(finding, 'part', sentences(whole, finding.verdict === 'whole' && finding.note));
+  const onLoad = 'onLoad' in finding ? finding.onLoad : undefined;
+  if (onLoad?.outcome === 'crashes') verdict.loaderError = onLoad.error;
   return { kind: 'loose', name: path, ...tree.entries.get(path), ...verdict, ...(absent && { status: 'missing' }) };
 }
 
@@ -100,6 +102,7 @@ async function inspectOther(assembly: Assembly, path: string): Promise<Loose[]> 
   if (!reader) return [];
   if (!leftover) return assembly.check(path, reader, false).then(() => []);
   const { finding } = await tree.read(path, reader);
+  if (finding && 'salvaged' in finding) return [{ ...found, ...asSalvage(finding) }];
   return finding ? [{ ...found, leftover, ...judgeLeftover(doubtPreallocated(finding, leftover), leftover) }] : [];
 }
 

@@ -1,4 +1,5 @@
 import { isDefined, sumOf } from '../collections';
+import { mergeValues } from '../formats/anatomy/values';
 import { unreadable, type Contents, type Damaged, type Finding, type Whole } from '../formats/finding';
 import { baseName } from '../text/paths';
 import { countOf, excerpt, formatNumber, listOf, sentences } from '../text/wording';
@@ -38,6 +39,8 @@ export function judgeAssembly(assembly: Assembly): Finding {
     format: 'folder',
     depth: data.length > 0 && data.every(({ depth }) => depth === 'deep') ? 'deep' : 'quick',
     checksums: data.length > 0 && data.every(({ checksums }) => checksums),
+    verified: data.every(({ verified }) => verified) ? data.map(({ verified }) => verified).sort()[0] : undefined,
+    values: mergeValues(data.map(({ values }) => values)),
     zeroed: data.some(({ zeroed }) => zeroed) || undefined,
     contents,
     note: sentences(...assembly.notes) || undefined,

@@ -24,6 +24,7 @@ import { nemo } from './nemo';
 import { orbax } from './orbax';
 import { rendezvous } from './rendezvous';
 import { safetensorsTemp } from './safetensors-temp';
+import { salvaged } from './salvaged';
 import { shardCache } from './shard-cache';
 import { progressInName } from './steps';
 import { tempRename } from './temp-rename';
@@ -34,7 +35,7 @@ import { transfers } from './transfers';
 /** Where two layouts claim a name or a folder, the earlier wins. */
 const LAYOUTS: Layout[] = [
   ...[nemo, orbax, trainer, accelerate, deepSpeed, megatron, torchtitan, distributedCheckpoint, modelFolder],
-  ...[lightning, shardCache, transfers, safetensorsTemp, rendezvous, latestPointer, tempRename, bakRotation],
+  ...[lightning, shardCache, salvaged, transfers, safetensorsTemp, rendezvous, latestPointer, tempRename, bakRotation],
 ];
 const FOLDER_LAYOUTS = LAYOUTS.map(({ folder }) => folder).filter(isDefined);
 const LOOSE_LAYOUTS = LAYOUTS.map(({ loose }) => loose).filter(isDefined);
@@ -75,7 +76,11 @@ export function leftoverOf(name: string, siblings: readonly string[] = []): Left
 /** Whether a file of this name could ever appear in the report, or change a verdict in it. */
 export function isOfInterest(name: string, siblings: readonly string[] = []): boolean {
   const loaded = leftoverOf(name)?.of ?? name;
-  return dialectOf(loaded, siblings) !== undefined || (mayBeCheckpoint(name) && mayBeCheckpoint(loaded));
+  return (
+    namesLooseFile(`/${name}`) ||
+    dialectOf(loaded, siblings) !== undefined ||
+    (mayBeCheckpoint(name) && mayBeCheckpoint(loaded))
+  );
 }
 
 export function namesLooseFile(location: string): boolean {

@@ -2,6 +2,7 @@ import { isJsonObject } from '../formats/json';
 import { anyJson, jsonReader } from '../formats/json-file';
 import { childPath, compareNames, leadsDownwards, ROOT } from '../text/paths';
 import { excerpt } from '../text/wording';
+import { verdictOf } from './artifact';
 import { tensorReader, type Assembly } from './assembly';
 import { inspectDeepSpeed, isDeepSpeedFolder } from './deepspeed';
 import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';
@@ -77,6 +78,14 @@ export async function inspectSubfolders(assembly: Assembly): Promise<string[]> {
 
 /** A model with no training state: a download, or what `save_pretrained` writes. */
 export const modelFolder: Layout = {
+  // In a folder that is no checkpoint as a whole, the shards are judged as the files of one save.
+  loose: {
+    path: new RegExp(String.raw`/${STEM}\.(safetensors|bin)\.index\.json$`),
+    async inspect(source) {
+      const { finding } = await indexReader.read(source, 'quick');
+      return finding && verdictOf(finding, 'part', 'Whole index.');
+    },
+  },
   folder: {
     recognises(shape) {
       const files = namesOf(shape, 'file');

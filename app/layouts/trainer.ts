@@ -41,7 +41,8 @@ async function inspect(assembly: Assembly): Promise<void> {
   // The order is the loader's, so that the first fault is the one that it would meet.
   if (assembly.matching(/./).some(isModelFile) || subfolders.length > 0) await needState(assembly);
   if (!(await inspectModel(assembly, ROOT)) && subfolders.length === 0) {
-    await assembly.need('model.safetensors', tensorReader('model.safetensors'), {
+    const weights = `${assembly.has('adapter_config.json') ? 'adapter_' : ''}model.safetensors`;
+    await assembly.need(weights, tensorReader(weights), {
       why: 'the folder holds no weights.',
       onLoad: { outcome: 'crashes', error: "ValueError: Can't find a valid checkpoint at" },
     });

@@ -117,6 +117,10 @@ class Transaction {
         moves.push({ from, to: inFolder(step.to), stamp, original });
       }
     }
+    for (const move of moves) {
+      const inner = this.mover.innerFolderOf(move);
+      if (inner !== undefined) move.folderModified = (await this.repair.changes.disk.stamp(inner))?.modified;
+    }
     return moves;
   }
 
@@ -188,7 +192,8 @@ class Transaction {
       folder: relative(this.folder),
       groups: groups.map(({ fixes, moves }) => ({
         fixes: fixes.map(({ kind, summary }) => ({ kind, summary })),
-        moves: moves.map(({ from, to, stamp, original }) => ({
+        moves: moves.map(({ from, to, stamp, original, folderModified }) => ({
+          folderModified,
           from: relative(from),
           to: relative(to),
           stamp: portable(stamp),

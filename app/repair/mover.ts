@@ -33,7 +33,7 @@ export class Mover {
     for (const path of [from, to]) await this.confine(path);
     const parents = [from, to].map((path) => posix.dirname(path));
     // A fresh time on a folder checkpoint would pass for a job at work in it.
-    const inner = parents.find((parent) => !isInTrash(parent) && parent !== this.folder);
+    const inner = this.innerFolderOf({ from, to });
     const before = inner === undefined ? undefined : await this.changes.disk.stamp(inner);
     try {
       await this.changes.move(from, to, stamp);
@@ -44,6 +44,11 @@ export class Mover {
     if (inner !== undefined && before) await this.changes.setModified(inner, before.modified);
     for (const parent of parents) this.touched.add(parent);
     this.onMove(from, to, stamp);
+  }
+
+  /** The folder checkpoint, or the folder in one, that a move changes. */
+  innerFolderOf({ from, to }: { from: string; to: string }): string | undefined {
+    return [from, to].map((path) => posix.dirname(path)).find((parent) => !isInTrash(parent) && parent !== this.folder);
   }
 
   /** Makes the moves so far durable. */

@@ -21,10 +21,10 @@ export interface Undoer {
 
 export function movesUnderRoot(disk: Disk, holder: string, { moves }: Group): Move[] {
   const rebase = (path: string): string => fromHolder(disk, holder, path);
-  return moves.map(({ from, to, stamp, original }) => ({
+  return moves.map(({ from, to, original, ...rest }) => ({
+    ...rest,
     from: rebase(from),
     to: rebase(to),
-    stamp,
     original: original && { ...original, path: rebase(original.path) },
   }));
 }
@@ -98,16 +98,28 @@ async function takeBack({ changes, onMove }: Undoer, { holder, path, journal, pe
   const mover = new Mover(changes, fromHolder(disk, holder, folder), onMove);
   const result: UndoResult = { undone: [] };
   for (const group of groups.toReversed()) {
-    const reversals = await planRevert(disk, movesUnderRoot(disk, holder, group), false);
+    const moves = movesUnderRoot(disk, holder, group);
+    const reversals = await planRevert(disk, moves, false);
     if (typeof reversals === 'string') result.refusal = `Part of it was left as it is: ${reversals}`;
     else {
       await revert(mover, reversals);
+      if (pending) await restoreTimes(mover, moves);
       if (reversals.length > 0) result.undone.unshift(...group.fixes.map(({ summary }) => summary));
     }
   }
   await mover.sync();
   if (!(await discardIfSpent(changes, path))) await rename(unsettled, settled);
   return result;
+}
+
+/** A kill between a move and the resetting of its folder's time would leave the folder looking like a live job's. */
+async function restoreTimes(mover: Mover, moves: Move[]): Promise<void> {
+  for (const move of moves) {
+    const inner = mover.innerFolderOf(move);
+    if (inner === undefined || move.folderModified === undefined) continue;
+    await mover.confine(childPath(inner, 'any'));
+    await mover.changes.setModified(inner, move.folderModified);
+  }
 }
 
 /** Takes back every repair that was interrupted, and clears what it had staged. Returns what was taken back. */

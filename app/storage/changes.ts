@@ -6,6 +6,8 @@ import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './error
 import type { ReadControl } from './file-source';
 import { sameStamp, type Stamp } from './stamp';
 
+const SYNC_EVERY_BYTES = 2 ** 27;
+
 /** Everything that writes under the root. No method replaces an existing name, except `rename` and `rewrite`. */
 export class Changes {
   constructor(readonly disk: Disk) {}
@@ -71,12 +73,23 @@ export class Changes {
   /** In blocks, so that the timeout applies to each and the copy can be cancelled. */
   async copy(from: string, to: string, control: ReadControl): Promise<void> {
     await this.disk.withFile(from, control, (source) =>
-      this.create(to, async (handle) => {
-        for await (const chunk of new BlockReader(source).chunks(0, source.size)) {
-          await this.disk.timed(handle.writeFile(chunk));
-        }
-      }),
+      this.writeChunks(to, new BlockReader(source).chunks(0, source.size)),
     );
+  }
+
+  async writeChunks(path: string, chunks: AsyncIterable<Buffer>): Promise<void> {
+    await this.create(path, async (handle) => {
+      let [unsynced, syncing] = [0, Promise.resolve()];
+      for await (const chunk of chunks) {
+        await this.disk.timed(handle.writeFile(chunk));
+        if ((unsynced += chunk.length) < SYNC_EVERY_BYTES) continue;
+        // One sync at the end of a large file could outlast the timeout. This one runs beside the next writes.
+        await syncing;
+        [unsynced, syncing] = [0, this.disk.timed(handle.datasync())];
+        syncing.catch(() => undefined);
+      }
+      await syncing;
+    });
   }
 
   /** As far as we may: only an owner can give a file away, and some mounts have no modes. */

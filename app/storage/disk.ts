@@ -1,14 +1,20 @@
-import { constants } from 'node:fs';
 import fs from 'node:fs/promises';
 import nodePath from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { Failure } from '../failure';
 import type { Source } from '../formats/source';
 import type { Space } from '../report';
-import { ROOT } from '../text/paths';
-import { countOf } from '../text/wording';
-import { asStorageError, hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
+import { parentPath, ROOT } from '../text/paths';
+import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
 import { FileSource, type ReadControl } from './file-source';
+import { openDirectly, openPatiently } from './open-file';
+import { Patience } from './patience';
 import { kindOf, stampOf, type EntryKind, type Stamp } from './stamp';
+import { Throttle } from './throttle';
+
+/** The pauses before each retry of an error that a busy or restarting server gives. */
+const RETRY_MS = [50, 200];
 
 export interface Listing {
   path: string;
@@ -19,11 +25,34 @@ export interface Listing {
 
 /** Reads under one root folder. No call waits longer than the timeout. */
 export class Disk {
+  readonly patience: Patience;
+  /** For walks, which would otherwise ask for everything at once. */
+  readonly inFlight = pLimit(64);
+  private throttle?: Throttle;
+  private localDevice?: number;
+  /** The folders that have been listed and lie on that device. */
+  private readonly localFolders = new Set<string>();
+
   constructor(
     /** Absolute, with no links in it. */
     readonly root: string,
-    private readonly timeoutSeconds: number,
-  ) {}
+    timeoutSeconds: number,
+  ) {
+    this.patience = new Patience(timeoutSeconds);
+  }
+
+  get isLocal(): boolean {
+    return this.localDevice !== undefined;
+  }
+
+  /** Says that the root lies on a disk of this machine, so that brief reads of it need no thread. */
+  async trustAsLocal(): Promise<void> {
+    this.localDevice = (await this.look(ROOT, (absolute) => fs.stat(absolute))).dev;
+  }
+
+  limitRate(bytesPerSecond: number): void {
+    this.throttle = new Throttle(bytesPerSecond);
+  }
 
   /** Opens a folder, or else the folder of a file, whose name is then returned too. */
   static async open(path: string, timeoutSeconds: number): Promise<{ disk: Disk; file?: string }> {
@@ -57,44 +86,32 @@ export class Disk {
 
   /** Gives up on one file operation after the timeout. Its thread stays stuck; only ending the process frees it. */
   timed<T>(operation: Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const giveUp = (): void =>
-        reject(
-          new StorageError('ETIMEDOUT', `the storage did not answer in ${countOf(this.timeoutSeconds, 'second')}`),
-        );
-      const timer = setTimeout(giveUp, this.timeoutSeconds * 1000);
-      operation
-        .then(resolve, (error: unknown) => reject(asStorageError(error) as Error))
-        .finally(() => clearTimeout(timer));
-    });
+    return this.patience.attend(() => operation);
   }
 
   async list(path: string): Promise<Listing> {
-    const stamp = await this.stampOfTarget(path);
-    const entries = await this.timed(fs.readdir(this.absolute(path), { withFileTypes: true }));
-    return { path, stamp, entries: new Map(entries.map((entry) => [entry.name, kindOf(entry)])) };
+    const stats = await this.look(path, (absolute) => fs.stat(absolute));
+    const entries = await this.look(path, (absolute) => fs.readdir(absolute, { withFileTypes: true }));
+    if (stats.dev === this.localDevice) this.localFolders.add(path);
+    else this.localFolders.delete(path);
+    return { path, stamp: stampOf(stats), entries: new Map(entries.map((entry) => [entry.name, kindOf(entry)])) };
   }
 
   /** Of the entry itself, even if it is a link. Nothing if it is absent. */
   stamp(path: string): Promise<Stamp | undefined> {
-    return this.timed(fs.lstat(this.absolute(path))).then(stampOf, unlessAbsent);
+    return this.look(path, (absolute) => fs.lstat(absolute)).then(stampOf, unlessAbsent);
   }
 
   stampOfTarget(path: string): Promise<Stamp> {
-    return this.timed(fs.stat(this.absolute(path))).then(stampOf);
+    return this.look(path, (absolute) => fs.stat(absolute)).then(stampOf);
   }
 
   readLink(path: string): Promise<string> {
-    return this.timed(fs.readlink(this.absolute(path)));
+    return this.look(path, (absolute) => fs.readlink(absolute));
   }
 
   realPath(path: string): Promise<string> {
-    return this.timed(fs.realpath(this.absolute(path)));
-  }
-
-  /** Whether an absolute path, which may lie outside the root, names anything on this machine. */
-  async exists(absolute: string): Promise<boolean> {
-    return (await this.timed(fs.stat(absolute)).catch(unlessStorageError)) !== undefined;
+    return this.look(path, (absolute) => fs.realpath(absolute));
   }
 
   /** Whether two names are hard links to one file, so that removing either loses nothing. */
@@ -108,7 +125,7 @@ export class Disk {
 
   /** Nothing where the mount does not say. */
   async space(): Promise<Space | undefined> {
-    const stats = await this.timed(fs.statfs(this.root)).catch(unlessStorageError);
+    const stats = await this.look(ROOT, (absolute) => fs.statfs(absolute)).catch(unlessStorageError);
     if (!stats || stats.blocks === 0) return undefined;
     const freeInodes = stats.files > 0 ? stats.ffree : undefined;
     return { freeBytes: stats.bavail * stats.bsize, totalBytes: stats.blocks * stats.bsize, freeInodes };
@@ -120,27 +137,49 @@ export class Disk {
   }
 
   /** Lends an open file to `use`, with its stamp as of the opening: NFS refreshes attributes only then. */
-  async withFile<T>(path: string, control: ReadControl, use: (source: Source, stamp: Stamp) => Promise<T>): Promise<T> {
-    // Without O_NONBLOCK, a FIFO that has taken the file's place would block for ever.
-    const handle = await this.timed(fs.open(this.absolute(path), constants.O_RDONLY | constants.O_NONBLOCK));
-    let answering = true;
+  async withFile<T>(
+    path: string,
+    control: ReadControl,
+    use: (source: Source, stamp: Stamp, changed: number) => Promise<T>,
+  ): Promise<T> {
+    const absolute = this.absolute(path);
+    const isDirect = control.brief && this.localFolders.has(parentPath(path));
+    const file =
+      (isDirect && openDirectly(absolute)) ||
+      (await openPatiently(absolute, (operation, isLook) => this.retried(operation, isLook ? path : undefined)));
+    let isOpen = true;
     try {
-      const stamp = stampOf(await this.timed(handle.stat()));
+      const stamp = stampOf(file.stats);
       if (stamp.kind !== 'file') throw new StorageError('EINVAL', 'it is not a regular file');
-      const readAt = async (target: Buffer, offset: number): Promise<number> =>
-        (await this.timed(handle.read(target, 0, target.length, offset))).bytesRead;
-      return await use(new FileSource(stamp.size, readAt, control), stamp);
-    } catch (error) {
-      answering = !hasCode(error, 'ETIMEDOUT');
-      throw error;
+      const readAt = async (target: Buffer, offset: number): Promise<number> => {
+        if (this.throttle) await this.throttle.take(target.length, control.signal);
+        if (!isOpen) throw new StorageError('EBADF');
+        return file.readAt(target, offset);
+      };
+      return await use(new FileSource(stamp.size, readAt, control), stamp, file.stats.ctimeMs);
     } finally {
-      const closed = this.timed(handle.close()).catch(unlessStorageError);
-      if (answering) await closed;
+      isOpen = false;
+      file.close();
     }
   }
 
   /** The start of a file, or all of it if it is short enough. */
   readStart(path: string, most: number): Promise<Buffer> {
     return this.withFile(path, {}, (source) => source.read(0, most));
+  }
+
+  private look<T>(path: string, operation: (absolute: string) => Promise<T>): Promise<T> {
+    return this.retried(() => operation(this.absolute(path)), path);
+  }
+
+  private async retried<T>(operation: () => Promise<T>, path: string | undefined): Promise<T> {
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await this.patience.attend(operation, path);
+      } catch (error) {
+        if (attempt === RETRY_MS.length || !hasCode(error, 'EIO', 'ESTALE')) throw error;
+        await sleep(RETRY_MS[attempt]);
+      }
+    }
   }
 }

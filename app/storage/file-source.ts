@@ -7,6 +7,8 @@ const TAIL_BYTES = 2 ** 16 + 2 ** 10;
 
 export interface ReadControl {
   signal?: AbortSignal;
+  /** Only a few small reads will be made. */
+  brief?: boolean;
   /** Told of the bytes that pass through `fill`. */
   onBytes?: (bytes: number) => void;
 }

@@ -16,8 +16,7 @@ export interface StorageKind {
 }
 
 /** Anything else is taken as shared: polling a local disk only costs a little, trusting a mount misses saves. */
-const LOCAL_TYPES =
-  /^(ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|jfs|tmpfs|ramfs|overlay|vfat|exfat|ntfs3?|fuseblk|apfs|hfs|msdos)$/;
+const LOCAL_TYPES = /^(ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|jfs|tmpfs|ramfs|overlay|vfat|exfat|ntfs3?|apfs|hfs|msdos)$/;
 
 export function parseLinuxMounts(table: string): Mount[] {
   const unescape = (text: string): string =>

@@ -5,9 +5,13 @@ import { unlessStorageError } from './errors';
 import type { Watcher } from './native-watcher';
 import { sameStamp, type Stamp } from './stamp';
 
-const ROUND_MS = 2000;
+const SHORTEST_ROUND_MS = 2000;
+/** A larger tree takes longer to go round, instead of loading the server more. */
+const MOST_PER_SECOND = 620;
 const SWEPT_PER_ROUND = 200;
+const HIDDEN_SLOWDOWN = 6;
 const IN_FLIGHT = 16;
+const BATCH = 124;
 
 export interface Watched {
   path: string;
@@ -22,8 +26,15 @@ export async function findChanges(disk: Disk, watched: Watched[], onChange: (pat
   await pLimit(IN_FLIGHT).map(watched, async ({ path, stamp }) => {
     if (!stamp) return onChange(path);
     const reading = stamp.kind === 'link' ? disk.stamp(path) : disk.stampOfTarget(path);
-    if (!sameStamp(stamp, await reading.catch(unlessStorageError))) onChange(path);
+    const now = await reading.catch(unlessStorageError);
+    if (!sameStamp(stamp, now)) onChange(path);
   });
+}
+
+export interface Polling {
+  listWatched(): Watched[];
+  onChange(path: string): void;
+  isHidden(): boolean;
 }
 
 /**
@@ -31,17 +42,27 @@ export async function findChanges(disk: Disk, watched: Watched[], onChange: (pat
  * so each round takes the folders and the hot files, and only a slice of the rest. The rest cannot be left out:
  * an overwrite in place does not touch its folder's time.
  */
-export function poll(disk: Disk, listWatched: () => Watched[], onChange: (path: string) => void): Watcher {
+export function poll(disk: Disk, polling: Polling): Watcher {
   const stop = new AbortController();
+  /** In steps, so that showing the window again ends a long pause. */
+  const pause = async (milliseconds: number): Promise<void> => {
+    for (let step = 0; step < (polling.isHidden() ? HIDDEN_SLOWDOWN : 1); step++) await sleep(milliseconds);
+  };
   const run = async (): Promise<void> => {
     for (let swept = 0; !stop.signal.aborted; swept += SWEPT_PER_ROUND) {
-      const pause = sleep(ROUND_MS);
-      const watched = listWatched();
+      const roundEnd = pause(SHORTEST_ROUND_MS);
+      const watched = polling.listWatched();
       const cold = watched.filter(({ hot }) => !hot);
       if (swept >= cold.length) swept = 0;
       const round = [...watched.filter(({ hot }) => hot), ...cold.slice(swept, swept + SWEPT_PER_ROUND)];
-      await findChanges(disk, round, onChange);
-      await pause;
+      for (let at = 0; at < round.length && !stop.signal.aborted; at += BATCH) {
+        const batch = round.slice(at, at + BATCH);
+        await Promise.all([
+          findChanges(disk, batch, (path) => polling.onChange(path)),
+          pause((1000 * batch.length) / MOST_PER_SECOND),
+        ]);
+      }
+      await roundEnd;
     }
   };
   void run();

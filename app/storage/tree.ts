@@ -1,4 +1,3 @@
-import pLimit from 'p-limit';
 import { childPath, ROOT } from '../text/paths';
 import { formatNumber } from '../text/wording';
 import type { Disk, Listing } from './disk';
@@ -6,7 +5,6 @@ import { hasCode, StorageError } from './errors';
 import { ownStamp, type Stamp, type TreeEntry } from './stamp';
 
 const MOST_ENTRIES = 1_000_000;
-const inFlight = pLimit(32);
 
 export interface TreeOptions {
   /** The folder's listing, if it has just been taken. */
@@ -25,6 +23,7 @@ export function targetOf(disk: Disk, path: string): Promise<Stamp | undefined> {
 
 /** Stamps everything below a folder. A link to a folder is followed, but no link beyond it, so there is no loop. */
 export async function readTree(disk: Disk, root: string, options: TreeOptions = {}): Promise<Map<string, TreeEntry>> {
+  const { inFlight } = disk;
   const entries = new Map<string, TreeEntry>();
   const visit = async (folder: string, listing: Listing, borrowed: boolean): Promise<void> => {
     if (entries.size + listing.entries.size > MOST_ENTRIES) {

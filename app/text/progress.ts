@@ -8,6 +8,7 @@ const TASKS: Record<Activity['task'], string> = {
   apply: 'Applying',
   undo: 'Putting back',
   stillness: 'Watching that nothing grows',
+  salvage: 'Salvaging',
   purge: 'Emptying the trash',
 };
 

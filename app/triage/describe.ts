@@ -1,6 +1,8 @@
 import type { Whole } from '../formats/finding';
 import { LONG_ZERO_RUN } from '../formats/zeros';
+import { salvageNameOf } from '../layouts/salvaged';
 import { countOf, formatBytes, formatDuration, formatNumber, listOf, sentences } from '../text/wording';
+import { describeValues } from './divergence';
 import { findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from './entries';
 import { compareProgress, countsOf, type Position } from './order';
 
@@ -36,6 +38,8 @@ export function reasonFor(entry: Entry, slot: Slot, save: Save, clock: Clock): s
     return sentences(describeCommit(entry) ?? finding.reason, writing);
   }
 
+  const isSalvage = entry.name === salvageNameOf(slot.name, false) && finding.verdict === 'whole';
+  if (isSalvage) return sentences(`Salvaged from ${slot.name}, with nothing lost.`, writing);
   const noun = leftover.kind === 'backup' ? 'backup' : entry.checkpoint?.folder ? 'temp folder' : 'temp file';
   const progress = describeProgress(entry.position);
   const own =
@@ -79,6 +83,7 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
     `${passed}${holds.length > 0 ? `: ${holds.join(', ')}` : ''}.`,
     broken.length > 0 && `It cannot be used without ${listOf(broken.map(({ name }) => name))}.`,
     describeZeroed(finding),
+    describeValues(finding.values),
     finding.note,
   );
 }

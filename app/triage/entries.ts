@@ -4,7 +4,7 @@ import { modifiedOf, type Artifact, type Checkpoint } from '../layouts/artifact'
 import { groupIntoSaves } from '../layouts/paired-files';
 import { progressInName } from '../layouts/steps';
 import { isBad, type Status } from '../report';
-import { findAbsentPartners } from './absent-partners';
+import { findAbsentPartners, findAbsentShards } from './absent-partners';
 import type { Position } from './order';
 
 export interface Clock {
@@ -117,8 +117,9 @@ export function collectSaves(artifacts: Artifact[], clock: Clock): Save[] {
     return { slots: names.map(toSlot) };
   });
 
-  for (const [save, name] of findAbsentPartners(saves))
-    save.slots.push({ name, main: missingEntry(name), leftovers: [] });
+  for (const find of [findAbsentShards, findAbsentPartners]) {
+    for (const [save, name] of find(saves)) save.slots.push({ name, main: missingEntry(name), leftovers: [] });
+  }
   for (const save of saves) markWriting(save, clock);
   return saves;
 }

@@ -1,9 +1,12 @@
+import type { Values } from '../formats/finding';
 import { contentStampOf, modifiedOf, type Artifact } from '../layouts/artifact';
 import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
-import type { Item, Status, Warning } from '../report';
+import { rankOf } from '../layouts/ranks';
+import { isBad, type Item, type Status, type Warning } from '../report';
 import { childPath } from '../text/paths';
 import { sentences } from '../text/wording';
 import { describeQuietPeriod, reasonFor } from './describe';
+import { describeValues } from './divergence';
 import { entriesOfSlot, findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from './entries';
 import type { Judgement } from './judge';
 import type { JudgedLoose } from './loose';
@@ -53,6 +56,10 @@ function fileFacts(artifact: Artifact | undefined): Pick<Item, 'size' | 'modifie
   return { size, modified: Number.isNaN(modified.getTime()) ? undefined : modified.toISOString() };
 }
 
+function valueFacts(values: Values | undefined): Pick<Item, 'nanTensors' | 'infinities'> | undefined {
+  return values && { nanTensors: values.names, infinities: values.infinite };
+}
+
 function checkpointItem(
   folder: string,
   entry: Entry,
@@ -68,13 +75,19 @@ function checkpointItem(
   if (whole && state === 'weights' && weightsOnly && !isAccessoryName(slot.name)) warnings.push('weights-only');
   if (whole && !whole.checksums) warnings.push('no-checksum');
   if (whole?.zeroed) warnings.push('zeroed');
+  if (whole?.values?.nanTensors) warnings.push('non-finite');
+  const onLoad = finding && 'onLoad' in finding && isBad(entry.status) ? finding.onLoad : undefined;
   return {
     path: childPath(folder, entry.name),
     ...withStatus(entry.status, isWhole(entry)),
     kind: entry.checkpoint?.leftover?.kind ?? 'checkpoint',
+    leftoverOf: entry.checkpoint?.leftover && childPath(folder, slot.name),
     reason: reasonFor(entry, slot, save, clock),
     warnings,
+    loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
     check: whole?.depth,
+    verified: finding && 'verified' in finding ? finding.verified : undefined,
+    ...valueFacts(whole?.values),
     format: finding?.verdict === 'unreadable' ? undefined : finding?.format,
     ...fileFacts(entry.checkpoint),
     ...countsOf(entry.position),
@@ -98,16 +111,26 @@ function pointerItem(folder: string, { pointer, status, reason, works, behind }:
 
 function looseItem(folder: string, { name, loose, status, owner }: JudgedLoose, clock: Clock): Item {
   const { role, reason, whole } = loose;
+  const warnings: Warning[] = role === 'salvage' ? ['partial'] : whole?.zeroed ? ['zeroed'] : [];
+  if (whole?.values?.nanTensors) warnings.push('non-finite');
   const since = owner?.status === 'writing' ? owner.position.modified : modifiedOf(loose);
   return {
     path: childPath(folder, name),
     ...withStatus(status, whole !== undefined),
     kind: role,
     partOf: owner && role !== 'marker' ? childPath(folder, owner.name) : undefined,
-    reason: sentences(reason, status === 'writing' && describeQuietPeriod(since ?? clock.now, clock)),
-    warnings: whole?.zeroed ? ['zeroed'] : [],
+    reason: sentences(
+      reason,
+      describeValues(whole?.values),
+      status === 'writing' && describeQuietPeriod(since ?? clock.now, clock),
+    ),
+    warnings,
+    rank: role === 'part' ? rankOf(loose.name) : undefined,
+    loaderError: isBad(status) ? loose.loaderError : undefined,
     check: whole?.depth,
-    format: whole?.format,
+    verified: whole?.verified,
+    format: whole?.format ?? loose.format,
+    ...valueFacts(whole?.values),
     ...fileFacts(loose),
     tensors: whole?.contents?.tensors,
   };

@@ -7,6 +7,7 @@ import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
 import { isBad, type Restart, type RestartOutcome } from '../report';
 import { childPath } from '../text/paths';
 import { nameWithProgress } from './describe';
+import { holdsNaN } from './divergence';
 import { findingOf, mainsOf, type Entry } from './entries';
 import type { Judgement } from './judge';
 import { compareProgress, compareTimes } from './order';
@@ -140,6 +141,8 @@ function load(entry: Entry, { saves }: Judgement, writer: Writer | undefined): P
   if (finding?.verdict === 'whole' && finding.zeroed) {
     return { picks, outcome: 'loads-damage', does: `${loads}, whose zeros may stand for data that was never written` };
   }
+  if (holdsNaN({ entries: members }))
+    return { picks, outcome: 'loads-damage', does: `${loads} and go on from values that are NaN` };
   if (members.every(({ name, position }) => position.contents.state === 'weights' && !isOptimizerName(name))) {
     const error = writer?.errorWithWeightsOnly;
     if (error) return { picks, outcome: 'crashes', error, does: `${loads} and crash: it holds only weights` };

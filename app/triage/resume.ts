@@ -103,7 +103,11 @@ function holdsFullState(entries: Entry[]): boolean {
   });
 }
 
-function compareVersions(a: Version, b: Version): number {
+export function loadableVersion(save: Save): Version | undefined {
+  return toVersion(save, ({ main }) => (isTrusted(main) ? main : undefined));
+}
+
+export function compareVersions(a: Version, b: Version): number {
   const byProgress = compareProgress(a.position, b.position);
   // Times mislead after a copy, so a known step beats them, unless the other is a name that always holds the newest.
   const standing = ({ lead, position }: Version): number =>
@@ -122,7 +126,7 @@ export function findResumePoints(saves: Save[]): ResumePoints {
       versions.filter(isDefined).filter(({ weightsOnly }) => !(weightsOnly && hasFullState)),
       compareVersions,
     );
-  const loadable = saves.map((save) => toVersion(save, ({ main }) => (isTrusted(main) ? main : undefined)));
+  const loadable = saves.map(loadableVersion);
   const anyName = saves.map(
     (save, index) =>
       (save.slots.some(({ main, leftovers }) => leftovers.length > 0 || awaitsCommit(main))

@@ -2,7 +2,7 @@ import { modifiedOf, type Artifact } from '../layouts/artifact';
 import type { Fix, FolderReport } from '../report';
 import { isRecent, type Clock } from './entries';
 import { listItems } from './items';
-import { judge, type Judgement } from './judge';
+import { findUnsettled, judge, type Judgement } from './judge';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
 import { summariseRun, type Place } from './verdict';
@@ -32,13 +32,23 @@ export function triageFolder(place: Place, artifacts: Artifact[], clock: Clock, 
   return { judgement, report, plan, expires };
 }
 
-/** While a folder is being checked. Only `healthy` is certain before a file's neighbours are known. */
-export function triageSoFar(path: string, artifacts: Artifact[], clock: Clock): FolderReport {
-  const whole = artifacts.filter(
-    (one) => one.kind === 'checkpoint' && !one.leftover && one.finding.verdict === 'whole',
+/** Whether the saves that have not been read yet, and stand as unreadable, can no longer change the run's verdict. */
+export function isSettled(judgement: Judgement): boolean {
+  const { latest } = judgement;
+  return (
+    !!latest && !latest.weightsOnly && findUnsettled(judgement, latest).every(({ status }) => status === 'writing')
   );
-  const items = listItems(path, judge(whole, clock)).filter(({ status }) => status === 'healthy');
-  return { path, pending: true, items, fixes: [] };
+}
+
+/** While a folder is being checked. Only `healthy` is certain, until the newest saves settle the verdict. */
+export function triageSoFar(place: Place, artifacts: Artifact[], clock: Clock, hasNewest: boolean): FolderReport {
+  const judgement = judge(artifacts, clock);
+  const run = hasNewest && isSettled(judgement) ? summariseRun(place, judgement) : undefined;
+  const isCertain = run !== undefined && run.restart.outcome !== 'unknown';
+  const items = listItems(place.path, judgement).filter(
+    ({ status, kind }) => status === 'healthy' && kind !== 'pointer',
+  );
+  return { path: place.path, pending: true, run: isCertain ? run : undefined, items, fixes: [] };
 }
 
 export function toFix({ id, kind, folder, recommended, items, summary, caution, bytes, together }: PlannedFix): Fix {

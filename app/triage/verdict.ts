@@ -3,9 +3,10 @@ import { contentStampOf } from '../layouts/artifact';
 import { isFixedName } from '../layouts/names';
 import { isBad, type Run, type RunState } from '../report';
 import { childPath } from '../text/paths';
-import { countOf, listOf, sentences } from '../text/wording';
+import { countOf, formatDuration, listOf, sentences } from '../text/wording';
 import { nameWithProgress } from './describe';
-import { isWhole, type Entry } from './entries';
+import { findDivergence, holdsNaN, isSearched, type Divergence } from './divergence';
+import { findingOf, isWhole, type Entry } from './entries';
 import { findUnsettled, type Judgement, type Unsettled } from './judge';
 import { compareProgress, compareTimes, countsOf } from './order';
 import { predictRestart, writerOf } from './restart';
@@ -26,7 +27,14 @@ export function summariseRun({ path: folder, location }: Place, judgement: Judge
     version ? childPath(folder, version.lead.name) : null;
   const unsettled = findUnsettled(judgement, resume);
   const restart = predictRestart(folder, judgement);
-  const words = resume ? describeResumable(judgement, resume, unsettled) : describeUnresumable(judgement, unsettled);
+  const divergence = findDivergence(judgement);
+  const lostMs = resume && findTimeLost([...judgement.entries.values()], resume);
+  const words =
+    resume && divergence
+      ? describeDiverged(resume, divergence)
+      : resume
+        ? describeResumable(judgement, resume, unsettled)
+        : describeUnresumable(judgement, unsettled);
   const goesWrong = !restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly;
   const writer = writerOf(judgement);
   const target = resume && `${location}/${slotNameOf(resume.lead)}`;
@@ -39,6 +47,10 @@ export function summariseRun({ path: folder, location }: Place, judgement: Judge
     writer: writer?.name ?? null,
     restart,
     stepsLost: resume && findLoss([...judgement.entries.values()], resume, 'step'),
+    secondsLost: lostMs && Math.round(lostMs / 1000),
+    check: resume && (resume.entries.every(isReadThrough) ? 'deep' : 'quick'),
+    lastFinite:
+      pathOf(resume && isSearched(resume) && !holdsNaN(resume) ? resume : divergence?.lastFinite) ?? undefined,
     saveBytes:
       resume && sumOf(resume.entries, ({ checkpoint }) => (checkpoint && contentStampOf(checkpoint)?.size) ?? 0),
     resumeWith: target && (writer?.resumeWith?.(target) ?? target),
@@ -139,21 +151,44 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
   };
 }
 
+function describeDiverged(resume: Version, { lastFinite }: Divergence): Words {
+  const verdict = `${nameWithProgress(resume.lead)} is whole, but holds NaN: training has diverged.`;
+  const detail = lastFinite
+    ? `${nameWithProgress(lastFinite.lead)} is the newest save that is known to be finite.`
+    : 'No earlier save is known to be finite.';
+  return { state: 'attention', verdict, detail };
+}
+
+function isReadThrough(entry: Entry): boolean {
+  const finding = findingOf(entry);
+  return finding?.verdict === 'whole' && finding.depth === 'deep';
+}
+
 function describeLoss(entries: Entry[], resume: Version): string | undefined {
   const [steps, epochs] = [findLoss(entries, resume, 'step'), findLoss(entries, resume, 'epoch')];
-  if (steps) return `You lose ${countOf(steps, 'step')}.`;
-  return epochs ? `You lose ${countOf(epochs, 'epoch')}.` : undefined;
+  const count = steps ? countOf(steps, 'step') : epochs ? countOf(epochs, 'epoch') : undefined;
+  const time = findTimeLost(entries, resume);
+  const lost = [count, time && `about ${formatDuration(time)}`].filter(Boolean).join(', ');
+  return lost ? `You lose ${lost}.` : undefined;
+}
+
+function furthestLost(entries: Entry[]): Entry | undefined {
+  const lost = entries.filter(
+    (entry) => entry.status !== 'writing' && entry.status !== 'unreadable' && !isWhole(entry),
+  );
+  return greatest(lost, (a, b) => compareProgress(a.position, b.position) ?? compareTimes(a.position, b.position));
+}
+
+/** Files less than a minute apart have more likely been copied than trained. */
+function findTimeLost(entries: Entry[], resume: Version): number | undefined {
+  const furthest = furthestLost(entries);
+  const gap = furthest && mayBeNewer(furthest, resume) ? compareTimes(furthest.position, resume.position) : 0;
+  return gap >= 60_000 ? gap : undefined;
 }
 
 /** How far training had got beyond the resume point, going by the saves that did not survive. */
 function findLoss(entries: Entry[], resume: Version, unit: 'step' | 'epoch'): number | undefined {
-  const lost = entries.filter(
-    (entry) => entry.status !== 'writing' && entry.status !== 'unreadable' && !isWhole(entry),
-  );
-  const furthest = greatest(
-    lost,
-    (a, b) => compareProgress(a.position, b.position) ?? compareTimes(a.position, b.position),
-  );
+  const furthest = furthestLost(entries);
   if (!furthest) return 0;
   const gap = (countsOf(furthest.position)[unit] ?? NaN) - (countsOf(resume.position)[unit] ?? NaN);
   return Number.isNaN(gap) ? undefined : Math.max(0, gap);

@@ -12,6 +12,7 @@ import { check, withFolder } from './with-folder';
 
 interface FixOptions extends ReadOptions {
   deep?: boolean;
+  values?: boolean;
   yes?: boolean;
   trash: boolean;
   run?: string[];
@@ -23,7 +24,7 @@ interface FixOptions extends ReadOptions {
 
 export function fix(path: string, options: FixOptions): Promise<number> {
   return withFolder(path, options, async ({ engine }) => {
-    await check(engine, options.deep);
+    await check(engine, options);
     const before = await engine.call('report');
     const selection = toSelection(options, before);
     if (options.shell) process.stdout.write(await engine.call('script', selection));

@@ -5,7 +5,9 @@ import { FIX_KINDS, WATCH_MODES } from '../../app/report';
 import { printable } from '../../app/text/printable';
 import { version } from '../../package.json';
 import { DEFAULT_OPTIONS } from '../window-options';
+import { explain } from './explain';
 import { fix } from './fix';
+import { salvage } from './salvage';
 import { latest, scan } from './scan';
 import { showProgress, warn } from './terminal';
 import { purge, undo } from './trash';
@@ -57,6 +59,8 @@ function withReadOptions(command: Command): Command {
         .argParser(collect)
         .default([], 'none'),
     )
+    .option('--jobs <count>', 'how many files to read at once', numberBetween(1, 256, true))
+    .option('--max-rate <MB/s>', 'read no faster than this', numberBetween(0.001, Infinity))
     .option('--read-only', 'turn every change off', false);
 }
 
@@ -74,11 +78,16 @@ const program = new Command('ckpt-triage')
   .exitOverride()
   .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) });
 
-function subcommand(name: string, description: string, statuses: string): Command {
+function subcommand(
+  name: string,
+  description: string,
+  statuses: string,
+  [argument, meaning] = ['<path>', 'a checkpoint folder, or a folder of runs'],
+): Command {
   return program
     .command(name)
     .description(description)
-    .argument('<path>', 'a checkpoint folder, or a folder of runs', nonEmpty)
+    .argument(argument, meaning, nonEmpty)
     .addHelpText('after', `\nExit status: ${statuses}; 2 the command could not run.`);
 }
 
@@ -93,6 +102,7 @@ withReadOptions(
 withReadOptions(
   subcommand('scan', 'check and report; writes nothing', '0 no problem; 1 problems')
     .option('--deep', 'read every byte and verify every checksum')
+    .option('--values', 'the same, and look for NaN in floating-point tensors')
     .option('--json', 'print the report as JSON')
     .option('--all', 'list healthy items too'),
 ).action(exiting(scan));
@@ -100,6 +110,7 @@ withReadOptions(
 withReadOptions(
   subcommand('fix', 'list the recommended fixes; apply them with --yes', '0 done; 1 a fix was refused or failed')
     .option('--deep', 'read every byte first')
+    .option('--values', 'the same, and look for NaN, so that a rollback can be offered')
     .option('--yes', 'apply the fixes')
     .option('--no-trash', 'delete for good, for a disk too full for the trash')
     .option('--run <folder>', 'only in this run; may be repeated', collect)
@@ -131,6 +142,27 @@ withReadOptions(
     '0 found; 3 checkpoints, but none loadable; 4 none at all',
   ).option('--deep', 'read every byte of it first'),
 ).action(exiting(latest));
+
+withReadOptions(
+  subcommand(
+    'explain',
+    'read a traceback or a log on standard input, and say which file is at fault',
+    '0 explained; 1 nothing in it was recognised',
+  )
+    .option('--deep', 'read every byte first')
+    .option('--json', 'print the explanation as JSON'),
+).action(exiting(explain));
+
+withReadOptions(
+  subcommand(
+    'salvage',
+    'write what is whole in a torn file to a new, loadable one',
+    '0 written; 1 nothing to salvage',
+    ['<file>', 'a torch.save or safetensors file'],
+  )
+    .option('--out <new>', 'the file to write; without it, only says what can be had', nonEmpty)
+    .option('--json', 'print the outcome as JSON'),
+).action(exiting(salvage));
 
 withReadOptions(
   program

@@ -10,6 +10,7 @@ import {
   type RunState,
   type Status,
 } from '../../app/report';
+import { describeCause } from '../../app/text/cause';
 import { parentPath, ROOT } from '../../app/text/paths';
 import { shellQuote } from '../../app/text/printable';
 import { describeShortage } from '../../app/text/space';
@@ -50,7 +51,13 @@ export function reportLines(report: Report, { path, all }: ReportStyle): string[
   const blocks = runs.map((run) => {
     const items = byFolder.get(run.path) ?? [];
     byFolder.delete(run.path);
-    return runLines(report, run, itemLines(items, run.path, all), all || runs.length === 1);
+    return runLines(
+      report,
+      run,
+      itemLines(items, run.path, all),
+      describeCause(items, report.space),
+      all || runs.length === 1,
+    );
   });
   for (const [folder, items] of byFolder) {
     const lines = itemLines(items, folder, all);
@@ -65,7 +72,7 @@ export function reportLines(report: Report, { path, all }: ReportStyle): string[
 const titleOf = ({ root }: Report, folder: string): string =>
   folder === ROOT ? nodePath.basename(root) || root : folder;
 
-function runLines(report: Report, run: Run, items: string[], inFull: boolean): string[] {
+function runLines(report: Report, run: Run, items: string[], cause: string | undefined, inFull: boolean): string[] {
   const [mark, style] = RUN_MARKS[run.state];
   const title = `${paint(mark, style)} ${paint(titleOf(report, run.path), 'bold')}`;
   const shortage = describeShortage(run, report.space);
@@ -77,6 +84,7 @@ function runLines(report: Report, run: Run, items: string[], inFull: boolean): s
     ...(error ? paragraph(error, 4, 'dim') : []),
     ...paragraph(run.verdict, 2, 'bold'),
     ...paragraph(run.detail, 2),
+    ...(cause ? paragraph(`Likely cause: ${cause}`, 2) : []),
     ...(shortage ? paragraph(shortage, 2, 'red') : []),
     ...(run.resumeWith
       ? [
@@ -109,9 +117,13 @@ function itemLines(items: Item[], folder: string, all: boolean): string[] {
     });
 }
 
-function oneItem({ path, status, size, modified, reason }: Item, folder: string, indent: number): string[] {
+function oneItem({ path, status, size, modified, verified, reason }: Item, folder: string, indent: number): string[] {
   const name = folder === ROOT ? path : path.slice(folder.length + 1);
-  const facts = [size !== undefined && formatBytes(size), modified && formatAge(modified, Date.now())]
+  const facts = [
+    size !== undefined && formatBytes(size),
+    modified && formatAge(modified, Date.now()),
+    verified && `read through ${formatAge(verified, Date.now())}`,
+  ]
     .filter(Boolean)
     .join(', ');
   return [

@@ -9,13 +9,14 @@ import { check, withFolder } from './with-folder';
 
 interface ScanOptions extends ReadOptions {
   deep?: boolean;
+  values?: boolean;
   json?: boolean;
   all?: boolean;
 }
 
 export function scan(path: string, options: ScanOptions): Promise<number> {
   return withFolder(path, options, async ({ engine, file }) => {
-    await check(engine, options.deep);
+    await check(engine, options);
     const report = await engine.call('report');
     if (options.json) print([printableJson(report)]);
     else if (file !== undefined && report.items.length === 0) print([paint(`${path} is not a checkpoint.`)]);
@@ -25,7 +26,7 @@ export function scan(path: string, options: ScanOptions): Promise<number> {
 }
 
 export function latest(path: string, options: ScanOptions): Promise<number> {
-  return withFolder(path, options, async ({ engine, file }) => {
+  return withFolder(path, { ...options, newestOnly: true }, async ({ engine, file }) => {
     await engine.call('rescan');
     const answer = await engine.call('latest', { deep: options.deep === true });
     if ('passedOver' in answer) for (const one of answer.passedOver) warn(`Passed over ${one.path}: ${one.why}.`);

@@ -1,6 +1,6 @@
 import { describeActivity } from '../../app/text/progress';
 import { Engine, forkEngine } from '../engine/client';
-import type { ReadOptions } from '../window-options';
+import { sessionOptionsOf, type ReadOptions } from '../window-options';
 import { showProgress } from './terminal';
 
 export interface OpenFolder {
@@ -13,7 +13,7 @@ export interface OpenFolder {
 /** Runs a command against an engine of its own, with progress on a terminal. Returns its exit status. */
 export async function withFolder(
   path: string,
-  options: ReadOptions,
+  options: ReadOptions & { newestOnly?: boolean },
   work: (folder: OpenFolder) => Promise<number>,
 ): Promise<number> {
   const engine = new Engine(forkEngine, ({ activity }) => {
@@ -28,22 +28,14 @@ export async function withFolder(
       .then(() => process.kill(process.pid, 'SIGINT'));
   });
   try {
-    const { timeout: timeoutSeconds, quietFor: quietSeconds, exclude: excludes, readOnly } = options;
-    const opened = await engine.call('open', {
-      path,
-      timeoutSeconds,
-      quietSeconds,
-      excludes,
-      readOnly,
-      streaming: false,
-    });
+    const opened = await engine.call('open', { ...sessionOptionsOf(path, options), newestOnly: options.newestOnly });
     return await work({ engine, ...opened });
   } finally {
     engine.kill();
   }
 }
 
-export async function check(engine: Engine, deep: boolean | undefined): Promise<void> {
+export async function check(engine: Engine, { deep, values }: { deep?: boolean; values?: boolean }): Promise<void> {
   await engine.call('rescan');
-  if (deep) await engine.call('deepCheck', {});
+  if (deep ?? values) await engine.call('deepCheck', { values });
 }

@@ -57,7 +57,6 @@ function start(first: Launch): (launch: Launch) => void {
   connectPage(window, workspace);
 
   const actions: MenuActions = {
-    chooseFolder: () => void workspace.request('chooseFolder', {}),
     openSample: () => void workspace.request('openSample', {}),
     open: (path) => void workspace.open(path),
     command: (command) => window.webContents.send(CHANNELS.command, command),

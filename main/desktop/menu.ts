@@ -1,9 +1,8 @@
 import { Menu, type MenuItemConstructorOptions } from 'electron';
-import type { Command } from '../../app/api';
+import { COMMANDS, type Command } from '../../app/commands';
 import { printable } from '../../app/text/printable';
 
 export interface MenuActions {
-  chooseFolder(): void;
   open(path: string): void;
   openSample(): void;
   command(command: Command): void;
@@ -11,10 +10,10 @@ export interface MenuActions {
 
 export function installMenu(actions: MenuActions, recent: string[], hasFolder: boolean): void {
   const isMac = process.platform === 'darwin';
-  const command = (label: string, name: Command, accelerator: string): MenuItemConstructorOptions => ({
-    label,
-    accelerator,
-    enabled: hasFolder,
+  const command = (name: Command): MenuItemConstructorOptions => ({
+    label: COMMANDS[name].label,
+    accelerator: COMMANDS[name].keys,
+    enabled: hasFolder || COMMANDS[name].anywhere === true,
     click: () => actions.command(name),
   });
   const template: MenuItemConstructorOptions[] = [
@@ -22,7 +21,7 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
     {
       label: '&File',
       submenu: [
-        { label: 'Open Folder…', accelerator: 'CmdOrCtrl+O', click: () => actions.chooseFolder() },
+        command('open'),
         {
           label: 'Open Recent',
           enabled: recent.length > 0,
@@ -34,6 +33,9 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
         },
         { label: 'Try a Sample', click: () => actions.openSample() },
         { type: 'separator' },
+        command('report'),
+        command('settings'),
+        { type: 'separator' },
         { role: isMac ? 'close' : 'quit' },
       ],
     },
@@ -41,17 +43,19 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
     {
       label: '&Checkpoints',
       submenu: [
-        command('Check Again', 'rescan', 'CmdOrCtrl+R'),
-        command('Deep Check', 'deep-check', 'CmdOrCtrl+D'),
-        command('Search', 'find', 'CmdOrCtrl+F'),
+        command('make-resumable'),
+        command('undo'),
         { type: 'separator' },
-        command('Undo Last Fix', 'undo', 'CmdOrCtrl+Alt+Z'),
-        command('Show Trash', 'trash', 'CmdOrCtrl+Shift+T'),
+        command('rescan'),
+        command('deep-check'),
+        command('explain'),
       ],
     },
     {
       label: '&View',
       submenu: [
+        ...(['find', 'overview', 'next-run', 'previous-run', 'trash'] as const).map(command),
+        { type: 'separator' },
         { role: 'resetZoom' },
         { role: 'zoomIn' },
         { role: 'zoomOut' },
@@ -60,6 +64,7 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
       ],
     },
     { role: 'windowMenu' },
+    { role: 'help', submenu: [command('shortcuts')] },
   ];
   Menu.setApplicationMenu(Menu.buildFromTemplate(template));
 }

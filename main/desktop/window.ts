@@ -15,7 +15,8 @@ export function registerScheme(): void {
 export function createWindow(settings: SettingsFile): BrowserWindow {
   const pageFile = loadPageFiles();
   protocol.handle(SCHEME, ({ url }) => pageFile(new URL(url).pathname.slice(1)));
-  const isAllowed = (permission: string): boolean => permission === 'clipboard-sanitized-write';
+  const isAllowed = (permission: string): boolean =>
+    ['clipboard-sanitized-write', 'notifications'].includes(permission);
   session.defaultSession.setPermissionRequestHandler((_contents, permission, answer) => answer(isAllowed(permission)));
   session.defaultSession.setPermissionCheckHandler((_contents, permission) => isAllowed(permission));
 

@@ -2,11 +2,13 @@ import { fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Update } from '../../app/api';
 import { Failure, Refusal } from '../../app/failure';
+import { IO_THREADS } from '../../app/storage/patience';
 import { ENGINE_ENTRY } from '../built-files';
-import type { Call, EngineCalls, EngineMessage } from './protocol';
+import { HEARTBEAT_MS, type Call, type EngineCalls, type EngineMessage } from './protocol';
 
-/** Each call that hangs keeps a thread, and with Node's four, four such calls would freeze every other. */
-export const ENGINE_ENV = { ...process.env, UV_THREADPOOL_SIZE: '256' };
+export const ENGINE_ENV = { ...process.env, UV_THREADPOOL_SIZE: String(IO_THREADS) };
+/** A local disk is read on the engine's main thread, so if one hangs, only its silence shows it. */
+const MOST_MISSED_HEARTBEATS = 60;
 const SETTLE_MS = 10_000;
 
 export interface EngineProcess {
@@ -45,13 +47,16 @@ export class Engine {
   private readonly waiting = new Map<number, (answer: Answer<unknown>) => void>();
   private calls = 0;
   private log = '';
+  private missedHeartbeats = 0;
+  private readonly watchdog: NodeJS.Timeout;
   /** Why it answers no more. */
   private ended?: string;
 
   constructor(spawn: SpawnEngine, onUpdate: (update: Update) => void = () => undefined, onCrash?: () => void) {
     this.process = spawn({
       onMessage: (message) => {
-        if (this.ended) return;
+        this.missedHeartbeats = 0;
+        if (this.ended || 'alive' in message) return;
         if ('update' in message) return onUpdate(message.update);
         this.waiting.get(message.id)?.(message.answer);
         this.waiting.delete(message.id);
@@ -63,6 +68,11 @@ export class Engine {
         onCrash?.();
       },
     });
+    this.watchdog = setInterval(() => {
+      if (++this.missedHeartbeats < MOST_MISSED_HEARTBEATS) return;
+      this.end('The engine has stopped answering: a disk of this machine may have hung.');
+      onCrash?.();
+    }, HEARTBEAT_MS).unref();
     this.process.stderr?.on('data', (chunk: Buffer) => (this.log = (this.log + chunk.toString()).slice(-4000)));
   }
 
@@ -95,6 +105,7 @@ export class Engine {
   private end(reason: string): void {
     if (this.ended) return;
     this.ended = reason;
+    clearInterval(this.watchdog);
     for (const answer of this.waiting.values()) answer({ ok: false, message: reason });
     this.waiting.clear();
     this.process.kill();

@@ -2,7 +2,9 @@
 import { browse, type Opening } from '../../app/engine/browse';
 import { Session, type SessionOptions } from '../../app/engine/session';
 import { Failure, messageOf, Refusal } from '../../app/failure';
-import type { Call, EngineMessage } from './protocol';
+import { useWorkers } from '../../app/formats/digest/workers';
+import { WORKER_ENTRY } from '../built-files';
+import { HEARTBEAT_MS, type Call, type EngineMessage } from './protocol';
 
 /** Set only in an Electron utility process. */
 const { parentPort } = process as Partial<typeof process>;
@@ -52,3 +54,5 @@ process.on('unhandledRejection', (error) => {
   console.error(error);
   die();
 });
+useWorkers(WORKER_ENTRY);
+setInterval(() => send({ alive: true }), HEARTBEAT_MS).unref();

@@ -14,4 +14,6 @@ export interface Call {
   args: unknown;
 }
 
-export type EngineMessage = { id: number; answer: Answer<unknown> } | { update: Update };
+export type EngineMessage = { id: number; answer: Answer<unknown> } | { update: Update } | { alive: true };
+
+export const HEARTBEAT_MS = 1000;

@@ -7,7 +7,10 @@ const check = (bytes, depth = 'quick', claim = 'torch') => checkFile(bufferSourc
 
 describe.each(['quick', 'deep'])('the %s check of a whole file', (depth) => {
   test.each([
-    ['step_200.pt', { format: 'torch', checksums: true, contents: { step: 200, epoch: 2, state: 'full', tensors: 16 } }],
+    [
+      'step_200.pt',
+      { format: 'torch', checksums: true, contents: { step: 200, epoch: 2, state: 'full', tensors: 16 } },
+    ],
     ['weights.pt', { format: 'torch', contents: { state: 'weights', tensors: 4 } }],
     ['protocol4.pt', { format: 'torch', contents: { step: 300, state: 'full' } }],
     ['no-crc.pt', { format: 'torch', checksums: false }],
@@ -57,10 +60,20 @@ test.each([
   ['nothing', '', 'torn', /^Empty/],
   ['zeros', Buffer.alloc(5000), 'torn', /All 5.0 kB are zeros/],
   ['a zeroed tail', Buffer.from(step(100)).fill(0, step(100).length - 900), 'torn', /are zeros/],
-  ['an LFS pointer', 'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 5000000\n', 'corrupt', /git lfs pull/],
+  [
+    'an LFS pointer',
+    'version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 5000000\n',
+    'corrupt',
+    /git lfs pull/,
+  ],
   ['a web page', '<!DOCTYPE html><title>Sign in</title>', 'corrupt', /web page.*Sign in/],
   ['gzip', Buffer.from('1f8b0800', 'hex'), 'unreadable', /gzip/],
-  ['safetensors with more after it', Buffer.concat([fixture('model.safetensors'), Buffer.from('x')]), 'corrupt', /1 byte/],
+  [
+    'safetensors with more after it',
+    Buffer.concat([fixture('model.safetensors'), Buffer.from('x')]),
+    'corrupt',
+    /1 byte/,
+  ],
 ])("%s under a checkpoint's name", async (_, bytes, verdict, reason) => {
   expect(await check(bytes)).toMatchObject({ verdict, reason: expect.stringMatching(reason) });
 });

@@ -37,7 +37,12 @@ test('a source folder that looks like a cache is never touched', async () => {
 });
 
 test("transfers' leftovers are deleted; their look-alikes and .nfs files are not", async () => {
-  const kept = { 'step_100.pt': step(100), '.env.backup': 'x', '.nfs00000000000a1': step(300), 'a.txt.0123abcd.partial': 'x' };
+  const kept = {
+    'step_100.pt': step(100),
+    '.env.backup': 'x',
+    '.nfs00000000000a1': step(300),
+    'a.txt.0123abcd.partial': 'x',
+  };
   const root = folder({
     ...kept,
     '.step_200.pt.Ab3xYz': cut(step(200)),

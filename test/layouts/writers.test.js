@@ -31,6 +31,8 @@ test.each(WRITERS.flatMap((one) => ['cut', 'absent'].map((damage) => ({ ...one, 
   async ({ name, newest, before, part, damage }) => {
     const files = filesOf(name);
     const root = folder({ ...files, [part]: damage === 'cut' ? cut(files[part]) : null });
+    for (const file of Object.keys(files).filter((one) => one.startsWith(`${before}/`)))
+      date(path.join(root, file), 90_000);
     const original = contentsOf(root);
     const report = await scan(root);
     expect(report.problems).toMatchObject({ [newest]: 'torn', [part]: damage === 'cut' ? 'torn' : 'missing' });
@@ -48,7 +50,11 @@ test.each(WRITERS.flatMap((one) => ['cut', 'absent'].map((damage) => ({ ...one, 
 
 test.each([
   ['trainer', { 'checkpoint-20/optimizer.pt': null }, { outcome: 'loses-optimizer', guess: false }],
-  ['trainer', { 'checkpoint-20/trainer_state.json': '' }, { outcome: 'crashes', error: expect.stringMatching(/^JSONDecodeError/) }],
+  [
+    'trainer',
+    { 'checkpoint-20/trainer_state.json': '' },
+    { outcome: 'crashes', error: expect.stringMatching(/^JSONDecodeError/) },
+  ],
   ['torchtitan', { 'step-200/.metadata': null }, { outcome: 'loads', picks: 'step-100' }],
   ['nemo', { [`${NEMO(200)}-unfinished`]: '' }, { outcome: 'loads', picks: NEMO(100) }],
   ['megatron', { 'latest_checkpointed_iteration.txt': null }, { outcome: 'starts-over' }],
@@ -76,7 +82,10 @@ test.each([
   ['trainer', 'checkpoint-20', 'tmp-checkpoint-20'],
   ['orbax', '200', '200.orbax-checkpoint-tmp-0'],
 ])('a whole staging folder of %s is promoted', async (name, final, staged) => {
-  const files = Object.entries(filesOf(name)).map(([file, bytes]) => [file.replace(new RegExp(`^${final}`), staged), bytes]);
+  const files = Object.entries(filesOf(name)).map(([file, bytes]) => [
+    file.replace(new RegExp(`^${final}`), staged),
+    bytes,
+  ]);
   const root = folder(Object.fromEntries(files));
   expect((await scan(root)).run.resume).toBe(staged);
   await fix(root);
@@ -89,7 +98,11 @@ test('an absent rank is named, with where it may be', async () => {
 });
 
 test('an interrupted commit is finished only if every shard is whole', async () => {
-  const files = { ...filesOf('dcp'), 'step_200/.metadata': null, 'step_200/.metadata.tmp': fixture('dcp/step_200/.metadata') };
+  const files = {
+    ...filesOf('dcp'),
+    'step_200/.metadata': null,
+    'step_200/.metadata.tmp': fixture('dcp/step_200/.metadata'),
+  };
   const whole = folder(files);
   const damaged = folder({ ...files, 'step_200/__1_0.distcp': flip(files['step_200/__1_0.distcp']) });
   await Promise.all([fix(whole), fix(damaged)]);
@@ -122,7 +135,10 @@ test.each([
   ['has no map', () => '{"weight_map": 3}', 'corrupt', /names no shards/],
   ['names a path above it', (text) => text.replace('"model-0', '"../model-0'), 'corrupt', /outside the checkpoint/],
 ])('an index that %s', async (_, change, status, reason) => {
-  const root = folder({ ...filesOf('sharded-model', 'm'), [`m/${INDEX}`]: change(fixture(`sharded-model/${INDEX}`).toString()) });
+  const root = folder({
+    ...filesOf('sharded-model', 'm'),
+    [`m/${INDEX}`]: change(fixture(`sharded-model/${INDEX}`).toString()),
+  });
   expect((await scan(root)).item(`m/${INDEX}`)).toMatchObject({ status, reason: expect.stringMatching(reason) });
 });
 

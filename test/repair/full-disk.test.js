@@ -12,7 +12,10 @@ test('on a full disk a fix changes nothing, says why, and works with --no-trash'
   fillDisk(root);
   const before = contentsOf(root);
   expect((await cli(['scan', root])).stdout).toContain('The next save will not fit');
-  expect(await cli(['fix', root, '--yes'])).toMatchObject({ status: 1, stdout: expect.stringMatching(/disk is full.*--no-trash/s) });
+  expect(await cli(['fix', root, '--yes'])).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/disk is full.*--no-trash/s),
+  });
   expect(contentsOf(root, { trash: true })).toEqual(before);
 
   expect((await cli(['fix', root, '--yes', '--no-trash'])).status).toBe(0);
@@ -43,5 +46,8 @@ test('undo and purge need no free space', async (context) => {
 test('a read-only mount is scanned, and a fix is refused', async (context) => {
   const root = folder(CRASHES.restore(), smallDisk(context, 256));
   execFileSync('mount', ['-o', 'remount,ro', root]);
-  expect(await cli(['fix', root, '--yes'])).toMatchObject({ status: 1, stdout: expect.stringContaining('the mount is read-only') });
+  expect(await cli(['fix', root, '--yes'])).toMatchObject({
+    status: 1,
+    stdout: expect.stringContaining('the mount is read-only'),
+  });
 });

@@ -17,7 +17,9 @@ test('a fix that was proposed before a job saved again is refused', async () => 
   const session = await scanned(root);
   const { fixes } = await session.report();
   fs.writeFileSync(path.join(root, 'model.pt'), step(300));
-  expect(refusalsOf(await session.applyFixes({ ids: [fixes[0].id] }))).toEqual([expect.stringContaining('has changed')]);
+  expect(refusalsOf(await session.applyFixes({ ids: [fixes[0].id] }))).toEqual([
+    expect.stringContaining('has changed'),
+  ]);
   expect(read(root, 'model.pt')).toEqual(step(300));
 });
 
@@ -40,12 +42,18 @@ test('undo refuses to displace what was written since, and names it', async () =
   await fix(root);
   fs.writeFileSync(path.join(root, 'model.pt'), step(300));
   const before = contentsOf(root, { trash: true });
-  expect(await cli(['undo', root])).toMatchObject({ status: 1, stderr: expect.stringContaining('model.pt has been written') });
+  expect(await cli(['undo', root])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('model.pt has been written'),
+  });
   expect(contentsOf(root, { trash: true })).toEqual(before);
 });
 
 test.each([
-  ['repeats a request that had worked', (name, proceed) => proceed().then(() => Promise.reject(systemError(name === 'link' ? 'EEXIST' : 'ENOENT')))],
+  [
+    'repeats a request that had worked',
+    (name, proceed) => proceed().then(() => Promise.reject(systemError(name === 'link' ? 'EEXIST' : 'ENOENT'))),
+  ],
   ['has no hard links', (name, proceed) => (name === 'link' ? Promise.reject(systemError('EPERM')) : proceed())],
 ])('a fix and its undo work on a mount that %s', async (_, behave) => {
   const root = folder(CRASHES.restore());
@@ -91,7 +99,9 @@ test("the trash has the run's mode, and a copy has its original's", async () => 
   await fix(root);
   const statOf = (name) => fs.statSync(path.join(root, name));
   const [drawer] = fs.readdirSync(path.join(root, TRASH));
-  expect([TRASH, `${TRASH}/${drawer}`, 'last.pt'].map((name) => statOf(name).mode & 0o7777)).toEqual([0o2770, 0o2770, 0o640]);
+  expect([TRASH, `${TRASH}/${drawer}`, 'last.pt'].map((name) => statOf(name).mode & 0o7777)).toEqual([
+    0o2770, 0o2770, 0o640,
+  ]);
   expect(statOf('last.pt').nlink).toBe(1);
 });
 
@@ -113,7 +123,10 @@ test('--read-only turns every change off', async () => {
   await fix(root);
   const before = contentsOf(folder(CRASHES.restore(), root), { trash: true });
   for (const command of [['fix', '--yes'], ['undo'], ['purge', '--yes']]) {
-    expect(await cli([...command, root, '--read-only'])).toMatchObject({ status: 1, stderr: expect.stringContaining('--read-only') });
+    expect(await cli([...command, root, '--read-only'])).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('--read-only'),
+    });
   }
   expect(contentsOf(root, { trash: true })).toEqual(before);
 });
@@ -165,10 +178,20 @@ test.each(['new\nline', '\x1b[2Jescape', '-rf', "it's $(true) `x` \\", 'é'.repe
 );
 
 test('pipes, devices, link loops and names that are not UTF-8 neither block nor get moved', async () => {
-  const root = folder({ 'step_100.pt': step(100), 'step_100.pt.tmp': '', loop: { link: '.' }, 'other/a.pt': { link: 'a.pt' }, 'other/zero.pt': { link: '/dev/zero' } });
+  const root = folder({
+    'step_100.pt': step(100),
+    'step_100.pt.tmp': '',
+    loop: { link: '.' },
+    'other/a.pt': { link: 'a.pt' },
+    'other/zero.pt': { link: '/dev/zero' },
+  });
   execFileSync('mkfifo', [path.join(root, 'step_50.pt'), path.join(root, 'pipe')]);
   fs.writeFileSync(Buffer.concat([Buffer.from(`${root}/other/`), Buffer.from([0xff]), Buffer.from('.pt')]), step(100));
-  expect((await scan(root)).problems).toMatchObject({ 'step_50.pt': 'unreadable', 'other/a.pt': 'corrupt', 'other/\ufffd.pt': 'unreadable' });
+  expect((await scan(root)).problems).toMatchObject({
+    'step_50.pt': 'unreadable',
+    'other/a.pt': 'corrupt',
+    'other/\ufffd.pt': 'unreadable',
+  });
   expect((await fix(root)).outcomes).toMatchObject([{ fix: { items: ['step_100.pt.tmp'] } }]);
   expect([has(root, 'step_50.pt'), fs.readdirSync(path.join(root, 'other')).length]).toEqual([true, 3]);
 });

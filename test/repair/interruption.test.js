@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CRASHES } from '../support/crashes.js';
-import { fix, refusalsOf, scan, undo } from '../support/engine.js';
+import { fix, refusalsOf, scan, scanned, undo } from '../support/engine.js';
 import { PROJECT } from '../support/fixtures.js';
 import { contentsOf, folder } from '../support/folders.js';
 import { systemError, whileIntercepting } from '../support/intercept.js';
@@ -89,5 +89,5 @@ test('between two moves, a scan shows the interrupted fix and "latest" does not 
   };
   await expect(whileIntercepting(around, () => fix(root))).rejects.toThrow('killed');
   expect((await scan(root)).items).toContainEqual(expect.objectContaining({ kind: 'repair', status: 'torn' }));
-  expect((await cli(['latest', root])).status).toBe(2);
+  expect((await (await scanned(root)).latest({ deep: false })).found).toBe('unreadable');
 });

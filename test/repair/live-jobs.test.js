@@ -9,22 +9,28 @@ import { cli, start } from '../support/processes.js';
 
 const WRITER = path.join(PROJECT, 'test/support/live-writer.js');
 
-test.each(['temp-rename', 'bak-rotation', 'in-place', 'distributed', 'trainer', 'pointer-first', 'shard-cache', 'rendezvous'])(
-  'a live %s writer is never disturbed, and none of its checkpoints is called damaged',
-  async (protocol) => {
-    const root = scratch();
-    const writer = start(process.execPath, [WRITER, protocol, root]);
-    const seen = new Set();
-    while (writer.exitCode === null) {
-      const session = await scanned(root);
-      for (const { kind, status } of (await session.report()).items) if (kind !== 'pointer') seen.add(status);
-      expect((await session.fix({ selection: {}, forGood: false })).outcomes).toEqual([]);
-    }
-    expect(await writer.ended).toMatchObject({ status: 0, stderr: '' });
-    expect([...seen].filter((status) => status !== 'healthy')).toEqual(['writing']);
-    expect(has(root, TRASH)).toBe(false);
-  },
-);
+test.each([
+  'temp-rename',
+  'bak-rotation',
+  'in-place',
+  'distributed',
+  'trainer',
+  'pointer-first',
+  'shard-cache',
+  'rendezvous',
+])('a live %s writer is never disturbed, and none of its checkpoints is called damaged', async (protocol) => {
+  const root = scratch();
+  const writer = start(process.execPath, [WRITER, protocol, root]);
+  const seen = new Set();
+  while (writer.exitCode === null) {
+    const session = await scanned(root);
+    for (const { kind, status } of (await session.report()).items) if (kind !== 'pointer') seen.add(status);
+    expect((await session.fix({ selection: {}, forGood: false })).outcomes).toEqual([]);
+  }
+  expect(await writer.ended).toMatchObject({ status: 0, stderr: '' });
+  expect([...seen].filter((status) => status !== 'healthy')).toEqual(['writing']);
+  expect(has(root, TRASH)).toBe(false);
+});
 
 function justCrashed() {
   const root = folder(CRASHES.restore());

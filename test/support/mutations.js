@@ -27,7 +27,11 @@ function applyEdit(bytes, { kind, at, patch }) {
   const offset = [near, bytes.length - near, (at >> 2) % (bytes.length + 1)][at % 3];
   if (kind === 'cut') return bytes.subarray(0, offset);
   const middle = kind === 'repeat' ? bytes.subarray(offset, offset + patch[0]) : patch;
-  return Buffer.concat([bytes.subarray(0, offset), middle, bytes.subarray(offset + (kind === 'put' ? patch.length : 0))]);
+  return Buffer.concat([
+    bytes.subarray(0, offset),
+    middle,
+    bytes.subarray(offset + (kind === 'put' ? patch.length : 0)),
+  ]);
 }
 
 export const mutantsOf = (names) =>

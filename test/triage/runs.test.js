@@ -4,7 +4,8 @@ import { fix, scan, scanned } from '../support/engine.js';
 import { cut, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, hashOf, read } from '../support/folders.js';
 
-const kindsOf = ({ fixes }, recommended) => fixes.filter((one) => one.recommended === recommended).map(({ kind }) => kind);
+const kindsOf = ({ fixes }, recommended) =>
+  fixes.filter((one) => one.recommended === recommended).map(({ kind }) => kind);
 
 test.each([
   {
@@ -115,7 +116,10 @@ test.each([
   ['an absent name', 'step_300.pt', 'corrupt', /not there/],
 ])('a pointer with %s', async (_, text, status, reason) => {
   const root = folder({ 'step_100.pt': step(100), 'step_200.pt': step(200), 'latest_checkpoint.txt': text });
-  expect((await scan(root)).item('latest_checkpoint.txt')).toMatchObject({ status, reason: expect.stringMatching(reason) });
+  expect((await scan(root)).item('latest_checkpoint.txt')).toMatchObject({
+    status,
+    reason: expect.stringMatching(reason),
+  });
   await fix(root);
   expect(read(root, 'latest_checkpoint.txt').toString().trim()).toMatch(/(^|\/)step_200\.pt$/);
 });

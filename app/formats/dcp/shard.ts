@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Depth } from '../../report';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
 import { checkFile } from '../check';
-import { crashing, torn, type Contents, type Finding } from '../finding';
+import { crashing, torn, type Contents, type Finding, type Values } from '../finding';
 import { NO_ZIP_DIRECTORY } from '../loader-errors';
 import type { Reader } from '../reader';
 import { looksLikeSafetensors } from '../safetensors';
@@ -13,6 +13,7 @@ import { findProgress, PROGRESS_HOLDER } from '../training/vocabulary';
 import { describeZeroTail, trailingZeros } from '../zeros';
 import { LOCAL_SIGNATURE } from '../zip/local-header';
 import type { Span } from './metadata';
+import { mergeValues, searchValues } from '../anatomy/values';
 
 const FORMAT = 'dcp-shard';
 
@@ -21,6 +22,7 @@ export function dcpShardReader(spans: Span[]): Reader {
   return {
     key: createHash('sha256').update(JSON.stringify(spans)).digest('hex'),
     read: async (source, depth) => ({ finding: await checkShard(source, spans, depth) }),
+    searchValues: (source) => searchShard(source, spans),
   };
 }
 
@@ -81,4 +83,14 @@ function progressIn(source: Source, spans: Span[]): Promise<Contents> {
     return scalarOf(object?.value, object?.readStorage);
   };
   return findProgress((name) => candidates.has(name), read);
+}
+
+async function searchShard(source: Source, spans: Span[]): Promise<Values | undefined> {
+  if (looksLikeSafetensors(await source.read(0, 4096), true)) return searchValues(source);
+  const found: (Values | undefined)[] = [];
+  for (const { key, offset, length } of spans.filter(({ zip }) => zip)) {
+    const values = await searchValues(sliceSource(source, offset, length));
+    found.push(values && { ...values, names: values.names.map(() => key) });
+  }
+  return mergeValues(found);
 }

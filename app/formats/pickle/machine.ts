@@ -58,9 +58,14 @@ export class Machine {
     }
   }
 
-  /** Stands in for a payload that was stepped over. */
-  pushUnread(): void {
+  /** Stands in for an opcode whose payload is too long to be read, and may not all be in `bytes`. */
+  stepOver(_op: Op, _bytes: Buffer, _start: number, _end: number): void {
+    this.pushUnread();
+  }
+
+  protected pushUnread(): Value {
     this.stack.push({ kind: 'bytes' });
+    return this.top();
   }
 
   result(): Value {
@@ -214,7 +219,7 @@ export class Machine {
   }
 }
 
-function memoIndex(op: Op, bytes: Buffer, start: number, end: number): number {
+export function memoIndex(op: Op, bytes: Buffer, start: number, end: number): number {
   if (op !== Op.GET && op !== Op.PUT) return bytes.readUIntLE(start, end - start);
   const index = textInteger(bytes.toString('latin1', start, end));
   if (typeof index !== 'number' || index < 0) throw new PickleFault('an object number is out of range');

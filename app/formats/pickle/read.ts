@@ -30,8 +30,8 @@ export type BrokenPickle =
 export type PickleReading = WholePickle | BrokenPickle;
 
 /** Reads the pickle that starts at `start`. Nothing in it is imported or called. */
-export async function readPickle(source: Source, start = 0): Promise<PickleReading> {
-  const decoder = new Decoder(start, source.size);
+export async function readPickle(source: Source, start = 0, machine = new Machine()): Promise<PickleReading> {
+  const decoder = new Decoder(machine, start, source.size);
   for (let window = FIRST_WINDOW; ;) {
     const from = decoder.position;
     const bytes = await source.read(from, window);
@@ -56,11 +56,11 @@ function tooLarge(what: string, limit: string): BrokenPickle {
 
 /** Splits windows of bytes into opcodes and their arguments. */
 class Decoder {
-  private readonly machine = new Machine();
   private opcodes = 0;
   private bytesKept = 0;
 
   constructor(
+    private readonly machine: Machine,
     public position: number,
     private readonly size: number,
   ) {}
@@ -98,7 +98,7 @@ class Decoder {
       if (base + end > this.size) return this.cut();
 
       if (end - start > LONGEST_PAYLOAD_READ) {
-        machine.pushUnread();
+        machine.stepOver(op, bytes, start, end);
       } else {
         if (end > bytes.length) return undefined;
         machine.apply(op, bytes, start, end);

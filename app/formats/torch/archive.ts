@@ -1,7 +1,8 @@
-import { crc32 } from 'node:zlib';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
+import { crc32 } from '../digest/crc';
 import { corrupt, crashing, overLimit, torn, type Contents, type Finding } from '../finding';
 import { LIMITS } from '../limits';
+import { PARTIAL_LABEL, partialSalvage } from '../partial';
 import { readPickle, type WholePickle } from '../pickle/read';
 import { bufferSource, sliceSource, type Source } from '../source';
 import { describeContents } from '../training/contents';
@@ -64,6 +65,7 @@ export async function checkTorchArchive(source: Source, directory: ZipDirectory)
     if (fault) return { finding: fault };
   }
   if (!find('version') && !find('.data/version')) return lacks('version', contents);
+  if (find(PARTIAL_LABEL)) return { finding: partialSalvage(format, contents) };
 
   return {
     finding: { verdict: 'whole', format, depth: 'quick', checksums: directory.checksums, contents },

@@ -14,7 +14,7 @@ const MAGIC = Buffer.from('8a0a6cfc9c46f9206aa85019', 'hex');
 const MAGIC_AS_TEXT = 'L119547037146038801333356L';
 /** The magic number, the format's version, system information, the object, and the order of the storages. */
 const PICKLES = 5;
-const COUNT_BYTES = 8;
+export const COUNT_BYTES = 8;
 
 /** The magic number follows the protocol, and under protocol 4 a frame header too. */
 export function isLegacyTorch(head: Buffer): boolean {
@@ -29,8 +29,14 @@ interface Place {
   end: number;
 }
 
+interface LegacyLayout {
+  object: WholePickle;
+  places: Map<string, Place>;
+  end: number;
+}
+
 /** The format of PyTorch 1.5 and older: five pickles, then each storage behind its item count. It has no end mark. */
-export async function checkLegacyTorch(source: Source, depth: Depth): Promise<Finding> {
+export async function readLegacyLayout(source: Source): Promise<LegacyLayout | Finding> {
   const pickles: WholePickle[] = [];
   while (pickles.length < PICKLES) {
     const reading = await readPickle(source, pickles.at(-1)?.end);
@@ -58,6 +64,13 @@ export async function checkLegacyTorch(source: Source, depth: Depth): Promise<Fi
     );
   }
 
+  return { object, places, end };
+}
+
+export async function checkLegacyTorch(source: Source, depth: Depth): Promise<Finding> {
+  const layout = await readLegacyLayout(source);
+  if ('verdict' in layout) return layout;
+  const { object, places, end } = layout;
   const contents = await describeContents(object.value, ({ key, bytes = 0 }) =>
     source.read((places.get(key)?.start ?? source.size) + COUNT_BYTES, bytes),
   );

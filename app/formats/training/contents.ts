@@ -2,7 +2,7 @@ import type { Contents, TrainingState } from '../finding';
 import { entriesOf, fieldOf, isNode, itemsOf, typeName, type Value } from '../pickle/values';
 import { scalarOf, type StorageReader } from './scalars';
 import { isTensor, walkValues } from './tensors';
-import { findProgress, OPTIMIZER_KEY, PROGRESS_HOLDER, WEIGHTS_KEY, type Progress } from './vocabulary';
+import { findProgress, isProgressKey, OPTIMIZER_KEY, PROGRESS_HOLDER, WEIGHTS_KEY, type Progress } from './vocabulary';
 
 /** Says what a whole pickle holds. */
 export async function describeContents(root: Value, readStorage?: StorageReader): Promise<Contents> {
@@ -16,18 +16,26 @@ export async function describePartial(root: Value): Promise<Contents> {
 }
 
 function progressOf(root: Value, readStorage?: StorageReader): Promise<Progress> {
+  return progressFrom(progressFields(root), readStorage);
+}
+
+/** The values that may be the step, the epoch or the loss. */
+export function progressFields(root: Value): Map<string, Value> {
   const named = (holder: Value): [string, Value][] =>
     entriesOf(holder).flatMap(([key, value]) => (typeof key === 'string' ? [[key.toLowerCase(), value]] : []));
   const outer = named(root);
   const holders = new Map(outer.filter(([key]) => PROGRESS_HOLDER.test(key)));
-  const fields = new Map([...[...holders.values()].flatMap(named), ...outer]);
+  return new Map([...[...holders.values()].flatMap(named), ...outer].filter(([key]) => isProgressKey(key)));
+}
+
+export function progressFrom(fields: Map<string, Value>, readStorage?: StorageReader): Promise<Progress> {
   return findProgress(
     (key) => fields.has(key),
     (key) => scalarOf(fields.get(key), readStorage),
   );
 }
 
-function classify(root: Value): { state: TrainingState; tensors: number } {
+export function classify(root: Value): { state: TrainingState; tensors: number } {
   let tensors = 0;
   let optimizer = false;
   let unexplained = false;

@@ -23,7 +23,7 @@ const ITEM_BYTES = new Map(
 );
 
 /** Reads the persistent id `('storage', class, key, device, count)`. */
-function asStorage(id: Value): Storage | undefined {
+export function asStorage(id: Value): Storage | undefined {
   const [tag, storageClass, key, , count] = itemsOf(id);
   if (tag !== 'storage' || typeof count !== 'number' || count < 0) return undefined;
   if (typeof key !== 'string' && typeof key !== 'number') return undefined;
@@ -89,13 +89,27 @@ export function walkValues(root: Value, visit: (node: Node, trail: Trail | undef
   }
 }
 
+const DEEPEST_NAME = 32;
+
+export function dottedName(last: Trail | undefined): string {
+  const keys: string[] = [];
+  for (let trail = last; trail && keys.length < DEEPEST_NAME; trail = trail.parent) keys.push(trail.key);
+  return keys.reverse().join('.');
+}
+
+/** Files that share a pickle's pattern share its value too. */
+const trailsByRoot = new WeakMap<Node, Map<string | undefined, Trail | undefined>>();
+
 /** The dotted name of the first tensor that uses a storage. */
 export function nameOfStorage(root: Value, key: string): string | undefined {
-  let found: Trail | undefined;
-  walkValues(root, (node, trail, tensor) => {
-    if (tensor && storageOfTensor(node)?.key === key) found ??= trail;
-  });
-  const keys: string[] = [];
-  for (let trail = found; trail; trail = trail.parent) keys.push(trail.key);
-  return found && excerpt(keys.reverse().join('.'));
+  if (!isNode(root)) return undefined;
+  const trails = trailsByRoot.get(root) ?? new Map<string | undefined, Trail | undefined>();
+  if (!trailsByRoot.has(root)) {
+    walkValues(root, (node, trail, tensor) => {
+      const own = tensor ? storageOfTensor(node)?.key : undefined;
+      if (!trails.has(own)) trails.set(own, trail);
+    });
+    trailsByRoot.set(root, trails);
+  }
+  return excerpt(dottedName(trails.get(key))) || undefined;
 }

@@ -10,6 +10,10 @@ const PROGRESS_KEYS = {
   loss: ['loss', 'train_loss', 'val_loss', 'valid_loss', 'eval_loss'],
 } as const;
 
+const ALL_PROGRESS_KEYS = new Set<string>(Object.values(PROGRESS_KEYS).flat());
+
+export const isProgressKey = (key: string): boolean => ALL_PROGRESS_KEYS.has(key);
+
 export type Progress = Pick<Contents, keyof typeof PROGRESS_KEYS>;
 
 /** Collects the step, epoch and loss, given a way to look up a number by its key. */

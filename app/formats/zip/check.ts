@@ -5,6 +5,7 @@ import { checkNpz } from '../npz';
 import type { Source } from '../source';
 import { describeCutArchive } from '../torch/cut-archive';
 import { checkTorchArchive, isTorchArchive } from '../torch/archive';
+import { skimTorchArchive } from '../torch/skim';
 import { describeZeroTail, trailingZeros } from '../zeros';
 import { ZipFault } from './archive';
 import { DEFLATED, labelOf, readDirectory, STORED, type ZipDirectory, type ZipRecord } from './directory';
@@ -35,6 +36,13 @@ export async function checkZip(source: Source, depth: Depth, named: boolean): Pr
   const format = formatAtHead(first);
   if (!named && format !== 'torch' && format !== 'torchscript') return undefined;
 
+  const skimmed = first && format === 'torch' && depth === 'quick' ? await skimTorchArchive(source, first) : undefined;
+  return skimmed ?? checkAnyZip(source, first, depth);
+}
+
+/** The general check, with no short cut. */
+export async function checkAnyZip(source: Source, first: LocalHeader | undefined, depth: Depth): Promise<Finding> {
+  const format = formatAtHead(first);
   const directory = await readDirectory(source);
   switch (directory.outcome) {
     case 'absent':

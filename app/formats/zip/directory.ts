@@ -10,8 +10,8 @@ const LOCATOR_SIGNATURE = 0x07064b50;
 const LOCATOR_BYTES = 20;
 const END64_SIGNATURE = 0x06064b50;
 const END64_BYTES = 56;
-const ENTRY_SIGNATURE = 0x02014b50;
-const ENTRY_BYTES = 46;
+export const ENTRY_SIGNATURE = 0x02014b50;
+export const ENTRY_BYTES = 46;
 const ZIP64_FIELD = 0x0001;
 const SEE_ZIP64 = 0xffffffff;
 const LONGEST_COMMENT = 0xffff;
@@ -89,7 +89,7 @@ export function labelOf(record: Pick<ZipRecord, 'name'>): string {
  * An end record near the tail proves nothing: it may close a zip that a tensor holds. It counts only if the
  * directory it describes, with offsets from byte 0 of the file, ends exactly where it begins.
  */
-async function findEnd(source: Source): Promise<EndRecord | undefined> {
+export async function findEnd(source: Source): Promise<EndRecord | undefined> {
   const tail = await readTail(source, END64_BYTES + LOCATOR_BYTES + END_BYTES + LONGEST_COMMENT);
   if (tail.length < END_BYTES) return undefined;
   const tailOffset = source.size - tail.length;

@@ -14,13 +14,22 @@ export interface LocalHeader {
 
 /** Torch leaves the CRC and sizes here at 0, so only the directory can say how long a record is. */
 export async function readLocalHeader(source: Pick<Source, 'read'>, offset: number): Promise<LocalHeader | undefined> {
-  let bytes = await source.read(offset, LOCAL_HEADER_BYTES + USUAL_NAME_AND_EXTRA);
-  if (bytes.length < LOCAL_HEADER_BYTES || !bytes.subarray(0, 4).equals(LOCAL_SIGNATURE)) return undefined;
-  // 8: compression method; 26: name length; 28: extra field length
-  const nameEnd = LOCAL_HEADER_BYTES + bytes.readUInt16LE(26);
-  const end = nameEnd + bytes.readUInt16LE(28);
-  if (end > bytes.length) bytes = await source.read(offset, end);
-  if (nameEnd > bytes.length) return undefined;
+  const bytes = await source.read(offset, LOCAL_HEADER_BYTES + USUAL_NAME_AND_EXTRA);
+  const length = lengthOfHeader(bytes);
+  return parseLocalHeader(length > bytes.length ? await source.read(offset, length) : bytes, offset);
+}
+
+/** 26: name length; 28: extra field length. 0 if the bytes start no header. */
+function lengthOfHeader(bytes: Buffer): number {
+  const isHeader = bytes.length >= LOCAL_HEADER_BYTES && bytes.readUInt32LE(0) === LOCAL_SIGNATURE.readUInt32LE(0);
+  return isHeader ? LOCAL_HEADER_BYTES + bytes.readUInt16LE(26) + bytes.readUInt16LE(28) : 0;
+}
+
+/** From the bytes that start at `offset`. */
+export function parseLocalHeader(bytes: Buffer, offset: number): LocalHeader | undefined {
+  const end = lengthOfHeader(bytes);
+  const nameEnd = end && LOCAL_HEADER_BYTES + bytes.readUInt16LE(26);
+  if (end === 0 || nameEnd > bytes.length) return undefined;
   return {
     name: bytes.toString('latin1', LOCAL_HEADER_BYTES, nameEnd),
     method: bytes.readUInt16LE(8),

@@ -2,19 +2,25 @@ import { formatNumber } from '../../text/wording';
 import type { Source } from '../source';
 import { Archive, ZipFault } from './archive';
 import { labelOf, STORED, type ZipDirectory, type ZipRecord } from './directory';
-import { readLocalHeader } from './local-header';
+import { readLocalHeader, type LocalHeader } from './local-header';
 
 /** Where a record's content starts. Throws `ZipFault` unless its own header agrees with the directory. */
 export async function locateData(source: Pick<Source, 'read'>, record: ZipRecord, limit: number): Promise<number> {
   const header = await readLocalHeader(source, record.headerOffset);
-  if (
-    header?.name !== record.name ||
-    header.method !== record.method ||
-    header.dataOffset + record.compressedSize > limit
-  ) {
-    throw new ZipFault(`the header of ${labelOf(record)}, at byte ${formatNumber(record.headerOffset)}, is wrong`);
-  }
+  if (!agreesWith(header, record, limit)) throw wrongHeader(record);
   return header.dataOffset;
+}
+
+export function agreesWith(header: LocalHeader | undefined, record: ZipRecord, limit: number): header is LocalHeader {
+  return (
+    header?.name === record.name &&
+    header.method === record.method &&
+    header.dataOffset + record.compressedSize <= limit
+  );
+}
+
+export function wrongHeader(record: ZipRecord): ZipFault {
+  return new ZipFault(`the header of ${labelOf(record)}, at byte ${formatNumber(record.headerOffset)}, is wrong`);
 }
 
 /** The first `most` bytes of a record's content. */

@@ -1,10 +1,22 @@
-import { crc32 } from 'node:zlib';
 import { countOf, formatBytes, formatNumber, sentences } from '../../text/wording';
-import { BlockReader } from '../block-reader';
+import { crc32 } from '../digest/crc';
+import { digestStretches, type Stretch } from '../digest/stretches';
 import type { Source } from '../source';
 import { Archive, ZipFault } from './archive';
 import { inFileOrder, STORED, type ZipDirectory, type ZipRecord } from './directory';
-import { locateData } from './records';
+import { parseLocalHeader } from './local-header';
+import { agreesWith, locateData, wrongHeader } from './records';
+
+/** A record from its header up to the next one's. Only a stored one's content can be checksummed as it lies. */
+function stretchOf(record: ZipRecord, end: number): Stretch {
+  const offset = record.headerOffset;
+  const open: Stretch['open'] = (head) => {
+    const header = parseLocalHeader(head, offset);
+    if (!agreesWith(header, record, end)) return undefined;
+    return { offset: header.dataOffset, length: record.method === STORED ? record.size : 0 };
+  };
+  return { offset, length: Math.max(1, end - offset), open };
+}
 
 /** The deep check: every record's header and CRC-32. Returns what is wrong. */
 export async function verifyRecords(
@@ -14,19 +26,21 @@ export async function verifyRecords(
 ): Promise<{ reason: string; onlyChecksums: boolean } | undefined> {
   const archive = await Archive.open(source, directory);
   const records = inFileOrder(await archive.records());
-  const blocks = new BlockReader(source);
+  const endOf = (index: number): number => Math.min(records[index + 1]?.headerOffset ?? Infinity, directory.offset);
+  const digests = await digestStretches(
+    source,
+    records.map((record, index) => stretchOf(record, endOf(index))),
+  );
 
-  const crcOf = async (record: ZipRecord, limit: number): Promise<number> => {
-    const start = await locateData(blocks, record, limit);
-    let crc = 0;
-    if (record.method === STORED) {
-      for await (const chunk of blocks.chunks(start, start + record.size)) crc = crc32(chunk, crc);
-    } else {
-      await archive.inflate(record, start, (chunk) => {
-        crc = crc32(chunk, crc);
-        return true;
-      });
-    }
+  const crcOf = async (record: ZipRecord, index: number): Promise<number> => {
+    const digest = digests[index];
+    if (!digest) throw wrongHeader(record);
+    let { crc } = digest;
+    if (record.method === STORED) return crc;
+    await archive.inflate(record, await locateData(source, record, endOf(index)), (chunk) => {
+      crc = crc32(chunk, crc);
+      return true;
+    });
     return crc;
   };
 
@@ -35,8 +49,7 @@ export async function verifyRecords(
   let onlyChecksums = true;
   for (const [index, record] of records.entries()) {
     try {
-      const crc = await crcOf(record, records[index + 1]?.headerOffset ?? directory.offset);
-      if (crc === record.crc || !directory.checksums) continue;
+      if ((await crcOf(record, index)) === record.crc || !directory.checksums) continue;
       first ??= `The checksum of ${describe(record)} is wrong: its ${formatBytes(record.size)} at byte ${formatNumber(record.headerOffset)} are not what was saved.`;
     } catch (error) {
       if (!(error instanceof ZipFault)) throw error;

@@ -3,7 +3,7 @@ import { isAccessoryName, isOptimizerName } from '../../layouts/paired-files';
 import { isBad } from '../../report';
 import { listOf } from '../../text/wording';
 import { nameWithProgress } from '../describe';
-import { isTrusted, isWhole, mainsOf, type Entry, type Save } from '../entries';
+import { entriesOfSlot, isTrusted, isWhole, mainsOf, type Entry, type Save } from '../entries';
 import { findUnsettled, type Judgement } from '../judge';
 import { compareProgress } from '../order';
 import type { Version } from '../resume';
@@ -54,10 +54,10 @@ function proposeReplace(planner: Planner, bad: Entry, source: Version | undefine
 function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
   const present = mainsOf(save).filter(({ checkpoint }) => checkpoint);
   if (present.length === 0 || present.some(({ checkpoint }) => isPinned(checkpoint))) return;
-  const brokenBackups = save.slots
-    .flatMap(({ leftovers }) => leftovers)
-    .filter((entry) => entry.checkpoint?.leftover?.kind === 'backup' && !isWhole(entry));
-  const removed = [...present, ...brokenBackups];
+  // Left behind, one whole file of a pair would pass for a save of its own.
+  const goesAlong = (entry: Entry): boolean =>
+    isWhole(entry) ? save.slots.length > 1 : entry.checkpoint?.leftover?.kind === 'backup';
+  const removed = [...present, ...save.slots.flatMap(({ leftovers }) => leftovers).filter(goesAlong)];
   const names = removed.map(({ name }) => name);
   const { latest } = planner.state;
   const caution = cautionAgainstSetAside(planner.state, save, bad);
@@ -73,7 +73,7 @@ function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
 
 function cautionAgainstSetAside({ resume, latest, saves }: Judgement, save: Save, bad: Entry): string | undefined {
   if (!resume || !latest) return LAST_COPY;
-  if (save.slots.some(({ leftovers }) => leftovers.some(isTrusted)) && save.slots.length === 1) {
+  if (save.slots.every((slot) => entriesOfSlot(slot).some(isTrusted))) {
     return 'An intact backup or temp file of it is there, and may be the better choice.';
   }
   if (bad.position.named.counters.length === 0) {

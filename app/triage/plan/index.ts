@@ -5,10 +5,12 @@ import { planCommits, planLoose } from './loose';
 import { Planner, type PlannedFix } from './planner';
 import { planRepoints } from './repoint';
 import { planRestores } from './restore';
+import { planRollBack } from './roll-back';
 
 /** A folder's fixes, in the order in which they apply. Each stage is judged on the result of those before it. */
 export function planFixes(folder: string, judgement: Judgement): PlannedFix[] {
   const planner = new Planner(folder, judgement);
+  planRollBack(planner);
   planCommits(planner);
   planner.settle();
   planRestores(planner);

@@ -10,7 +10,7 @@ import { compareProgress } from '../order';
 import type { JudgedPointer } from '../pointers';
 import { writerOf } from '../restart';
 import type { Version } from '../resume';
-import { trashSteps, type PlannedFix, type Planner } from './planner';
+import { trashSteps, type PlannedFix, type Planner, type Step } from './planner';
 
 export function planRepoints(planner: Planner): void {
   const { pointers, resume, latest } = planner.state;
@@ -99,20 +99,23 @@ function propose(
   caution?: string,
 ): PlannedFix {
   const temps = witnesses.map(({ pointer }) => pointer);
-  const { dialect, text, stamp } = temps[0] ?? (old as Pointer);
-  const isLink = (old?.stamp ?? stamp)?.kind === 'link';
   return planner.add({
     kind: 'repoint',
     summary: `Point ${name} at ${nameWithProgress(target)}.`,
     caution,
     names: [name, ...temps.map((temp) => temp.name)],
-    steps: [
-      ...trashSteps([old]),
-      isLink
-        ? { does: 'link', to: name, target: target.name }
-        : { does: 'write', to: name, text: dialect.spell(target.name, text) },
-      ...trashSteps(temps),
-    ],
+    steps: [...repointSteps(name, old, temps[0] ?? (old as Pointer), target.name), ...trashSteps(temps)],
     reliesOn: version?.entries ?? [target],
   });
+}
+
+/** The new pointer is spelled as `model` is. */
+export function repointSteps(name: string, old: Pointer | undefined, model: Pointer, target: string): Step[] {
+  const isLink = (old ?? model).stamp?.kind === 'link';
+  return [
+    ...trashSteps([old]),
+    isLink
+      ? { does: 'link', to: name, target }
+      : { does: 'write', to: name, text: model.dialect.spell(target, model.text) },
+  ];
 }

@@ -1,0 +1,29 @@
+interface Description {
+  label: string;
+  /** As an Electron accelerator. None is one that a browser keeps for itself. */
+  keys: string;
+  /** It needs no open folder. */
+  anywhere?: boolean;
+}
+
+const DESCRIPTIONS = {
+  open: { label: 'Open Folder…', keys: 'CmdOrCtrl+O', anywhere: true },
+  'make-resumable': { label: 'Make Resumable', keys: 'CmdOrCtrl+Enter' },
+  undo: { label: 'Undo Last Fix', keys: 'CmdOrCtrl+Alt+Z' },
+  rescan: { label: 'Check Again', keys: 'CmdOrCtrl+R' },
+  'deep-check': { label: 'Deep Check', keys: 'CmdOrCtrl+D' },
+  explain: { label: 'Paste an Error…', keys: 'CmdOrCtrl+E' },
+  report: { label: 'Report…', keys: 'CmdOrCtrl+S' },
+  find: { label: 'Search', keys: 'CmdOrCtrl+F' },
+  overview: { label: 'All Runs', keys: 'CmdOrCtrl+Alt+A' },
+  'next-run': { label: 'Next Run', keys: 'Alt+Down' },
+  'previous-run': { label: 'Previous Run', keys: 'Alt+Up' },
+  trash: { label: 'Trash', keys: 'CmdOrCtrl+Alt+B' },
+  settings: { label: 'Settings…', keys: 'CmdOrCtrl+,', anywhere: true },
+  shortcuts: { label: 'Keyboard Shortcuts', keys: 'F1', anywhere: true },
+} satisfies Record<string, Description>;
+
+export type Command = keyof typeof DESCRIPTIONS;
+
+/** What the native menu and the keyboard can ask of the page. */
+export const COMMANDS: Record<Command, Description> = DESCRIPTIONS;

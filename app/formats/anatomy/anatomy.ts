@@ -1,0 +1,39 @@
+import type { Value } from '../pickle/values';
+
+/** A run of tensor data in a file. Several tensors may be views of one. */
+export interface Block {
+  key: string;
+  /** Where its data starts, or would have. */
+  offset: number;
+  length: number;
+  /** Whether the file has all of it, under a header that is right. */
+  present: boolean;
+  /** What its CRC-32 must be, where the file says. */
+  crc?: number;
+}
+
+export interface Tensor {
+  name: string;
+  /** As PyTorch names it, without `torch.`. */
+  dtype: string;
+  shape: number[];
+  bytes: number;
+  /** Its blocks: none if its data is inside the pickle, and several if it is sparse. */
+  keys: string[];
+  /** For a dense tensor, the bytes of its block that it reaches. */
+  reach?: { start: number; end: number };
+}
+
+/** Where everything lies in a file, which may be torn. */
+export interface Anatomy {
+  format: 'torch' | 'torch-legacy' | 'safetensors' | 'pickle';
+  expectedSize: number;
+  /** In file order. */
+  blocks: Block[];
+  tensors: Tensor[];
+  /** What it holds, as inert data. For safetensors, its metadata. */
+  value: Value;
+  /** Its `data.pkl` or its header, if that is whole. */
+  structure?: { offset: number; length: number };
+  bigEndian?: boolean;
+}

@@ -1,0 +1,135 @@
+import type { Contents } from '../finding';
+import { Machine } from '../pickle/machine';
+import { Op } from '../pickle/opcodes';
+import { readPickle, type WholePickle } from '../pickle/read';
+import { itemsOf, type Value } from '../pickle/values';
+import { bufferSource } from '../source';
+import { classify, progressFields, progressFrom } from '../training/contents';
+import type { StorageReader } from '../training/scalars';
+import { storagesOf, type Storage } from '../training/tensors';
+
+export const LARGEST_PATTERN_BYTES = 2 ** 20;
+const MOST_PATTERNS = 32;
+const MOST_PATTERN_BYTES = 2 ** 22;
+
+const NUMBERS: Partial<Record<Op, (bytes: Buffer, at: number) => number>> = {
+  [Op.BININT1]: (bytes, at) => bytes.readUInt8(at),
+  [Op.BININT2]: (bytes, at) => bytes.readUInt16LE(at),
+  [Op.BININT]: (bytes, at) => bytes.readInt32LE(at),
+  [Op.BINFLOAT]: (bytes, at) => bytes.readDoubleBE(at),
+};
+
+interface Slot {
+  op: Op;
+  start: number;
+  end: number;
+}
+
+/** Leaves a token where each number of fixed width would be, and notes where in the pickle it lies. */
+class NumberTracer extends Machine {
+  readonly slots = new Map<Value | undefined, Slot>();
+
+  constructor(private readonly origin: number) {
+    super();
+  }
+
+  override apply(op: Op, bytes: Buffer, start: number, end: number): void {
+    if (!NUMBERS[op]) return super.apply(op, bytes, start, end);
+    const base = bytes.byteOffset - this.origin;
+    this.slots.set(this.pushUnread(), { op, start: base + start, end: base + end });
+  }
+}
+
+/**
+ * A pickle that has been read, kept for the next. The saves of one run have the same `data.pkl` but for a few numbers,
+ * such as the step and the loss. A pickle that matches in every other bit has the same opcodes, names and storages,
+ * so comparing it proves all that reading it would.
+ */
+export class Pattern {
+  readonly storages: Storage[];
+  /** For each storage by its number, the bytes that it needs. Absent unless they are numbered from 0. */
+  readonly needs?: Float64Array;
+  private readonly kind: Contents;
+  private readonly words: Int32Array;
+  /** The bits that must match. */
+  private readonly mask: Int32Array;
+  private readonly fields: Map<string, Value | Slot>;
+
+  constructor(
+    private readonly bytes: Buffer,
+    readonly pickle: WholePickle,
+    traced: WholePickle,
+    slots: NumberTracer['slots'],
+  ) {
+    this.storages = [...storagesOf(pickle.references).values()];
+    if (this.storages.every(({ key }, index) => key === String(index))) {
+      this.needs = Float64Array.from(this.storages, ({ bytes = 0 }) => bytes);
+    }
+    this.kind = classify(pickle.value);
+    const tracedFields = progressFields(traced.value);
+    const fields = [...progressFields(pickle.value)];
+    this.fields = new Map(fields.map(([key, value]) => [key, slots.get(tracedFields.get(key)) ?? value]));
+
+    // A storage's size is no free number.
+    const fixed = new Set<Value | undefined>(traced.references.flatMap(itemsOf));
+    const mask = new Uint8Array(pickle.end).fill(0xff);
+    for (const [token, { start, end }] of slots) if (!fixed.has(token)) mask.fill(0, start, end);
+    this.mask = new Int32Array(mask.buffer, 0, pickle.end >> 2);
+    this.words = new Int32Array(bytes.buffer, 0, pickle.end >> 2);
+  }
+
+  /** Whether the bytes, which must be aligned, start with a pickle like this one. */
+  matches(bytes: Buffer): boolean {
+    const { words, mask, pickle } = this;
+    if (bytes.length < pickle.end) return false;
+    const others = new Int32Array(bytes.buffer, bytes.byteOffset, words.length);
+    for (let at = 0; at < words.length; at++) {
+      if ((((words[at] as number) ^ (others[at] as number)) & (mask[at] as number)) !== 0) return false;
+    }
+    return this.bytes.compare(bytes, 4 * words.length, pickle.end, 4 * words.length, pickle.end) === 0;
+  }
+
+  /** What a matching pickle holds, with its own step, epoch and loss. */
+  async contentsOf(bytes: Buffer, readStorage: StorageReader): Promise<Contents> {
+    if (this.fields.size === 0) return { ...this.kind };
+    const valueOf = (field: Value | Slot): Value =>
+      typeof field === 'object' && field !== null && 'op' in field
+        ? (NUMBERS[field.op]?.(bytes, field.start) ?? null)
+        : field;
+    const fields = new Map([...this.fields].map(([key, field]) => [key, valueOf(field)]));
+    return { ...this.kind, ...(await progressFrom(fields, readStorage)) };
+  }
+}
+
+/** The most recently used first. */
+const patterns: Pattern[] = [];
+let learning: Promise<unknown> = Promise.resolve();
+
+export function findPattern(bytes: Buffer): Pattern | undefined {
+  const index = bytes.byteOffset % 4 === 0 ? patterns.findIndex((pattern) => pattern.matches(bytes)) : -1;
+  if (index > 0) patterns.unshift(...patterns.splice(index, 1));
+  return index < 0 ? undefined : patterns[0];
+}
+
+/** Nothing if the bytes are no whole pickle. One at a time, since the files that come together are alike. */
+export function learnPattern(given: Buffer): Promise<Pattern | undefined> {
+  const learn = async (): Promise<Pattern | undefined> => {
+    const known = findPattern(given);
+    if (known) return known;
+    const bytes = Buffer.from(new Uint8Array(given).buffer);
+    const tracer = new NumberTracer(bytes.byteOffset);
+    const pickle = await readPickle(bufferSource(bytes));
+    const traced = pickle.outcome === 'whole' ? await readPickle(bufferSource(bytes), 0, tracer) : undefined;
+    if (pickle.outcome !== 'whole' || traced?.outcome !== 'whole') return undefined;
+    patterns.unshift(new Pattern(bytes, pickle, traced, tracer.slots));
+    let kept = 0;
+    const excess = patterns.findIndex(
+      ({ pickle }, index) => index >= MOST_PATTERNS || (kept += pickle.end) > MOST_PATTERN_BYTES,
+    );
+    if (excess > 0) patterns.length = excess;
+    return patterns[0];
+  };
+  const learnt = learning.then(learn);
+  learning = learnt.catch(() => undefined);
+  return learnt;
+}

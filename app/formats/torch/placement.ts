@@ -1,0 +1,66 @@
+import type { Source } from '../source';
+import type { Storage } from '../training/tensors';
+import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';
+
+export const DESCRIPTOR = Buffer.from('PK\x07\x08', 'latin1');
+export const ALIGNMENT = 64;
+export const NEEDS_ZIP64 = 0xffffffff;
+const DESCRIPTOR_BYTES = 16;
+const PADDING_FIELD_BYTES = 4;
+const DIRECTORY_ENTRY_BYTES = 46;
+const END_RECORDS_BYTES = 98;
+const MOST_SMALL_RECORDS = 8;
+/** `version` and `.data/serialization_id`, with their headers. */
+export const CLOSING_RECORDS_BYTES = 300;
+
+export interface Place {
+  key: string;
+  headerOffset: number;
+  dataOffset: number;
+  /** The end of its content. */
+  end: number;
+}
+
+export interface Placement {
+  /** In file order. */
+  places: Place[];
+  /** The few bytes of text, such as `byteorder`, between `data.pkl` and the first tensor. */
+  notes: Map<string, string>;
+  /** About how long the finished file is. */
+  expectedSize: number;
+}
+
+/** Where `torch.save` puts each storage. `data.pkl` comes first and gives every length, so the rest is arithmetic. */
+export async function placeStorages(
+  source: Source,
+  folder: string,
+  pickleEnd: number,
+  storages: Storage[],
+): Promise<Placement> {
+  const notes = new Map<string, string>();
+  let next = pickleEnd + DESCRIPTOR_BYTES;
+  for (let count = 0; count < MOST_SMALL_RECORDS; count++) {
+    const header = await readLocalHeader(source, next);
+    if (!header || header.name.startsWith(`${folder}data/`)) break;
+    const content = await source.read(header.dataOffset, ALIGNMENT);
+    const length = content.indexOf(DESCRIPTOR);
+    if (length < 0) break;
+    notes.set(header.name.slice(folder.length), content.toString('latin1', 0, length));
+    next = header.dataOffset + length + DESCRIPTOR_BYTES;
+  }
+
+  const alignment = Number(/^[1-9]\d{0,4}$/.exec(notes.get('.storage_alignment') ?? '')?.[0] ?? ALIGNMENT);
+  // Before `.format_version` existed, tensors were written with their keys sorted as text.
+  const ordered = notes.has('.format_version') ? storages : storages.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+  const places = ordered.map(({ key, bytes = 0 }) => {
+    const headerOffset = next;
+    const wideFields = 2 * Number(bytes >= NEEDS_ZIP64) + Number(headerOffset >= NEEDS_ZIP64);
+    const extra = PADDING_FIELD_BYTES + (wideFields && 4 + 8 * wideFields);
+    const headerEnd = headerOffset + LOCAL_HEADER_BYTES + `${folder}data/${key}`.length + extra;
+    const dataOffset = Math.ceil(headerEnd / alignment) * alignment;
+    next = dataOffset + bytes + (bytes && DESCRIPTOR_BYTES + (wideFields && 8));
+    return { key, headerOffset, dataOffset, end: dataOffset + bytes };
+  });
+  const directoryBytes = (places.length + notes.size + 3) * (DIRECTORY_ENTRY_BYTES + folder.length + 8);
+  return { places, notes, expectedSize: next + CLOSING_RECORDS_BYTES + directoryBytes + END_RECORDS_BYTES };
+}

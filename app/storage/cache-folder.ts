@@ -1,0 +1,49 @@
+import { createHash } from 'node:crypto';
+import fs from 'node:fs/promises';
+import os from 'node:os';
+import nodePath from 'node:path';
+import { unlessStorageError } from './errors';
+import { Patience } from './patience';
+
+/** A home folder can hang too, and nothing in a cache is worth waiting for. */
+const TIMEOUT_SECONDS = 1;
+
+const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
+
+function userCacheFolder(): string {
+  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
+  if (XDG_CACHE_HOME) return XDG_CACHE_HOME;
+  if (process.platform === 'win32' && LOCALAPPDATA) return LOCALAPPDATA;
+  return nodePath.join(os.homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
+}
+
+/** Texts by key, in the user's cache folder. One that is damaged, or cannot be read or written, is simply not there. */
+export class CacheFolder {
+  private readonly patience = new Patience(TIMEOUT_SECONDS);
+  private readonly folder: string;
+  private names?: Promise<Set<string>>;
+
+  constructor(name: string) {
+    this.folder = nodePath.join(userCacheFolder(), 'ckpt-triage', name);
+  }
+
+  async read(key: string): Promise<string | undefined> {
+    this.names ??= this.attempt(() => fs.readdir(this.folder)).then((names) => new Set(names));
+    const names = await this.names;
+    if (names.size === 0 || !names.has(hashOf(key))) return undefined;
+    const stored = await this.attempt(() => fs.readFile(nodePath.join(this.folder, hashOf(key)), 'utf8'));
+    const text = stored?.slice(stored.indexOf('\n') + 1);
+    return text && stored?.startsWith(`${hashOf(text)}\n`) ? text : undefined;
+  }
+
+  async write(key: string, text: string): Promise<void> {
+    await this.attempt(async () => {
+      await fs.mkdir(this.folder, { recursive: true, mode: 0o700 });
+      await fs.writeFile(nodePath.join(this.folder, hashOf(key)), `${hashOf(text)}\n${text}`);
+    });
+  }
+
+  private attempt<T>(operation: () => Promise<T>): Promise<T | undefined> {
+    return this.patience.attend(operation, '.').catch(unlessStorageError);
+  }
+}

@@ -1,0 +1,53 @@
+import { groupBy } from '../collections';
+import { RUN_STATES, type Item, type Report, type Run } from '../report';
+import { describeCause } from './cause';
+import { parentPath } from './paths';
+import { printable } from './printable';
+import { countOf, formatBytes } from './wording';
+
+const MOST_ROWS = 100;
+
+/** Names come from the storage, so nothing in one may become a link, a tag or a table's border. */
+const plain = (text: string): string =>
+  printable(text).replace(/[\\`*[\]<>|~&@#]|(?<![a-z\d])_|_(?![a-z\d])|:(?=\/\/)/gi, '\\$&');
+
+const isNotable = ({ status, warnings }: Item): boolean => status !== 'healthy' || warnings.includes('non-finite');
+
+function tableOf(items: Item[]): string[] {
+  const rows = items
+    .filter(isNotable)
+    .map(
+      ({ path, status, size, reason }) =>
+        `| ${plain(path)} | ${status} | ${size === undefined ? '' : formatBytes(size)} | ${plain(reason)} |`,
+    );
+  if (rows.length === 0) return [];
+  const table = ['| File | Status | Size | Reason |', '| --- | --- | --- | --- |', ...rows.slice(0, MOST_ROWS)];
+  return [
+    table.join('\n'),
+    ...(rows.length > MOST_ROWS ? [`And ${countOf(rows.length - MOST_ROWS, 'more item')}.`] : []),
+  ];
+}
+
+/** The report for a colleague: each run's verdict, its problems and its fixes. */
+export function asMarkdown({ root, runs, items, fixes, space }: Report): string {
+  const itemsIn = groupBy(items, ({ path, partOf }) => parentPath(partOf ?? path));
+  const fixesIn = groupBy(fixes, ({ folder }) => folder);
+  const urgent = runs.toSorted((a, b) => RUN_STATES.indexOf(a.state) - RUN_STATES.indexOf(b.state));
+  const runAt = new Map<string, Run>(urgent.map((run) => [run.path, run]));
+  const sections = [...new Set([...runAt.keys(), ...itemsIn.keys()])].flatMap((folder) => {
+    const [run, own] = [runAt.get(folder), itemsIn.get(folder) ?? []];
+    const cause = describeCause(own, space);
+    return [
+      `## ${plain(folder === '.' ? root : folder)}`,
+      run && `${plain(run.restart.summary)} **${plain(run.verdict)}** ${plain(run.detail)}`,
+      run?.resumeWith && `Resume with: ${plain(run.resumeWith)} (it passed the ${run.check} check)`,
+      cause && `Likely cause: ${cause}`,
+      ...tableOf(own),
+      fixesIn
+        .get(folder)
+        ?.map(({ summary, recommended }) => `- ${recommended ? 'Recommended' : 'Offered'}: ${plain(summary)}`)
+        .join('\n'),
+    ];
+  });
+  return `${[`# Checkpoints in ${plain(root)}`, ...sections].filter(Boolean).join('\n\n')}\n`;
+}

@@ -1,0 +1,46 @@
+import type { Values } from '../formats/finding';
+import { countOf, excerpt, listOf } from '../text/wording';
+import { findingOf, type Entry } from './entries';
+import type { Judgement } from './judge';
+import { compareVersions, loadableVersion, type Version } from './resume';
+
+function valuesOf(entry: Entry): Values | undefined {
+  const finding = findingOf(entry);
+  return finding?.verdict === 'whole' ? finding.values : undefined;
+}
+
+export const isSearched = ({ entries }: Version): boolean => entries.some(valuesOf);
+
+export const holdsNaN = ({ entries }: Pick<Version, 'entries'>): boolean =>
+  entries.some((entry) => valuesOf(entry)?.nanTensors);
+
+/** The saves that training could go on from, the oldest first. */
+export function historyOf({ saves, hasFullState }: Judgement): Version[] {
+  return saves
+    .flatMap((save) => loadableVersion(save) ?? [])
+    .filter(({ weightsOnly }) => !(weightsOnly && hasFullState))
+    .sort(compareVersions);
+}
+
+export interface Divergence {
+  /** The newest save that is known to be finite. */
+  lastFinite?: Version;
+  /** The saves after it. */
+  after: Version[];
+}
+
+/** Nothing unless the resume point is known to hold NaN. */
+export function findDivergence(judgement: Judgement): Divergence | undefined {
+  if (!judgement.resume || !holdsNaN(judgement.resume)) return undefined;
+  const history = historyOf(judgement);
+  const index = history.findLastIndex((version) => isSearched(version) && !holdsNaN(version));
+  return { lastFinite: history[index], after: history.slice(index + 1) };
+}
+
+export function describeValues(values: Values | undefined): string | undefined {
+  if (!values) return undefined;
+  const { nanTensors, names } = values;
+  if (nanTensors === 0) return 'It holds no NaN.';
+  const first = listOf(names.slice(0, 3).map((name) => excerpt(name)));
+  return `${countOf(nanTensors, 'tensor')} ${nanTensors === 1 ? 'holds' : 'hold'} NaN${nanTensors > 3 ? ', among them' : ':'} ${first}.`;
+}

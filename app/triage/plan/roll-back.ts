@@ -1,0 +1,39 @@
+import { isFixedName } from '../../layouts/names';
+import { listOf } from '../../text/wording';
+import { nameWithProgress } from '../describe';
+import { findDivergence } from '../divergence';
+import { findUnsettled } from '../judge';
+import { isPinned, trashSteps, type Planner, type Step } from './planner';
+import { repointSteps } from './repoint';
+
+/** Offers to go back to the last finite save. It is judged on the folder as it stands, before any other fix. */
+export function planRollBack(planner: Planner): void {
+  const { before } = planner;
+  const { lastFinite, after = [] } = findDivergence(before) ?? {};
+  const removed = after.flatMap(({ entries }) => entries);
+  if (!lastFinite || removed.length === 0 || findUnsettled(before, lastFinite).length > 0) return;
+  if (removed.some(({ checkpoint }) => isPinned(checkpoint))) return;
+
+  const { lead, entries } = lastFinite;
+  const stamp = lead.checkpoint?.stamp;
+  // Without the name that it loads, a job would silently start from step 0.
+  const fixed = removed.filter(({ name }) => isFixedName(name));
+  if (!stamp || (fixed.length > 0 && (entries.length > 1 || stamp.kind !== 'file'))) return;
+  const pointers = before.pointers.filter(
+    ({ pointer, target }) => !pointer.leftover && pointer.followsNewest && target && removed.includes(target),
+  );
+  const names = removed.map(({ name }) => name).reverse();
+  const redirected = [...fixed, ...pointers.map(({ pointer }) => pointer)].map(({ name }) => name);
+  planner.add({
+    kind: 'roll-back',
+    summary: `Roll back to ${nameWithProgress(lead)}: move ${listOf(names)} to the trash${redirected.length > 0 ? `, and make ${listOf(redirected)} stand for it` : ''}.`,
+    caution: 'Those saves are whole, and the same data and settings may diverge again.',
+    names,
+    steps: [
+      ...pointers.flatMap(({ pointer }) => repointSteps(pointer.name, pointer, pointer, lead.name)),
+      ...trashSteps(removed.map(({ checkpoint }) => checkpoint)),
+      ...fixed.map(({ name }): Step => ({ does: 'copy', name: lead.name, stamp, to: name })),
+    ],
+    reliesOn: entries,
+  });
+}

@@ -1,0 +1,157 @@
+import { X } from 'lucide-react';
+import { Fragment, useMemo, useState, type ReactNode } from 'react';
+import type { Fix, FolderReport, Item, Warning } from '../../app/report';
+import { baseName } from '../../app/text/paths';
+import { printable } from '../../app/text/printable';
+import { formatBytes, formatNumber } from '../../app/text/wording';
+import { titleOf } from '../model/runs';
+import { relativesOf } from '../model/saves';
+import { Age } from '../parts/Age';
+import { FixButton } from '../parts/FixButton';
+import { StatusLabel } from '../parts/marks';
+import { copy } from '../state/actions';
+import { bridge } from '../state/bridge';
+import { ask, useAnswer } from '../state/requests';
+import { rootOf, setState, useStore } from '../state/store';
+import { ByteMap } from './ByteMap';
+import { Comparison } from './Comparison';
+import { Contents } from './Contents';
+import { RankGrid } from './RankGrid';
+import { Salvage } from './Salvage';
+
+const INSPECTED = ['torch', 'torch-legacy', 'safetensors', 'pickle'];
+const TABS = ['Evidence', 'Contents', 'Compare'] as const;
+/** Up to this size, a damaged file is read through without being asked. */
+const READ_UNASKED_BYTES = 64_000_000;
+
+const WARNINGS: Partial<Record<Warning, string>> = {
+  'no-checksum': 'It has no checksums, so damage to its data cannot be ruled out.',
+  'weights-only': 'It holds no optimizer state, so training from it starts with a fresh optimizer.',
+};
+
+interface Props {
+  item: Item;
+  folder: FolderReport;
+  fixes: Fix[];
+}
+
+function Facts({ item }: { item: Item }): ReactNode {
+  const count = (value: number | undefined): ReactNode => value !== undefined && formatNumber(value);
+  const facts: [string, ReactNode][] = [
+    ['Size', item.size !== undefined && formatBytes(item.size)],
+    ['Modified', item.modified && <Age time={item.modified} />],
+    ['Format', item.format],
+    ['Step', count(item.step)],
+    ['Epoch', count(item.epoch)],
+    ['Loss', item.loss?.toPrecision(4)],
+    ['Tensors', count(item.tensors)],
+    ['Infinite values', count(item.infinities)],
+    ['Passed', item.check && `the ${item.check} check`],
+    ['Every byte read', item.verified && <Age time={item.verified} />],
+  ];
+  return (
+    <dl>
+      {facts
+        .filter(([, value]) => value)
+        .map(([label, value]) => (
+          <Fragment key={label}>
+            <dt>{label}</dt>
+            <dd>{value}</dd>
+          </Fragment>
+        ))}
+    </dl>
+  );
+}
+
+function Tools({ item: { path, check, format } }: { item: Item }): ReactNode {
+  const root = useStore(rootOf);
+  const link = (label: string, act: () => Promise<unknown>): ReactNode => (
+    <button className="link" onClick={() => void act()}>
+      {label}
+    </button>
+  );
+  return (
+    <p className="links">
+      {check && format && link('Read every byte', () => ask('deepCheck', { items: [path] }))}
+      {check && format && link('Look for NaN', () => ask('deepCheck', { items: [path], values: true }))}
+      {link('Copy path', () => copy(`${root}/${path}`, 'the path'))}
+      {bridge.kind === 'desktop' && link('Show in file manager', () => ask('reveal', { item: path }))}
+    </p>
+  );
+}
+
+export function Details({ item, folder, fixes }: Props): ReactNode {
+  const root = useStore(rootOf);
+  const [tab, setTab] = useState<(typeof TABS)[number]>('Evidence');
+  const [askedToVerify, setAskedToVerify] = useState(false);
+  const canInspect = INSPECTED.includes(item.format ?? '') && item.status !== 'writing';
+  const isDamaged = item.check === undefined && canInspect;
+  const verify = askedToVerify || (isDamaged && (item.size ?? 0) <= READ_UNASKED_BYTES);
+  const answer = useAnswer(
+    'inspect',
+    canInspect ? { item: item.path, verify } : undefined,
+    `${item.modified} ${item.size}`,
+  );
+  const inspection = answer?.ok ? answer.value : undefined;
+  const relatives = useMemo(
+    () => (tab === 'Compare' ? relativesOf(item, folder.items) : []),
+    [tab, item, folder.items],
+  );
+  return (
+    <div className="details">
+      <header>
+        <h2>{titleOf(baseName(item.path), root)}</h2>
+        <button className="plain" aria-label="Close the details" onClick={() => setState({ current: undefined })}>
+          <X size={15} aria-hidden />
+        </button>
+      </header>
+      <StatusLabel status={item.status} />
+      <p>{printable(item.reason)}</p>
+      {item.warnings.map(
+        (warning) =>
+          WARNINGS[warning] && (
+            <p key={warning} className="muted">
+              {WARNINGS[warning]}
+            </p>
+          ),
+      )}
+      {fixes.map((fix) => (
+        <div key={fix.id} className="offer">
+          <p>{printable(fix.summary)}</p>
+          <FixButton fixes={[fix]} />
+        </div>
+      ))}
+      {isDamaged && (item.format === 'torch' || item.format === 'safetensors') && <Salvage item={item} />}
+      {canInspect && (
+        <div className="tabs">
+          {TABS.map((name) => (
+            <button key={name} className="plain" aria-pressed={name === tab} onClick={() => setTab(name)}>
+              {name}
+            </button>
+          ))}
+        </div>
+      )}
+      {canInspect && !inspection && (
+        <p className="muted">{answer?.ok === false ? printable(answer.message) : 'Reading…'}</p>
+      )}
+      {tab === 'Evidence' && (
+        <>
+          {inspection && (
+            <ByteMap inspection={inspection} onVerify={isDamaged ? () => setAskedToVerify(true) : undefined} />
+          )}
+          <RankGrid item={item} folder={folder} />
+          {item.loaderError && (
+            <section>
+              <h3>The loader will say</h3>
+              <pre>{printable(item.loaderError)}</pre>
+            </section>
+          )}
+          <Facts item={item} />
+          <Tools item={item} />
+        </>
+      )}
+      {tab === 'Contents' && inspection && <Contents inspection={inspection} />}
+      {tab === 'Compare' && inspection && <Comparison item={item} inspection={inspection} relatives={relatives} />}
+    </div>
+  );
+}

@@ -1,0 +1,49 @@
+import { LifeBuoy } from 'lucide-react';
+import { useState, type ReactNode } from 'react';
+import type { Item } from '../../app/report';
+import { printable } from '../../app/text/printable';
+import { listOf, sentences } from '../../app/text/wording';
+import { tell } from '../state/actions';
+import { ask } from '../state/requests';
+import { isReadOnly, setState, useStore } from '../state/store';
+
+async function write(item: string): Promise<void> {
+  const result = await ask('salvage', { item });
+  if (result) tell(sentences(result.written && `Wrote ${result.written}.`, result.summary));
+}
+
+/** First says what can be had, and writes only when that is confirmed. */
+async function assess(item: string): Promise<void> {
+  const plan = await ask('assessSalvage', { item });
+  if (!plan) return;
+  if (plan.whole === 0) return tell(plan.summary);
+  const outcome =
+    plan.lost.length === 0
+      ? 'The new file will be a full checkpoint, and will be offered in the place of this one.'
+      : `The new file will leave out ${listOf(plan.lost, 5)}. It is labelled as partial, and no job will pick it up.`;
+  setState({
+    question: {
+      title: 'Salvage what is whole?',
+      paragraphs: [plan.summary, outcome, `It is written beside ${printable(item)}, which is not changed.`],
+      confirm: 'Write the new file',
+      onConfirm: () => void write(item),
+    },
+  });
+}
+
+export function Salvage({ item }: { item: Item }): ReactNode {
+  const readOnly = useStore(isReadOnly);
+  const [busy, setBusy] = useState(false);
+  const start = (): void => {
+    setBusy(true);
+    void assess(item.path).finally(() => setBusy(false));
+  };
+  return (
+    <div className="offer">
+      <p>Copy the tensors that are whole into a new file.</p>
+      <button disabled={readOnly || busy} onClick={start}>
+        <LifeBuoy size={14} aria-hidden /> Salvage…
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,24 @@
+import { X } from 'lucide-react';
+import { useEffect, useRef, type ReactNode } from 'react';
+import { setState } from '../state/store';
+
+export const closeDialog = (): void => setState({ dialog: undefined, question: undefined });
+
+/** The browser's own modal, which traps the focus, closes on Escape and gives the focus back. */
+export function Dialog({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => {
+    const before = document.activeElement as HTMLElement | null;
+    dialog.current?.showModal();
+    return () => before?.focus();
+  }, []);
+  return (
+    <dialog ref={dialog} aria-label={title} onClose={closeDialog}>
+      <h2>{title}</h2>
+      {children}
+      <button className="plain close" aria-label="Close" onClick={closeDialog}>
+        <X size={16} aria-hidden />
+      </button>
+    </dialog>
+  );
+}

@@ -1,0 +1,44 @@
+import type { ReactNode } from 'react';
+import { printable } from '../../app/text/printable';
+import { useStore, type DialogName, type Question } from '../state/store';
+import { closeDialog, Dialog } from './Dialog';
+import { Explain } from './Explain';
+import { FolderPicker } from './FolderPicker';
+import { ReportDialog } from './ReportDialog';
+import { SettingsDialog } from './SettingsDialog';
+import { Shortcuts } from './Shortcuts';
+
+const DIALOGS: Record<DialogName, () => ReactNode> = {
+  folders: FolderPicker,
+  explain: Explain,
+  report: ReportDialog,
+  settings: SettingsDialog,
+  shortcuts: Shortcuts,
+};
+
+/** Cancel comes first, so that it has the focus. */
+function Confirmation({ question }: { question: Question }): ReactNode {
+  const confirm = (): void => {
+    closeDialog();
+    question.onConfirm();
+  };
+  return (
+    <Dialog title={question.title}>
+      {question.paragraphs.map((text, index) => (
+        <p key={index}>{printable(text)}</p>
+      ))}
+      <div className="buttons">
+        <button onClick={closeDialog}>Cancel</button>
+        <button className={question.final ? 'danger' : 'primary'} onClick={confirm}>
+          {question.confirm}
+        </button>
+      </div>
+    </Dialog>
+  );
+}
+
+export function Dialogs(): ReactNode {
+  const [name, question] = [useStore((state) => state.dialog), useStore((state) => state.question)];
+  const Shown = name && DIALOGS[name];
+  return question ? <Confirmation question={question} /> : Shown && <Shown />;
+}

@@ -1,0 +1,30 @@
+import { Fragment, type ReactNode } from 'react';
+import { COMMANDS } from '../../app/commands';
+import { isMac } from '../state/commands';
+import { Dialog } from './Dialog';
+
+const IN_THE_LIST = [
+  { label: 'Move through the files', keys: '↑ ↓' },
+  { label: 'Open or close a folder checkpoint', keys: '→ ←' },
+  { label: 'Select several', keys: 'Shift+↑ ↓' },
+  { label: 'Select all', keys: 'CmdOrCtrl+A' },
+  { label: "Apply the row's fix", keys: 'Enter' },
+  { label: 'Close the details', keys: 'Esc' },
+];
+
+export function Shortcuts(): ReactNode {
+  return (
+    <Dialog title="Keyboard shortcuts">
+      <dl className="shortcuts">
+        {[...Object.values(COMMANDS), ...IN_THE_LIST].map(({ label, keys }) => (
+          <Fragment key={label}>
+            <dt>{label}</dt>
+            <dd>
+              <kbd>{keys.replace('CmdOrCtrl', isMac ? '⌘' : 'Ctrl')}</kbd>
+            </dd>
+          </Fragment>
+        ))}
+      </dl>
+    </Dialog>
+  );
+}

@@ -1,0 +1,80 @@
+import { groupBy, sumOf } from '../../app/collections';
+import type { Fix, FixKind, FolderReport, Item } from '../../app/report';
+import { baseName } from '../../app/text/paths';
+
+export const FIX_LABELS: Record<FixKind, string> = {
+  restore: 'Restore',
+  promote: 'Promote',
+  replace: 'Replace',
+  repoint: 'Repoint',
+  'set-aside': 'Set aside',
+  'roll-back': 'Roll back',
+  delete: 'Delete',
+};
+
+/** Each item's fixes, the recommended first. */
+export function fixesByItem(fixes: Fix[]): Map<string, Fix[]> {
+  const ordered = fixes.toSorted((a, b) => Number(b.recommended) - Number(a.recommended));
+  const pairs = ordered.flatMap((fix) => fix.items.map((path) => ({ path, fix })));
+  return new Map([...groupBy(pairs, ({ path }) => path)].map(([path, own]) => [path, own.map(({ fix }) => fix)]));
+}
+
+export function staleTempFixes({ fixes, items }: FolderReport): Fix[] {
+  const deletions = fixes.filter(({ kind, recommended }) => kind === 'delete' && recommended);
+  if (deletions.length === 0) return [];
+  const temps = new Set(items.flatMap(({ kind, path }) => (kind === 'temp' ? path : [])));
+  return deletions.filter((fix) => fix.items.every((path) => temps.has(path)));
+}
+
+/** What "Make resumable" applies: all that is recommended, but for temp files, which are in no restart's way. */
+export function fixesThatResume(folder: FolderReport): Fix[] {
+  const tidying = new Set(staleTempFixes(folder));
+  return folder.fixes.filter((fix) => fix.recommended && !tidying.has(fix));
+}
+
+/** What the recommended fixes would move to the trash. */
+export function reclaimableBytes({ fixes }: FolderReport): number {
+  return sumOf(fixes, ({ bytes, recommended }) => (recommended ? bytes : 0));
+}
+
+/** A decision that only the user can make. */
+export interface Choice {
+  question: string;
+  /** The ways to act. */
+  options: Fix[];
+  /** What comes of doing nothing. */
+  otherwise: string;
+}
+
+function chooseBetween(options: Fix[], item: Item): Choice | undefined {
+  const name = baseName(item.path);
+  const has = (...kinds: FixKind[]): boolean => options.some(({ kind }) => kinds.includes(kind));
+  if (has('roll-back')) {
+    const otherwise = 'A restart goes on from values that are NaN.';
+    return { question: 'Training has diverged. Go back to the last finite save?', options, otherwise };
+  }
+  if (has('restore', 'promote')) return { question: `Should the job load ${name}?`, options, otherwise: item.reason };
+  if (item.kind === 'rendezvous') {
+    return { question: `Is the job that made ${name} dead?`, options, otherwise: item.reason };
+  }
+  if (item.kind === 'backup' && item.status === 'orphaned' && item.intact) {
+    return { question: `Is ${name} still needed?`, options, otherwise: item.reason };
+  }
+  if (!has('repoint')) return undefined;
+  return item.kind === 'pointer'
+    ? { question: `Should ${name} name the newest save?`, options, otherwise: item.reason }
+    : { question: `Should the job resume from ${name}?`, options, otherwise: 'The job starts from step 0.' };
+}
+
+/** The offered fixes that bear on a restart. The rest are tidying, and stay on their rows. */
+export function choicesOf({ fixes, items }: FolderReport): Choice[] {
+  const offered = groupBy(
+    fixes.filter(({ recommended }) => !recommended),
+    (fix) => fix.items[0],
+  );
+  if (offered.size === 0) return [];
+  return items.flatMap((item) => {
+    const options = offered.get(item.path);
+    return (options && chooseBetween(options, item)) ?? [];
+  });
+}

@@ -1,0 +1,36 @@
+import { isProblem, RUN_STATES, type FolderReport, type RunState } from '../../app/report';
+import { compareNames, ROOT } from '../../app/text/paths';
+import { printable } from '../../app/text/printable';
+
+export function titleOf(folder: string, root: string): string {
+  return printable(folder === ROOT ? (root.split(/[\\/]/).findLast(Boolean) ?? root) : folder);
+}
+
+const counted = new WeakMap<FolderReport, number>();
+
+/** A bad part is not counted again beside its folder. */
+export function countProblems(folder: FolderReport): number {
+  const count =
+    counted.get(folder) ??
+    folder.items.filter(({ status, partOf }) => isProblem(status) && (!partOf || status === 'orphaned')).length;
+  counted.set(folder, count);
+  return count;
+}
+
+/** A folder that is no run is judged by its problems alone. */
+export function stateOf(folder: FolderReport): RunState {
+  if (folder.run) return folder.run.state;
+  if (folder.pending) return 'undecided';
+  return countProblems(folder) > 0 ? 'attention' : 'ready';
+}
+
+/** Those that cannot resume come first. */
+export function sortedFolders(folders: ReadonlyMap<string, FolderReport>): FolderReport[] {
+  const ranked = [...folders.values()].map((folder) => ({
+    folder,
+    urgency: 2 * RUN_STATES.indexOf(stateOf(folder)) - Number(countProblems(folder) > 0),
+  }));
+  return ranked
+    .sort((a, b) => a.urgency - b.urgency || compareNames(a.folder.path, b.folder.path))
+    .map(({ folder }) => folder);
+}

@@ -1,0 +1,35 @@
+import { useMemo, type ReactNode } from 'react';
+import type { FolderReport } from '../../app/report';
+import { printable } from '../../app/text/printable';
+import { choicesOf, FIX_LABELS } from '../model/fixes';
+import { FixButton } from '../parts/FixButton';
+import { applyFixes } from '../state/actions';
+
+/** Any others are still on their rows. */
+const MOST_ASKED = 2;
+
+export function Choices({ folder }: { folder: FolderReport }): ReactNode {
+  const choices = useMemo(() => choicesOf(folder), [folder]);
+  return choices.slice(0, MOST_ASKED).map(({ question, options, otherwise }) => (
+    <section key={question} className="choice" aria-label={printable(question)}>
+      <h2>{printable(question)}</h2>
+      <div className="sides">
+        {options.map((fix) => (
+          <div key={fix.id}>
+            <p>
+              {printable(fix.summary)} <span className="muted">{printable(fix.caution ?? '')}</span>
+            </p>
+            <FixButton fixes={[fix]} apply={applyFixes}>
+              {FIX_LABELS[fix.kind]}
+            </FixButton>
+          </div>
+        ))}
+        <div>
+          <p>
+            Or leave it as it is. <span className="muted">{printable(otherwise)}</span>
+          </p>
+        </div>
+      </div>
+    </section>
+  ));
+}

@@ -1,0 +1,15 @@
+import { Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { sumOf } from '../../app/collections';
+import type { Fix } from '../../app/report';
+import { countOf, formatBytes } from '../../app/text/wording';
+import { FixButton } from '../parts/FixButton';
+
+export function DeleteTemps({ fixes }: { fixes: Fix[] }): ReactNode {
+  return (
+    <FixButton fixes={fixes}>
+      <Trash2 size={14} aria-hidden />
+      Delete {countOf(fixes.length, 'stale temp file')} ({formatBytes(sumOf(fixes, ({ bytes }) => bytes))})
+    </FixButton>
+  );
+}

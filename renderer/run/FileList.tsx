@@ -1,0 +1,129 @@
+import { ArrowDown, ArrowUp, ChevronDown, ChevronRight } from 'lucide-react';
+import { useMemo, type ReactNode } from 'react';
+import type { Fix, FolderReport, Item } from '../../app/report';
+import { baseName, ROOT } from '../../app/text/paths';
+import { printable } from '../../app/text/printable';
+import { formatBytes } from '../../app/text/wording';
+import { comparerFor, narrow, type Sort } from '../model/rows';
+import { titleOf } from '../model/runs';
+import { useSorted } from '../model/use-sorted';
+import { Age } from '../parts/Age';
+import { FixButton } from '../parts/FixButton';
+import { StatusLabel } from '../parts/marks';
+import { VirtualList } from '../parts/VirtualList';
+import { rootOf, setState, useStore } from '../state/store';
+import { expand, onListKey, onRowClick } from './selection';
+
+const COLUMNS: [Sort['by'], string][] = [
+  ['name', 'Name'],
+  ['status', 'Status'],
+  ['size', 'Size'],
+  ['modified', 'Modified'],
+];
+
+function Header(): ReactNode {
+  const sort = useStore((state) => state.sort);
+  const Arrow = sort.descending ? ArrowDown : ArrowUp;
+  const sortBy = (by: Sort['by']): void =>
+    setState({ sort: { by, descending: by === sort.by ? !sort.descending : by === 'size' || by === 'modified' } });
+  return (
+    <div className="row head" role="toolbar" aria-label="Sort by">
+      {COLUMNS.map(([by, label]) => (
+        <button key={by} className={`plain ${by}-cell`} aria-pressed={by === sort.by} onClick={() => sortBy(by)}>
+          {label} {by === sort.by && <Arrow size={12} aria-hidden />}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function NameCell({ item, folder, open }: { item: Item; folder: FolderReport; open?: boolean }): ReactNode {
+  const root = useStore(rootOf);
+  const { path, partOf, reason, warnings } = item;
+  const Chevron = open ? ChevronDown : ChevronRight;
+  const name = partOf && partOf !== ROOT ? path.slice(partOf.length + 1) : partOf ? path : baseName(path);
+  return (
+    <span role="gridcell" className={`name-cell ${partOf ? 'part' : ''}`}>
+      <span className="twist">
+        {open !== undefined && (
+          <button
+            className="plain"
+            tabIndex={-1}
+            aria-label={open ? 'Hide its parts' : 'Show all its parts'}
+            onClick={() => expand(path, !open)}
+          >
+            <Chevron size={14} aria-hidden />
+          </button>
+        )}
+      </span>
+      <span className="two" title={`${printable(path)}\n${printable(reason)}`}>
+        <span className="title">
+          <span className="clip">{titleOf(name, root)}</span>
+          {folder.run?.resume === path && <span className="tag">resume point</span>}
+          {warnings.includes('non-finite') && <span className="tag unknown">NaN</span>}
+        </span>
+        <span className="clip muted">{printable(reason)}</span>
+      </span>
+    </span>
+  );
+}
+
+export function FileList({ folder, fixes }: { folder: FolderReport; fixes: Map<string, Fix[]> }): ReactNode {
+  const [filter, search] = [useStore((state) => state.filter), useStore((state) => state.search)];
+  const [current, selected] = [useStore((state) => state.current), useStore((state) => state.selected)];
+  const [expanded, sort] = [useStore((state) => state.expanded), useStore((state) => state.sort)];
+  const sorted = useSorted(
+    folder.items,
+    useMemo(() => comparerFor(sort), [sort]),
+  );
+  const rows = useMemo(() => narrow(sorted, { filter, search, expanded }), [sorted, filter, search, expanded]);
+  const at = useMemo(() => rows.items.findIndex(({ path }) => path === current), [rows, current]);
+  if (rows.items.length === 0) return <p className="message muted">No file matches.</p>;
+  return (
+    <div className="files">
+      <Header />
+      <VirtualList
+        rows={rows.items}
+        rowHeight={46}
+        current={at}
+        role="treegrid"
+        tabIndex={0}
+        aria-label="Files"
+        aria-multiselectable
+        aria-rowcount={rows.items.length}
+        aria-activedescendant={at < 0 ? undefined : `row-${at}`}
+        onKeyDown={(event) => onListKey(rows, at, fixes, event)}
+      >
+        {(item, style, index) => (
+          <div
+            key={item.path}
+            id={`row-${index}`}
+            role="row"
+            className={`row ${index === at ? 'current' : ''}`}
+            style={style}
+            data-path={item.path}
+            aria-rowindex={index + 1}
+            aria-level={item.partOf ? 2 : 1}
+            aria-expanded={rows.folders.get(item.path)}
+            aria-selected={selected.has(item.path)}
+            onClick={(event) => onRowClick(rows, index, event)}
+          >
+            <NameCell item={item} folder={folder} open={rows.folders.get(item.path)} />
+            <span role="gridcell">
+              <StatusLabel status={item.status} />
+            </span>
+            <span role="gridcell" className="size-cell muted">
+              {item.size !== undefined && formatBytes(item.size)}
+            </span>
+            <span role="gridcell" className="modified-cell muted">
+              <Age time={item.modified} />
+            </span>
+            <span role="gridcell" className="fix-cell">
+              <FixButton tabIndex={-1} fixes={fixes.get(item.path)?.slice(0, 1) ?? []} />
+            </span>
+          </div>
+        )}
+      </VirtualList>
+    </div>
+  );
+}

@@ -1,0 +1,124 @@
+import { Copy, Undo2, Wrench } from 'lucide-react';
+import { useMemo, type ReactNode } from 'react';
+import type { FolderReport, Run } from '../../app/report';
+import { describeCause } from '../../app/text/cause';
+import { printable } from '../../app/text/printable';
+import { describeShortage } from '../../app/text/space';
+import { countOf, formatNumber } from '../../app/text/wording';
+import { fixesThatResume } from '../model/fixes';
+import { countProblems, stateOf } from '../model/runs';
+import { FixButton } from '../parts/FixButton';
+import { RunMark } from '../parts/marks';
+import { copy, tell, undo } from '../state/actions';
+import { ask } from '../state/requests';
+import { isReadOnly, useStore } from '../state/store';
+
+const MOST_STEPS_LISTED = 4;
+
+function Checked({ run }: { run: Run }): ReactNode {
+  const findLastFinite = async (): Promise<void> => {
+    const summary = await ask('findLastFinite', { run: run.path });
+    if (summary) tell(summary);
+  };
+  if (!run.resume) return null;
+  return (
+    <p className="muted checked">
+      <span>
+        {run.check === 'deep' ? 'Every byte of it has been read.' : 'Its structure was checked, but not every byte.'}
+      </span>
+      {run.check !== 'deep' && (
+        <button className="link" onClick={() => void ask('verifyResumePoint', { run: run.path })}>
+          Verify the resume point
+        </button>
+      )}
+      {!run.lastFinite && (
+        <button className="link" onClick={() => void findLastFinite()}>
+          Find the last finite checkpoint
+        </button>
+      )}
+    </p>
+  );
+}
+
+function Actions({ folder }: { folder: FolderReport }): ReactNode {
+  const batch = useStore(({ mended }) => mended.get(folder.path));
+  const readOnly = useStore(isReadOnly);
+  const { run, items, path } = folder;
+  const fixes = useMemo(() => fixesThatResume(folder), [folder]);
+  const isWriting = useMemo(() => items.some(({ status }) => status === 'writing'), [items]);
+  const resumeWith = fixes.length === 0 && run?.resume === run?.latest && run?.resumeWith;
+  return (
+    <div className="actions">
+      <FixButton className="primary" fixes={fixes}>
+        <Wrench size={14} aria-hidden /> {run && run.state !== 'ready' ? 'Make resumable' : 'Tidy up'}
+      </FixButton>
+      {fixes.length > 0 && (
+        <ol aria-label="Steps">
+          {fixes.slice(0, MOST_STEPS_LISTED).map(({ id, summary }) => (
+            <li key={id}>{printable(summary)}</li>
+          ))}
+          <li className="muted">
+            {fixes.length > MOST_STEPS_LISTED && `And ${formatNumber(fixes.length - MOST_STEPS_LISTED)} more. `}
+            It can be undone.
+          </li>
+        </ol>
+      )}
+      {isWriting && !readOnly && (
+        <button
+          title="Watches for a few seconds that nothing grows, and then ends the quiet period."
+          onClick={() => void ask('declareDead', { run: path })}
+        >
+          The job is dead
+        </button>
+      )}
+      {resumeWith && (
+        <span className="resume">
+          <code className="clip" title={printable(resumeWith)}>
+            {printable(resumeWith)}
+          </code>
+          <button aria-label="Copy how to resume" onClick={() => void copy(resumeWith, 'how to resume')}>
+            <Copy size={14} aria-hidden /> Copy
+          </button>
+        </span>
+      )}
+      {batch && (
+        <button onClick={() => void undo(batch)}>
+          <Undo2 size={14} aria-hidden /> Undo
+        </button>
+      )}
+    </div>
+  );
+}
+
+export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
+  const space = useStore(({ snapshot }) => snapshot.space);
+  const { run, pending, items } = folder;
+  const cause = useMemo(() => describeCause(items, space), [items, space]);
+  const shortage = run && describeShortage(run, space);
+  return (
+    <section className={`verdict ${stateOf(folder)}`} aria-label="Verdict">
+      <RunMark state={stateOf(folder)} size={22} />
+      <div>
+        {run ? (
+          <>
+            <h2>{printable(run.restart.summary)}</h2>
+            <p>
+              <strong>{printable(run.verdict)}</strong> {printable(run.detail)}
+            </p>
+            <Checked run={run} />
+          </>
+        ) : (
+          <h2>
+            {pending
+              ? 'Checking the newest saves…'
+              : `No job resumes from this folder. It has ${countOf(countProblems(folder), 'problem')}.`}
+          </h2>
+        )}
+        {cause && <p className="muted">Likely cause: {printable(cause)}</p>}
+        {shortage && <p className="bad">{shortage}</p>}
+        {run && pending && <p className="muted">Older saves are still being checked.</p>}
+        <Actions folder={folder} />
+      </div>
+    </section>
+  );
+}

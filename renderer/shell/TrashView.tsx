@@ -1,0 +1,64 @@
+import { Trash2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { sumOf } from '../../app/collections';
+import { printable } from '../../app/text/printable';
+import { countOf, formatBytes } from '../../app/text/wording';
+import { Age } from '../parts/Age';
+import { Message } from '../parts/Message';
+import { VirtualList } from '../parts/VirtualList';
+import { confirmEmptyTrash, tell, undo } from '../state/actions';
+import { ask } from '../state/requests';
+import { isReadOnly, useStore } from '../state/store';
+
+async function putBack(id: string): Promise<void> {
+  const path = await ask('putBack', { id });
+  if (path) tell(`Put back ${path}.`);
+}
+
+export function TrashView(): ReactNode {
+  const items = useStore(({ snapshot }) => snapshot.trash);
+  const readOnly = useStore(isReadOnly);
+  if (items.length === 0) {
+    return (
+      <Message icon={Trash2} title="The trash is empty">
+        <p>Whatever a fix removes or replaces is kept here, beside its run, until you empty it.</p>
+      </Message>
+    );
+  }
+  return (
+    <>
+      <div className="heading">
+        <div>
+          <h1>Trash</h1>
+          <p className="muted">
+            {countOf(items.length, 'item')}, {formatBytes(sumOf(items, ({ bytes }) => bytes))}. It is on the same disk,
+            and still counts against your quota.
+          </p>
+        </div>
+        <button disabled={readOnly} onClick={() => void undo()}>
+          Undo last fix
+        </button>
+        <button className="danger" disabled={readOnly} onClick={() => confirmEmptyTrash(items)}>
+          Empty the trash…
+        </button>
+      </div>
+      <VirtualList rows={items} rowHeight={54} className="cards">
+        {({ id, from, path, bytes, time, by }, style) => (
+          <div key={id} className="line" style={style}>
+            <span className="two" title={printable(path)}>
+              <strong className="clip">{printable(from ?? path)}</strong>
+              <span className="clip muted">
+                {time ? 'Trashed ' : 'Nothing says where it came from.'}
+                <Age time={time} /> {by && `by ${printable(by)}`}
+              </span>
+            </span>
+            <span className="muted">{formatBytes(bytes)}</span>
+            <button disabled={readOnly || !from} onClick={() => void putBack(id)}>
+              Put back
+            </button>
+          </div>
+        )}
+      </VirtualList>
+    </>
+  );
+}

@@ -1,0 +1,41 @@
+import type { Update } from '../../app/api';
+import { isProblem } from '../../app/report';
+import { applyUpdate, type Snapshot } from '../../app/snapshot';
+import { printable } from '../../app/text/printable';
+import { countOf } from '../../app/text/wording';
+import { titleOf } from '../model/runs';
+import { bridge } from './bridge';
+import { FRESH_LIST, getState, goTo, rootOf, setState } from './store';
+
+/** Tells of problems that the watcher has found. What a scan or a fix of the user's own turns up is no news. */
+function notifyOfNewProblems(before: Snapshot, { changes = [], reset, activity }: Update): void {
+  const isOwnDoing = reset || !before.watching || before.activity !== null || activity;
+  if (isOwnDoing || !before.preferences.notifications || window.Notification?.permission !== 'granted') return;
+  for (const { path, items } of changes) {
+    const problems = items.filter(({ status, partOf }) => isProblem(status) && !partOf);
+    if (problems.length === 0) continue;
+    const known = new Set(before.folders.get(path)?.items.flatMap((item) => (isProblem(item.status) ? item.path : [])));
+    const fresh = problems.filter((item) => !known.has(item.path));
+    const [first] = fresh;
+    if (!first) continue;
+    const title = `${titleOf(path, rootOf(getState()))}: ${countOf(fresh.length, 'new problem')}`;
+    const body = printable(`${first.path} is ${first.status}. ${first.reason}`);
+    new Notification(title, { body, tag: path }).onclick = () => {
+      window.focus();
+      goTo(path, first.path);
+    };
+  }
+}
+
+export function connect(): void {
+  bridge.subscribe((update) => {
+    const before = getState().snapshot;
+    const isAnother = update.place && 'path' in update.place && update.place.path !== rootOf(getState());
+    if (isAnother) setState({ ...FRESH_LIST, view: undefined, notice: undefined, mended: new Map() });
+    setState({ snapshot: applyUpdate(before, update), ready: true });
+    notifyOfNewProblems(before, update);
+  });
+  const reportVisibility = (): void => void bridge.request('setHidden', { hidden: document.hidden });
+  document.addEventListener('visibilitychange', reportVisibility);
+  reportVisibility();
+}

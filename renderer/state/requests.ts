@@ -1,0 +1,39 @@
+import { useEffect, useState } from 'react';
+import type { Answer, Arguments, Method, Result } from '../../app/api';
+import { CANCELLED } from '../../app/failure';
+import { bridge } from './bridge';
+import { setState } from './store';
+
+/** Makes a request. If it fails, the user is told why. */
+export async function ask<M extends Method>(method: M, args: Arguments<M>): Promise<Result<M> | undefined> {
+  const answer = await bridge.request(method, args);
+  if (answer.ok) return answer.value;
+  if (answer.message !== CANCELLED) setState({ notice: { text: answer.message, failed: true } });
+  return undefined;
+}
+
+/** The answer to a request, asked again whenever its arguments or `version` change. Nothing until it is there. */
+export function useAnswer<M extends Method>(
+  method: M,
+  args: Arguments<M> | undefined,
+  version = '',
+): Answer<Result<M>> | undefined {
+  const text = args && JSON.stringify(args);
+  const key = `${version} ${text}`;
+  const [last, setLast] = useState<{ key: string; answer: Answer<Result<M>> }>();
+  useEffect(() => {
+    if (text === undefined) return undefined;
+    let wanted = true;
+    // A moment's wait, so that moving through a list does not read every file on the way.
+    const timer = setTimeout(() => {
+      void bridge
+        .request(method, JSON.parse(text) as Arguments<M>)
+        .then((answer) => wanted && setLast({ key, answer }));
+    }, 80);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [method, text, key]);
+  return last?.key === key ? last.answer : undefined;
+}
