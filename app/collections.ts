@@ -23,3 +23,18 @@ export function greatest<T>(values: Iterable<T>, compare: (a: T, b: T) => number
 export function isDefined<T>(value: T | undefined): value is T {
   return value !== undefined;
 }
+
+const MOST_REMEMBERED = 4096;
+
+/** For pure functions of a name, which a folder's judgement asks many times over. Callers must not change a result. */
+export function memoized<T>(compute: (name: string) => T): (name: string) => T {
+  const known = new Map<string, T>();
+  return (name) => {
+    const found = known.get(name);
+    if (found !== undefined || known.has(name)) return found as T;
+    if (known.size >= MOST_REMEMBERED) known.clear();
+    const result = compute(name);
+    known.set(name, result);
+    return result;
+  };
+}

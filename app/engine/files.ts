@@ -1,6 +1,6 @@
-import { checkFile, type NameClaim } from '../formats/check';
+import { checkFile } from '../formats/check';
 import { corrupt, unreadable } from '../formats/finding';
-import type { Reader } from '../formats/reader';
+import { checkpointReader, type Reader } from '../formats/reader';
 import { leftoverOf, looseReader } from '../layouts';
 import { asSalvage, type Artifact, type LooseVerdict } from '../layouts/artifact';
 import { doubtPreallocated } from '../layouts/folder-checkpoint';
@@ -17,12 +17,13 @@ import type { Unit } from './unit';
 export const isMisspelled = (name: string): boolean => name.includes('\ufffd');
 export const MISSPELLED = 'Could not be read: its name is not valid UTF-8.';
 
-function fileReader(claim: NameClaim, location: string): Reader<LooseVerdict> {
+/** For a name that says nothing. */
+function sniffingReader(location: string): Reader<LooseVerdict> {
   return {
-    key: claim,
+    key: 'none',
     async read(source, depth) {
-      const loose = claim === 'none' ? await looseReader(location).read(source, depth) : undefined;
-      return loose?.data ? loose : { finding: await checkFile(source, claim, depth) };
+      const loose = await looseReader(location).read(source, depth);
+      return loose.data ? loose : { finding: await checkFile(source, 'none', depth) };
     },
   };
 }
@@ -44,7 +45,8 @@ export async function inspectFile(
   const name = baseName(path);
   const leftover = leftoverOf(name, siblings);
   const claim = claimOf(leftover?.of ?? name);
-  const reader = fileReader(claim, inspector.disk.location(path));
+  const reader: Reader<LooseVerdict> =
+    claim === 'none' ? sniffingReader(inspector.disk.location(path)) : checkpointReader(claim);
   const { finding, data, stamp, error } = await inspector.read(path, reader, pass);
   const found = { name, leftover, stamp: link ?? stamp, content: link && stamp };
   const unit = (...artifacts: Artifact[]): Unit => ({ artifacts, seen: [[path, error ? undefined : stamp]] });
@@ -61,10 +63,22 @@ export async function inspectFile(
   }
   // Someone's private file, or a socket, is no finding unless its name makes it one.
   if (hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO') && !looksLikeOne) return nothing;
-  const checkpoint = unit({ kind: 'checkpoint', ...found, finding: doubtPreallocated(finding, leftover) });
-  return finding.verdict === 'whole'
-    ? { ...checkpoint, reread: (deep) => inspector.read(path, reader, deep) }
-    : checkpoint;
+  const judged = doubtPreallocated(finding, leftover);
+  const checkpoint = unit({
+    kind: 'checkpoint',
+    name,
+    leftover,
+    stamp: found.stamp,
+    content: found.content,
+    finding: judged,
+  });
+  if (finding.verdict === 'whole' || 'verified' in finding) checkpoint.reread = rereader(inspector, path, reader);
+  return checkpoint;
+}
+
+/** Made apart, so that it keeps nothing else alive. */
+function rereader(inspector: Inspector, path: string, reader: Reader<unknown>): Unit['reread'] {
+  return (deep) => inspector.read(path, reader, deep);
 }
 
 /** A name that says checkpoint, on something that is not opened: opening a FIFO or a device can block or act. */

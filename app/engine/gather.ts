@@ -43,8 +43,8 @@ export async function gather(gathering: Gathering, units: Map<string, Unit>): Pr
   const isWanted = (name: string): boolean =>
     file === undefined ? !store?.holds(name) && !excludes(childPath(path, name)) : slotOf(name) === slotOf(file);
   const isOwnFolder = (name: string): boolean => !!(subfolders.get(name)?.layout ?? subfolders.get(name)?.closed);
-  const names = [...entries].flatMap(([name, kind]) =>
-    isOwnFolder(name) || (kind !== 'folder' && isWanted(name)) ? name : [],
+  const names = [...entries.keys()].filter(
+    (name) => isOwnFolder(name) || (entries.get(name) !== 'folder' && isWanted(name)),
   );
 
   const inspectSubfolder = async (name: string, own: Pass): Promise<void> => {
@@ -63,6 +63,7 @@ export async function gather(gathering: Gathering, units: Map<string, Unit>): Pr
     );
   };
   const inspect = async (some: string[], own: Pass): Promise<void> => {
+    if (some.length === 0) return;
     await Promise.all(some.filter(isOwnFolder).map((name) => inspectSubfolder(name, own)));
     await inspectRunFiles(
       inspector,

@@ -9,6 +9,7 @@ import { SHRANK, type ReadControl } from '../storage/file-source';
 import { sameStamp, type Stamp } from '../storage/stamp';
 import { isWithin } from '../text/paths';
 import { DeepVerdicts } from './deep-verdicts';
+import { Skimmer } from './skimmer';
 import { Turns } from './turns';
 
 const QUICK_IN_FLIGHT = 128;
@@ -52,6 +53,7 @@ interface Remembered {
 export class Inspector {
   readonly verdicts: DeepVerdicts;
   private readonly remembered = new Map<string, Remembered>();
+  private readonly skimmer = new Skimmer();
   private readonly turns: Record<Depth, Turns>;
 
   /** `jobs` is how many files may be read at once. */
@@ -117,10 +119,20 @@ export class Inspector {
     const depth = pass.division?.reads(path) === false ? 'quick' : pass.depth;
     let [stamp, changed] = [known, 0];
     try {
-      const read = await this.disk.withFile(path, { ...pass, brief: depth === 'quick' }, (source, opened, time) => {
-        [stamp, changed] = [opened, time];
-        return depth === 'deep' && pass.values ? readWithValues(source, reader) : reader.read(source, depth);
-      });
+      const maySkim = pass.depth === 'quick' && reader.skims && this.disk.isNear(path);
+      const skim = maySkim ? await this.skimmer.skim(this.disk.absolute(path)) : null;
+      if (skim?.finding.checksums) {
+        const identity = { reader: reader.key, stamp: skim.stamp, changed: skim.changed };
+        return { finding: await this.verdicts.reconcile(path, identity, skim.finding, depth), stamp: skim.stamp };
+      }
+      const read = await this.disk.withFile(
+        path,
+        { signal: pass.signal, onBytes: pass.onBytes, brief: depth === 'quick' },
+        (source, opened, time) => {
+          [stamp, changed] = [opened, time];
+          return depth === 'deep' && pass.values ? readWithValues(source, reader) : reader.read(source, depth);
+        },
+      );
       if (!read.finding || !stamp) return { ...read, stamp };
       const isDamaged = read.finding.verdict === 'torn' || read.finding.verdict === 'corrupt';
       const after = isDamaged || depth === 'deep' ? await this.disk.stampOfTarget(path) : stamp;

@@ -13,11 +13,21 @@ export interface Read<Data = never> {
 export interface Reader<Data = never> {
   /** Readers with the same key give the same result for the same bytes. */
   key: string;
+  /** For a whole `torch.save` file, it gives just what `skimFile` does. */
+  skims?: boolean;
   read(source: Source, depth: Depth): Promise<Read<Data>>;
   /** For a file whose tensors only this reader can find. */
   searchValues?(source: Source): Promise<Values | undefined>;
 }
 
+const readers = new Map<NameClaim, Reader>();
+
 export function checkpointReader(claim: NameClaim): Reader {
-  return { key: claim, read: async (source, depth) => ({ finding: await checkFile(source, claim, depth) }) };
+  const reader = readers.get(claim) ?? {
+    key: claim,
+    skims: true,
+    read: async (source, depth) => ({ finding: await checkFile(source, claim, depth) }),
+  };
+  readers.set(claim, reader);
+  return reader;
 }

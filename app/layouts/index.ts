@@ -1,4 +1,4 @@
-import { isDefined } from '../collections';
+import { isDefined, memoized } from '../collections';
 import type { Reader } from '../formats/reader';
 import { accelerate } from './accelerate';
 import type { LooseVerdict } from './artifact';
@@ -64,8 +64,10 @@ export function barsTrash(names: Iterable<string>): boolean {
   return [...names].some((name) => LAYOUTS.some((layout) => layout.barsTrash?.(name)));
 }
 
+const leftoverByName = memoized((name) => firstAnswer((layout) => layout.leftover?.(name)));
+
 export function leftoverOf(name: string, siblings: readonly string[] = []): Leftover | undefined {
-  const leftover = firstAnswer((layout) => layout.leftover?.(name));
+  const leftover = leftoverByName(name);
   if (!leftover || stemOf(leftover.of) !== leftover.of || siblings.includes(leftover.of)) return leftover;
   // `step_300.tmp` beside `step_200.pt`: the writer swaps the extension instead of adding one.
   const { series } = progressInName(leftover.of);
@@ -75,13 +77,12 @@ export function leftoverOf(name: string, siblings: readonly string[] = []): Left
 
 /** Whether a file of this name could ever appear in the report, or change a verdict in it. */
 export function isOfInterest(name: string, siblings: readonly string[] = []): boolean {
-  const loaded = leftoverOf(name)?.of ?? name;
-  return (
-    namesLooseFile(`/${name}`) ||
-    dialectOf(loaded, siblings) !== undefined ||
-    (mayBeCheckpoint(name) && mayBeCheckpoint(loaded))
-  );
+  return isWorthOpening(name) || dialectOf(leftoverOf(name)?.of ?? name, siblings) !== undefined;
 }
+
+const isWorthOpening = memoized(
+  (name) => (mayBeCheckpoint(name) && mayBeCheckpoint(leftoverOf(name)?.of ?? name)) || namesLooseFile(`/${name}`),
+);
 
 export function namesLooseFile(location: string): boolean {
   return LOOSE_LAYOUTS.some(({ path }) => path?.test(location));

@@ -91,7 +91,9 @@ export interface Layout {
 }
 
 export function namesOf({ entries }: Pick<Shape, 'entries'>, kind: EntryKind): string[] {
-  return [...entries].flatMap(([name, found]) => (found === kind ? [name] : []));
+  const names: string[] = [];
+  entries.forEach((found, name) => found === kind && names.push(name));
+  return names;
 }
 
 /** The subfolders that are not hidden. */

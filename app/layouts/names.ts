@@ -1,3 +1,4 @@
+import { memoized } from '../collections';
 import type { NameClaim } from '../formats/check';
 
 export const TRASH_FOLDER = '.ckpt-triage';
@@ -26,30 +27,30 @@ const OTHER_EXTENSIONS = new Set(
 );
 
 /** The name without a checkpoint's extension. Other dots stay: `val_loss=2.41`. */
-export function stemOf(name: string): string {
+export const stemOf = memoized((name): string => {
   return name.replace(/(\.pth\.tar|\.[a-z][a-z_]*)$/i, '') || name;
-}
+});
 
-export function wordsOf(name: string): string[] {
+export const wordsOf = memoized((name): string[] => {
   return (
     stemOf(name)
       .replace(/([a-z])([A-Z])/g, '$1 $2')
       .toLowerCase()
       .match(/[a-z]+/g) ?? []
   );
-}
+});
 
 /** Whether the stem alone suggests a checkpoint. */
-export function hasCheckpointStem(name: string): boolean {
+export const hasCheckpointStem = memoized((name): boolean => {
   const words = wordsOf(name);
   if (words.some((word) => CHECKPOINT_WORD.test(word))) return true;
   return words.every((word) => PLAIN_WORD.test(word)) && words.some((word) => !NOT_ALONE.test(word));
-}
+});
 
-export function claimOf(name: string): NameClaim {
+export const claimOf = memoized((name): NameClaim => {
   const claim = CLAIMS.find(([extension]) => extension.test(name))?.[1];
   return claim ?? (SHARED_EXTENSION.test(name) && hasCheckpointStem(name) ? 'likely' : 'none');
-}
+});
 
 /** A deleted file that some process still holds open. It goes by itself. */
 export function isHeldOpen(name: string): boolean {
@@ -57,12 +58,12 @@ export function isHeldOpen(name: string): boolean {
 }
 
 /** Whether a file of this name is worth opening. */
-export function mayBeCheckpoint(name: string): boolean {
+export const mayBeCheckpoint = memoized((name): boolean => {
   // `._*` is macOS keeping attributes on a mount.
   if (isHeldOpen(name) || /^(\._(?!_\d)|events\.out\.tfevents\.)/.test(name)) return false;
   const extension = /\.([^.]+)$/.exec(name)?.[1]?.toLowerCase() ?? '';
   return extension === 'npz' ? claimOf(name) !== 'none' : !OTHER_EXTENSIONS.has(extension);
-}
+});
 
 /** Folders that hold tools or read-only snapshots, never a job's own checkpoints. */
 export function isSkippedFolder(name: string): boolean {
@@ -76,6 +77,6 @@ export function isFixedName(name: string): boolean {
   return /^(last|latest)/i.test(name);
 }
 
-export function isBestName(name: string): boolean {
+export const isBestName = memoized((name): boolean => {
   return wordsOf(name).includes('best');
-}
+});

@@ -1,4 +1,4 @@
-import { groupBy } from '../collections';
+import { groupBy, memoized } from '../collections';
 import { isBestName, stemOf, wordsOf } from './names';
 import { progressInName } from './steps';
 
@@ -9,22 +9,22 @@ const FILLER_WORD =
 const SHARD = /(rank|shard)[-_]?\d+|\d+-of-\d+/i;
 
 /** Not `model_no_optim.pt`, and not the model called OPT (`opt-125m.pt`). */
-export function isOptimizerName(name: string): boolean {
+export const isOptimizerName = memoized((name): boolean => {
   const words = wordsOf(name);
   return (
     words.some((word) => OPTIMIZER_WORD.test(word)) && !words.includes('model') && !/opt[-_][\d.]+[mb]/i.test(name)
   );
-}
+});
 
 /** A scheduler, a random state or the like: part of a save, but nothing to resume from. */
-export function isAccessoryName(name: string): boolean {
+export const isAccessoryName = memoized((name): boolean => {
   return wordsOf(name).some((word) => ACCESSORY_WORD.test(word)) && !isOptimizerName(name);
-}
+});
 
 const isPartName = (name: string): boolean => isOptimizerName(name) || isAccessoryName(name) || SHARD.test(name);
 
 /** What the files of one save have in common: their step, or else the words that do not name a part. */
-function saveKey(name: string): string {
+const saveKey = memoized((name): string => {
   const { counters } = progressInName(name);
   if (counters.length === 0) {
     const isOwn = (word: string): boolean =>
@@ -34,7 +34,7 @@ function saveKey(name: string): string {
   // `best_200.pt` and Lightning's `step=200-v1.ckpt` are saves of their own beside `step=200.ckpt`.
   const variant = isBestName(name) ? 'best' : (/-v\d+$/.exec(stemOf(name))?.[0] ?? '');
   return `${counters.join('.')} ${variant}`;
-}
+});
 
 /**
  * Groups checkpoint names into saves. Files that carry one step under different stems (`G_200.pth`, `D_200.pth`)

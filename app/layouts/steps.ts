@@ -1,3 +1,4 @@
+import { memoized } from '../collections';
 import { stemOf } from './names';
 
 /** How far training had got, as far as a name tells it. */
@@ -21,7 +22,7 @@ const METRIC_LABEL = /^(loss|acc|accuracy|score|ppl|map|bleu|wer|fid|psnr|auc|re
 /** A label, a separator, a number, and the letters that follow it at once. */
 const NUMBER = /([a-z]*)([-_=. ]?)(\d+(?:\.\d+)?(?:e-\d+)?)(?=([a-z]*))/gi;
 
-export function progressInName(name: string): NamedProgress {
+export const progressInName = memoized((name): NamedProgress => {
   const stem = stemOf(name);
   const progress: NamedProgress = { counters: [], series: '' };
   const unlabelled: number[] = [];
@@ -47,7 +48,7 @@ export function progressInName(name: string): NamedProgress {
   progress.counters = labelled.length > 0 ? labelled : unlabelled;
   progress.series = blanked + name.slice(stem.length);
   return progress;
-}
+});
 
 /** Not `resnet50`, `llama_7b`, `rank_3` or `00001-of-00003`. */
 function isCounter(label: string, separator: string, unit: string, rest: string): boolean {

@@ -8,7 +8,7 @@ import type { Space } from '../report';
 import { parentPath, ROOT } from '../text/paths';
 import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
 import { FileSource, type ReadControl } from './file-source';
-import { openDirectly, openPatiently } from './open-file';
+import { listDirectly, openDirectly, openPatiently } from './open-file';
 import { Patience } from './patience';
 import { kindOf, stampOf, type EntryKind, type Stamp } from './stamp';
 import { Throttle } from './throttle';
@@ -50,6 +50,11 @@ export class Disk {
     this.localDevice = (await this.look(ROOT, (absolute) => fs.stat(absolute))).dev;
   }
 
+  /** Whether a file may be read with no timeout and no cap. */
+  isNear(path: string): boolean {
+    return !this.throttle && this.localFolders.has(parentPath(path));
+  }
+
   limitRate(bytesPerSecond: number): void {
     this.throttle = new Throttle(bytesPerSecond);
   }
@@ -74,7 +79,8 @@ export class Disk {
   }
 
   absolute(path: string): string {
-    return nodePath.join(this.root, path);
+    const isPlain = nodePath.sep === '/' && this.root !== '/' && !/(^|\/)\.{0,2}(\/|$)/.test(path);
+    return isPlain ? `${this.root}/${path}` : nodePath.join(this.root, path);
   }
 
   /** The path under the root, or nothing if it lies outside. */
@@ -90,8 +96,10 @@ export class Disk {
   }
 
   async list(path: string): Promise<Listing> {
-    const stats = await this.look(path, (absolute) => fs.stat(absolute));
-    const entries = await this.look(path, (absolute) => fs.readdir(absolute, { withFileTypes: true }));
+    const near = this.isNear(path) ? listDirectly(this.absolute(path), this.localDevice) : undefined;
+    const stats = near?.stats ?? (await this.look(path, (absolute) => fs.stat(absolute)));
+    const entries =
+      near?.entries ?? (await this.look(path, (absolute) => fs.readdir(absolute, { withFileTypes: true })));
     if (stats.dev === this.localDevice) this.localFolders.add(path);
     else this.localFolders.delete(path);
     return { path, stamp: stampOf(stats), entries: new Map(entries.map((entry) => [entry.name, kindOf(entry)])) };
@@ -133,7 +141,7 @@ export class Disk {
 
   /** The absolute path with `/`, for patterns and for showing. */
   location(path: string): string {
-    return this.absolute(path).split(nodePath.sep).join('/');
+    return this.absolute(path).replaceAll(nodePath.sep, '/');
   }
 
   /** Lends an open file to `use`, with its stamp as of the opening: NFS refreshes attributes only then. */
@@ -143,7 +151,7 @@ export class Disk {
     use: (source: Source, stamp: Stamp, changed: number) => Promise<T>,
   ): Promise<T> {
     const absolute = this.absolute(path);
-    const isDirect = control.brief && this.localFolders.has(parentPath(path));
+    const isDirect = control.brief && this.isNear(path);
     const file =
       (isDirect && openDirectly(absolute)) ||
       (await openPatiently(absolute, (operation, isLook) => this.retried(operation, isLook ? path : undefined)));
@@ -156,7 +164,7 @@ export class Disk {
         if (!isOpen) throw new StorageError('EBADF');
         return file.readAt(target, offset);
       };
-      return await use(new FileSource(stamp.size, readAt, control), stamp, file.stats.ctimeMs);
+      return await use(new FileSource(stamp.size, { readAt, isNear: file.isNear }, control), stamp, file.stats.ctimeMs);
     } finally {
       isOpen = false;
       file.close();

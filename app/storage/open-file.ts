@@ -9,6 +9,8 @@ const [open, fstat, read, close] = [promisify(fs.open), promisify(fs.fstat), pro
 
 export interface OpenFile {
   stats: fs.Stats;
+  /** It is on a local disk. */
+  isNear?: boolean;
   readAt(target: Buffer, offset: number): Promise<number> | number;
   close(): void;
 }
@@ -47,6 +49,7 @@ export function openDirectly(absolute: string): OpenFile | undefined {
     descriptor = fs.openSync(absolute, FLAGS | constants.O_NOFOLLOW);
     return {
       stats: fs.fstatSync(descriptor),
+      isNear: true,
       readAt(target, offset) {
         try {
           return fs.readSync(descriptor, target, 0, target.length, offset);
@@ -58,6 +61,21 @@ export function openDirectly(absolute: string): OpenFile | undefined {
     };
   } catch {
     if (descriptor >= 0) fs.closeSync(descriptor);
+    return undefined;
+  }
+}
+
+/** The same for a folder, unless it is a link or lies on another device. */
+export function listDirectly(
+  absolute: string,
+  device: number | undefined,
+): { stats: fs.Stats; entries: fs.Dirent[] } | undefined {
+  try {
+    const stats = fs.lstatSync(absolute);
+    return stats.isDirectory() && stats.dev === device
+      ? { stats, entries: fs.readdirSync(absolute, { withFileTypes: true }) }
+      : undefined;
+  } catch {
     return undefined;
   }
 }

@@ -1,3 +1,5 @@
+import { memoized } from '../collections';
+
 /** Paths inside the opened folder are relative to it and use `/` on every system. The folder itself is `.`. */
 export const ROOT = '.';
 
@@ -23,10 +25,14 @@ export function leadsDownwards(path: string): boolean {
   return !/^[a-z]:[\\/]|\0/i.test(path) && path.split(/[\\/]/).every((part) => !['', '.', '..'].includes(part));
 }
 
-let collator: Intl.Collator | undefined;
+/** Each run of digits behind its length, so that plain comparison orders numbers. */
+const sortKeyOf = memoized((name) =>
+  name.toLowerCase().replace(/0*(\d+)/g, (_, digits: string) => `0${String.fromCharCode(digits.length)}${digits}`),
+);
+
+const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
 /** Orders `step_90` before `step_100`. */
 export function compareNames(a: string, b: string): number {
-  collator ??= new Intl.Collator('en', { numeric: true });
-  return collator.compare(a, b) || (a < b ? -1 : a > b ? 1 : 0);
+  return compareText(sortKeyOf(a), sortKeyOf(b)) || compareText(a, b);
 }

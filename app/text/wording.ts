@@ -1,6 +1,7 @@
 const BYTE_UNITS = ['kB', 'MB', 'GB', 'TB', 'PB'];
 
 export function formatNumber(value: number): string {
+  if (Math.abs(value) < 1000) return String(value);
   return String(value).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 

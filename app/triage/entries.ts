@@ -1,4 +1,4 @@
-import { groupBy } from '../collections';
+import { groupBy, isDefined } from '../collections';
 import type { Contents, Finding } from '../formats/finding';
 import { modifiedOf, type Artifact, type Checkpoint } from '../layouts/artifact';
 import { groupIntoSaves } from '../layouts/paired-files';
@@ -67,11 +67,13 @@ export function entriesOfSlot({ main, leftovers }: Slot): Entry[] {
 }
 
 export function entriesOfSave(save: Save): Entry[] {
-  return save.slots.flatMap(entriesOfSlot);
+  const entries: Entry[] = [];
+  for (const { main, leftovers } of save.slots) entries.push(...(main ? [main] : []), ...leftovers);
+  return entries;
 }
 
 export function mainsOf(save: Save): Entry[] {
-  return save.slots.flatMap(({ main }) => main ?? []);
+  return save.slots.map(({ main }) => main).filter(isDefined);
 }
 
 function contentsOf(finding: Finding): Contents {

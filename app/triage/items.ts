@@ -1,4 +1,3 @@
-import type { Values } from '../formats/finding';
 import { contentStampOf, modifiedOf, type Artifact } from '../layouts/artifact';
 import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
 import { rankOf } from '../layouts/ranks';
@@ -43,21 +42,16 @@ function isWeightsOnly(save: Save): boolean {
   );
 }
 
-function withStatus(
-  status: Status,
-  intact: boolean,
-): { status: Exclude<Status, 'orphaned'> } | { status: 'orphaned'; intact: boolean } {
-  return status === 'orphaned' ? { status, intact } : { status };
+/** Only an orphan says whether it is intact. */
+function withIntact(item: Omit<Item, 'status'> & { status: Status }, intact: boolean): Item {
+  return (item.status === 'orphaned' ? Object.assign(item, { intact }) : item) as Item;
 }
 
-function fileFacts(artifact: Artifact | undefined): Pick<Item, 'size' | 'modified'> {
-  const size = artifact && contentStampOf(artifact)?.size;
+const sizeOf = (artifact: Artifact | undefined): number | undefined => artifact && contentStampOf(artifact)?.size;
+
+function timeOf(artifact: Artifact | undefined): string | undefined {
   const modified = new Date((artifact && modifiedOf(artifact)) ?? NaN);
-  return { size, modified: Number.isNaN(modified.getTime()) ? undefined : modified.toISOString() };
-}
-
-function valueFacts(values: Values | undefined): Pick<Item, 'nanTensors' | 'infinities'> | undefined {
-  return values && { nanTensors: values.names, infinities: values.infinite };
+  return Number.isNaN(modified.getTime()) ? undefined : modified.toISOString();
 }
 
 function checkpointItem(
@@ -70,6 +64,7 @@ function checkpointItem(
 ): Item {
   const finding = findingOf(entry);
   const whole = finding?.verdict === 'whole' ? finding : undefined;
+  const { step, epoch } = countsOf(entry.position);
   const { state, loss, tensors } = entry.position.contents;
   const warnings: Warning[] = whole ? [...(entry.checkpoint?.folder?.warnings ?? [])] : [];
   if (whole && state === 'weights' && weightsOnly && !isAccessoryName(slot.name)) warnings.push('weights-only');
@@ -77,36 +72,49 @@ function checkpointItem(
   if (whole?.zeroed) warnings.push('zeroed');
   if (whole?.values?.nanTensors) warnings.push('non-finite');
   const onLoad = finding && 'onLoad' in finding && isBad(entry.status) ? finding.onLoad : undefined;
-  return {
-    path: childPath(folder, entry.name),
-    ...withStatus(entry.status, isWhole(entry)),
-    kind: entry.checkpoint?.leftover?.kind ?? 'checkpoint',
-    leftoverOf: entry.checkpoint?.leftover && childPath(folder, slot.name),
-    reason: reasonFor(entry, slot, save, clock),
-    warnings,
-    loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
-    check: whole?.depth,
-    verified: finding && 'verified' in finding ? finding.verified : undefined,
-    ...valueFacts(whole?.values),
-    format: finding?.verdict === 'unreadable' ? undefined : finding?.format,
-    ...fileFacts(entry.checkpoint),
-    ...countsOf(entry.position),
-    loss,
-    tensors,
-    optimizer: state === undefined || state === 'unclear' ? undefined : state !== 'weights',
-  };
+  return withIntact(
+    {
+      path: childPath(folder, entry.name),
+      status: entry.status,
+      kind: entry.checkpoint?.leftover?.kind ?? 'checkpoint',
+      leftoverOf: entry.checkpoint?.leftover && childPath(folder, slot.name),
+      reason: reasonFor(entry, slot, save, clock),
+      warnings,
+      loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
+      check: whole?.depth,
+      verified: finding && 'verified' in finding ? finding.verified : undefined,
+      nanTensors: whole?.values?.names,
+      infinities: whole?.values?.infinite,
+      format: finding?.verdict === 'unreadable' ? undefined : finding?.format,
+      size: sizeOf(entry.checkpoint),
+      modified: timeOf(entry.checkpoint),
+      step,
+      epoch,
+      loss,
+      tensors,
+      optimizer: state === undefined || state === 'unclear' ? undefined : state !== 'weights',
+    },
+    isWhole(entry),
+  );
 }
 
 function pointerItem(folder: string, { pointer, status, reason, works, behind }: JudgedPointer, clock: Clock): Item {
-  return {
-    path: childPath(folder, pointer.name),
-    ...withStatus(status, works),
-    kind: pointer.leftover?.kind ?? 'pointer',
-    reason: sentences(reason, status === 'writing' && describeQuietPeriod(pointer.stamp?.modified ?? clock.now, clock)),
-    warnings: behind ? ['behind'] : [],
-    check: status === 'healthy' ? 'quick' : undefined,
-    ...fileFacts(pointer),
-  };
+  return withIntact(
+    {
+      path: childPath(folder, pointer.name),
+      status: status,
+      kind: pointer.leftover?.kind ?? 'pointer',
+      reason: sentences(
+        reason,
+        status === 'writing' && describeQuietPeriod(pointer.stamp?.modified ?? clock.now, clock),
+      ),
+      warnings: behind ? ['behind'] : [],
+      check: status === 'healthy' ? 'quick' : undefined,
+      size: sizeOf(pointer),
+      modified: timeOf(pointer),
+    },
+    works,
+  );
 }
 
 function looseItem(folder: string, { name, loose, status, owner }: JudgedLoose, clock: Clock): Item {
@@ -114,24 +122,29 @@ function looseItem(folder: string, { name, loose, status, owner }: JudgedLoose, 
   const warnings: Warning[] = role === 'salvage' ? ['partial'] : whole?.zeroed ? ['zeroed'] : [];
   if (whole?.values?.nanTensors) warnings.push('non-finite');
   const since = owner?.status === 'writing' ? owner.position.modified : modifiedOf(loose);
-  return {
-    path: childPath(folder, name),
-    ...withStatus(status, whole !== undefined),
-    kind: role,
-    partOf: owner && role !== 'marker' ? childPath(folder, owner.name) : undefined,
-    reason: sentences(
-      reason,
-      describeValues(whole?.values),
-      status === 'writing' && describeQuietPeriod(since ?? clock.now, clock),
-    ),
-    warnings,
-    rank: role === 'part' ? rankOf(loose.name) : undefined,
-    loaderError: isBad(status) ? loose.loaderError : undefined,
-    check: whole?.depth,
-    verified: whole?.verified,
-    format: whole?.format ?? loose.format,
-    ...valueFacts(whole?.values),
-    ...fileFacts(loose),
-    tensors: whole?.contents?.tensors,
-  };
+  return withIntact(
+    {
+      path: childPath(folder, name),
+      status: status,
+      kind: role,
+      partOf: owner && role !== 'marker' ? childPath(folder, owner.name) : undefined,
+      reason: sentences(
+        reason,
+        describeValues(whole?.values),
+        status === 'writing' && describeQuietPeriod(since ?? clock.now, clock),
+      ),
+      warnings,
+      rank: role === 'part' ? rankOf(loose.name) : undefined,
+      loaderError: isBad(status) ? loose.loaderError : undefined,
+      check: whole?.depth,
+      verified: whole?.verified,
+      format: whole?.format ?? loose.format,
+      nanTensors: whole?.values?.names,
+      infinities: whole?.values?.infinite,
+      size: sizeOf(loose),
+      modified: timeOf(loose),
+      tensors: whole?.contents?.tensors,
+    },
+    whole !== undefined,
+  );
 }

@@ -6,7 +6,9 @@ import { IO_THREADS } from '../../app/storage/patience';
 import { ENGINE_ENTRY } from '../built-files';
 import { HEARTBEAT_MS, type Call, type EngineCalls, type EngineMessage } from './protocol';
 
-export const ENGINE_ENV = { ...process.env, UV_THREADPOOL_SIZE: String(IO_THREADS) };
+/** The engine uses no network, and Node takes longer to load a site's certificates than to start. */
+const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
+export const ENGINE_ENV = { ...inherited, UV_THREADPOOL_SIZE: String(IO_THREADS) };
 /** A local disk is read on the engine's main thread, so if one hangs, only its silence shows it. */
 const MOST_MISSED_HEARTBEATS = 60;
 const SETTLE_MS = 10_000;

@@ -2,7 +2,7 @@
 import { browse, type Opening } from '../../app/engine/browse';
 import { Session, type SessionOptions } from '../../app/engine/session';
 import { Failure, messageOf, Refusal } from '../../app/failure';
-import { useWorkers } from '../../app/formats/digest/workers';
+import { useWorkers } from '../../app/workers';
 import { WORKER_ENTRY } from '../built-files';
 import { HEARTBEAT_MS, type Call, type EngineMessage } from './protocol';
 

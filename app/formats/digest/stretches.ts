@@ -1,8 +1,8 @@
+import { inWorker, WORKER_COUNT } from '../../workers';
 import type { Source } from '../source';
 import { combineCrcs } from './crc';
 import type { FloatType } from './floats';
-import { digestBatch, type Digest, type Piece } from './pieces';
-import { digestElsewhere, WORKER_COUNT } from './workers';
+import { digestBatch, type Batch, type Digest, type Piece } from './pieces';
 
 const BLOCK_BYTES = 2 ** 21;
 const LANES = Math.min(2 * WORKER_COUNT + 2, 12);
@@ -48,7 +48,8 @@ function planBlocks(stretches: Stretch[]): Block[] {
 /** Reads stretches that lie in file order, several blocks at a time, and digests them on every core. */
 export async function digestStretches(source: Source, stretches: Stretch[]): Promise<(Digest | undefined)[]> {
   const blocks = planBlocks(stretches);
-  const compute = source.size < WORTH_WORKERS_BYTES ? digestBatch : digestElsewhere;
+  const compute = async (batch: Batch): Promise<Digest[]> =>
+    (source.size >= WORTH_WORKERS_BYTES && (await inWorker<Digest[]>(batch, 'all'))) || digestBatch(batch);
   const payloads: (Range | undefined)[] = [...stretches];
   const totals = stretches.map((): Digest => ({ crc: 0, nan: 0, infinite: 0 }));
 

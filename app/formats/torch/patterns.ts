@@ -53,6 +53,8 @@ export class Pattern {
   private readonly words: Int32Array;
   /** The bits that must match. */
   private readonly mask: Int32Array;
+  /** The words in which a matching pickle has differed. */
+  private varying: number[] = [];
   private readonly fields: Map<string, Value | Slot>;
 
   constructor(
@@ -83,10 +85,21 @@ export class Pattern {
     const { words, mask, pickle } = this;
     if (bytes.length < pickle.end) return false;
     const others = new Int32Array(bytes.buffer, bytes.byteOffset, words.length);
+    const differs = (at: number): boolean =>
+      (((words[at] as number) ^ (others[at] as number)) & (mask[at] as number)) !== 0;
+    // Our copy takes on the numbers that have varied before, and then one native comparison usually settles it.
+    for (const at of this.varying) if (!differs(at)) words[at] = others[at] as number;
+    if (this.bytes.compare(bytes, 0, pickle.end, 0, pickle.end) === 0) return true;
+
+    const varying = [...this.varying];
     for (let at = 0; at < words.length; at++) {
-      if ((((words[at] as number) ^ (others[at] as number)) & (mask[at] as number)) !== 0) return false;
+      if (words[at] === others[at]) continue;
+      if (differs(at)) return false;
+      varying.push(at);
     }
-    return this.bytes.compare(bytes, 4 * words.length, pickle.end, 4 * words.length, pickle.end) === 0;
+    if (this.bytes.compare(bytes, 4 * words.length, pickle.end, 4 * words.length, pickle.end) !== 0) return false;
+    this.varying = varying;
+    return true;
   }
 
   /** What a matching pickle holds, with its own step, epoch and loss. */

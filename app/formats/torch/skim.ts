@@ -4,10 +4,10 @@ import { LIMITS } from '../limits';
 import type { Source } from '../source';
 import type { StorageReader } from '../training/scalars';
 import { ENTRY_BYTES, ENTRY_SIGNATURE, findEnd, STORED } from '../zip/directory';
-import { LOCAL_HEADER_BYTES, readLocalHeader, type LocalHeader } from '../zip/local-header';
+import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';
 import { findPattern, LARGEST_PATTERN_BYTES, learnPattern } from './patterns';
 
-const STORAGE_FOLDER = Buffer.from('data/');
+const [DATA, SLASH] = [Buffer.from('data').readInt32BE(0), 0x2f];
 const BOOKKEEPING = new Set([
   'version',
   'byteorder',
@@ -21,13 +21,14 @@ interface Skimmed {
   pickle: { size: number; crc: number };
   checksums: boolean;
   /** By the storage's number: its size and one more, so that 0 is an absent one. */
-  sizes: Uint32Array;
-  headerOffsets: Uint32Array;
+  sizes: number[];
+  headerOffsets: number[];
 }
 
 /** The number in a name that ends as `data/N`, or -1. */
-function storageNumber(bytes: Buffer, start: number, end: number): number {
-  for (let index = 0; index < STORAGE_FOLDER.length; index++) if (bytes[start++] !== STORAGE_FOLDER[index]) return -1;
+function storageNumber(bytes: Buffer, view: DataView, name: number, end: number): number {
+  let start = name + 'data/'.length;
+  if (start > end || view.getInt32(name) !== DATA || bytes[start - 1] !== SLASH) return -1;
   if (end <= start || end - start > MOST_DIGITS || (bytes[start] === 0x30 && end - start > 1)) return -1;
   let number = 0;
   for (; start < end; start++) {
@@ -42,9 +43,11 @@ function storageNumber(bytes: Buffer, start: number, end: number): number {
 function skimDirectory(bytes: Buffer, count: number, limit: number, pickleName: string): Skimmed | undefined {
   const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   const folderBytes = pickleName.length - 'data.pkl'.length;
-  const table = new Uint32Array(2 * count);
-  const [sizes, headerOffsets] = [table.subarray(0, count), table.subarray(count)];
-  let [at, earliest, crcs] = [0, 0, 0];
+  const sizes = new Array<number>(count).fill(0);
+  const headerOffsets = new Array<number>(count);
+  let at = 0;
+  let earliest = 0;
+  let crcs = 0;
   let hasVersion = false;
   for (let index = 0; index < count; index++) {
     if (at + ENTRY_BYTES > bytes.length || view.getUint32(at, true) !== ENTRY_SIGNATURE) return undefined;
@@ -63,10 +66,13 @@ function skimDirectory(bytes: Buffer, count: number, limit: number, pickleName: 
       if (offset !== 0 || bytes.toString('latin1', name, at) !== pickleName) return undefined;
       continue;
     }
-    for (let place = 0; place < folderBytes; place++)
-      if (bytes[name + place] !== bytes[ENTRY_BYTES + place]) return undefined;
-    const number = storageNumber(bytes, name + folderBytes, at);
-    if (number >= 0) {
+    if (nameBytes < folderBytes) return undefined;
+    let place = 0;
+    for (; place + 4 <= folderBytes; place += 4)
+      if (view.getInt32(name + place) !== view.getInt32(ENTRY_BYTES + place)) return undefined;
+    for (; place < folderBytes; place++) if (bytes[name + place] !== bytes[ENTRY_BYTES + place]) return undefined;
+    const number = storageNumber(bytes, view, name + folderBytes, at);
+    if (number >= 0 && number < count) {
       sizes[number] = size + 1;
       headerOffsets[number] = offset;
       continue;
@@ -84,7 +90,9 @@ function skimDirectory(bytes: Buffer, count: number, limit: number, pickleName: 
  * The quick check of an ordinary `torch.save` file, many times faster than the general one. It only ever says "whole":
  * at anything unusual it returns nothing, and the general check decides. A property test holds the two together.
  */
-export async function skimTorchArchive(source: Source, first: LocalHeader): Promise<Whole | undefined> {
+export async function skimFile(source: Source): Promise<Whole | undefined> {
+  const first = await readLocalHeader(source, 0);
+  if (!first || !/^[^/]*\/data\.pkl$/.test(first.name)) return undefined;
   const end = await findEnd(source);
   if (end?.archiveEnd !== source.size || end.count > LIMITS.zipRecords || end.length > LIMITS.zipDirectoryBytes)
     return undefined;

@@ -5,7 +5,7 @@ import { checkNpz } from '../npz';
 import type { Source } from '../source';
 import { describeCutArchive } from '../torch/cut-archive';
 import { checkTorchArchive, isTorchArchive } from '../torch/archive';
-import { skimTorchArchive } from '../torch/skim';
+import { skimFile } from '../torch/skim';
 import { describeZeroTail, trailingZeros } from '../zeros';
 import { ZipFault } from './archive';
 import { DEFLATED, labelOf, readDirectory, STORED, type ZipDirectory, type ZipRecord } from './directory';
@@ -36,7 +36,7 @@ export async function checkZip(source: Source, depth: Depth, named: boolean): Pr
   const format = formatAtHead(first);
   if (!named && format !== 'torch' && format !== 'torchscript') return undefined;
 
-  const skimmed = first && format === 'torch' && depth === 'quick' ? await skimTorchArchive(source, first) : undefined;
+  const skimmed = format === 'torch' && depth === 'quick' ? await skimFile(source) : undefined;
   return skimmed ?? checkAnyZip(source, first, depth);
 }
 

@@ -90,7 +90,10 @@ export function labelOf(record: Pick<ZipRecord, 'name'>): string {
  * directory it describes, with offsets from byte 0 of the file, ends exactly where it begins.
  */
 export async function findEnd(source: Source): Promise<EndRecord | undefined> {
-  const tail = await readTail(source, END64_BYTES + LOCATOR_BYTES + END_BYTES + LONGEST_COMMENT);
+  const usual = END64_BYTES + LOCATOR_BYTES + END_BYTES;
+  let tail = await readTail(source, usual);
+  if (tail.indexOf(END_SIGNATURE, -END_BYTES) !== tail.length - END_BYTES)
+    tail = await readTail(source, usual + LONGEST_COMMENT);
   if (tail.length < END_BYTES) return undefined;
   const tailOffset = source.size - tail.length;
   const at = tail.lastIndexOf(END_SIGNATURE, tail.length - END_BYTES);

@@ -1,3 +1,5 @@
+import { findDivergence } from '../divergence';
+import type { Entry } from '../entries';
 import type { Judgement } from '../judge';
 import { planBadCheckpoints } from './bad-checkpoints';
 import { planLeftovers } from './leftovers';
@@ -9,6 +11,11 @@ import { planRollBack } from './roll-back';
 
 /** A folder's fixes, in the order in which they apply. Each stage is judged on the result of those before it. */
 export function planFixes(folder: string, judgement: Judgement): PlannedFix[] {
+  const isPlain = ({ status, checkpoint }: Entry): boolean => status === 'healthy' && !checkpoint?.folder;
+  const { entries, artifacts } = judgement;
+  if (entries.size === artifacts.length && [...entries.values()].every(isPlain) && !findDivergence(judgement))
+    return [];
+
   const planner = new Planner(folder, judgement);
   planRollBack(planner);
   planCommits(planner);

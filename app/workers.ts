@@ -1,0 +1,49 @@
+import os from 'node:os';
+import { Worker } from 'node:worker_threads';
+
+/** Eight outrun any storage, and each costs memory. */
+export const WORKER_COUNT = Math.min(os.availableParallelism(), 8);
+
+interface Member {
+  worker: Worker;
+  /** It answers in order. */
+  pending: ((answer: unknown) => void)[];
+}
+
+let entry: string | undefined;
+let members: Member[] = [];
+
+/** Names the built script that workers run. None of them touches a mount, so a dead one cannot hang them. */
+export function useWorkers(script: string): void {
+  entry = script;
+}
+
+function hire(script: string): Member {
+  const member: Member = {
+    worker: new Worker(script, { resourceLimits: { maxYoungGenerationSizeMb: 4 } }),
+    pending: [],
+  };
+  member.worker.on('message', (answer) => member.pending.shift()?.(answer));
+  member.worker.on('error', () => {
+    entry = undefined;
+    members = members.filter((other) => other !== member);
+    for (const resolve of member.pending.splice(0)) resolve(undefined);
+  });
+  member.worker.unref();
+  return member;
+}
+
+/**
+ * Nothing where workers cannot run, and the caller then does the job itself. A job whose results keep the main thread
+ * busy asks for one worker fewer than there are cores.
+ */
+export function inWorker<Answer>(job: object, cores: 'all' | 'one-fewer'): Promise<Answer | undefined> {
+  const count = cores === 'all' ? WORKER_COUNT : Math.min(WORKER_COUNT - 1, 2);
+  while (entry !== undefined && members.length < count) members.push(hire(entry));
+  const [idlest] = members.toSorted((a, b) => a.pending.length - b.pending.length);
+  return new Promise((resolve) => {
+    if (!idlest) return resolve(undefined);
+    idlest.pending.push(resolve as (answer: unknown) => void);
+    idlest.worker.postMessage(job);
+  });
+}
