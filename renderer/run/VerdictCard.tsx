@@ -23,9 +23,7 @@ function Checked({ run }: { run: Run }): ReactNode {
   if (!run.resume) return null;
   return (
     <p className="muted checked">
-      <span>
-        {run.check === 'deep' ? 'Every byte of it has been read.' : 'Its structure was checked, but not every byte.'}
-      </span>
+      <span>{run.check === 'deep' ? 'Every byte of it was read.' : 'Quick check only.'}</span>
       {run.check !== 'deep' && (
         <button className="link" onClick={() => void ask('verifyResumePoint', { run: run.path })}>
           Verify the resume point

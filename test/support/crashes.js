@@ -21,3 +21,6 @@ export const CRASHES = {
   'repoint a link': () => ({ 'step_100.pt': step(100), 'latest.pt': { link: 'step_200.pt' } }),
   delete: () => ({ 'model.pt': step(200), 'model.pt.bak': step(100), 'model.pt.tmp.9': cut(step(300)) }),
 };
+
+/** Saves from step 100 to 800, which hold NaN from step 600 on. */
+export const diverged = () => filesOf('../../../assets/sample/ablation-08');

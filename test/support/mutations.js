@@ -1,10 +1,13 @@
 import fc from 'fast-check';
+import { inspectSource } from '../../app/formats/anatomy/inspect';
+import { searchValues } from '../../app/formats/anatomy/values';
 import { checkFile } from '../../app/formats/check';
 import { dcpMetadataReader } from '../../app/formats/dcp/metadata';
 import { readFileStore } from '../../app/formats/filestore';
 import { anyJson } from '../../app/formats/json-file';
 import { decodePointer } from '../../app/formats/pointer-text';
 import { bufferSource } from '../../app/formats/source';
+import { planSalvage } from '../../app/salvage/plan';
 import { fixture } from './fixtures.js';
 
 export const CHECKPOINTS = [
@@ -63,6 +66,9 @@ export async function readWithEveryReader(bytes) {
     (await dcpMetadataReader.read(source, 'deep')).finding,
     (await anyJson.read(source, 'deep')).finding,
   ];
+  await inspectSource(source, true);
+  await searchValues(source);
+  await planSalvage(source);
   await readFileStore(source);
   decodePointer(bytes);
   return findings;

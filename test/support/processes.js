@@ -44,8 +44,4 @@ export const childrenOf = (pid) =>
     .filter(Boolean)
     .map(Number);
 
-/** Skips a test, visibly, on a machine that lacks something. `.ci/run` provides everything, so there it fails. */
-export function requires(context, available, what) {
-  if (!available && process.env.CI) throw new Error(`This test needs ${what}.`);
-  context.skip(!available, `needs ${what}`);
-}
+export const findChromium = () => findProgram('chromium', 'chromium-browser', 'google-chrome', 'chrome');

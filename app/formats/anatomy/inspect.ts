@@ -66,7 +66,16 @@ async function listScalars(source: Source, { value: root, blocks }: Anatomy): Pr
     // A tensor of one element counts only at the top: an optimizer has one for every parameter.
     const shown = isNode(value) ? await scalarOf(value, isOutermost ? readStorage : undefined) : value;
     if (shown === undefined || shown === null || /(^|\.)_metadata\b/.test(name)) continue;
-    if (scalars.push([excerpt(name, 120), excerpt(String(shown), 120)]) === MOST_SCALARS) break;
+    if (
+      scalars.push([
+        excerpt(name, 120),
+        excerpt(
+          String(typeof shown === 'number' && !Number.isInteger(shown) ? Number(shown.toPrecision(6)) : shown),
+          120,
+        ),
+      ]) === MOST_SCALARS
+    )
+      break;
   }
   return scalars;
 }

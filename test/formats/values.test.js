@@ -1,0 +1,76 @@
+import zlib from 'node:zlib';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { searchValues } from '../../app/formats/anatomy/values';
+import { countSpecial } from '../../app/formats/digest/floats';
+import { digestStretches } from '../../app/formats/digest/stretches';
+import { bufferSource } from '../../app/formats/source';
+import { diverged } from '../support/crashes.js';
+import { fix, scan, scanned } from '../support/engine.js';
+import { filesOf, fixture } from '../support/fixtures.js';
+import { folder } from '../support/folders.js';
+
+const WIDE = ['float64', 'float32', 'float16', 'bfloat16'];
+const NARROW = ['float8_e4m3fn', 'float8_e5m2'];
+
+test.each([
+  ['values.pt', [...WIDE, ...NARROW, 'float8_e4m3fnuz', 'float8_e5m2fnuz'], 10],
+  ['values.safetensors', [...WIDE, ...NARROW], 10],
+  ['values-legacy.pt', WIDE, 8],
+])('in %s, each tensor with a NaN is named, and infinities are only counted', async (name, types, infinite) => {
+  const values = await searchValues(bufferSource(fixture(name)));
+  expect([values.names.sort(), values.infinite]).toEqual([types.map((type) => `nan.${type}`).sort(), infinite]);
+});
+
+test.each([
+  ['float32', Float32Array],
+  ['float64', Float64Array],
+])("the count for %s is the language's own, at any alignment", (type, Floats) => {
+  const numbers = fc.array(fc.oneof(fc.double(), fc.constantFrom(NaN, Infinity, -Infinity)), { maxLength: 30 });
+  const property = fc.property(numbers, fc.nat(3), (given, shift) => {
+    const floats = Floats.from(given);
+    const bytes = Buffer.concat([Buffer.alloc(shift), Buffer.from(floats.buffer)]).subarray(shift);
+    expect(countSpecial(bytes, type)).toEqual({
+      nan: floats.filter(Number.isNaN).length,
+      infinite: floats.filter((one) => Math.abs(one) === Infinity).length,
+    });
+  });
+  fc.assert(property, { seed: 5, numRuns: 500 });
+});
+
+test('a CRC that is put together from blocks is the CRC of the whole', async () => {
+  const bytes = Buffer.alloc(9_000_000, 'a pattern whose length is prime');
+  const stretches = [
+    [3, 100],
+    [103, 0],
+    [200, 6_500_001],
+    [6_500_300, 2_499_700],
+  ].map(([offset, length]) => ({ offset, length }));
+  const digests = await digestStretches(bufferSource(bytes), stretches);
+  expect(digests.map(({ crc }) => crc)).toEqual(
+    stretches.map(({ offset, length }) => zlib.crc32(bytes.subarray(offset, offset + length))),
+  );
+});
+
+test("a distributed checkpoint's tensors are searched too", async () => {
+  const root = folder(filesOf('dcp-diverged'));
+  const report = await scan(root, { values: true });
+  expect(report.item('step_100')).toMatchObject({
+    status: 'healthy',
+    warnings: ['non-finite'],
+    nanTensors: ['weight'],
+  });
+});
+
+test('bisection reads a few saves, and the rollback is offered but never applied unasked', async () => {
+  const root = folder(diverged());
+  const session = await scanned(root);
+  expect(await session.findLastFinite({ run: '.' })).toBe(
+    'step_500.pt is the last finite save, and step_600.pt holds NaN. 4 saves had to be read.',
+  );
+  expect(await session.report()).toMatchObject({
+    runs: [{ lastFinite: 'step_500.pt', state: 'attention', restart: { outcome: 'loads-damage' } }],
+    fixes: [{ kind: 'roll-back', recommended: false }],
+  });
+  expect((await fix(root, { values: true })).outcomes).toEqual([]);
+});
