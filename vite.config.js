@@ -15,6 +15,7 @@ const nodeBuild = (input, output) => ({
     emptyOutDir: false,
     copyPublicDir: false,
     target: 'node20',
+    license: output.format !== 'cjs' && { fileName: 'licenses-engine.md' },
     rolldownOptions: { input, output },
   },
 });
@@ -28,12 +29,22 @@ export default defineConfig({
       fs.rmSync(here('dist'), { recursive: true, force: true });
       for (const name of ['node', 'preload', 'client']) await builder.build(builder.environments[name]);
       fs.cpSync(here('assets/sample'), here('dist/sample'), { recursive: true });
+      // The desktop package runs the engine from outside its archive, where the project's own file is not seen.
+      fs.writeFileSync(here('dist/package.json'), '{ "type": "module" }\n');
       fs.chmodSync(here('dist/cli.js'), 0o755);
     },
   },
   environments: {
     // Flat, and with nothing inlined: the hosts serve one folder under a policy that allows no `data:`.
-    client: { build: { outDir: here('dist/renderer'), emptyOutDir: false, assetsDir: '.', assetsInlineLimit: 0 } },
+    client: {
+      build: {
+        outDir: here('dist/renderer'),
+        emptyOutDir: false,
+        assetsDir: '.',
+        assetsInlineLimit: 0,
+        license: { fileName: 'licenses.md' },
+      },
+    },
     node: nodeBuild(
       {
         main: here('main/desktop/main.ts'),

@@ -133,7 +133,14 @@ export type Place =
   | { phase: 'none' }
   | { phase: 'opening'; path: string }
   | { phase: 'failed'; path: string; message: string }
-  | { phase: 'open'; path: string; file?: string; sample: boolean; readOnly: boolean };
+  | {
+      phase: 'open';
+      path: string;
+      file?: string;
+      sample: boolean;
+      readOnly: boolean;
+      /** The file that a saved report was read from. */ saved?: string;
+    };
 
 export interface Activity {
   task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge' | 'salvage';

@@ -1,6 +1,8 @@
 import type { FolderChange, Overview, Update } from './api';
+import { groupBy } from './collections';
 import { DEFAULT_PREFERENCES } from './preferences';
-import type { FolderReport } from './report';
+import type { FolderReport, Report } from './report';
+import { parentPath } from './text/paths';
 
 /** What the page shows. The host keeps a copy, so that a page that connects late is told everything. */
 export interface Snapshot extends Overview {
@@ -65,4 +67,17 @@ export function differenceOf(before: FolderReport | undefined, after: FolderRepo
   const rest = (report?: FolderReport): string => JSON.stringify([report?.run, report?.pending, report?.fixes ?? []]);
   const isSame = items.length === 0 && old.size === 0 && (after.items.length === 0 || rest(before) === rest(after));
   return isSame ? undefined : { ...after, items, gone: [...old.keys()] };
+}
+
+/** A whole report, as the shares of its folders. */
+export function changesOf({ runs, items, fixes }: Report): FolderChange[] {
+  const [runAt, fixesIn] = [new Map(runs.map((run) => [run.path, run])), groupBy(fixes, ({ folder }) => folder)];
+  const folders = groupBy(items, ({ path, partOf }) => parentPath(partOf ?? path));
+  return [...folders].map(([path, own]) => ({
+    path,
+    run: runAt.get(path),
+    items: own,
+    fixes: fixesIn.get(path) ?? [],
+    gone: [],
+  }));
 }

@@ -4,7 +4,8 @@ import { fileURLToPath } from 'node:url';
 const inDist = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 export const PACKAGE_ROOT = inDist('..');
-export const ENGINE_ENTRY = inDist('engine.js');
+/** In the desktop package, it lies beside the archive. */
+export const ENGINE_ENTRY = inDist('engine.js').replace(/(?<=app\.asar)(?=[\\/])/, '.unpacked');
 export const WORKER_ENTRY = inDist('worker.js');
 export const CLI_ENTRY = inDist('cli.js');
 export const PRELOAD = inDist('preload.cjs');

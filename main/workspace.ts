@@ -11,7 +11,17 @@ import {
 } from '../app/api';
 import { Failure, messageOf } from '../app/failure';
 import type { Preferences } from '../app/preferences';
-import { applyUpdate, asUpdates, EMPTY_SNAPSHOT, NO_FOLDER, type Snapshot } from '../app/snapshot';
+import type { Report } from '../app/report';
+import {
+  applyUpdate,
+  asUpdates,
+  changesOf,
+  EMPTY_SNAPSHOT,
+  inPortions,
+  NO_FOLDER,
+  type Snapshot,
+} from '../app/snapshot';
+import { explainLog } from '../app/triage/explain';
 import { Engine, type SpawnEngine } from './engine/client';
 import { copySample, removeSample } from './sample';
 import type { SettingsFile } from './settings';
@@ -36,6 +46,8 @@ export class Workspace {
   private engine?: Engine;
   private sample?: string;
   private hidden = false;
+  /** The report on show, if it was read from a file. */
+  private saved?: Report;
   private crashes: number[] = [];
   private readonly listeners = new Set<(update: Update) => void>();
 
@@ -57,7 +69,8 @@ export class Workspace {
       const { place, folders } = this.snapshot;
       const isListed =
         folders.has(item) || [...folders.values()].some(({ items }) => items.some(({ path }) => path === item));
-      if (place.phase !== 'open' || !isListed || !this.host.reveal) throw new Failure('That cannot be shown here.');
+      if (place.phase !== 'open' || place.saved || !isListed || !this.host.reveal)
+        throw new Failure('That cannot be shown here.');
       this.host.reveal(nodePath.join(place.path, item));
     },
     setPreferences: (changes) => this.setPreferences(changes),
@@ -102,6 +115,7 @@ export class Workspace {
     const path = nodePath.resolve(given);
     const sample = path === this.sample;
     void this.engine?.close();
+    this.saved = undefined;
     const engine: Engine = new Engine(
       spawn,
       (update) => this.engine === engine && this.publish(update),
@@ -116,6 +130,10 @@ export class Workspace {
     };
 
     try {
+      const saved =
+        /\.json$/i.test(path) &&
+        (await engine.call('readSavedReport', { path, within, timeoutSeconds: options.timeout }));
+      if (saved) return this.engine === engine ? this.showSaved(saved, path) : undefined;
       const { root, file } = await engine.call('open', {
         ...sessionOptionsOf(path, options),
         within: sample ? undefined : within,
@@ -144,6 +162,18 @@ export class Workspace {
     if (sample) removeSample(sample);
   }
 
+  private showSaved(report: Report, file: string): void {
+    this.engine?.kill();
+    this.engine = undefined;
+    this.saved = report;
+    this.publish({
+      place: { phase: 'open', path: report.root, sample: false, readOnly: true, saved: file },
+      space: report.space ?? null,
+    });
+    for (const changes of inPortions(changesOf(report))) this.publish({ changes });
+    this.remember(file);
+  }
+
   private async setPreferences(changes: Partial<Preferences>): Promise<void> {
     const { place, preferences: before } = this.snapshot;
     const preferences = { ...before, ...changes };
@@ -152,7 +182,7 @@ export class Workspace {
       Object.fromEntries(Object.entries(changes).filter(([name]) => differs(name as keyof Preferences))),
     );
     this.publish({ preferences });
-    if (place.phase !== 'open') return;
+    if (place.phase !== 'open' || this.saved) return;
     if (differs('quietSeconds') || differs('excludes')) await this.open(nodePath.join(place.path, place.file ?? ''));
     else if (differs('watchMode')) await this.engine?.call('setWatchMode', { mode: preferences.watchMode });
   }
@@ -166,6 +196,11 @@ export class Workspace {
   private dispatch(method: Method, args: Arguments<Method>): unknown {
     if (Object.hasOwn(this.handlers, method) || !Object.hasOwn(FOLDER_REQUESTS, method)) {
       return (this.handlers[method as keyof typeof this.handlers] as (args: unknown) => unknown)(args);
+    }
+    if (this.saved) {
+      if (method === 'report') return this.saved;
+      if (method === 'explain') return explainLog((args as Arguments<'explain'>).log, this.saved);
+      throw new Failure('This is a saved report. Open its folder to read or change the files.');
     }
     if (!this.engine || this.snapshot.place.phase !== 'open') throw new Failure('No folder is open.');
     return this.engine.call(method as 'deepCheck', args as Arguments<'deepCheck'>);

@@ -1,18 +1,13 @@
 /** `npm run fuzz -- [SECONDS] [SEED]`: feeds damaged files to every reader. A failure prints its seed and its bytes. */
-import { fileURLToPath } from 'node:url';
 import fc from 'fast-check';
-import { createServer } from 'vite';
+import { importSource } from '../scripts/import-source.js';
 
 const [seconds = 60, firstSeed = 1] = process.argv.slice(2).map(Number);
 const RUNS_PER_SEED = 2000;
 const SLOWEST_MS = 2000;
 const MOST_MEMORY = 2 ** 30;
 
-const vite = await createServer({ configFile: false, server: { middlewareMode: true, ws: false, watch: null } });
-const { anyBytes, readWithEveryReader } = await vite.ssrLoadModule(
-  fileURLToPath(new URL('support/mutations.js', import.meta.url)),
-);
-await vite.close();
+const { anyBytes, readWithEveryReader } = await importSource('test/support/mutations.js');
 
 const property = fc.asyncProperty(anyBytes, async (bytes) => {
   const began = Date.now();

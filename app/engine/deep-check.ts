@@ -5,13 +5,35 @@ import type { ReadControl } from '../storage/file-source';
 import { childPath, compareNames } from '../text/paths';
 import type { Pass } from './inspector';
 import type { Survey } from './survey';
+import type { Unit } from './unit';
 
 const UNITS_IN_FLIGHT = 4;
 const SHOW_EVERY_MS = 500;
 
-export interface DeepControl extends ReadControl, Pick<Pass, 'values' | 'division'> {
+export interface DeepControl extends ReadControl, Pick<Pass, 'values' | 'only'> {
   /** Told how much there is to read, before any of it is. */
   onPlanned?: (bytes: number) => void;
+}
+
+interface Work extends Required<Pick<Unit, 'reread' | 'seen'>> {
+  path: string;
+  bytes: number;
+}
+
+/** Each run's newest first. */
+export function listDeepWork(survey: Survey, paths: ReadonlySet<string> | 'all'): Work[] {
+  return [...survey.folders.values()].flatMap((folder) =>
+    [...folder.units]
+      .sort(([a], [b]) => compareNames(b, a))
+      .flatMap(([name, { artifacts, reread, seen }]) => {
+        const path = name === '.' ? folder.path : childPath(folder.path, name);
+        const isWanted =
+          paths === 'all' || paths.has(path) || artifacts.some((one) => paths.has(childPath(folder.path, one.name)));
+        return reread && isWanted
+          ? { path, reread, seen, bytes: sumOf(artifacts, (one) => contentStampOf(one)?.size ?? 0) }
+          : [];
+      }),
+  );
 }
 
 /** Reads every byte of the checkpoints at `paths`, or of all. Live changes keep showing meanwhile. */
@@ -20,18 +42,7 @@ export async function checkDeeply(
   paths: ReadonlySet<string> | 'all',
   control: DeepControl,
 ): Promise<void> {
-  const work = [...survey.folders.values()].flatMap((folder) =>
-    [...folder.units]
-      .sort(([a], [b]) => compareNames(b, a))
-      .flatMap(([name, { artifacts, reread }]) => {
-        const path = name === '.' ? folder.path : childPath(folder.path, name);
-        const isWanted =
-          paths === 'all' || paths.has(path) || artifacts.some((one) => paths.has(childPath(folder.path, one.name)));
-        return reread && isWanted
-          ? { path, reread, bytes: sumOf(artifacts, (one) => contentStampOf(one)?.size ?? 0) }
-          : [];
-      }),
-  );
+  const work = listDeepWork(survey, paths);
   control.onPlanned?.(sumOf(work, ({ bytes }) => bytes) * (control.values ? 2 : 1));
 
   const pass: Pass = { ...control, depth: 'deep' };

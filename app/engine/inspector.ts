@@ -16,14 +16,6 @@ const QUICK_IN_FLIGHT = 128;
 const DEEP_IN_FLIGHT = 4;
 const CHANGING = { ...torn('It changed while it was being read.'), changing: true };
 
-/** Shares out a deep pass between machines. */
-export interface Division {
-  /** Whether this process reads every byte of a file. The others get the quick check. */
-  reads(path: string): boolean;
-  /** Has the last word on each file that was read. */
-  settle(path: string, stamp: Stamp, finding: Finding): Finding;
-}
-
 /** One round of reading. A deep one reads every file again, whatever is remembered of it. */
 export interface Pass extends ReadControl {
   depth: Depth;
@@ -31,7 +23,8 @@ export interface Pass extends ReadControl {
   values?: boolean;
   /** It goes before the reads that are waiting. */
   urgent?: boolean;
-  division?: Division;
+  /** A deep pass reads only these files through. The others get the quick check. */
+  only?: ReadonlySet<string>;
   onFile?: () => void;
 }
 
@@ -69,7 +62,8 @@ export class Inspector {
   }
 
   /** `current` is the file's stamp, if it has just been taken. */
-  read<Data>(path: string, reader: Reader<Data>, pass: Pass, current?: Stamp): Promise<Inspected<Data>> {
+  read<Data>(path: string, reader: Reader<Data>, given: Pass, current?: Stamp): Promise<Inspected<Data>> {
+    const pass: Pass = given.only?.has(path) === false ? { ...given, depth: 'quick' } : given;
     return this.turns[pass.depth].take(async () => {
       pass.signal?.throwIfAborted();
       const earlier = this.remembered.get(path);
@@ -96,6 +90,20 @@ export class Inspector {
     }
   }
 
+  deepResultOf(path: string): Inspected<unknown> | undefined {
+    const entry = this.remembered.get(path);
+    return entry?.deep && entry.result;
+  }
+
+  /** Puts another machine's verdict in the place of one that the quick check has passed. */
+  overrule(path: string, finding: Finding, isSameFile: (stamp: Stamp | undefined) => boolean): void {
+    const entry = this.remembered.get(path);
+    const own = entry?.result.finding;
+    const isOpen =
+      own?.verdict === 'whole' || (own !== undefined && 'verified' in own && finding.verdict !== 'unreadable');
+    if (entry && isOpen && isSameFile(entry.result.stamp)) entry.result = { ...entry.result, finding };
+  }
+
   forgetErrors(): void {
     for (const [path, { result }] of this.remembered) if (result.error) this.remembered.delete(path);
   }
@@ -116,7 +124,7 @@ export class Inspector {
     pass: Pass,
     known?: Stamp,
   ): Promise<Inspected<Data>> {
-    const depth = pass.division?.reads(path) === false ? 'quick' : pass.depth;
+    const { depth } = pass;
     let [stamp, changed] = [known, 0];
     try {
       const maySkim = pass.depth === 'quick' && reader.skims && this.disk.isNear(path);
@@ -138,7 +146,7 @@ export class Inspector {
       const after = isDamaged || depth === 'deep' ? await this.disk.stampOfTarget(path) : stamp;
       if (!sameStamp(stamp, after)) return { finding: CHANGING, stamp: after };
       const finding = await this.verdicts.reconcile(path, { reader: reader.key, stamp, changed }, read.finding, depth);
-      return { ...read, stamp, finding: pass.division?.settle(path, stamp, finding) ?? finding };
+      return { ...read, stamp, finding };
     } catch (error) {
       // A job has renamed or removed it since its folder was listed.
       if (hasCode(error, SHRANK) || (known && hasCode(error, 'ENOENT'))) return { finding: CHANGING, stamp };

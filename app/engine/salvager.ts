@@ -7,17 +7,10 @@ import { planSalvage } from '../salvage/plan';
 import { refuseIfTaken, writeSalvage, type Target } from '../salvage/write';
 import { Changes } from '../storage/changes';
 import { Disk } from '../storage/disk';
-import { StorageError } from '../storage/errors';
 import { sameStamp } from '../storage/stamp';
 import { baseName, parentPath, ROOT } from '../text/paths';
 import type { DeepControl } from './deep-check';
-
-/** Turns a failure of the storage into a sentence. */
-export function explaining<T>(what: string, work: Promise<T>): Promise<T> {
-  return work.catch((error: unknown) => {
-    throw error instanceof StorageError ? new Failure(`Cannot ${what}: ${error.message}.`) : error;
-  });
-}
+import { explaining } from './explaining';
 
 export function assessSalvage(disk: Disk, path: string, control: DeepControl): Promise<SalvagePlan> {
   const assess = disk.withFile(path, control, async (source) => {

@@ -25,12 +25,14 @@ import { openWithin, type Opening } from './browse';
 import { checkDeeply, verifyNewest, type DeepControl } from './deep-check';
 import { findLastFinite } from './divergence';
 import { excluding } from './excludes';
+import { explaining } from './explaining';
 import { Live } from './live';
 import { Mender } from './mender';
+import { checkPart, divide, mergeParts, type Part, type PartVerdicts } from './parts';
 import { Publisher } from './publisher';
 import { QuietPeriod } from './quiet-period';
 import { belowRoot } from './root-checkpoint';
-import { assessSalvage, explaining, salvage, targetAt } from './salvager';
+import { assessSalvage, salvage, targetAt } from './salvager';
 import { Survey } from './survey';
 import { selectFixes, type Selection } from './verify-fixes';
 
@@ -113,6 +115,19 @@ export class Session implements Handlers<FolderMethod> {
       await checkDeeply(this.survey, items ? new Set(items) : 'all', { ...control, values });
       if (!items) this.depth = 'deep';
     });
+  }
+
+  divide({ count }: { count: number }): Part[] {
+    return divide(this.survey, count);
+  }
+
+  checkPart({ part, values }: { part: Part; values: boolean }): Promise<PartVerdicts> {
+    return this.run('deep', (control) => checkPart(this.survey, part, { ...control, values }));
+  }
+
+  mergeParts({ parts, results }: { parts: Part[]; results: (PartVerdicts | null)[] }): Promise<void> {
+    this.depth = 'deep';
+    return this.run('scan', () => mergeParts(this.survey, parts, results));
   }
 
   verifyResumePoint({ run }: Arguments<'verifyResumePoint'>): Promise<void> {

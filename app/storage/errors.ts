@@ -26,9 +26,9 @@ export class StorageError extends Error {
   }
 }
 
-export function asStorageError(error: unknown): unknown {
+export function asStorageError(error: unknown): Error {
   const { code, syscall } = error as NodeJS.ErrnoException;
-  return code && syscall ? new StorageError(code) : error;
+  return code && syscall ? new StorageError(code) : (error as Error);
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {

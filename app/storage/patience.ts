@@ -44,7 +44,7 @@ export class Patience {
       const answered = (): void => void (this.waiting.delete(call) || this.stuck.delete(call));
       operation().then(
         (value) => (answered(), resolve(value)),
-        (error: unknown) => (answered(), reject(asStorageError(error) as Error)),
+        (error: unknown) => (answered(), reject(asStorageError(error))),
       );
       this.waiting.add(call);
     });

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import type { Explanation } from '../inspection';
 import { isProblem, type Item, type Report } from '../report';
 import { parentPath } from '../text/paths';
@@ -36,9 +37,7 @@ function matchLength(path: string, ends: Set<string>): number {
 
 /** Says what a loader's error means and which files give it. The message narrows the search; the files decide. */
 export function explainLog(log: string, { root, items, fixes, runs, check }: Report): Explanation {
-  // eslint-disable-next-line no-control-regex -- a terminal's colours
-  const lines = log
-    .replace(/\x1b\[[\d;]*m/g, '')
+  const lines = stripVTControlCharacters(log)
     .split(/[\r\n]+/)
     .map((line) => line.slice(0, LONGEST_LINE));
   const known = LOADER_MESSAGES.find(({ pattern }) => lines.some((line) => pattern.test(line)));

@@ -1,70 +1,21 @@
 #!/usr/bin/env node
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { messageOf, Refusal } from '../../app/failure';
-import { FIX_KINDS, WATCH_MODES } from '../../app/report';
+import { FIX_KINDS } from '../../app/report';
 import { printable } from '../../app/text/printable';
 import { version } from '../../package.json';
-import { DEFAULT_OPTIONS } from '../window-options';
 import { explain } from './explain';
 import { fix } from './fix';
+import { collect, collectKinds, nonEmpty, numberBetween, watchOption, withReadOptions } from './options';
+import { merge, part, scanOnSlurm, split } from './parts';
 import { salvage } from './salvage';
-import { latest, scan } from './scan';
+import { latest, scan, type ScanOptions } from './scan';
 import { showProgress, warn } from './terminal';
 import { purge, undo } from './trash';
 
 const COULD_NOT_RUN = 2;
-/** A timer cannot count further. */
-const LONGEST_TIMEOUT_SECONDS = 2_000_000;
-
-function numberBetween(least: number, most: number, whole = false): (text: string) => number {
-  return (text) => {
-    const value = text.trim() === '' ? NaN : Number(text);
-    if (value >= least && value <= most && (!whole || Number.isInteger(value))) return value;
-    throw new InvalidArgumentError(
-      `Give a ${whole ? 'whole ' : ''}number from ${least}${most < Infinity ? ` to ${most}` : ' up'}.`,
-    );
-  };
-}
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-
-function collectKinds(text: string, earlier: string[] = []): string[] {
-  const kinds = text.split(',');
-  if (kinds.every((kind) => FIX_KINDS.some((known) => known === kind))) return [...earlier, ...kinds];
-  throw new InvalidArgumentError(`The kinds are ${FIX_KINDS.join(', ')}.`);
-}
-
-/** An unset shell variable must not mean the current folder. */
-function nonEmpty(path: string): string {
-  if (path === '') throw new InvalidArgumentError('It is empty.');
-  return path;
-}
-
-function withReadOptions(command: Command): Command {
-  return command
-    .option(
-      '--timeout <seconds>',
-      'how long one file operation may go unanswered',
-      numberBetween(0.01, LONGEST_TIMEOUT_SECONDS),
-      DEFAULT_OPTIONS.timeout,
-    )
-    .option(
-      '--quiet-for <seconds>',
-      'how long a save must be unmodified to count as abandoned',
-      numberBetween(0, Infinity),
-      DEFAULT_OPTIONS.quietFor,
-    )
-    .addOption(
-      new Option('--exclude <glob>', 'skip matching files and folders; may be repeated')
-        .argParser(collect)
-        .default([], 'none'),
-    )
-    .option('--jobs <count>', 'how many files to read at once', numberBetween(1, 256, true))
-    .option('--max-rate <MB/s>', 'read no faster than this', numberBetween(0.001, Infinity))
-    .option('--read-only', 'turn every change off', false);
-}
-
-const watchOption = (): Option => new Option('--watch <mode>', 'how to notice changes').choices(WATCH_MODES);
+const MOST_PARTS = 10_000;
+const PARTS_HELP = 'a new folder that every node sees, outside PATH; by default, under the current folder';
 
 /** Sets the exit status from what the command returns. */
 function exiting<Path, Options>(run: (path: Path, options: Options) => Promise<number>) {
@@ -104,8 +55,15 @@ withReadOptions(
     .option('--deep', 'read every byte and verify every checksum')
     .option('--values', 'the same, and look for NaN in floating-point tensors')
     .option('--json', 'print the report as JSON')
-    .option('--all', 'list healthy items too'),
-).action(exiting(scan));
+    .option('--all', 'list healthy items too')
+    .option('--slurm <tasks>', 'share the deep check out over a Slurm job array', numberBetween(1, MOST_PARTS, true))
+    .option('--sbatch <option>', 'pass this to sbatch, as in --sbatch=--time=4:00:00; may be repeated', collect)
+    .option('--parts <folder>', PARTS_HELP, nonEmpty),
+).action(
+  exiting((path: string, options: ScanOptions) =>
+    options.slurm ? scanOnSlurm(path, options.slurm, options) : scan(path, options),
+  ),
+);
 
 withReadOptions(
   subcommand('fix', 'list the recommended fixes; apply them with --yes', '0 done; 1 a fix was refused or failed')
@@ -163,6 +121,25 @@ withReadOptions(
     .option('--out <new>', 'the file to write; without it, only says what can be had', nonEmpty)
     .option('--json', 'print the outcome as JSON'),
 ).action(exiting(salvage));
+
+withReadOptions(
+  subcommand('split', 'share a deep check out into parts, for any scheduler', '0 done')
+    .requiredOption('--into <count>', 'how many parts', numberBetween(1, MOST_PARTS, true))
+    .option('--values', 'look for NaN too')
+    .option('--parts <folder>', PARTS_HELP, nonEmpty),
+).action(exiting(split));
+
+subcommand('part', 'run one part that "split" has made', '0 done', ['<parts>', 'the folder of parts'])
+  .argument('<index>', "the part's number, from 0", numberBetween(0, MOST_PARTS, true))
+  .action(exiting(part));
+
+subcommand('merge', "report on a folder from its parts' results", '0 no problem; 1 problems', [
+  '<parts>',
+  'the folder of parts',
+])
+  .option('--json', 'print the report as JSON')
+  .option('--all', 'list healthy items too')
+  .action(exiting(merge));
 
 withReadOptions(
   program

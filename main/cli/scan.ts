@@ -5,24 +5,36 @@ import { listOf } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
 import { reportLines } from './report-text';
 import { paint, print, warn } from './terminal';
-import { check, withFolder } from './with-folder';
+import { check, withFolder, type OpenFolder } from './with-folder';
 
-interface ScanOptions extends ReadOptions {
+export interface ScanOptions extends ReadOptions {
   deep?: boolean;
   values?: boolean;
   json?: boolean;
   all?: boolean;
+  slurm?: number;
+  sbatch?: string[];
+  parts?: string;
 }
 
 export function scan(path: string, options: ScanOptions): Promise<number> {
-  return withFolder(path, options, async ({ engine, file }) => {
-    await check(engine, options);
-    const report = await engine.call('report');
-    if (options.json) print([printableJson(report)]);
-    else if (file !== undefined && report.items.length === 0) print([paint(`${path} is not a checkpoint.`)]);
-    else print(reportLines(report, { path, all: options.all === true || file !== undefined }));
-    return report.items.some(({ status }) => isProblem(status)) ? 1 : 0;
+  return withFolder(path, options, async (opened) => {
+    await check(opened.engine, options);
+    return printReport(opened, path, options);
   });
+}
+
+/** Returns the exit status. */
+export async function printReport(
+  { engine, file }: OpenFolder,
+  path: string,
+  { json, all }: Pick<ScanOptions, 'json' | 'all'>,
+): Promise<number> {
+  const report = await engine.call('report');
+  if (json) print([printableJson(report)]);
+  else if (file !== undefined && report.items.length === 0) print([paint(`${path} is not a checkpoint.`)]);
+  else print(reportLines(report, { path, all: all === true || file !== undefined }));
+  return report.items.some(({ status }) => isProblem(status)) ? 1 : 0;
 }
 
 export function latest(path: string, options: ScanOptions): Promise<number> {

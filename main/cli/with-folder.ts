@@ -13,24 +13,27 @@ export interface OpenFolder {
 /** Runs a command against an engine of its own, with progress on a terminal. Returns its exit status. */
 export async function withFolder(
   path: string,
-  options: ReadOptions & { newestOnly?: boolean },
+  options: ReadOptions & { newestOnly?: boolean; onBytes?: (bytes: number) => void },
   work: (folder: OpenFolder) => Promise<number>,
 ): Promise<number> {
   const engine = new Engine(forkEngine, ({ activity }) => {
+    if (activity?.bytes) options.onBytes?.(activity.bytes);
     if (activity !== undefined) showProgress(activity ? describeActivity(activity) : undefined);
   });
-  process.once('SIGINT', () => {
+  const interrupt = (): void => {
     showProgress(undefined);
     // Die of the signal itself, so that a calling script stops too.
     void engine
       .call('settle')
       .catch(() => undefined)
       .then(() => process.kill(process.pid, 'SIGINT'));
-  });
+  };
+  process.once('SIGINT', interrupt);
   try {
     const opened = await engine.call('open', { ...sessionOptionsOf(path, options), newestOnly: options.newestOnly });
     return await work({ engine, ...opened });
   } finally {
+    process.off('SIGINT', interrupt);
     engine.kill();
   }
 }

@@ -58,6 +58,10 @@ function start(first: Launch): (launch: Launch) => void {
 
   const actions: MenuActions = {
     openSample: () => void workspace.request('openSample', {}),
+    chooseReport: () =>
+      void dialog
+        .showOpenDialog(window, { properties: ['openFile'], filters: [{ name: 'Reports', extensions: ['json'] }] })
+        .then(({ filePaths: [path] }) => (path ? workspace.open(path) : undefined)),
     open: (path) => void workspace.open(path),
     command: (command) => window.webContents.send(CHANNELS.command, command),
   };

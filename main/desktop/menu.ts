@@ -5,6 +5,7 @@ import { printable } from '../../app/text/printable';
 export interface MenuActions {
   open(path: string): void;
   openSample(): void;
+  chooseReport(): void;
   command(command: Command): void;
 }
 
@@ -31,6 +32,7 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
             click: () => actions.open(path),
           })),
         },
+        { label: 'Open Saved Report…', click: () => actions.chooseReport() },
         { label: 'Try a Sample', click: () => actions.openSample() },
         { type: 'separator' },
         command('report'),

@@ -1,5 +1,6 @@
 /** The engine's process. All storage I/O happens here, because only ending a process frees a call that hangs. */
 import { browse, type Opening } from '../../app/engine/browse';
+import { readSavedReport } from '../../app/engine/saved-report';
 import { Session, type SessionOptions } from '../../app/engine/session';
 import { Failure, messageOf, Refusal } from '../../app/failure';
 import { useWorkers } from '../../app/workers';
@@ -17,19 +18,13 @@ function send(message: EngineMessage): void {
 
 async function dispatch({ method, args }: Call): Promise<unknown> {
   if (method === 'browse') return browse(args as Opening);
+  if (method === 'readSavedReport') return readSavedReport(args as Opening);
   if (method === 'open') {
-    if (process.versions.electron) await seeAsarAsFiles();
     session = await Session.open(args as SessionOptions, (update) => send({ update }));
     return session.describe();
   }
   if (!session) throw new Failure('No folder is open.');
   return (session[method] as (args: unknown) => unknown).call(session, args);
-}
-
-/** Electron shows any `*.asar` as a folder. Turning that off also hides our own modules, so they are loaded first. */
-async function seeAsarAsFiles(): Promise<void> {
-  await import('chokidar');
-  process.noAsar = true;
 }
 
 function receive(call: Call): void {
@@ -54,5 +49,7 @@ process.on('unhandledRejection', (error) => {
   console.error(error);
   die();
 });
+// Electron shows any `*.asar` as a folder. The packaged engine lies outside the app's own archive, so it can do without.
+process.noAsar = true;
 useWorkers(WORKER_ENTRY);
 setInterval(() => send({ alive: true }), HEARTBEAT_MS).unref();

@@ -1,10 +1,12 @@
 import type { Answer, FolderChoices, Update } from '../../app/api';
 import type { Opening } from '../../app/engine/browse';
 import type { Session, SessionOptions } from '../../app/engine/session';
+import type { Report } from '../../app/report';
 
-/** What a host may call in the engine's process. All but these two need an open folder. */
+/** What a host may call in the engine's process. All but these three need an open folder. */
 export interface EngineCalls extends Omit<Session, 'describe'> {
   open(options: SessionOptions): Promise<ReturnType<Session['describe']>>;
+  readSavedReport(opening: Opening): Promise<Report | undefined>;
   browse(opening: Opening): Promise<FolderChoices>;
 }
 

@@ -16,7 +16,7 @@ const LARGEST_REQUEST_BYTES = 2 ** 23;
 export interface Serving {
   url: string;
   port: number;
-  close(): void;
+  close: () => void;
 }
 
 function createApp(workspace: Workspace, token: string): Hono {

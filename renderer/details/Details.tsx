@@ -52,7 +52,7 @@ function Facts({ item }: { item: Item }): ReactNode {
   return (
     <dl>
       {facts
-        .filter(([, value]) => value)
+        .filter(([, value]) => Boolean(value))
         .map(([label, value]) => (
           <Fragment key={label}>
             <dt>{label}</dt>

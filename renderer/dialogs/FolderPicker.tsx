@@ -33,6 +33,7 @@ export function FolderPicker(): ReactNode {
           Open
         </button>
       </form>
+      <small>A report that was saved as JSON can be opened too: type its path.</small>
       {answer?.ok === false && <p className="bad">{printable(answer.message)}</p>}
       <VirtualList className="picker" rows={rows} rowHeight={30}>
         {(row, style) => (

@@ -47,7 +47,7 @@ export function Toolbar({ place }: { place: Extract<Place, { phase: 'open' }> })
         <ChevronDown size={14} aria-hidden />
       </button>
       {place.sample && <span className="tag">a scratch copy</span>}
-      {place.readOnly && <span className="tag">read-only</span>}
+      {place.readOnly && <span className="tag">{place.saved ? 'saved report' : 'read-only'}</span>}
       <span className="gap" />
       <Tool command="explain" icon={ClipboardPaste} label="Paste an error" />
       <Tool command="deep-check" icon={ScanSearch} label="Deep check" />

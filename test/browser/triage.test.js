@@ -6,6 +6,7 @@ import { openFiles, openPage, textOf } from '../support/browser.js';
 import { CRASHES } from '../support/crashes.js';
 import { cut, filesOf, flip, step } from '../support/fixtures.js';
 import { contentsOf, folder, scratch } from '../support/folders.js';
+import { cli } from '../support/processes.js';
 
 const RUN = { 'step_100.pt': step(100), 'step_200.pt': step(200), 'step_300.pt': cut(step(300)), 'step_50.pt.tmp': '' };
 
@@ -105,6 +106,7 @@ test('the keyboard selects, fixes in bulk, undoes, and lists its shortcuts', asy
   const press = async (...keys) => {
     for (const key of keys) await page.keyboard.press(key);
   };
+  await page.button('Status').press('Enter');
   await page.getByRole('treegrid').focus();
   await press('ArrowDown', 'Shift+ArrowDown');
   await textOf(page.getByRole('toolbar', { name: 'Selection' })).toContain('2 selected');
@@ -202,3 +204,12 @@ test.for(['light', 'dark'])(
     }
   },
 );
+
+test('a saved report opens read-only, and a file that is none is refused', async (context) => {
+  const { stdout } = await cli(['scan', folder(RUN), '--json']);
+  const root = folder({ 'report.json': stdout, 'cut.json': stdout.slice(0, 200) });
+  const page = await openPage(context, [path.join(root, 'report.json')]);
+  await textOf(page.region('Verdict')).toContain('Resume from step_200.pt');
+  expect(await page.button('Make resumable').isDisabled()).toBe(true);
+  expect((await cli(['serve', path.join(root, 'cut.json')])).stderr).toContain('not a whole report');
+});

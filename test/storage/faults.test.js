@@ -17,10 +17,10 @@ async function statusesOf(root, ...flags) {
 }
 
 describe('a mount that hangs, even for a killed process', () => {
-  test.for([[], ['--deep']])('costs only the file that is stuck %j', async (flags, context) => {
+  test.for(['--all', '--deep'])('costs only the file that is stuck, with %s', async (flag, context) => {
     const mount = slowMount(context, folder(RUNS()));
     mount.fault('hang', 'a/step_200.pt');
-    expect(await statusesOf(mount.root, ...[flags ?? []].flat())).toEqual({
+    expect(await statusesOf(mount.root, flag)).toEqual({
       'a/step_100.pt': 'healthy',
       'a/step_200.pt': 'unreadable',
       'b/step_100.pt': 'healthy',

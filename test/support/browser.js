@@ -1,7 +1,8 @@
 import { chromium } from 'playwright-core';
 import { afterAll, expect, onTestFinished } from 'vitest';
 import { folder } from './folders.js';
-import { findChromium, serve } from './processes.js';
+import { serve } from './processes.js';
+import { findChromium } from './programs.js';
 
 const executablePath = findChromium();
 let browser;

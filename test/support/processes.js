@@ -1,7 +1,5 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import fs from 'node:fs';
-import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
 import { CLI } from './fixtures.js';
@@ -33,15 +31,8 @@ export async function serve(args, options) {
   return { url, child };
 }
 
-export function findProgram(...names) {
-  const folders = (process.env.PATH ?? '').split(path.delimiter);
-  return names.flatMap((name) => folders.map((folder) => path.join(folder, name))).find((one) => fs.existsSync(one));
-}
-
 export const childrenOf = (pid) =>
   spawnSync('pgrep', ['-P', String(pid)], { encoding: 'utf8' })
     .stdout.split('\n')
     .filter(Boolean)
     .map(Number);
-
-export const findChromium = () => findProgram('chromium', 'chromium-browser', 'google-chrome', 'chrome');

@@ -38,7 +38,7 @@ async function toBlock(
   const isRight = header?.name === `${folder}data/${key}` && header.method === STORED;
   const [offset, length] = [isRight ? header.dataOffset : dataOffset, Math.max(bytes ?? 0, listed?.size ?? 0)];
   const isLongEnough = offset + length <= source.size && (listed ? listed.size === length : bytes !== undefined);
-  const present = bytes === 0 ? isRight || headerOffset < source.size : isRight && isLongEnough;
+  const present = isRight && isLongEnough;
   return {
     key,
     offset,

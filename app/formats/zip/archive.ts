@@ -1,5 +1,4 @@
 import { Readable } from 'node:stream';
-import { promisify } from 'node:util';
 import yauzl from 'yauzl';
 import { readTail, type Source } from '../source';
 import type { ZipDirectory, ZipRecord } from './directory';
@@ -94,8 +93,11 @@ export class Archive {
     const { compressedSize, size } = record;
     const pump = async (): Promise<void> => {
       // yauzl 3.4's own promise form of this call passes its arguments to the wrong function.
-      const open = promisify(this.zip.openReadStreamLowLevel.bind(this.zip));
-      const stream = await open(dataOffset, compressedSize, 0, compressedSize, true, size);
+      const stream = await new Promise<Readable>((resolve, reject) =>
+        this.zip.openReadStreamLowLevel(dataOffset, compressedSize, 0, compressedSize, true, size, (error, opened) =>
+          error ? reject(error) : resolve(opened),
+        ),
+      );
       await new Promise<void>((resolve, reject) => {
         stream.on('error', reject).on('end', resolve);
         stream.on('data', (chunk: Buffer) => {

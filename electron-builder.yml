@@ -1,0 +1,56 @@
+appId: app.ckpt-triage.desktop
+productName: Checkpoint Triage
+copyright: The Checkpoint Triage authors
+directories:
+  output: release
+  buildResources: assets
+files:
+  - dist/**
+  - '!dist/cli.js'
+# The engine turns Electron's view of archives off, so that a user's *.asar is a file. It must lie outside ours.
+asarUnpack:
+  - dist/{engine,worker,chunk-*}.js
+  - dist/package.json
+  - node_modules/@node-rs/**
+npmRebuild: false
+publish: null
+artifactName: ckpt-triage-${version}-${os}-${arch}.${ext}
+electronFuses:
+  runAsNode: false
+  enableCookieEncryption: true
+  enableNodeOptionsEnvironmentVariable: false
+  enableNodeCliInspectArguments: false
+  enableEmbeddedAsarIntegrityValidation: true
+  onlyLoadAppFromAsar: true
+  grantFileProtocolExtraPrivileges: false
+  # Flipping a fuse breaks the signature without which Apple silicon will not start it.
+  resetAdHocDarwinSignature: true
+linux:
+  target: [AppImage, deb]
+  icon: assets/icon.png
+  # The command line has the plain name.
+  executableName: ckpt-triage-desktop
+  maintainer: The Checkpoint Triage authors
+  category: Development
+  synopsis: Find out why a training job will not resume
+  mimeTypes: [inode/directory]
+  # The default passes URLs, and the app takes a path.
+  executableArgs: ['%f']
+mac:
+  target: dmg
+  icon: assets/icon.png
+  category: public.app-category.developer-tools
+  hardenedRuntime: true
+  extendInfo:
+    NSNetworkVolumesUsageDescription: Checkpoints lie on mounted cluster storage.
+    CFBundleDocumentTypes:
+      - CFBundleTypeName: Folder
+        CFBundleTypeRole: Viewer
+        LSHandlerRank: Alternate
+        LSItemContentTypes: [public.folder]
+win:
+  target: nsis
+  icon: assets/icon.png
+nsis:
+  oneClick: false
+  allowToChangeInstallationDirectory: true

@@ -1,0 +1,56 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { FIX_KINDS, WATCH_MODES } from '../../app/report';
+import { DEFAULT_OPTIONS } from '../window-options';
+
+/** A timer cannot count further. */
+const LONGEST_TIMEOUT_SECONDS = 2_000_000;
+
+export function numberBetween(least: number, most: number, whole = false): (text: string) => number {
+  return (text) => {
+    const value = text.trim() === '' ? NaN : Number(text);
+    if (value >= least && value <= most && (!whole || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(
+      `Give a ${whole ? 'whole ' : ''}number from ${least}${most < Infinity ? ` to ${most}` : ' up'}.`,
+    );
+  };
+}
+
+export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
+export function collectKinds(text: string, earlier: string[] = []): string[] {
+  const kinds = text.split(',');
+  if (kinds.every((kind) => FIX_KINDS.some((known) => known === kind))) return [...earlier, ...kinds];
+  throw new InvalidArgumentError(`The kinds are ${FIX_KINDS.join(', ')}.`);
+}
+
+/** An unset shell variable must not mean the current folder. */
+export function nonEmpty(path: string): string {
+  if (path === '') throw new InvalidArgumentError('It is empty.');
+  return path;
+}
+
+export function withReadOptions(command: Command): Command {
+  return command
+    .option(
+      '--timeout <seconds>',
+      'how long one file operation may go unanswered',
+      numberBetween(0.01, LONGEST_TIMEOUT_SECONDS),
+      DEFAULT_OPTIONS.timeout,
+    )
+    .option(
+      '--quiet-for <seconds>',
+      'how long a save must be unmodified to count as abandoned',
+      numberBetween(0, Infinity),
+      DEFAULT_OPTIONS.quietFor,
+    )
+    .addOption(
+      new Option('--exclude <glob>', 'skip matching files and folders; may be repeated')
+        .argParser(collect)
+        .default([], 'none'),
+    )
+    .option('--jobs <count>', 'how many files to read at once', numberBetween(1, 256, true))
+    .option('--max-rate <MB/s>', 'read no faster than this', numberBetween(0.001, Infinity))
+    .option('--read-only', 'turn every change off', false);
+}
+
+export const watchOption = (): Option => new Option('--watch <mode>', 'how to notice changes').choices(WATCH_MODES);

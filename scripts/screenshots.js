@@ -1,0 +1,31 @@
+/** `npm run screenshots`: takes the manual's pictures from the real app on its sample, and draws the icon's PNG. */
+import fs from 'node:fs';
+import path from 'node:path';
+import { chromium } from 'playwright-core';
+import { serving } from '../bench/measure.js';
+import { findChromium } from '../test/support/programs.js';
+
+const asset = (name) => path.join(import.meta.dirname, '../assets', name);
+
+const SHOTS = [
+  { name: 'verdict', colorScheme: 'light', run: 'llama-ft', row: 'llama-ft/checkpoint-3000/optimizer.pt' },
+  { name: 'ranks', colorScheme: 'dark', run: 'moe-pretrain', row: 'moe-pretrain/step-600/__5_0.distcp' },
+];
+
+const browser = await chromium.launch({ executablePath: findChromium() });
+await serving([], async (url) => {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 760 }, deviceScaleFactor: 1.5 });
+  await page.goto(url);
+  await page.getByText('Try a sample').click();
+  for (const { name, colorScheme, run, row } of SHOTS) {
+    await page.emulateMedia({ colorScheme });
+    await page.getByTitle(run, { exact: true }).click();
+    await page.locator(`[data-path="${row}"]`).click();
+    await page.getByRole('region', { name: /Byte map|Ranks/ }).waitFor();
+    await page.screenshot({ path: asset(`screenshot-${name}.png`) });
+  }
+});
+const page = await browser.newPage({ viewport: { width: 512, height: 512 }, deviceScaleFactor: 2 });
+await page.setContent(`<body style="margin:0">${fs.readFileSync(asset('icon.svg'), 'utf8')}`);
+await page.screenshot({ path: asset('icon.png'), omitBackground: true });
+await browser.close();

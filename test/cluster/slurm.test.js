@@ -1,0 +1,50 @@
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { comparable, damagedRuns } from '../support/cluster.js';
+import { CLI } from '../support/fixtures.js';
+import { folder, scratch } from '../support/folders.js';
+import { cli, start } from '../support/processes.js';
+
+const queue = () => execFileSync('squeue', ['--noheader', '--name=ckpt-triage'], { encoding: 'utf8' });
+
+// They submit jobs, so they run only when asked to.
+describe.runIf(process.env.TEST_SLURM)('on a real Slurm (set TEST_SLURM)', () => {
+  test('an array gives the report of a local scan, and leaves nothing behind', async () => {
+    const [root, cwd] = [folder(damagedRuns()), scratch()];
+    const shared = await cli(['scan', root, '--deep', '--json', '--slurm', '3', '--sbatch=--time=5'], { cwd });
+    expect(comparable(shared)).toEqual(comparable(await cli(['scan', root, '--deep', '--json'])));
+    expect(fs.readdirSync(cwd)).toEqual([]);
+  });
+
+  test("a failed task's files are unreadable", async () => {
+    const flags = ['--slurm', '2', '--sbatch=--export=ALL,NODE_OPTIONS=--no-such-option'];
+    const { status, stdout } = await cli(['scan', folder(damagedRuns()), '--deep', '--json', ...flags], {
+      cwd: scratch(),
+    });
+    expect([status, JSON.parse(stdout).items.find(({ path }) => path === 'plain/step_100.pt').status]).toEqual([
+      1,
+      'unreadable',
+    ]);
+  });
+
+  test('Ctrl-C cancels the array', async () => {
+    const child = start(
+      process.execPath,
+      [CLI, 'scan', folder(damagedRuns()), '--deep', '--slurm', '2', '--sbatch=--hold'],
+      { cwd: scratch() },
+    );
+    await expect.poll(() => child.output.stderr).toContain('Submitted job');
+    expect(queue()).not.toBe('');
+    child.kill('SIGINT');
+    expect((await child.ended).signal).toBe('SIGINT');
+    await expect.poll(queue).toBe('');
+  });
+
+  test("sbatch's refusal is passed on", async () => {
+    const result = await cli(['scan', folder(damagedRuns()), '--deep', '--slurm', '2', '--sbatch=--partition=none'], {
+      cwd: scratch(),
+    });
+    expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining('nvalid partition') });
+  });
+});
