@@ -6,7 +6,7 @@ export default defineConfig({
     // Generous, since nothing here measures speed: these only end a test that hangs.
     testTimeout: 120_000,
     hookTimeout: 60_000,
-    expect: { requireAssertions: true, poll: { timeout: Number(process.env.PT ?? 30_000) } },
+    expect: { requireAssertions: true, poll: { timeout: 30_000 } },
     setupFiles: ['test/support/setup.js'],
   },
 });

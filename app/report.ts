@@ -135,7 +135,7 @@ export interface Run {
   check?: Depth;
   /** The newest save that is known to hold no NaN, once the resume point has been searched. */
   lastFinite?: string;
-  /** The flag, call or path that resumes from the resume point, once it has the name that a job loads. */
+  /** The flag, call or path that resumes from the resume point, once it has the name that a job loads; past NaN, from the last finite save. */
   resumeWith?: string;
   /** How much room the next save needs, going by the resume point. */
   saveBytes?: number;

@@ -1,3 +1,5 @@
+import os from 'node:os';
+
 const CAUSES: Record<string, string> = {
   EACCES: 'permission denied',
   EPERM: 'the operation is not permitted',
@@ -27,8 +29,13 @@ export class StorageError extends Error {
 }
 
 export function asStorageError(error: unknown): Error {
-  const { code, syscall } = error as NodeJS.ErrnoException;
-  return code && syscall ? new StorageError(code) : (error as Error);
+  const { code, errno = 0, syscall } = error as NodeJS.ErrnoException;
+  if (!code || !syscall) return error as Error;
+  // Node has no name for some errors of network mounts, ESTALE and EDQUOT among them.
+  const named = /^E[A-Z\d]+$/.test(code)
+    ? code
+    : Object.entries(os.constants.errno).find(([, number]) => number === -errno)?.[0];
+  return new StorageError(named ?? code);
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {

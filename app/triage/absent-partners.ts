@@ -7,7 +7,8 @@ import { compareCounters } from './order';
 
 const seriesOf = (slot: Slot): string => progressInName(slot.name).series;
 
-const stateOf = ({ main, leftovers }: Slot): string | undefined => (main ?? leftovers[0])?.position.contents.state;
+const stateOf = ({ main, leftovers }: Slot): string | undefined =>
+  (main?.checkpoint ? main : leftovers[0])?.position.contents.state;
 
 function inStepOrder(saves: Save[]): Save[] {
   return saves

@@ -37,7 +37,8 @@ export function summariseRun({ path: folder, location }: Place, judgement: Judge
         : describeUnresumable(judgement, unsettled);
   const goesWrong = !restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly;
   const writer = writerOf(judgement);
-  const target = resume && `${location}/${slotNameOf(resume.lead)}`;
+  const safe = divergence ? divergence.lastFinite : resume;
+  const target = safe && `${location}/${slotNameOf(safe.lead)}`;
   return {
     path: folder,
     resume: pathOf(resume),

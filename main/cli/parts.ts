@@ -20,7 +20,7 @@ interface SplitOptions extends ReadOptions {
 
 async function makePlan(path: string, count: number, options: SplitOptions): Promise<[PartsFolder, Plan]> {
   const { timeout, quietFor, exclude, jobs, maxRate } = options;
-  return withFolder(path, options, async ({ engine, root }) => {
+  return withFolder(path, options, async ({ engine, root }): Promise<[PartsFolder, Plan]> => {
     await engine.call('rescan');
     const parts = await engine.call('divide', { count });
     const plan = {

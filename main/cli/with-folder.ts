@@ -10,12 +10,12 @@ export interface OpenFolder {
   file?: string;
 }
 
-/** Runs a command against an engine of its own, with progress on a terminal. Returns its exit status. */
-export async function withFolder(
+/** Runs a command against an engine of its own, with progress on a terminal. */
+export async function withFolder<T>(
   path: string,
   options: ReadOptions & { newestOnly?: boolean; onBytes?: (bytes: number) => void },
-  work: (folder: OpenFolder) => Promise<number>,
-): Promise<number> {
+  work: (folder: OpenFolder) => Promise<T>,
+): Promise<T> {
   const engine = new Engine(forkEngine, ({ activity }) => {
     if (activity?.bytes) options.onBytes?.(activity.bytes);
     if (activity !== undefined) showProgress(activity ? describeActivity(activity) : undefined);

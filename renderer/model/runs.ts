@@ -6,6 +6,13 @@ export function titleOf(folder: string, root: string): string {
   return printable(folder === ROOT ? (root.split(/[\\/]/).findLast(Boolean) ?? root) : folder);
 }
 
+/** For a narrow list: the name that tells a run from its neighbours first, and then where it lies. */
+export function shortTitleOf(folder: string, root: string): string {
+  const names = titleOf(folder, root).split('/');
+  if (names.length > 1 && /^(checkpoints?|ckpts?|weights)$/.test(names.at(-1) ?? '')) names.pop();
+  return [names.pop(), names.join('/')].filter(Boolean).join(' · ');
+}
+
 const counted = new WeakMap<FolderReport, number>();
 
 /** A bad part is not counted again beside its folder. */

@@ -109,7 +109,7 @@ export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
           <h2>
             {pending
               ? 'Checking the newest saves…'
-              : `No job resumes from this folder. It has ${countOf(countProblems(folder), 'problem')}.`}
+              : `This folder holds no run. It has ${countOf(countProblems(folder), 'problem')}.`}
           </h2>
         )}
         {cause && <p className="muted">Likely cause: {printable(cause)}</p>}

@@ -26,7 +26,7 @@ function describe(folder: FolderReport): string {
   const { run, pending } = folder;
   if (!run) return pending ? 'Checking…' : `Not a run. It has ${countOf(countProblems(folder), 'problem')}.`;
   if (run.state === 'ready') return run.verdict;
-  return run.restart.outcome === 'loads' ? run.detail : run.restart.summary;
+  return run.restart.outcome === 'loads' ? `${run.verdict} ${run.detail}` : run.restart.summary;
 }
 
 export function Overview(): ReactNode {

@@ -2,7 +2,7 @@ import { LayoutList, Trash2 } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { sumOf } from '../../app/collections';
 import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
-import { countProblems, sortedFolders, stateOf, titleOf } from '../model/runs';
+import { countProblems, shortTitleOf, sortedFolders, stateOf, titleOf } from '../model/runs';
 import { RunMark } from '../parts/marks';
 import { VirtualList } from '../parts/VirtualList';
 import { rootOf, show, shownFolder, useStore } from '../state/store';
@@ -40,9 +40,7 @@ export function Sidebar(): ReactNode {
             onClick={() => show({ shows: 'folder', path: folder.path })}
           >
             <RunMark state={stateOf(folder)} />
-            <span className="clip start">
-              <bdi>{titleOf(folder.path, root)}</bdi>
-            </span>
+            <span className="clip">{shortTitleOf(folder.path, root)}</span>
             {countProblems(folder) > 0 && (
               <span className="count" title={countOf(countProblems(folder), 'problem')}>
                 {formatNumber(countProblems(folder))}

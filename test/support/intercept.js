@@ -1,4 +1,6 @@
 import fs from 'node:fs/promises';
+import os from 'node:os';
+import { getSystemErrorName } from 'node:util';
 
 const CHANGES = ['rename', 'link', 'unlink', 'symlink', 'mkdir', 'rmdir', 'chmod', 'chown', 'utimes', 'open'];
 
@@ -30,4 +32,8 @@ export async function whileIntercepting(around, work) {
   }
 }
 
-export const systemError = (code) => Object.assign(new Error(code), { code, syscall: 'test' });
+/** Under the name that Node gives it, which for some is no name. */
+export function systemError(name) {
+  const errno = -os.constants.errno[name];
+  return Object.assign(new Error(name), { code: getSystemErrorName(errno), errno, syscall: 'test' });
+}

@@ -8,14 +8,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fuse.h>
-#include <fuse_lowlevel.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
-enum { HANG = -1 };
+enum { HANG = -1, INIT_FLAGS_WORD = 3, PARALLEL_DIROPS = 1 << 18 };
 
 static struct control {
   int requests;
@@ -82,11 +83,17 @@ static int on_statfs(const char *path, struct statvfs *stat) {
 
 static void *on_init(struct fuse_conn_info *connection, struct fuse_config *config) {
   connection->want &= ~(FUSE_CAP_READDIRPLUS | FUSE_CAP_READDIRPLUS_AUTO);
-  connection->want |= connection->capable & FUSE_CAP_PARALLEL_DIROPS;
   connection->max_background = connection->congestion_threshold = 1024;
   config->use_ino = 1;
   config->attr_timeout = config->entry_timeout = config->negative_timeout = cache_seconds;
   return NULL;
+}
+
+/* libfuse 3.14 drops PARALLEL_DIROPS from its first answer, so one hung name would hang its whole folder. */
+ssize_t writev(int descriptor, const struct iovec *parts, int count) {
+  static int answered;
+  if (count == 2 && !answered++) ((unsigned *)parts[1].iov_base)[INIT_FLAGS_WORD] |= PARALLEL_DIROPS;
+  return syscall(SYS_writev, descriptor, parts, count);
 }
 
 int main(int count, char **given) {

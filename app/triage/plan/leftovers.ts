@@ -8,6 +8,8 @@ import { LAST_COPY } from './bad-checkpoints';
 import { isPinned, trashSteps, type Planner } from './planner';
 import { proposeTakeover } from './restore';
 
+const ONLY_TRACE = 'It is all that shows that the other files of its save lack a partner.';
+
 /** Decides on the temp files and backups that nothing else has used. */
 export function planLeftovers(planner: Planner): void {
   const { saves, pointers, resume } = planner.state;
@@ -18,7 +20,12 @@ export function planLeftovers(planner: Planner): void {
       for (const entry of slot.leftovers.filter(({ status }) => status === 'orphaned')) {
         if (slot.main?.status === 'unreadable') continue;
         if (entry.checkpoint?.leftover?.kind === 'backup') planBackup(planner, entry, slot, save);
-        else if (!isWhole(entry)) proposeDelete(planner, entry.checkpoint, lastCopy);
+        else if (!isWhole(entry))
+          proposeDelete(
+            planner,
+            entry.checkpoint,
+            lastCopy ?? (slot.main?.status === 'missing' && save.slots.length > 1 ? ONLY_TRACE : undefined),
+          );
         else offerBothSides(planner, entry, slot, 'It is whole, so only you can say that it is not needed.');
       }
     }
