@@ -1,0 +1,38 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { readSavedReport } from '../../app/engine/saved-report';
+import { SettingsFile } from '../../main/settings';
+import { undo } from '../support/engine.js';
+import { filesOf, PROJECT } from '../support/fixtures.js';
+import { contentsOf, folder } from '../support/folders.js';
+
+// These were written by the first release. They are never written again: a new version gets examples of its own.
+const STORED = path.join(PROJECT, 'test/fixtures/stored');
+
+test('a fix under a version 1 journal is undone', async () => {
+  const root = folder(filesOf(path.join(STORED, 'trash-1')));
+  // Git keeps no times.
+  fs.utimesSync(path.join(root, 'latest_checkpoint.txt'), 1e9, 1e9);
+  expect(await undo(root)).toEqual({ undone: ['Point latest_checkpoint.txt at step_100.pt.'] });
+  expect(contentsOf(root, { trash: true })).toEqual(contentsOf(folder({ 'latest_checkpoint.txt': 'step_2' })));
+});
+
+test('a version 1 report opens', async () => {
+  const report = await readSavedReport({ path: path.join(STORED, 'report-1.json'), timeoutSeconds: 30 });
+  expect(report).toEqual(JSON.parse(fs.readFileSync(path.join(STORED, 'report-1.json'), 'utf8')));
+});
+
+test('version 1 settings are kept whole through a change', () => {
+  const text = fs.readFileSync(path.join(STORED, 'settings-1.json'), 'utf8');
+  const file = path.join(folder({ 'settings.json': text }), 'settings.json');
+  const settings = new SettingsFile(file);
+  settings.change({ theme: 'light' });
+  expect(settings.preferences).toMatchObject({
+    quietSeconds: 120,
+    watchMode: 'poll',
+    excludes: ['wandb'],
+    theme: 'light',
+  });
+  expect(JSON.parse(fs.readFileSync(file, 'utf8'))).toEqual({ ...JSON.parse(text), theme: 'light' });
+});
