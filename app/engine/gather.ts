@@ -1,4 +1,4 @@
-import { leftoverOf, storeOf } from '../layouts';
+import { isOfInterest, leftoverOf, storeOf } from '../layouts';
 import { claimOf, TRASH_FOLDER } from '../layouts/names';
 import { childPath, ROOT } from '../text/paths';
 import { inspectCheckpointFolder, inspectStore } from './folder-units';
@@ -43,8 +43,9 @@ export async function gather(gathering: Gathering, units: Map<string, Unit>): Pr
   const isWanted = (name: string): boolean =>
     file === undefined ? !store?.holds(name) && !excludes(childPath(path, name)) : slotOf(name) === slotOf(file);
   const isOwnFolder = (name: string): boolean => !!(subfolders.get(name)?.layout ?? subfolders.get(name)?.closed);
-  const names = [...entries.keys()].filter(
-    (name) => isOwnFolder(name) || (entries.get(name) !== 'folder' && isWanted(name)),
+  const siblings = [...entries.keys()];
+  const names = siblings.filter(
+    (name) => isOwnFolder(name) || (entries.get(name) !== 'folder' && isOfInterest(name, siblings) && isWanted(name)),
   );
 
   const inspectSubfolder = async (name: string, own: Pass): Promise<void> => {
@@ -55,7 +56,7 @@ export async function gather(gathering: Gathering, units: Map<string, Unit>): Pr
     // A marker beside the folder can come or go without any change inside it.
     const isCurrent =
       known?.seen.length &&
-      !names.some((other) => other.startsWith(`${name}-`)) &&
+      !siblings.some((other) => other.startsWith(`${name}-`)) &&
       !known.artifacts.some((one) => one.kind === 'checkpoint' && one.folder?.marker);
     units.set(
       name,

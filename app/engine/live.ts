@@ -1,6 +1,6 @@
 import type { WatchMode, Watching } from '../api';
 import { isOfInterest } from '../layouts';
-import { isFixedName, isSkippedFolder } from '../layouts/names';
+import { hasCheckpointStem, isFixedName, isSkippedFolder } from '../layouts/names';
 import { DEFAULT_QUIET_SECONDS } from '../report';
 import { detectStorage } from '../storage/mounts';
 import { watchNatively, type Watcher } from '../storage/native-watcher';
@@ -8,6 +8,9 @@ import { findChanges, poll, type Watched } from '../storage/poller';
 import { baseName, ROOT } from '../text/paths';
 import type { Folder, Survey } from './survey';
 
+const RECENT_MS = 1.5 * DEFAULT_QUIET_SECONDS * 1000;
+/** An old folder with no checkpoint is looked at once in this many rounds. */
+const BARREN_ROUNDS = 4;
 const SETTLE_MS = 250;
 const EXPIRY_CHECK_MS = 1000;
 /** A folder's time may be in whole seconds, so a change just after a listing can leave it as it was. */
@@ -61,7 +64,7 @@ export class Live {
 
   private startPolling(facts: Omit<Watching, 'using'>, note?: string): void {
     const polling = {
-      listWatched: () => this.listWatched(),
+      listWatched: (round: number) => this.listWatched(round),
       onChange: (path: string) => this.note(path),
       isHidden: () => this.hidden,
     };
@@ -114,28 +117,34 @@ export class Live {
     for (const { path, triage, units } of this.survey.folders.values()) {
       if (triage.expires === undefined || triage.expires > Date.now()) continue;
       this.note(path);
-      for (const { path: inner } of watchedIn(units, () => false).filter(({ hot }) => hot)) this.note(inner);
+      for (const { path: inner } of addWatched([], units).filter(({ hot }) => hot)) this.note(inner);
     }
   }
 
-  private listWatched(): Watched[] {
-    return [...this.survey.folders.values()].flatMap(({ path, stamp, listedAt, units }) => {
+  /** With a round's number, only a share of the folders in which no save is likely. */
+  private listWatched(round?: number): Watched[] {
+    const watched: Watched[] = [];
+    const since = Date.now() - RECENT_MS;
+    let barren = round ?? 0;
+    for (const { path, stamp, listedAt, units } of this.survey.folders.values()) {
       const isCertain = Math.abs(listedAt - stamp.modified) > COARSE_TIME_MS;
-      const own = { path, stamp: isCertain ? stamp : undefined, hot: true };
-      return [own, ...watchedIn(units, isFixedName)];
-    });
+      const isLikely = units.size > 0 || stamp.modified > since || hasCheckpointStem(baseName(path));
+      if (isLikely || round === undefined || barren++ % BARREN_ROUNDS === 0)
+        watched.push({ path, stamp: isCertain ? stamp : undefined, hot: true });
+      addWatched(watched, units);
+    }
+    return watched;
   }
 }
 
 /** Hot are the files that were written lately, and the names that a job is likely to write again. */
-function watchedIn(units: Folder['units'], isLikely: (name: string) => boolean): Watched[] {
-  const since = Date.now() - 1.5 * DEFAULT_QUIET_SECONDS * 1000;
-  return [...units].flatMap(([name, { seen, artifacts }]) => {
-    const isUncounted = artifacts.length > 0 && !/\d/.test(name);
-    return seen.map(([path, stamp], index) => ({
-      path,
-      stamp,
-      hot: !stamp || stamp.modified > since || (index === 0 && (isUncounted || isLikely(name))),
-    }));
+function addWatched(watched: Watched[], units: Folder['units']): Watched[] {
+  const since = Date.now() - RECENT_MS;
+  units.forEach(({ seen, artifacts }, name) => {
+    const isLikely = artifacts.length > 0 && (!/\d/.test(name) || isFixedName(name));
+    seen.forEach(([path, stamp], index) =>
+      watched.push({ path, stamp, hot: !stamp || stamp.modified > since || (index === 0 && isLikely) }),
+    );
   });
+  return watched;
 }

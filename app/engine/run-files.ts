@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
 import { unreadable } from '../formats/finding';
-import { dialectOf, isOfInterest, leftoverOf } from '../layouts';
+import { dialectOf, leftoverOf } from '../layouts';
 import { isPointerLink } from '../layouts/latest-pointer';
 import { claimOf } from '../layouts/names';
 import { hasCode, StorageError } from '../storage/errors';
@@ -24,7 +24,7 @@ export async function inspectRunFiles(
   const siblings = [...listing.entries.keys()];
   const pointers = new Map<string, Deferred>();
   // The newest saves decide the verdict, so they go first.
-  const wanted = names.filter((name) => isOfInterest(name, siblings)).sort((a, b) => compareNames(b, a));
+  const wanted = names.toSorted((a, b) => compareNames(b, a));
   await Promise.all(
     wanted.map(async (name) => {
       const found = await inspectName(inspector, listing, name, siblings, pass).catch((error: unknown): Unit => {

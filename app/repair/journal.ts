@@ -1,11 +1,7 @@
 import { z } from 'zod';
 import { FIX_KINDS } from '../report';
 import { leadsDownwards } from '../text/paths';
-
-export const JOURNAL_VERSION = 1;
-export const JOURNAL = 'journal.json';
-/** The journal has this name while its moves are being made or taken back. Renaming it needs no free space. */
-export const PENDING_JOURNAL = 'journal.pending.json';
+import { JOURNAL_VERSION } from './journal-names';
 
 /** Anyone who can write the run can write a journal, so its paths may only lead downwards from the trash's holder. */
 const path = z

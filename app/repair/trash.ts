@@ -8,7 +8,8 @@ import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { StorageError, unlessAbsent, unlessStorageError } from '../storage/errors';
 import { baseName, childPath, ROOT } from '../text/paths';
-import { JOURNAL, parseJournal, PENDING_JOURNAL, type Journal } from './journal';
+import type { Journal } from './journal';
+import { JOURNAL, PENDING_JOURNAL } from './journal-names';
 import { findHolders } from './lock';
 
 /** An Accelerate checkpoint lies in a folder that bars a trash too. */
@@ -75,6 +76,7 @@ export async function readDrawer(disk: Disk, holder: string, path: string): Prom
   try {
     const names = [...((await disk.list(path).catch(unlessAbsent))?.entries.keys() ?? [])];
     const name = [PENDING_JOURNAL, JOURNAL].find((one) => names.includes(one));
+    const { parseJournal } = await import('./journal');
     const journal = name && parseJournal(parseJson(await disk.readStart(childPath(path, name), LIMITS.jsonBytes)));
     return { holder, path, names, journal, pending: name === PENDING_JOURNAL };
   } catch (error) {

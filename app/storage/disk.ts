@@ -7,7 +7,7 @@ import type { Source } from '../formats/source';
 import type { Space } from '../report';
 import { parentPath, ROOT } from '../text/paths';
 import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
-import { FileSource, type ReadControl } from './file-source';
+import { FileSource, LearnedReach, NEAR_REACH, type ReadControl } from './file-source';
 import { listDirectly, openDirectly, openPatiently } from './open-file';
 import { Patience } from './patience';
 import { kindOf, stampOf, type EntryKind, type Stamp } from './stamp';
@@ -15,6 +15,8 @@ import { Throttle } from './throttle';
 
 /** The pauses before each retry of an error that a busy or restarting server gives. */
 const RETRY_MS = [50, 200];
+/** A pointer or a state file says nothing of how much a checkpoint needs. */
+const SMALL_FILE_BYTES = 2 ** 16;
 
 export interface Listing {
   path: string;
@@ -28,6 +30,7 @@ export class Disk {
   readonly patience: Patience;
   /** For walks, which would otherwise ask for everything at once. */
   readonly inFlight = pLimit(64);
+  private readonly reach = new LearnedReach();
   private throttle?: Throttle;
   private localDevice?: number;
   /** The folders that have been listed and lie on that device. */
@@ -164,7 +167,10 @@ export class Disk {
         if (!isOpen) throw new StorageError('EBADF');
         return file.readAt(target, offset);
       };
-      return await use(new FileSource(stamp.size, { readAt, isNear: file.isNear }, control), stamp, file.stats.ctimeMs);
+      const source = new FileSource(stamp.size, { readAt }, control, file.isNear ? NEAR_REACH : this.reach);
+      const result = await use(source, stamp, file.stats.ctimeMs);
+      if (control.brief && stamp.size > SMALL_FILE_BYTES) this.reach.learn(source.needed);
+      return result;
     } finally {
       isOpen = false;
       file.close();

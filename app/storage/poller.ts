@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit from 'p-limit';
 import type { Disk } from './disk';
 import { unlessStorageError } from './errors';
 import type { Watcher } from './native-watcher';
@@ -7,11 +6,11 @@ import { sameStamp, type Stamp } from './stamp';
 
 const SHORTEST_ROUND_MS = 2000;
 /** A larger tree takes longer to go round, instead of loading the server more. */
-const MOST_PER_SECOND = 620;
+const MOST_PER_SECOND = 330;
 const SWEPT_PER_ROUND = 200;
 const HIDDEN_SLOWDOWN = 6;
-const IN_FLIGHT = 16;
-const BATCH = 124;
+const IN_FLIGHT = 32;
+const BATCH = 330;
 
 export interface Watched {
   path: string;
@@ -23,16 +22,18 @@ export interface Watched {
 
 /** Calls `onChange` for each path that no longer has its stamp. */
 export async function findChanges(disk: Disk, watched: Watched[], onChange: (path: string) => void): Promise<void> {
-  await pLimit(IN_FLIGHT).map(watched, async ({ path, stamp }) => {
-    if (!stamp) return onChange(path);
-    const reading = stamp.kind === 'link' ? disk.stamp(path) : disk.stampOfTarget(path);
-    const now = await reading.catch(unlessStorageError);
-    if (!sameStamp(stamp, now)) onChange(path);
-  });
+  const queue = watched.values();
+  const lane = async (): Promise<void> => {
+    for (const { path, stamp } of queue) {
+      const reading = stamp && (stamp.kind === 'link' ? disk.stamp(path) : disk.stampOfTarget(path));
+      if (!reading || !sameStamp(stamp, await reading.catch(unlessStorageError))) onChange(path);
+    }
+  };
+  await Promise.all(Array.from({ length: IN_FLIGHT }, lane));
 }
 
 export interface Polling {
-  listWatched(): Watched[];
+  listWatched(round: number): Watched[];
   onChange(path: string): void;
   isHidden(): boolean;
 }
@@ -49,9 +50,9 @@ export function poll(disk: Disk, polling: Polling): Watcher {
     for (let step = 0; step < (polling.isHidden() ? HIDDEN_SLOWDOWN : 1); step++) await sleep(milliseconds);
   };
   const run = async (): Promise<void> => {
-    for (let swept = 0; !stop.signal.aborted; swept += SWEPT_PER_ROUND) {
+    for (let [count, swept] = [0, 0]; !stop.signal.aborted; count++, swept += SWEPT_PER_ROUND) {
       const roundEnd = pause(SHORTEST_ROUND_MS);
-      const watched = polling.listWatched();
+      const watched = polling.listWatched(count);
       const cold = watched.filter(({ hot }) => !hot);
       if (swept >= cold.length) swept = 0;
       const round = [...watched.filter(({ hot }) => hot), ...cold.slice(swept, swept + SWEPT_PER_ROUND)];

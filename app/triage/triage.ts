@@ -15,9 +15,19 @@ export interface Triage {
   expires: number | undefined;
 }
 
+/** Most folders hold no checkpoint. */
+let nothing: Judgement | undefined;
+
 /** From what was found in one folder to what is said and done about it. A folder outside PATH gets no fixes. */
 export function triageFolder(place: Place, artifacts: Artifact[], clock: Clock, mayChange: boolean): Triage {
   const { path } = place;
+  if (artifacts.length === 0)
+    return {
+      judgement: (nothing ??= judge([], clock)),
+      report: { path, items: [], fixes: [] },
+      plan: [],
+      expires: undefined,
+    };
   const judgement = judge(artifacts, clock);
   const plan = mayChange ? planFixes(path, judgement) : [];
   const report = {

@@ -1,6 +1,5 @@
 /** The engine's process. All storage I/O happens here, because only ending a process frees a call that hangs. */
 import { browse, type Opening } from '../../app/engine/browse';
-import { readSavedReport } from '../../app/engine/saved-report';
 import { Session, type SessionOptions } from '../../app/engine/session';
 import { Failure, messageOf, Refusal } from '../../app/failure';
 import { useWorkers } from '../../app/workers';
@@ -18,7 +17,8 @@ function send(message: EngineMessage): void {
 
 async function dispatch({ method, args }: Call): Promise<unknown> {
   if (method === 'browse') return browse(args as Opening);
-  if (method === 'readSavedReport') return readSavedReport(args as Opening);
+  if (method === 'readSavedReport')
+    return (await import('../../app/engine/saved-report')).readSavedReport(args as Opening);
   if (method === 'open') {
     session = await Session.open(args as SessionOptions, (update) => send({ update }));
     return session.describe();

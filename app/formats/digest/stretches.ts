@@ -4,8 +4,9 @@ import { combineCrcs } from './crc';
 import type { FloatType } from './floats';
 import { digestBatch, type Batch, type Digest, type Piece } from './pieces';
 
-const BLOCK_BYTES = 2 ** 21;
-const LANES = Math.min(2 * WORKER_COUNT + 2, 12);
+const BLOCK_BYTES = 2 ** 22;
+/** Each holds a block. Files that are read together share them, but every file gets two. */
+const MOST_LANES = Math.max(WORKER_COUNT + 2, 5);
 /** Below this, starting workers costs more than it saves. */
 const WORTH_WORKERS_BYTES = 2 ** 25;
 
@@ -27,6 +28,7 @@ interface Block extends Range {
 }
 
 const spare: SharedArrayBuffer[] = [];
+let lanesInUse = 0;
 
 /** A stretch is cut only at multiples of the block's size from its start, so never inside a header or a value. */
 function planBlocks(stretches: Stretch[]): Block[] {
@@ -86,6 +88,8 @@ export async function digestStretches(source: Source, stretches: Stretch[]): Pro
     // Not after a failure: a read that has timed out may still write to it.
     spare.push(buffer);
   };
-  await Promise.all(Array.from({ length: Math.min(LANES, blocks.length) }, lane));
+  const lanes = Math.min(blocks.length, Math.max(2, MOST_LANES - lanesInUse));
+  lanesInUse += lanes;
+  await Promise.all(Array.from({ length: lanes }, lane)).finally(() => (lanesInUse -= lanes));
   return totals.map((total, index) => payloads[index] && total);
 }
