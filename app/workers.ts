@@ -13,7 +13,7 @@ interface Member {
 let entry: string | undefined;
 let members: Member[] = [];
 
-/** Names the built script that workers run. None of them touches a mount, so a dead one cannot hang them. */
+/** Names the built script that workers run. They read only local disks, so a dead mount cannot hang them. */
 export function useWorkers(script: string): void {
   entry = script;
 }

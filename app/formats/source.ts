@@ -1,3 +1,5 @@
+import type { Digest, Piece } from './digest/pieces';
+
 /** Bytes at random offsets. Formats read through this and never see a file. */
 export interface Source {
   readonly size: number;
@@ -5,6 +7,8 @@ export interface Source {
   read(offset: number, length: number): Promise<Buffer>;
   /** Fills `target`, for readers of every byte that reuse their buffers. The range must fit. */
   fill(target: Buffer, offset: number): Promise<void>;
+  /** Has a worker read pieces of it and digest them, which spares a copy. Nothing if that could not be done. */
+  digest?: (pieces: Piece[]) => Promise<Digest[] | undefined>;
 }
 
 export function bufferSource(bytes: Buffer): Source {
@@ -16,11 +20,13 @@ export function bufferSource(bytes: Buffer): Source {
 }
 
 export function sliceSource(source: Source, start: number, length: number): Source {
+  const { digest } = source;
   const size = Math.max(0, Math.min(length, source.size - start));
   return {
     size,
     read: (offset, wanted) => source.read(start + offset, Math.max(0, Math.min(wanted, size - offset))),
     fill: (target, offset) => source.fill(target, start + offset),
+    digest: digest && ((pieces) => digest(pieces.map((piece) => ({ ...piece, start: start + piece.start })))),
   };
 }
 

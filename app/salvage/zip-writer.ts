@@ -1,5 +1,6 @@
 import { sumOf } from '../collections';
-import { ALIGNMENT, NEEDS_ZIP64 } from '../formats/torch/placement';
+import { ALIGNMENT, DESCRIPTOR, NEEDS_ZIP64 } from '../formats/torch/placement';
+import { STORED } from '../formats/zip/directory';
 import { LOCAL_HEADER_BYTES } from '../formats/zip/local-header';
 
 /** New bytes, or a range of the file that is being salvaged. */
@@ -12,6 +13,7 @@ export interface NewRecord {
 }
 
 const ZIP64_VERSION = 45;
+const HAS_DESCRIPTOR = 0x0008;
 const UTF8_NAMES = 0x0800;
 /** 1 January 1980, the earliest there is. */
 const DATE = 0x21;
@@ -30,7 +32,7 @@ const zip64Field = (...values: number[]): Buffer =>
     ? Buffer.alloc(0)
     : fields([2, 1], [2, 8 * values.length], ...values.map((value): [8, number] => [8, value]));
 
-/** Lays out a zip as PyTorch does: stored, with each record's content aligned so that it can be mapped. */
+/** Lays out a zip as PyTorch does: stored, aligned so that it can be mapped, and with descriptors, so that a cut copy can be salvaged again. */
 export function layOutZip(records: NewRecord[]): Segment[] {
   const [body, directory]: [Segment[], Buffer[]] = [[], []];
   let offset = 0;
@@ -38,30 +40,37 @@ export function layOutZip(records: NewRecord[]): Segment[] {
     const [name, size] = [Buffer.from(text), content.length];
     const narrowSize = Math.min(size, NEEDS_ZIP64);
     const wideSizes = size >= NEEDS_ZIP64 ? [size, size] : [];
-    const shared = fields(
+    const wide = zip64Field(...wideSizes, ...(offset >= NEEDS_ZIP64 ? [offset] : []));
+    // The version, flags, method, time and date
+    const common = fields(
       [2, ZIP64_VERSION],
-      [2, UTF8_NAMES],
-      [2, 0],
+      [2, UTF8_NAMES | (size && HAS_DESCRIPTOR)],
+      [2, STORED],
       [2, 0],
       [2, DATE],
-      [4, crc],
-      [4, narrowSize],
-      [4, narrowSize],
-      [2, name.length],
     );
 
-    const local64 = zip64Field(...wideSizes);
     const padding =
-      (ALIGNMENT - ((offset + LOCAL_HEADER_BYTES + name.length + local64.length + 4) % ALIGNMENT)) % ALIGNMENT;
-    const extra = Buffer.concat([local64, Buffer.from('FB'), fields([2, padding]), Buffer.alloc(padding, 'Z')]);
-    const header = Buffer.concat([fields([4, 0x04034b50]), shared, fields([2, extra.length]), name, extra]);
-    body.push(header, content);
+      (ALIGNMENT - ((offset + LOCAL_HEADER_BYTES + name.length + wide.length + 4) % ALIGNMENT)) % ALIGNMENT;
+    const extra = Buffer.concat([wide, Buffer.from('FB'), fields([2, padding]), Buffer.alloc(padding, 'Z')]);
+    const header = Buffer.concat([
+      fields([4, 0x04034b50]),
+      common,
+      Buffer.alloc(12),
+      fields([2, name.length], [2, extra.length]),
+      name,
+      extra,
+    ]);
+    const width = wide.length > 0 ? 8 : 4;
+    const descriptor =
+      size === 0 ? Buffer.alloc(0) : Buffer.concat([DESCRIPTOR, fields([4, crc], [width, size], [width, size])]);
+    body.push(header, content, descriptor);
 
-    const central64 = zip64Field(...wideSizes, ...(offset >= NEEDS_ZIP64 ? [offset] : []));
-    // The extra field's length; no comment, disk or attributes; the header's offset
-    const rest = fields([2, central64.length], [2, 0], [2, 0], [2, 0], [4, 0], [4, Math.min(offset, NEEDS_ZIP64)]);
-    directory.push(fields([4, 0x02014b50], [2, ZIP64_VERSION]), shared, rest, name, central64);
-    offset += header.length + size;
+    const lengths = fields([4, crc], [4, narrowSize], [4, narrowSize], [2, name.length], [2, wide.length]);
+    // No comment, disk or attributes; the header's offset
+    const rest = fields([2, 0], [2, 0], [2, 0], [4, 0], [4, Math.min(offset, NEEDS_ZIP64)]);
+    directory.push(fields([4, 0x02014b50], [2, ZIP64_VERSION]), common, lengths, rest, name, wide);
+    offset += header.length + size + descriptor.length;
   }
 
   const [count, length] = [records.length, sumOf(directory, (bytes) => bytes.length)];

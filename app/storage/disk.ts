@@ -167,7 +167,9 @@ export class Disk {
         if (!isOpen) throw new StorageError('EBADF');
         return file.readAt(target, offset);
       };
-      const source = new FileSource(stamp.size, { readAt }, control, file.isNear ? NEAR_REACH : this.reach);
+      // A worker reads with no timeout and no cap.
+      const digest = file.stats.dev === this.localDevice && !this.throttle ? file.digest : undefined;
+      const source = new FileSource(stamp.size, { readAt, digest }, control, file.isNear ? NEAR_REACH : this.reach);
       const result = await use(source, stamp, file.stats.ctimeMs);
       if (control.brief && stamp.size > SMALL_FILE_BYTES) this.reach.learn(source.needed);
       return result;

@@ -1,3 +1,4 @@
+import { sumOf } from '../collections';
 import type { Source } from '../formats/source';
 import { StorageError } from './errors';
 import type { OpenFile } from './open-file';
@@ -41,17 +42,27 @@ export const SHRANK = 'ESHRANK';
 export class FileSource implements Source {
   /** The longest reads that began in its first page, and that ended in its last. */
   readonly needed = { head: 0, tail: 0 };
+  readonly digest: Source['digest'];
   private readonly reach: Reach;
   private head?: Promise<Buffer>;
   private tail?: Promise<Buffer>;
 
   constructor(
     readonly size: number,
-    private readonly file: Pick<OpenFile, 'readAt'> & { allocate?: (length: number) => Buffer },
+    private readonly file: Pick<OpenFile, 'readAt' | 'digest'> & { allocate?: (length: number) => Buffer },
     private readonly control: ReadControl,
     reach: Reach,
   ) {
     this.reach = { head: reach.head, tail: reach.tail };
+    const { digest } = file;
+    this.digest =
+      digest &&
+      (async (pieces) => {
+        control.signal?.throwIfAborted();
+        const digests = await digest(pieces);
+        if (digests) control.onBytes?.(sumOf(pieces, ({ length }) => length));
+        return digests;
+      });
   }
 
   async read(offset: number, length: number): Promise<Buffer> {

@@ -1,5 +1,8 @@
 import fs, { constants } from 'node:fs';
 import { promisify } from 'node:util';
+import type { Digest } from '../formats/digest/pieces';
+import type { Source } from '../formats/source';
+import { inWorker } from '../workers';
 import { asStorageError, StorageError } from './errors';
 
 /** Without O_NONBLOCK, a FIFO that has taken the file's place would block for ever. */
@@ -12,6 +15,7 @@ export interface OpenFile {
   /** It is on a local disk. */
   isNear?: boolean;
   readAt(target: Buffer, offset: number): Promise<number> | number;
+  digest?: Source['digest'];
   close(): void;
 }
 
@@ -33,6 +37,7 @@ export async function openPatiently(absolute: string, attempt: Attempt): Promise
       stats: await attempt(() => using(() => fstat(descriptor)), true),
       readAt: async (target, offset) =>
         (await attempt(() => using(() => read(descriptor, target, 0, target.length, offset)), false)).bytesRead,
+      digest: (pieces) => using(() => inWorker<Digest[]>({ descriptor, pieces }, 'all')),
       close: release,
     };
   } catch (error) {

@@ -110,3 +110,8 @@ test('free space is checked first', async (context) => {
     stderr: expect.stringMatching(/needs .* 0 bytes free/),
   });
 });
+
+test('a salvaged file that is cut in its turn can be salvaged again', async () => {
+  const first = await salvaged(step(200).subarray(0, -200));
+  expect(await salvaged(first.bytes.subarray(0, -200))).toMatchObject({ whole: 16, lost: [] });
+});

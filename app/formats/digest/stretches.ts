@@ -10,6 +10,10 @@ const MOST_LANES = Math.max(WORKER_COUNT + 2, 5);
 /** Below this, starting workers costs more than it saves. */
 const WORTH_WORKERS_BYTES = 2 ** 25;
 
+const MOST_HEADERS_READ_SINGLY = 8;
+/** It holds a name of any length that a file system allows, with its folder. */
+const HEADER_BYTES = 8192;
+
 interface Range {
   offset: number;
   length: number;
@@ -50,33 +54,64 @@ function planBlocks(stretches: Stretch[]): Block[] {
 /** Reads stretches that lie in file order, several blocks at a time, and digests them on every core. */
 export async function digestStretches(source: Source, stretches: Stretch[]): Promise<(Digest | undefined)[]> {
   const blocks = planBlocks(stretches);
-  const compute = async (batch: Batch): Promise<Digest[]> =>
-    (source.size >= WORTH_WORKERS_BYTES && (await inWorker<Digest[]>(batch, 'all'))) || digestBatch(batch);
+  const isLarge = source.size >= WORTH_WORKERS_BYTES;
   const payloads: (Range | undefined)[] = [...stretches];
   const totals = stretches.map((): Digest => ({ crc: 0, nan: 0, infinite: 0 }));
 
-  const piecesOf = (block: Block, bytes: Buffer): (Piece & { index: number; after: number })[] =>
-    block.members.flatMap((index) => {
+  const open = (index: number, head: Buffer): void => {
+    const stretch = stretches[index] as Stretch;
+    if (stretch.open) payloads[index] = stretch.open(head.subarray(0, stretch.length));
+  };
+  const headersIn = ({ members, offset }: Block): { index: number; offset: number }[] =>
+    members.flatMap((index) => {
       const stretch = stretches[index] as Stretch;
-      const at = stretch.offset - block.offset;
-      if (stretch.open && at >= 0) payloads[index] = stretch.open(bytes.subarray(at, at + stretch.length));
+      return stretch.open && stretch.offset >= offset ? { index, offset: stretch.offset } : [];
+    });
+  const piecesOf = (block: Block): (Piece & { index: number; after: number })[] =>
+    block.members.flatMap((index) => {
       const { offset = 0, length = 0 } = payloads[index] ?? {};
       const [start, end] = [Math.max(offset, block.offset), Math.min(offset + length, block.offset + block.length)];
-      const after = offset + length - end;
-      return end > start ? { start: start - block.offset, length: end - start, type: stretch.type, index, after } : [];
+      return end > start
+        ? { start, length: end - start, type: stretches[index]?.type, index, after: offset + length - end }
+        : [];
     });
 
   let next = 0;
   let inOrder: Promise<unknown> = Promise.resolve();
   const lane = async (): Promise<void> => {
-    const buffer = spare.pop() ?? new SharedArrayBuffer(BLOCK_BYTES);
+    let buffer: SharedArrayBuffer | undefined;
+    const fetch = async ({ offset, length }: Block): Promise<Buffer> => {
+      const bytes = Buffer.from((buffer ??= spare.pop() ?? new SharedArrayBuffer(BLOCK_BYTES)), 0, length);
+      await source.fill(bytes, offset);
+      return bytes;
+    };
+    const digestFetched = async (block: Block, pieces: Piece[], fetched?: Buffer): Promise<Digest[]> => {
+      const batch: Batch = {
+        buffer: (fetched ?? (await fetch(block))).buffer,
+        pieces: pieces.map((one) => ({ ...one, start: one.start - block.offset })),
+      };
+      return (isLarge && (await inWorker<Digest[]>(batch, 'all'))) || digestBatch(batch);
+    };
+
     for (let block; (block = blocks[next++]);) {
-      const [own, bytes] = [block, Buffer.from(buffer, 0, block.length)];
+      const [own, headers] = [block, headersIn(block)];
+      const digestInPlace = isLarge && headers.length <= MOST_HEADERS_READ_SINGLY ? source.digest : undefined;
+      const reading = digestInPlace
+        ? Promise.all(
+            headers.map(async ({ index, offset }) => open(index, await source.read(offset, HEADER_BYTES))),
+          ).then(() => undefined)
+        : fetch(own).then(
+            (bytes) => (
+              headers.forEach(({ index, offset }) => open(index, bytes.subarray(offset - own.offset))),
+              bytes
+            ),
+          );
       // A header must have been read before the blocks that follow it are cut into pieces.
-      const cutting = Promise.all([inOrder, source.fill(bytes, block.offset)]).then(() => piecesOf(own, bytes));
-      inOrder = cutting;
-      const pieces = await cutting;
-      for (const [place, { crc, nan, infinite }] of (await compute({ buffer, pieces })).entries()) {
+      inOrder = Promise.all([inOrder, reading]).then(() => undefined);
+      await inOrder;
+      const pieces = piecesOf(own);
+      const digests = (await digestInPlace?.(pieces)) ?? (await digestFetched(own, pieces, await reading));
+      for (const [place, { crc, nan, infinite }] of digests.entries()) {
         const { index, after } = pieces[place] as (typeof pieces)[number];
         const total = totals[index] as Digest;
         // Each piece's share of the CRC depends only on how much follows it, so they may come in any order.
@@ -86,7 +121,7 @@ export async function digestStretches(source: Source, stretches: Stretch[]): Pro
       }
     }
     // Not after a failure: a read that has timed out may still write to it.
-    spare.push(buffer);
+    if (buffer) spare.push(buffer);
   };
   const lanes = Math.min(blocks.length, Math.max(2, MOST_LANES - lanesInUse));
   lanesInUse += lanes;

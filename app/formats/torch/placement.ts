@@ -50,17 +50,27 @@ export async function placeStorages(
   }
 
   const alignment = Number(/^[1-9]\d{0,4}$/.exec(notes.get('.storage_alignment') ?? '')?.[0] ?? ALIGNMENT);
-  // Before `.format_version` existed, tensors were written with their keys sorted as text.
-  const ordered = notes.has('.format_version') ? storages : storages.toSorted((a, b) => (a.key < b.key ? -1 : 1));
-  const places = ordered.map(({ key, bytes = 0 }) => {
-    const headerOffset = next;
-    const wideFields = 2 * Number(bytes >= NEEDS_ZIP64) + Number(headerOffset >= NEEDS_ZIP64);
-    const extra = PADDING_FIELD_BYTES + (wideFields && 4 + 8 * wideFields);
-    const headerEnd = headerOffset + LOCAL_HEADER_BYTES + `${folder}data/${key}`.length + extra;
-    const dataOffset = Math.ceil(headerEnd / alignment) * alignment;
-    next = dataOffset + bytes + (bytes && DESCRIPTOR_BYTES + (wideFields && 8));
-    return { key, headerOffset, dataOffset, end: dataOffset + bytes };
-  });
+  const place = (ordered: Storage[]): [Place[], number] => {
+    let end = next;
+    const places = ordered.map(({ key, bytes = 0 }) => {
+      const headerOffset = end;
+      const wideFields = 2 * Number(bytes >= NEEDS_ZIP64) + Number(headerOffset >= NEEDS_ZIP64);
+      const extra = PADDING_FIELD_BYTES + (wideFields && 4 + 8 * wideFields);
+      const headerEnd = headerOffset + LOCAL_HEADER_BYTES + `${folder}data/${key}`.length + extra;
+      const dataOffset = Math.ceil(headerEnd / alignment) * alignment;
+      end = dataOffset + bytes + (bytes && DESCRIPTOR_BYTES + (wideFields && 8));
+      return { key, headerOffset, dataOffset, end: dataOffset + bytes };
+    });
+    return [places, end];
+  };
+  let [places, end] = place(storages);
+  if (!notes.has('.format_version')) {
+    // Before that record existed, keys were sorted as text. The first record on which the two orders differ tells.
+    const asText = storages.toSorted((a, b) => (a.key < b.key ? -1 : 1));
+    const telling = places.find(({ key }, index) => key !== asText[index]?.key);
+    const header = telling && (await readLocalHeader(source, telling.headerOffset));
+    if (telling && header?.name !== `${folder}data/${telling.key}`) [places, end] = place(asText);
+  }
   const directoryBytes = (places.length + notes.size + 3) * (DIRECTORY_ENTRY_BYTES + folder.length + 8);
-  return { places, notes, expectedSize: next + CLOSING_RECORDS_BYTES + directoryBytes + END_RECORDS_BYTES };
+  return { places, notes, expectedSize: end + CLOSING_RECORDS_BYTES + directoryBytes + END_RECORDS_BYTES };
 }

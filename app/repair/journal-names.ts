@@ -1,0 +1,5 @@
+/** Apart from the journal's schema, so that a scan need not load a validator. */
+export const JOURNAL_VERSION = 1;
+export const JOURNAL = 'journal.json';
+/** The journal has this name while its moves are being made or taken back. Renaming it needs no free space. */
+export const PENDING_JOURNAL = 'journal.pending.json';
