@@ -50,6 +50,9 @@ async function withPage(use) {
   }
 }
 
+/** The system may drop a file from its cache at any time, so it is read just before each measurement. */
+const warm = (root, measure) => () => timed('sh', '-c', 'cat "$0"/* >/dev/null', root).then(measure);
+
 const settled = (page) => page.getByRole('button', { name: /watching|polling/ }).waitFor();
 
 const BENCHMARKS = {
@@ -94,8 +97,12 @@ const BENCHMARKS = {
 
   async deep() {
     const [root, sevenZip] = [largeFiles(home), need(findProgram('7zz'), '7zz')];
-    const checks = ['--deep', '--values'].map((flag) => () => ours('scan', root, flag));
-    const [mine, values, theirs] = await paired(5, ...checks, () => timed(sevenZip, 't', path.join(root, '*.pt')));
+    const checks = ['--deep', '--values'].map((flag) => warm(root, () => ours('scan', root, flag)));
+    const [mine, values, theirs] = await paired(
+      5,
+      ...checks,
+      warm(root, () => timed(sevenZip, 't', path.join(root, '*.pt'))),
+    );
     fs.rmSync(root, { recursive: true });
     return `4.5 GB: ${against(mine, theirs, '7zz t')}; ${mine.megabytes} MB. With --values: ${against(values, mine, 'that')}`;
   },
@@ -103,9 +110,12 @@ const BENCHMARKS = {
   async huge() {
     const [root, out] = [hugeFile(home), path.join(home, 'out.pt')];
     const file = path.join(root, 'model.pt');
-    const [deep] = await paired(3, () => ours('scan', root, '--deep'));
+    const [deep] = await paired(
+      3,
+      warm(root, () => ours('scan', root, '--deep')),
+    );
     if (deep.status !== 0) throw new Error('The file over 4 GiB did not pass.');
-    const fresh = (measure) => () => measure().finally(() => fs.rmSync(out));
+    const fresh = (measure) => warm(root, () => measure().finally(() => fs.rmSync(out)));
     const copy = (script) => fresh(() => timed('sh', '-c', script, file, out));
     fs.truncateSync(file, fs.statSync(file).size - 1e6);
     const [mine, synced, plain] = await paired(

@@ -56,7 +56,7 @@ export class Inspector {
   ) {
     this.verdicts = new DeepVerdicts(disk);
     this.turns = {
-      quick: new Turns(jobs ?? QUICK_IN_FLIGHT * (disk.isLocal ? 2 : 1)),
+      quick: new Turns(jobs ?? QUICK_IN_FLIGHT),
       deep: new Turns(Math.min(jobs ?? Infinity, DEEP_IN_FLIGHT)),
     };
   }

@@ -25,7 +25,7 @@ const PARTIAL_REPORT_MS = 1000;
 /** Long enough for a small folder to finish instead. */
 const VERDICT_MS = 30;
 /** A local disk gains nothing from more, and every read that waits its turn takes memory. */
-const LOCAL_FOLDERS_IN_FLIGHT = 48;
+const LOCAL_FOLDERS_IN_FLIGHT = 12;
 
 /** A folder that is no checkpoint itself, with what was found in it. */
 export interface Folder {

@@ -6,11 +6,11 @@ import { sameStamp, type Stamp } from './stamp';
 
 const SHORTEST_ROUND_MS = 2000;
 /** A larger tree takes longer to go round, instead of loading the server more. */
-const MOST_PER_SECOND = 330;
+const MOST_PER_SECOND = 280;
 const SWEPT_PER_ROUND = 200;
 const HIDDEN_SLOWDOWN = 6;
 const IN_FLIGHT = 32;
-const BATCH = 330;
+const BATCH = 280;
 
 export interface Watched {
   path: string;
