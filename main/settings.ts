@@ -1,9 +1,9 @@
 import fs from 'node:fs';
-import os from 'node:os';
 import nodePath from 'node:path';
 import { z } from 'zod';
 import { PREFERENCES } from '../app/api';
 import { DEFAULT_PREFERENCES, type Preferences } from '../app/preferences';
+import { userFolder } from '../app/storage/user-folders';
 
 const VERSION = 1;
 
@@ -16,18 +16,11 @@ const schema = z.looseObject({
 
 export type Settings = z.infer<typeof schema>;
 
-function configFolder(): string {
-  const { XDG_CONFIG_HOME, APPDATA } = process.env;
-  if (XDG_CONFIG_HOME) return XDG_CONFIG_HOME;
-  if (process.platform === 'win32' && APPDATA) return APPDATA;
-  return nodePath.join(os.homedir(), process.platform === 'darwin' ? 'Library/Application Support' : '.config');
-}
-
 /** The user's settings, shared by the desktop app and `serve`. */
 export class SettingsFile {
   private current: Settings;
 
-  constructor(private readonly path = nodePath.join(configFolder(), 'ckpt-triage', 'settings.json')) {
+  constructor(private readonly path = nodePath.join(userFolder('config'), 'settings.json')) {
     this.current = this.load() ?? schema.parse({});
   }
 

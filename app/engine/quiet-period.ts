@@ -8,7 +8,7 @@ import { isRecent, type Clock } from '../triage/entries';
 import type { Folder, Survey } from './survey';
 
 /** Longer than the 3 seconds for which NFS caches a busy file's attributes. */
-export const STILLNESS_SECONDS = 5;
+const STILLNESS_SECONDS = 5;
 
 function timesIn({ triage: { judgement } }: Folder): number[] {
   return [...judgement.artifacts, ...judgement.loose.map(({ loose }) => loose)].map(modifiedOf).filter(isDefined);

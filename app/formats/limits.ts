@@ -1,8 +1,10 @@
 /** What any one file may make a reader do. Past a limit the file is unreadable, never damaged. */
 export const LIMITS = {
-  pickleOpcodes: 64_000_000,
+  pickleOpcodes: 128_000_000,
   /** Bytes of opcodes and short strings. Long strings and byte arrays are stepped over and do not count. */
   pickleBytes: 256_000_000,
+  /** Containers and tensors that are looked at to say what a pickle holds. Any more are passed over. */
+  describedValues: 4_000_000,
   pickleDepth: 100_000,
   /** One argument of the text protocols, whose length is not known until its end is found. */
   pickleLine: 64_000_000,

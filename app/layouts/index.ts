@@ -26,6 +26,7 @@ import { rendezvous } from './rendezvous';
 import { safetensorsTemp } from './safetensors-temp';
 import { salvaged } from './salvaged';
 import { shardCache } from './shard-cache';
+import { stepFolder } from './step-folder';
 import { progressInName } from './steps';
 import { tempRename } from './temp-rename';
 import { torchtitan } from './torchtitan';
@@ -34,7 +35,18 @@ import { transfers } from './transfers';
 
 /** Where two layouts claim a name or a folder, the earlier wins. */
 const LAYOUTS: Layout[] = [
-  ...[nemo, orbax, trainer, accelerate, deepSpeed, megatron, torchtitan, distributedCheckpoint, modelFolder],
+  ...[
+    nemo,
+    orbax,
+    trainer,
+    accelerate,
+    deepSpeed,
+    megatron,
+    torchtitan,
+    distributedCheckpoint,
+    modelFolder,
+    stepFolder,
+  ],
   ...[lightning, shardCache, salvaged, transfers, safetensorsTemp, rendezvous, latestPointer, tempRename, bakRotation],
 ];
 const FOLDER_LAYOUTS = LAYOUTS.map(({ folder }) => folder).filter(isDefined);

@@ -10,7 +10,7 @@ import { namesOf, subfoldersOf, type Layout, type Writer } from './layout';
 import { claimOf } from './names';
 
 const STEM = String.raw`(model|pytorch_model|adapter_model|diffusion_pytorch_model|pytorch_model_fsdp|pytorch_lora_weights)(_\d+)?`;
-export const WEIGHTS = new RegExp(String.raw`^${STEM}\.(safetensors|bin)$`);
+const WEIGHTS = new RegExp(String.raw`^${STEM}\.(safetensors|bin)$`);
 export const INDEX = new RegExp(String.raw`^${STEM}\.(safetensors|bin)\.index\.json$`);
 export const SHARD = new RegExp(String.raw`^${STEM}-\d+-of-\d+\.(safetensors|bin)$`);
 export const CONFIG = /^(adapter_|generation_)?config\.json$/;
@@ -22,7 +22,7 @@ const WRITER: Writer = {
   resumeWith: (path) => `from_pretrained(${JSON.stringify(path)})`,
 };
 
-export const indexReader = jsonReader('index', ({ weight_map: map }) => {
+const indexReader = jsonReader('index', ({ weight_map: map }) => {
   const shards = isJsonObject(map) ? [...new Set(Object.values(map))] : [];
   if (shards.length === 0 || !shards.every((shard) => typeof shard === 'string'))
     return 'Its weight_map names no shards.';

@@ -80,3 +80,20 @@ export function isFixedName(name: string): boolean {
 export const isBestName = memoized((name): boolean => {
   return wordsOf(name).includes('best');
 });
+
+/** `checkpoint_last.pt` too, though only a name that starts so is replaced unasked. */
+export const meansLatest = (name: string): boolean =>
+  isFixedName(name) || wordsOf(name).some((word) => /^(last|latest)$/.test(word));
+
+const SIDE_WORD =
+  /^(samples?|preds?|predictions?|embeddings?|features?|logits|outputs?|results?|metrics|stats|history|losses|class|vocab|tokenizer|dataset)$/;
+
+/** Something that a job saves beside its checkpoints, and does not resume from. */
+export const isSideName = memoized((name): boolean => {
+  const words = wordsOf(name);
+  return words.some((word) => SIDE_WORD.test(word)) && !words.some((word) => /^(model|checkpoint|ckpt)$/.test(word));
+});
+
+/** What training began from. Its steps are another run's. */
+export const isStartingPointName = (name: string): boolean =>
+  !/\d/.test(name) && wordsOf(name).some((word) => /^(pretrained|init|initial|teacher|backbone)$/.test(word));

@@ -1,11 +1,11 @@
 import { groupBy, memoized } from '../collections';
-import { isBestName, stemOf, wordsOf } from './names';
+import { isBestName, isSideName, stemOf, wordsOf } from './names';
 import { progressInName } from './steps';
 
 const OPTIMIZER_WORD = /^(optim(i[sz]er)?s?|opt)$/;
 const ACCESSORY_WORD = /^(scheduler|sched|scaler|sampler|dataloader|rng|random|args)$/;
-const FILLER_WORD =
-  /^(model|pytorch|adapter|weights|net|state|states|dict|lr|training|checkpoint|ckpt|rank|shard|of|g|d)$/;
+const FILLER_WORD = /^(model|pytorch|adapter|weights|net|state|states|dict|lr|training|checkpoint|ckpt|rank|shard|of)$/;
+const NETWORK_WORD = /^(g|d|gen|disc|generator|discriminator|actor|critic|encoder|decoder)$/;
 const SHARD = /(rank|shard)[-_]?\d+|\d+-of-\d+/i;
 
 /** Not `model_no_optim.pt`, and not the model called OPT (`opt-125m.pt`). */
@@ -21,14 +21,21 @@ export const isAccessoryName = memoized((name): boolean => {
   return wordsOf(name).some((word) => ACCESSORY_WORD.test(word)) && !isOptimizerName(name);
 });
 
+/** Which of a job's several networks a file holds. Empty if its name does not say. */
+export const networkOf = (name: string): string =>
+  wordsOf(name)
+    .filter((word) => NETWORK_WORD.test(word))
+    .join(' ');
+
 const isPartName = (name: string): boolean => isOptimizerName(name) || isAccessoryName(name) || SHARD.test(name);
 
 /** What the files of one save have in common: their step, or else the words that do not name a part. */
 const saveKey = memoized((name): string => {
+  if (isSideName(name)) return `/${name}`;
   const { counters } = progressInName(name);
   if (counters.length === 0) {
     const isOwn = (word: string): boolean =>
-      ![OPTIMIZER_WORD, ACCESSORY_WORD, FILLER_WORD].some((kind) => kind.test(word));
+      ![OPTIMIZER_WORD, ACCESSORY_WORD, FILLER_WORD, NETWORK_WORD].some((kind) => kind.test(word));
     return wordsOf(name).filter(isOwn).join(' ');
   }
   // `best_200.pt` and Lightning's `step=200-v1.ckpt` are saves of their own beside `step=200.ckpt`.
@@ -42,7 +49,9 @@ const saveKey = memoized((name): string => {
  */
 export function groupIntoSaves(names: Iterable<string>): string[][] {
   return [...groupBy(names, saveKey)].flatMap(([key, group]) => {
-    const together = /^\d/.test(key) ? new Set(group.map(stemOf)).size > 1 : group.some(isPartName);
+    const together = /^\d/.test(key)
+      ? new Set(group.map(stemOf)).size > 1
+      : group.some(isPartName) || new Set(group.map(networkOf).filter(Boolean)).size > 1;
     return together ? [group] : group.map((name) => [name]);
   });
 }

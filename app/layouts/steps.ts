@@ -14,6 +14,8 @@ export interface NamedProgress {
 const STEP_LABEL = /^(global)?(steps?|iter|iters|iteration|it|updates?|batch|ba)$/i;
 const EPOCH_LABEL = /^(epochs?|ep|e)$/i;
 const SAVE_LABEL = /^(checkpoint|ckpt|chkpt|model|snapshot|save|weights)$/i;
+/** `opt002000` counts steps. `opt125m` is a model. */
+const OPTIMIZER_LABEL = /^(opt|optim|optimizer)$/i;
 /** These number things other than time. Setting aside "the highest" of them would be wrong. */
 const OTHER_LABEL =
   /^(rank|shard|part|of|fold|split|seed|run|trial|v|ver|version|tp|pp|dp|mp|gpu|node|worker|layers?|expert|stage|size|dim|bs|lr|top|k|len|class)$/i;
@@ -38,7 +40,11 @@ export const progressInName = memoized((name): NamedProgress => {
       const trailing = unit || (/^[-_](steps|iters|epochs)\b/i.exec(rest)?.[1] ?? '');
       if (STEP_LABEL.test(label) || (!EPOCH_LABEL.test(label) && STEP_LABEL.test(trailing))) progress.step ??= value;
       else if (EPOCH_LABEL.test(label) || (trailing.length > 1 && EPOCH_LABEL.test(trailing))) progress.epoch ??= value;
-      else if (isCounter(label, separator, unit, rest)) unlabelled.push(value);
+      else if (
+        isCounter(label, separator, unit, rest) ||
+        (OPTIMIZER_LABEL.test(label) && digits.length > 3 && unit === '')
+      )
+        unlabelled.push(value);
       else return whole;
       return blank;
     },

@@ -1,21 +1,14 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
-import os from 'node:os';
 import nodePath from 'node:path';
 import { unlessStorageError } from './errors';
 import { Patience } from './patience';
+import { userFolder } from './user-folders';
 
 /** A home folder can hang too, and nothing in a cache is worth waiting for. */
 const TIMEOUT_SECONDS = 1;
 
 const hashOf = (text: string): string => createHash('sha256').update(text).digest('hex').slice(0, 32);
-
-function userCacheFolder(): string {
-  const { XDG_CACHE_HOME, LOCALAPPDATA } = process.env;
-  if (XDG_CACHE_HOME) return XDG_CACHE_HOME;
-  if (process.platform === 'win32' && LOCALAPPDATA) return LOCALAPPDATA;
-  return nodePath.join(os.homedir(), process.platform === 'darwin' ? 'Library/Caches' : '.cache');
-}
 
 /** Texts by key, in the user's cache folder. One that is damaged, or cannot be read or written, is simply not there. */
 export class CacheFolder {
@@ -24,7 +17,7 @@ export class CacheFolder {
   private names?: Promise<Set<string>>;
 
   constructor(name: string) {
-    this.folder = nodePath.join(userCacheFolder(), 'ckpt-triage', name);
+    this.folder = nodePath.join(userFolder('cache'), name);
   }
 
   async read(key: string): Promise<string | undefined> {

@@ -14,7 +14,7 @@ export interface TreeOptions {
 }
 
 /** The target of a link, or nothing if it dangles or loops. */
-export function targetOf(disk: Disk, path: string): Promise<Stamp | undefined> {
+function targetOf(disk: Disk, path: string): Promise<Stamp | undefined> {
   return disk.stampOfTarget(path).catch((error: unknown) => {
     if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
     throw error;

@@ -1,5 +1,5 @@
 import { groupBy } from '../collections';
-import { isBestName } from '../layouts/names';
+import { isBestName, isSideName } from '../layouts/names';
 import { nameAtSameStep } from '../layouts/paired-files';
 import { progressInName } from '../layouts/steps';
 import type { Save, Slot } from './entries';
@@ -15,7 +15,7 @@ function inStepOrder(saves: Save[]): Save[] {
     .flatMap((save) => {
       const name = save.slots[0]?.name ?? '';
       const { counters } = progressInName(name);
-      return counters.length > 0 && !isBestName(name) ? [{ save, counters }] : [];
+      return counters.length > 0 && !isBestName(name) && !isSideName(name) ? [{ save, counters }] : [];
     })
     .sort((a, b) => compareCounters(a.counters, b.counters) ?? a.counters.length - b.counters.length)
     .map(({ save }) => save);

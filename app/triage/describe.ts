@@ -90,7 +90,7 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
 
 function describeBackup(entry: Entry, { name, main }: Slot): string | undefined {
   if (!main?.checkpoint || main.checkpoint.folder) return undefined;
-  const dies = `While it is there, the job's next save dies with "AssertionError: this should not exist".`;
+  const dies = `If the job's script made it, its next save dies on it with "AssertionError: this should not exist".`;
   const ahead = isWhole(main) && isWhole(entry) && (compareProgress(entry.position, main.position) ?? 0) > 0;
   return sentences(
     ahead && `It is further on than ${name}, which is at ${describeProgress(main.position) ?? 'an earlier step'}.`,

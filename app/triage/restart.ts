@@ -2,7 +2,7 @@ import { greatest } from '../collections';
 import type { OnLoad } from '../formats/finding';
 import { writerOfFiles } from '../layouts';
 import type { Writer } from '../layouts/layout';
-import { isBestName, isFixedName } from '../layouts/names';
+import { isBestName, isSideName, meansLatest } from '../layouts/names';
 import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
 import { isBad, type Restart, type RestartOutcome } from '../report';
 import { childPath } from '../text/paths';
@@ -78,9 +78,15 @@ function likeliest(mains: Entry[], hasFullState: boolean): Entry | undefined {
   const isCounted = ({ position }: Entry): boolean => position.named.counters.length > 0;
   const standing = (entry: Entry): number => {
     const { name, position, checkpoint } = entry;
-    if (isAccessoryName(name) || isOptimizerName(name) || (isCounted(entry) && !checkpoint)) return -2;
+    if (
+      isAccessoryName(name) ||
+      isOptimizerName(name) ||
+      (isSideName(name) && position.contents.state !== 'full') ||
+      (isCounted(entry) && !checkpoint)
+    )
+      return -2;
     if (isBestName(name) || (hasFullState && position.contents.state === 'weights')) return -1;
-    return isCounted(entry) ? 1 : isFixedName(name) ? 2 : 0;
+    return isCounted(entry) ? 1 : meansLatest(name) ? 2 : 0;
   };
   return greatest(mains, (a, b) => standing(a) - standing(b) || byProgress(a, b));
 }

@@ -1,6 +1,6 @@
 import { greatest, groupBy, isDefined } from '../collections';
 import type { TrainingState } from '../formats/finding';
-import { hasCheckpointStem, isBestName, isFixedName } from '../layouts/names';
+import { hasCheckpointStem, isBestName, isFixedName, isSideName, isStartingPointName, wordsOf } from '../layouts/names';
 import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
 import { awaitsCommit, entriesOfSave, entriesOfSlot, isTrusted, type Entry, type Save, type Slot } from './entries';
 import { compareProgress, compareTimes, hasProgress, type Position } from './order';
@@ -69,7 +69,8 @@ function toVersion(save: Save, choose: (slot: Slot) => Entry | undefined): Versi
   if (entries.length < save.slots.length || !belongTogether(entries, save)) return undefined;
   const substantial = entries.filter((entry) => !isAccessoryName(slotNameOf(entry)));
   const holdsModel = (entry: Entry): boolean => stateOf(entry) !== 'optimizer';
-  const lead = substantial.filter(holdsModel).find(isLeftover) ?? substantial.find(holdsModel);
+  const models = substantial.filter(holdsModel);
+  const lead = models.find(isLeftover) ?? models.find(({ name }) => !wordsOf(name).includes('ema')) ?? models[0];
   if (!lead) return undefined;
   const { position } = entries.find((entry) => !hasProgress(lead.position) && hasProgress(entry.position)) ?? lead;
   return { save, entries, lead, position, weightsOnly: substantial.every((entry) => stateOf(entry) === 'weights') };
@@ -84,6 +85,7 @@ function stateOf(entry: Entry): TrainingState | undefined {
 function isBystander(entry: Entry): boolean {
   const name = slotNameOf(entry);
   const state = stateOf(entry);
+  if (isSideName(name) && state !== 'full') return true;
   return (
     state !== 'full' &&
     !hasProgress(entry.position) &&
@@ -108,6 +110,9 @@ export function loadableVersion(save: Save): Version | undefined {
 }
 
 export function compareVersions(a: Version, b: Version): number {
+  const isOwn = ({ lead }: Version): number =>
+    Number(!isStartingPointName(lead.name) && !(isSideName(lead.name) && isBystander(lead)));
+  if (isOwn(a) !== isOwn(b)) return isOwn(a) - isOwn(b);
   const byProgress = compareProgress(a.position, b.position);
   // Times mislead after a copy, so a known step beats them, unless the other is a name that always holds the newest.
   const standing = ({ lead, position }: Version): number =>

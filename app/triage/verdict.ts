@@ -1,6 +1,6 @@
 import { greatest, sumOf } from '../collections';
 import { contentStampOf } from '../layouts/artifact';
-import { isFixedName } from '../layouts/names';
+import { meansLatest } from '../layouts/names';
 import { isBad, type Run, type RunState } from '../report';
 import { childPath } from '../text/paths';
 import { countOf, formatDuration, listOf, sentences } from '../text/wording';
@@ -35,7 +35,8 @@ export function summariseRun({ path: folder, location }: Place, judgement: Judge
       : resume
         ? describeResumable(judgement, resume, unsettled)
         : describeUnresumable(judgement, unsettled);
-  const goesWrong = !restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly;
+  const goesWrong =
+    restart.outcome === 'crashes' || (!restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly);
   const writer = writerOf(judgement);
   const safe = divergence ? divergence.lastFinite : resume;
   const target = safe && `${location}/${slotNameOf(safe.lead)}`;
@@ -99,7 +100,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
   const inTheWay = all.filter(
     (entry) =>
       isBad(entry.status) &&
-      (mayBeNewer(entry, resume) || isFixedName(entry.name) || resume.save.slots.some(({ main }) => main === entry)),
+      (mayBeNewer(entry, resume) || meansLatest(entry.name) || resume.save.slots.some(({ main }) => main === entry)),
   );
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
   const badPointers = pointers
@@ -130,7 +131,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
       unsettled.length === 0 &&
       `No job loads ${listOf(resume.entries.filter(isLeftover).map(({ name }) => name))} under that name.`,
     hanging && `A restart will hang on ${hanging.name}.`,
-    fatalBackup && `The job's next save will die on ${fatalBackup.name}.`,
+    fatalBackup && `The job's next save may die on ${fatalBackup.name}.`,
   );
   const names =
     resume.entries.length > 1

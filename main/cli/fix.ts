@@ -31,7 +31,15 @@ export function fix(path: string, options: FixOptions): Promise<number> {
     else if (!options.yes) {
       const plan = await engine.call('plan', selection);
       print(
-        options.json ? [printableJson({ schema: before.schema, fixes: plan })] : previewLines(plan, before, options),
+        options.json
+          ? [
+              printableJson({
+                schema: before.schema,
+                fixes: plan,
+                offered: before.fixes.filter(({ recommended }) => !recommended),
+              }),
+            ]
+          : previewLines(plan, before, options),
       );
     }
     if (!options.yes) return 0;

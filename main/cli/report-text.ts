@@ -141,7 +141,10 @@ function summaryLines({ items, fixes, runs, check, root, space }: Report, path: 
   const tally = STATUSES.flatMap((status) =>
     counts.has(status) ? `${formatNumber(counts.get(status)?.length ?? 0)} ${status}` : [],
   );
-  const depth = check === 'deep' ? 'Every byte was read.' : 'Quick check; --deep also verifies every checksum.';
+  const depth =
+    check === 'deep'
+      ? `Every byte was read${counts.has('unreadable') ? ', but for what is unreadable' : ''}.`
+      : 'Quick check; --deep also verifies every checksum.';
   const lines = [`${countOf(runs.length, 'run')}: ${tally.join(', ')}. ${depth}`];
   if (space && items.some(({ status }) => isProblem(status))) {
     lines.push(
@@ -149,7 +152,7 @@ function summaryLines({ items, fixes, runs, check, root, space }: Report, path: 
     );
   }
   const recommended = fixes.filter((fix) => fix.recommended);
-  const command = `ckpt-triage fix ${shellQuote(path.startsWith('-') ? `./${path}` : path)}${check === 'deep' ? ' --deep' : ''}`;
+  const command = `ckpt-triage fix ${shellQuote(path.startsWith('-') ? `./${path}` : path)}${items.some(({ warnings }) => warnings.includes('non-finite')) ? ' --values' : check === 'deep' ? ' --deep' : ''}`;
   if (recommended.length > 0) {
     const moved = formatBytes(sumOf(recommended, ({ bytes }) => bytes));
     lines.push(

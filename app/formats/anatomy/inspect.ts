@@ -15,7 +15,7 @@ const MOST_TENSORS = 50_000;
 
 export function componentOf(name: string): Component {
   if (/sched/i.test(name)) return 'scheduler';
-  if (OPTIMIZER_KEY.test(name) || /^param_groups\b/.test(name)) return 'optimizer';
+  if (OPTIMIZER_KEY.test(name) || /(^|\.)(param_groups\b|state\.\d+\.)/.test(name)) return 'optimizer';
   return /(^|[._])(rng|random)/i.test(name) ? 'random state' : 'model';
 }
 

@@ -6,7 +6,7 @@ import type { Source } from '../source';
 import type { Block } from './anatomy';
 import { anatomyOf } from './index';
 
-export const MOST_NAMED = 20;
+const MOST_NAMED = 20;
 
 const HALVES: Record<string, FloatType> = { complex64: 'float32', complex128: 'float64' };
 

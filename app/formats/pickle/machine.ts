@@ -3,6 +3,7 @@ import { Op } from './opcodes';
 import { isNode, type Value } from './values';
 
 const HIGHEST_PROTOCOL = 5;
+const EMPTY_TUPLE: Value = { kind: 'tuple', items: [] };
 
 /** The pickle stack machine, minus everything that imports or calls. */
 export class Machine {
@@ -93,7 +94,7 @@ export class Machine {
         return this.recall(memoIndex(op, bytes, start, end));
 
       case Op.EMPTY_TUPLE:
-        return { kind: 'tuple', items: [] };
+        return EMPTY_TUPLE;
       case Op.TUPLE1:
       case Op.TUPLE2:
       case Op.TUPLE3:
@@ -190,14 +191,17 @@ export class Machine {
 
   private extend(field: 'items' | 'pairs', values: Value[]): void {
     const target = this.top();
-    let into: Value[] | undefined;
-    if (isNode(target)) {
-      if (target.kind === 'instance') into = target[field] ??= [];
-      else if (target.kind === 'dict' && field === 'pairs') into = target.pairs;
-      else if ((target.kind === 'list' || target.kind === 'set') && field === 'items') into = target.items;
-    }
-    if (!into) throw new PickleFault('it adds to something that is no collection');
-    for (const value of values) into.push(value);
+    // An array that grows from nothing reserves room for 17, which a large pickle would pay millions of times.
+    const joined = (into: Value[] | undefined): Value[] => {
+      if (!into?.length) return values;
+      for (const value of values) into.push(value);
+      return into;
+    };
+    const node = isNode(target) ? target : undefined;
+    if (node?.kind === 'instance') node[field] = joined(node[field]);
+    else if (node?.kind === 'dict' && field === 'pairs') node.pairs = joined(node.pairs);
+    else if ((node?.kind === 'list' || node?.kind === 'set') && field === 'items') node.items = joined(node.items);
+    else throw new PickleFault('it adds to something that is no collection');
   }
 
   private build(state: Value): void {
@@ -210,7 +214,7 @@ export class Machine {
     const args = this.pop();
     const type = this.pop();
     if (!isNode(type) || !isNode(args)) throw new PickleFault('it calls something that is no function');
-    return { kind: 'instance', type, args: args.kind === 'tuple' ? args.items : [args] };
+    return { kind: 'instance', type, args: args.kind === 'tuple' ? args.items : [args], state: undefined };
   }
 
   private refer(id: Value): Value {

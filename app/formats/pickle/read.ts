@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import { formatBytes, formatNumber } from '../../text/wording';
 import { overLimit, type Unreadable } from '../finding';
 import { LIMITS } from '../limits';
@@ -11,6 +12,8 @@ const FIRST_WINDOW = 2 ** 15;
 const LARGEST_WINDOW = 2 ** 20;
 /** Longer payloads are array data. They are stepped over, so a pickle of any size costs only its structure. */
 const LONGEST_PAYLOAD_READ = 4096;
+/** An opcode of one byte can make an object of a hundred, and what is read must then be walked too. */
+const HEAP_LIMIT = Math.round((2 * getHeapStatistics().heap_size_limit) / 3);
 const NEWLINE = 0x0a;
 
 export interface WholePickle {
@@ -37,6 +40,8 @@ export async function readPickle(source: Source, start = 0, machine = new Machin
     const bytes = await source.read(from, window);
     const reading = decoder.feed(bytes);
     if (reading) return reading;
+    if (window >= LARGEST_WINDOW && getHeapStatistics().used_heap_size > HEAP_LIMIT)
+      return tooLarge('its pickle', `${formatBytes(HEAP_LIMIT)} in memory`);
     if (decoder.position > from) {
       const steppedOver = decoder.position > from + bytes.length;
       window = steppedOver ? FIRST_WINDOW : Math.min(window * 4, LARGEST_WINDOW);

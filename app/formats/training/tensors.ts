@@ -1,4 +1,5 @@
 import { excerpt } from '../../text/wording';
+import { LIMITS } from '../limits';
 import { argsOf, entriesOf, isNode, itemsOf, typeName, type Node, type Value } from '../pickle/values';
 
 /** A block of tensor data that a pickle names and that is kept outside it. */
@@ -73,10 +74,10 @@ export function walkValues(root: Value, visit: (node: Node, trail: Trail | undef
     const tensor = isTensor(node);
     visit(node, trail, tensor);
     if (tensor) continue;
-    const follow = (value: Value | undefined, key?: Value): void => {
-      if (!isNode(value) || seen.has(value)) return;
+    const follow = (value: Value | undefined, key?: Exclude<Value, Node>): void => {
+      if (!isNode(value) || seen.has(value) || pending.length >= LIMITS.describedValues) return;
       seen.add(value);
-      const label = isNode(key) ? '?' : String(key);
+      const label = String(key);
       pending.push([value, key === undefined ? trail : { parent: trail, key: label, top: trail?.top ?? label }]);
     };
     if (node.kind === 'instance') {
@@ -84,7 +85,8 @@ export function walkValues(root: Value, visit: (node: Node, trail: Trail | undef
       if (!seen.has(node.args)) node.args.forEach(follow);
       seen.add(node.args);
     }
-    if ('pairs' in node && node.pairs) for (const [key, value] of entriesOf(node)) follow(value, key);
+    if ('pairs' in node && node.pairs)
+      entriesOf(node).forEach(([key, value], index) => follow(value, isNode(key) ? index : key));
     itemsOf(node).forEach(follow);
   }
 }

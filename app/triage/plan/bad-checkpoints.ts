@@ -1,11 +1,11 @@
-import { isBestName, isFixedName, stemOf, wordsOf } from '../../layouts/names';
-import { isAccessoryName, isOptimizerName } from '../../layouts/paired-files';
+import { isBestName, isFixedName, isSideName, isStartingPointName, stemOf, wordsOf } from '../../layouts/names';
+import { isAccessoryName, isOptimizerName, networkOf } from '../../layouts/paired-files';
 import { isBad } from '../../report';
 import { listOf } from '../../text/wording';
 import { nameWithProgress } from '../describe';
 import { entriesOfSlot, isTrusted, isWhole, mainsOf, type Entry, type Save } from '../entries';
 import { findUnsettled, type Judgement } from '../judge';
-import { compareProgress } from '../order';
+import { compareProgress, compareTimes } from '../order';
 import type { Version } from '../resume';
 import { isPinned, trashSteps, type Planner } from './planner';
 import { isAtRest } from './restore';
@@ -37,18 +37,34 @@ function proposeReplace(planner: Planner, bad: Entry, source: Version | undefine
   if (source.lead.checkpoint?.folder || bad.checkpoint?.folder) return false;
   if ((extensionOf(name) === '.safetensors') !== (extensionOf(source.lead.name) === '.safetensors')) return false;
 
+  if (networkOf(name) !== '' && networkOf(name) !== networkOf(source.lead.name)) return false;
   const sameThing = position.contents.state !== 'weights' && !wordsOf(name).includes('ema');
   const mayBeLoaded = wordsOf(name).some((word) => /^(last|latest|checkpoint|ckpt|snapshot|model)$/.test(word));
   if (!isFixedName(name) && !mayBeLoaded) return false;
   const fix = planner.add({
     kind: 'replace',
     summary: `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and move the ${bad.status} file to the trash` : ''}.`,
-    caution: isFixedName(name) && sameThing ? undefined : `Only right if the job resumes from the name ${name}.`,
+    caution:
+      cautionAgainstSource(planner.state, bad, source) ??
+      (isFixedName(name) && sameThing ? undefined : `Only right if the job resumes from the name ${name}.`),
     names: [name],
     steps: [...trashSteps([bad.checkpoint]), { does: 'copy', name: source.lead.name, stamp, to: name }],
     reliesOn: source.entries,
   });
   return fix.recommended;
+}
+
+/** A source that is far ahead of the bad file, yet older than other saves, is of an earlier training. */
+function cautionAgainstSource({ entries }: Judgement, bad: Entry, { lead, position }: Version): string | undefined {
+  const isAhead = (compareProgress(position, bad.position) ?? 0) > 0;
+  const isSuperseded = (other: Entry): boolean =>
+    other.status === 'healthy' &&
+    other.position.named.series !== position.named.series &&
+    other.position.named.counters.length > 0 &&
+    compareTimes(other.position, position) > 0;
+  const isForeign =
+    isStartingPointName(lead.name) || isSideName(lead.name) || (isAhead && [...entries.values()].some(isSuperseded));
+  return isForeign ? `${lead.name} may be of another training than ${bad.name}.` : undefined;
 }
 
 function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
@@ -82,6 +98,12 @@ function cautionAgainstSetAside({ resume, latest, saves }: Judgement, save: Save
   if ((compareProgress(bad.position, resume.position) ?? 0) <= 0) {
     return 'It is not newer than the resume point, so it is not in the way of a restart.';
   }
+  if (isSideName(bad.name) && save.slots.length === 1)
+    return 'It does not look like a checkpoint, so it may not be in the way of a restart.';
+  const isFull = (entry: Entry): boolean => isWhole(entry) && entry.position.contents.state === 'full';
+  const hadOne = latest.entries.some(({ position }) => position.named.series === bad.position.named.series);
+  if (!hadOne && mainsOf(save).some(isFull))
+    return `The rest of its save is whole, and the save before has no file like ${bad.name} either.`;
   const findable = ({ name, position, status }: Entry): boolean =>
     status === 'healthy' && !isBestName(name) && (position.named.counters.length > 0 || isFixedName(name));
   if (!saves.some((other) => other !== save && mainsOf(other).some(findable))) {
