@@ -27,7 +27,7 @@ function submit(folder: PartsFolder, count: number, extra: string[]): string {
   const job = status === 0 ? /^\d+/m.exec(stdout)?.[0] : undefined;
   if (job) return job;
   folder.remove();
-  const isAbsent = (error as NodeJS.ErrnoException | undefined)?.code === 'ENOENT';
+  const isAbsent = error !== undefined && 'code' in error && error.code === 'ENOENT';
   throw new Failure(
     isAbsent
       ? 'There is no sbatch here. "ckpt-triage split" makes parts for any scheduler.'

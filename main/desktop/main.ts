@@ -88,6 +88,8 @@ function start(first: Launch): (launch: Launch) => void {
 const launch = readLaunch();
 if (app.requestSingleInstanceLock(launch)) {
   registerScheme();
+  // Windows shows no notification without the id that the installer has registered.
+  if (process.platform === 'win32') app.setAppUserModelId('app.ckpt-triage.desktop');
   // Awaiting this at the top level would deadlock: `ready` waits for this module to finish.
   const started = app.whenReady().then(() => start(launch));
   app.on('second-instance', (_event, _argv, _folder, other) => void started.then((show) => show(other as Launch)));
