@@ -1,4 +1,4 @@
-import { greatest } from '../collections';
+import { greatest, isDefined } from '../collections';
 import type { OnLoad } from '../formats/finding';
 import { writerOfFiles } from '../layouts';
 import type { Writer } from '../layouts/layout';
@@ -160,7 +160,13 @@ function load(entry: Entry, { saves }: Judgement, writer: Writer | undefined): P
 /** "it is torn", "optimizer.pt is torn". */
 function describeFault(bad: Entry, picked: Entry): string {
   const parts = bad.checkpoint?.folder?.parts.filter(({ status }) => isBad(status)) ?? [];
-  const part = parts.find(({ status }) => status !== 'missing') ?? parts[0];
-  if (part) return `${/^[\da-f]{64}$/.test(part.name) ? 'a shard' : part.name} is ${part.status}`;
+  const onLoad = onLoadOf(bad);
+  // The part that the loader meets first, and beside it the one that was being written.
+  const first = parts.find(({ loaderError }) => onLoad?.outcome === 'crashes' && loaderError === onLoad.error);
+  const named = new Set(
+    [first, parts.find(({ status }) => status !== 'missing') ?? first ?? parts[0]].filter(isDefined),
+  );
+  const clauses = [...named].map(({ name, status }) => `${/^[\da-f]{64}$/.test(name) ? 'a shard' : name} is ${status}`);
+  if (clauses.length > 0) return clauses.join(' and ');
   return `${bad === picked ? 'it' : bad.name} is ${bad.status}`;
 }

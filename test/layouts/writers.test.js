@@ -148,3 +148,11 @@ test('an absent shard is found in a model folder that also holds other things', 
   const root = folder({ ...files, [shard]: null, 'logs/train.log': 'x', 'original/consolidated.pth': step(100) });
   expect((await scan(root)).problems).toMatchObject({ [shard]: 'missing' });
 });
+
+test("the verdict names the part that gives the loader's message, and the one that is torn", async () => {
+  const damage = { 'checkpoint-20/trainer_state.json': null, 'checkpoint-20/optimizer.pt': '' };
+  expect((await scan(folder({ ...filesOf('trainer'), ...damage }))).run.restart).toMatchObject({
+    error: 'FileNotFoundError: trainer_state.json',
+    summary: 'A restart will load checkpoint-20 and crash: trainer_state.json is missing and optimizer.pt is torn.',
+  });
+});
