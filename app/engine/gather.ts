@@ -47,6 +47,7 @@ export async function gather(gathering: Gathering, units: Map<string, Unit>): Pr
   const names = siblings.filter(
     (name) => isOwnFolder(name) || (entries.get(name) !== 'folder' && isOfInterest(name, siblings) && isWanted(name)),
   );
+  if (names.length === 0 && !store && !entries.has(TRASH_FOLDER)) return;
 
   const inspectSubfolder = async (name: string, own: Pass): Promise<void> => {
     const subfolder = subfolders.get(name) as Subfolder;

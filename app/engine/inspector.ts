@@ -9,12 +9,14 @@ import { SHRANK, type ReadControl } from '../storage/file-source';
 import { sameStamp, type Stamp } from '../storage/stamp';
 import { isWithin } from '../text/paths';
 import { DeepVerdicts } from './deep-verdicts';
-import { Skimmer } from './skimmer';
+import { Offloader } from './offloader';
 import { Turns } from './turns';
 
 const QUICK_IN_FLIGHT = 128;
 const DEEP_IN_FLIGHT = 4;
 const CHANGING = { ...torn('It changed while it was being read.'), changing: true };
+
+const isDamaged = ({ verdict }: Finding): boolean => verdict === 'torn' || verdict === 'corrupt';
 
 /** One round of reading. A deep one reads every file again, whatever is remembered of it. */
 export interface Pass extends ReadControl {
@@ -46,7 +48,7 @@ interface Remembered {
 export class Inspector {
   readonly verdicts: DeepVerdicts;
   private readonly remembered = new Map<string, Remembered>();
-  private readonly skimmer = new Skimmer();
+  private readonly offloader?: Offloader;
   private readonly turns: Record<Depth, Turns>;
 
   /** `jobs` is how many files may be read at once. */
@@ -55,6 +57,8 @@ export class Inspector {
     jobs?: number,
   ) {
     this.verdicts = new DeepVerdicts(disk);
+    // Its workers take no turns.
+    if (jobs === undefined) this.offloader = new Offloader();
     this.turns = {
       quick: new Turns(jobs ?? QUICK_IN_FLIGHT),
       deep: new Turns(Math.min(jobs ?? Infinity, DEEP_IN_FLIGHT)),
@@ -64,20 +68,21 @@ export class Inspector {
   /** `current` is the file's stamp, if it has just been taken. */
   read<Data>(path: string, reader: Reader<Data>, given: Pass, current?: Stamp): Promise<Inspected<Data>> {
     const pass: Pass = given.only?.has(path) === false ? { ...given, depth: 'quick' } : given;
-    return this.turns[pass.depth].take(async () => {
-      pass.signal?.throwIfAborted();
-      const earlier = this.remembered.get(path);
-      if (earlier?.key === reader.key && (pass.depth === 'quick' || earlier.deep === pass)) {
-        const stamp = current ?? (await this.disk.stampOfTarget(path).catch(unlessStorageError));
-        if (stamp && sameStamp(stamp, earlier.result.stamp)) return earlier.result as Inspected<Data>;
-      }
-      let result = await this.readAfresh(path, reader, pass, current);
-      // A handle that has gone stale is mended only by opening the file again.
-      if (hasCode(result.error, 'ESTALE')) result = await this.readAfresh(path, reader, pass, current);
-      this.remember(path, { key: reader.key, result, deep: pass.depth === 'deep' ? pass : undefined });
+    const { claim } = reader;
+    if (!this.offloader || !claim || pass.depth === 'deep' || this.remembered.has(path) || !this.disk.isNear(path)) {
+      return this.readInTurn(path, reader, pass, current);
+    }
+    return this.offloader.check([this.disk.absolute(path), claim], pass.urgent).then(async (checked) => {
+      if (!checked) return this.readInTurn(path, reader, pass, current);
+      const { stamp, changed, finding: found } = checked;
+      const after = isDamaged(found) ? await this.disk.stampOfTarget(path).catch(unlessStorageError) : stamp;
+      if (!sameStamp(stamp, after)) return this.readInTurn(path, reader, pass, current);
+      const finding = await this.verdicts.reconcile(path, { reader: reader.key, stamp, changed }, found, 'quick');
+      const result = { finding, stamp };
+      this.remember(path, { key: reader.key, result, deep: undefined });
       pass.onFile?.();
       return result;
-    }, pass.urgent);
+    });
   }
 
   /** Keeps what is known of a file or folder that we have renamed. */
@@ -108,6 +113,23 @@ export class Inspector {
     for (const [path, { result }] of this.remembered) if (result.error) this.remembered.delete(path);
   }
 
+  private readInTurn<Data>(path: string, reader: Reader<Data>, pass: Pass, current?: Stamp): Promise<Inspected<Data>> {
+    return this.turns[pass.depth].take(async () => {
+      pass.signal?.throwIfAborted();
+      const earlier = this.remembered.get(path);
+      if (earlier?.key === reader.key && (pass.depth === 'quick' || earlier.deep === pass)) {
+        const stamp = current ?? (await this.disk.stampOfTarget(path).catch(unlessStorageError));
+        if (stamp && sameStamp(stamp, earlier.result.stamp)) return earlier.result as Inspected<Data>;
+      }
+      let result = await this.readAfresh(path, reader, pass, current);
+      // A handle that has gone stale is mended only by opening the file again.
+      if (hasCode(result.error, 'ESTALE')) result = await this.readAfresh(path, reader, pass, current);
+      this.remember(path, { key: reader.key, result, deep: pass.depth === 'deep' ? pass : undefined });
+      pass.onFile?.();
+      return result;
+    }, pass.urgent);
+  }
+
   private remember(path: string, entry: Remembered): void {
     const { result, deep, key } = entry;
     const now = this.remembered.get(path);
@@ -127,12 +149,6 @@ export class Inspector {
     const { depth } = pass;
     let [stamp, changed] = [known, 0];
     try {
-      const maySkim = pass.depth === 'quick' && reader.skims && this.disk.isNear(path);
-      const skim = maySkim ? await this.skimmer.skim(this.disk.absolute(path)) : null;
-      if (skim?.finding.checksums) {
-        const identity = { reader: reader.key, stamp: skim.stamp, changed: skim.changed };
-        return { finding: await this.verdicts.reconcile(path, identity, skim.finding, depth), stamp: skim.stamp };
-      }
       const read = await this.disk.withFile(
         path,
         { signal: pass.signal, onBytes: pass.onBytes, brief: depth === 'quick' },
@@ -142,8 +158,7 @@ export class Inspector {
         },
       );
       if (!read.finding || !stamp) return { ...read, stamp };
-      const isDamaged = read.finding.verdict === 'torn' || read.finding.verdict === 'corrupt';
-      const after = isDamaged || depth === 'deep' ? await this.disk.stampOfTarget(path) : stamp;
+      const after = isDamaged(read.finding) || depth === 'deep' ? await this.disk.stampOfTarget(path) : stamp;
       if (!sameStamp(stamp, after)) return { finding: CHANGING, stamp: after };
       const finding = await this.verdicts.reconcile(path, { reader: reader.key, stamp, changed }, read.finding, depth);
       return { ...read, stamp, finding };

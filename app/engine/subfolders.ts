@@ -9,6 +9,7 @@ import { sameStamp, type Stamp } from '../storage/stamp';
 import { childPath } from '../text/paths';
 import { isMisspelled, MISSPELLED } from './files';
 import { listFolder, shapeOf, type FolderListing } from './listing';
+import type { Turns } from './turns';
 
 export interface Subfolder {
   name: string;
@@ -47,7 +48,7 @@ export class SubfolderFinder {
     private readonly excludes: (path: string) => boolean,
   ) {}
 
-  async find(parent: Parent): Promise<Map<string, Subfolder>> {
+  async find(parent: Parent, turns: Turns): Promise<Map<string, Subfolder>> {
     const { entries, targets, path } = parent.listing;
     const names = [...entries.keys()].filter(
       (name) =>
@@ -55,7 +56,8 @@ export class SubfolderFinder {
         !isSkippedFolder(name) &&
         !this.excludes(childPath(path, name)),
     );
-    const found = await Promise.all(names.map((name) => this.look(parent, name)));
+    if (names.length === 0) return new Map();
+    const found = await turns.take(() => Promise.all(names.map((name) => this.look(parent, name))));
     const subfolders = new Map(found.flatMap((one) => (one ? [[one.name, one] as const] : [])));
 
     const siblings = new Set(entries.keys());

@@ -1,5 +1,5 @@
 import nodePath from 'node:path';
-import pLimit, { type LimitFunction } from 'p-limit';
+import pLimit from 'p-limit';
 import { groupBy } from '../collections';
 import { Failure } from '../failure';
 import { recogniseFolders } from '../layouts';
@@ -19,13 +19,14 @@ import { Inspector, type Pass } from './inspector';
 import { listFolder, shapeOf, type FolderListing } from './listing';
 import { rebaseOnRoot } from './root-checkpoint';
 import { SubfolderFinder, type Parent, type Subfolder } from './subfolders';
+import { Turns } from './turns';
 import type { Unit } from './unit';
 
 const PARTIAL_REPORT_MS = 1000;
 /** Long enough for a small folder to finish instead. */
 const VERDICT_MS = 30;
 /** A local disk gains nothing from more, and every read that waits its turn takes memory. */
-const LOCAL_FOLDERS_IN_FLIGHT = 12;
+const LOCAL_FOLDERS_IN_FLIGHT = 24;
 
 /** A folder that is no checkpoint itself, with what was found in it. */
 export interface Folder {
@@ -64,7 +65,7 @@ export class Survey {
   rootCheckpoint?: string;
   private readonly finder: SubfolderFinder;
   private readonly inTurn = pLimit(1);
-  private readonly foldersInFlight: LimitFunction;
+  private readonly foldersInFlight: Turns;
   private readonly pass: Pass;
 
   constructor(
@@ -72,7 +73,7 @@ export class Survey {
     private readonly options: SurveyOptions,
   ) {
     this.inspector = new Inspector(disk, options.jobs);
-    this.foldersInFlight = pLimit(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
+    this.foldersInFlight = new Turns(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
     this.finder = new SubfolderFinder(disk, options.excludes);
     this.pass = { depth: 'quick', onFile: options.onFile };
   }
@@ -150,7 +151,9 @@ export class Survey {
     const listedAt = Date.now();
     const earlier = this.folders.get(path);
     const parent = { listing, real, dirty, earlier: earlier?.subfolders ?? new Map<string, Subfolder>() };
-    const subfolders = this.options.file ? new Map<string, Subfolder>() : await this.finder.find(parent);
+    const subfolders = this.options.file
+      ? new Map<string, Subfolder>()
+      : await this.finder.find(parent, this.foldersInFlight);
     for (const name of parent.earlier.keys()) {
       const now = subfolders.get(name);
       if (!now || now.layout || now.closed) this.drop(childPath(path, name));
@@ -159,7 +162,8 @@ export class Survey {
 
     const units = new Map<string, Unit>();
     const folder = { path, real, stamp, listedAt, units, subfolders };
-    const own = this.foldersInFlight(() => this.gather(listing, subfolders, units, earlier));
+    // Before the rest of the walk, so that the first verdicts do not wait for it.
+    const own = this.foldersInFlight.take(() => this.gather(listing, subfolders, units, earlier), true);
     const failures = await Promise.all([
       own.then(() => void this.store(folder)),
       ...[...subfolders.values()].map((subfolder) => this.descend(subfolder, dirty)),

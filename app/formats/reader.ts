@@ -13,8 +13,8 @@ export interface Read<Data = never> {
 export interface Reader<Data = never> {
   /** Readers with the same key give the same result for the same bytes. */
   key: string;
-  /** For a whole `torch.save` file, it gives just what `skimFile` does. */
-  skims?: boolean;
+  /** If it is just `checkFile` with this claim, which a worker can then do in its place. */
+  claim?: NameClaim;
   read(source: Source, depth: Depth): Promise<Read<Data>>;
   /** For a file whose tensors only this reader can find. */
   searchValues?(source: Source): Promise<Values | undefined>;
@@ -25,7 +25,7 @@ const readers = new Map<NameClaim, Reader>();
 export function checkpointReader(claim: NameClaim): Reader {
   const reader = readers.get(claim) ?? {
     key: claim,
-    skims: true,
+    claim,
     read: async (source, depth) => ({ finding: await checkFile(source, claim, depth) }),
   };
   readers.set(claim, reader);

@@ -8,7 +8,7 @@ import type { Space } from '../report';
 import { parentPath, ROOT } from '../text/paths';
 import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
 import { FileSource, LearnedReach, NEAR_REACH, type ReadControl } from './file-source';
-import { listDirectly, openDirectly, openPatiently } from './open-file';
+import { listDirectly, openDirectly, openPatiently, statDirectly } from './open-file';
 import { Patience } from './patience';
 import { kindOf, stampOf, type EntryKind, type Stamp } from './stamp';
 import { Throttle } from './throttle';
@@ -114,7 +114,8 @@ export class Disk {
   }
 
   stampOfTarget(path: string): Promise<Stamp> {
-    return this.look(path, (absolute) => fs.stat(absolute)).then(stampOf);
+    const near = this.isNear(path) && statDirectly(this.absolute(path));
+    return near ? Promise.resolve(stampOf(near)) : this.look(path, (absolute) => fs.stat(absolute)).then(stampOf);
   }
 
   readLink(path: string): Promise<string> {

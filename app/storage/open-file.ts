@@ -14,7 +14,7 @@ export interface OpenFile {
   stats: fs.Stats;
   /** It is on a local disk. */
   isNear?: boolean;
-  readAt(target: Buffer, offset: number): Promise<number> | number;
+  readAt: (target: Buffer, offset: number) => Promise<number> | number;
   digest?: Source['digest'];
   close(): void;
 }
@@ -66,6 +66,16 @@ export function openDirectly(absolute: string): OpenFile | undefined {
     };
   } catch {
     if (descriptor >= 0) fs.closeSync(descriptor);
+    return undefined;
+  }
+}
+
+/** The same for a look at anything but a link. */
+export function statDirectly(absolute: string): fs.Stats | undefined {
+  try {
+    const stats = fs.lstatSync(absolute);
+    return stats.isSymbolicLink() ? undefined : stats;
+  } catch {
     return undefined;
   }
 }

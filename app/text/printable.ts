@@ -1,5 +1,7 @@
 /** Controls, line separators and the marks that reorder text: all can disguise a name or drive a terminal. */
 const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+/** `JSON.stringify` has escaped the controls of ASCII, and its own line ends stay. */
+const UNPRINTABLE_IN_JSON = /[\x7f-\x9f\p{Bidi_Control}\u2028\u2029]/gu;
 
 const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
@@ -9,9 +11,7 @@ export function printable(text: string): string {
 
 /** JSON that is safe to show on a terminal and parses to the same value. */
 export function printableJson(value: unknown): string {
-  return JSON.stringify(value, null, 2).replace(UNPRINTABLE, (character) =>
-    character === '\n' ? character : escape(character),
-  );
+  return JSON.stringify(value, null, 2).replace(UNPRINTABLE_IN_JSON, escape);
 }
 
 /** One word of a POSIX shell line. */

@@ -12,10 +12,10 @@ import {
 } from '../../app/report';
 import { describeCause } from '../../app/text/cause';
 import { parentPath, ROOT } from '../../app/text/paths';
-import { shellQuote } from '../../app/text/printable';
+import { printableJson, shellQuote } from '../../app/text/printable';
 import { describeShortage } from '../../app/text/space';
 import { countOf, formatAge, formatBytes, formatNumber } from '../../app/text/wording';
-import { paint, paragraph, type Style } from './terminal';
+import { penFor, type Pen, type Screen, type Style } from './pen';
 
 const RUN_MARKS: Record<RunState, [string, Style]> = {
   unresumable: ['✕', 'red'],
@@ -42,37 +42,62 @@ export interface ReportStyle {
   path: string;
   /** List healthy items too. */
   all: boolean;
+  json: boolean;
+  /** The path was a file's. */
+  isFile: boolean;
+  screen: Screen;
+}
+
+export interface PrintedReport {
+  text: string;
+  hasProblems: boolean;
+}
+
+/** Runs in the engine's process: a large report takes longer to hand over than to word. */
+export function printedReport(report: Report, style: ReportStyle): PrintedReport {
+  const text = style.json ? printableJson(report) : reportLines(report, style).join('\n');
+  return { text, hasProblems: report.items.some(({ status }) => isProblem(status)) };
 }
 
 /** The report for a reader: each run's verdict, then its evidence, with the runs that need attention first. */
-export function reportLines(report: Report, { path, all }: ReportStyle): string[] {
+function reportLines(report: Report, { path, isFile, screen, ...style }: ReportStyle): string[] {
+  const [pen, all] = [penFor(screen), style.all || isFile];
+  if (isFile && report.items.length === 0) return [pen.paint(`${path} is not a checkpoint.`)];
   const byFolder = groupBy(report.items, (item) => parentPath(item.partOf ?? item.path));
   const runs = report.runs.toSorted((a, b) => RUN_STATES.indexOf(a.state) - RUN_STATES.indexOf(b.state));
   const blocks = runs.map((run) => {
     const items = byFolder.get(run.path) ?? [];
     byFolder.delete(run.path);
     return runLines(
+      pen,
       report,
       run,
-      itemLines(items, run.path, all),
+      itemLines(pen, items, run.path, all),
       describeCause(items, report.space),
       all || runs.length === 1,
     );
   });
   for (const [folder, items] of byFolder) {
-    const lines = itemLines(items, folder, all);
-    if (lines.length > 0) blocks.push([paint(titleOf(report, folder), 'bold'), ...lines]);
+    const lines = itemLines(pen, items, folder, all);
+    if (lines.length > 0) blocks.push([pen.paint(titleOf(report, folder), 'bold'), ...lines]);
   }
   const spaced = blocks.flatMap((lines, index) =>
     lines.length > 1 || blocks[index + 1]?.length !== 1 ? [...lines, ''] : lines,
   );
-  return [...spaced, ...summaryLines(report, path)];
+  return [...spaced, ...summaryLines(pen, report, path)];
 }
 
 const titleOf = ({ root }: Report, folder: string): string =>
   folder === ROOT ? nodePath.basename(root) || root : folder;
 
-function runLines(report: Report, run: Run, items: string[], cause: string | undefined, inFull: boolean): string[] {
+function runLines(
+  { paint, paragraph }: Pen,
+  report: Report,
+  run: Run,
+  items: string[],
+  cause: string | undefined,
+  inFull: boolean,
+): string[] {
   const [mark, style] = RUN_MARKS[run.state];
   const title = `${paint(mark, style)} ${paint(titleOf(report, run.path), 'bold')}`;
   const shortage = describeShortage(run, report.space);
@@ -95,7 +120,7 @@ function runLines(report: Report, run: Run, items: string[], cause: string | und
   ];
 }
 
-function itemLines(items: Item[], folder: string, all: boolean): string[] {
+function itemLines(pen: Pen, items: Item[], folder: string, all: boolean): string[] {
   const isNotable = ({ status, warnings }: Item): boolean =>
     all || status !== 'healthy' || warnings.some((warning) => warning !== 'no-checksum' && warning !== 'weights-only');
   const parts = groupBy(
@@ -108,16 +133,21 @@ function itemLines(items: Item[], folder: string, all: boolean): string[] {
       const own = parts.get(item.path) ?? [];
       const shown = all ? own : own.slice(0, MOST_PARTS_SHOWN);
       return [
-        ...oneItem(item, folder, 2),
-        ...shown.flatMap((part) => oneItem(part, item.path, 4)),
+        ...oneItem(pen, item, folder, 2),
+        ...shown.flatMap((part) => oneItem(pen, part, item.path, 4)),
         ...(shown.length < own.length
-          ? [paint(`    and ${formatNumber(own.length - shown.length)} more; --all lists them`, 'dim')]
+          ? [pen.paint(`    and ${formatNumber(own.length - shown.length)} more; --all lists them`, 'dim')]
           : []),
       ];
     });
 }
 
-function oneItem({ path, status, size, modified, verified, reason }: Item, folder: string, indent: number): string[] {
+function oneItem(
+  { paint, paragraph }: Pen,
+  { path, status, size, modified, verified, reason }: Item,
+  folder: string,
+  indent: number,
+): string[] {
   const name = folder === ROOT ? path : path.slice(folder.length + 1);
   const facts = [
     size !== undefined && formatBytes(size),
@@ -132,7 +162,7 @@ function oneItem({ path, status, size, modified, verified, reason }: Item, folde
   ];
 }
 
-function summaryLines({ items, fixes, runs, check, root, space }: Report, path: string): string[] {
+function summaryLines({ paint }: Pen, { items, fixes, runs, check, root, space }: Report, path: string): string[] {
   if (items.length === 0) return [paint(`No checkpoints were found in ${root}.`)];
   const counts = groupBy(
     items.filter(({ partOf, status }) => partOf === undefined || status === 'orphaned'),

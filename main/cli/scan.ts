@@ -1,10 +1,8 @@
 import nodePath from 'node:path';
-import { isProblem } from '../../app/report';
-import { printable, printableJson } from '../../app/text/printable';
+import { printable } from '../../app/text/printable';
 import { listOf } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
-import { reportLines } from './report-text';
-import { paint, print, warn } from './terminal';
+import { print, SCREEN, warn } from './terminal';
 import { check, withFolder, type OpenFolder } from './with-folder';
 
 export interface ScanOptions extends ReadOptions {
@@ -28,13 +26,12 @@ export function scan(path: string, options: ScanOptions): Promise<number> {
 export async function printReport(
   { engine, file }: OpenFolder,
   path: string,
-  { json, all }: Pick<ScanOptions, 'json' | 'all'>,
+  { json = false, all = false }: Pick<ScanOptions, 'json' | 'all'>,
 ): Promise<number> {
-  const report = await engine.call('report');
-  if (json) print([printableJson(report)]);
-  else if (file !== undefined && report.items.length === 0) print([paint(`${path} is not a checkpoint.`)]);
-  else print(reportLines(report, { path, all: all === true || file !== undefined }));
-  return report.items.some(({ status }) => isProblem(status)) ? 1 : 0;
+  const style = { path, json, all, isFile: file !== undefined, screen: SCREEN };
+  const { text, hasProblems } = await engine.call('printedReport', style);
+  print([text]);
+  return hasProblems ? 1 : 0;
 }
 
 export function latest(path: string, options: ScanOptions): Promise<number> {

@@ -1,4 +1,5 @@
 import { fork } from 'node:child_process';
+import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Update } from '../../app/api';
 import { Failure, Refusal } from '../../app/failure';
@@ -12,6 +13,8 @@ export const ENGINE_ENV = { ...inherited, UV_THREADPOOL_SIZE: String(IO_THREADS)
 /** A local disk is read on the engine's main thread, so if one hangs, only its silence shows it. */
 const MOST_MISSED_HEARTBEATS = 60;
 const SETTLE_MS = 10_000;
+/** On a small machine, V8's usual four threads for compiling and collecting crowd out the engine's own. */
+const V8_THREADS = Math.min(4, Math.ceil(os.availableParallelism() / 2));
 
 export interface EngineProcess {
   stderr: NodeJS.ReadableStream | null;
@@ -28,7 +31,11 @@ export type SpawnEngine = (events: EngineEvents) => EngineProcess;
 
 export const forkEngine: SpawnEngine = (events) => {
   // Never inherited: a stuck engine would keep the caller's pipes open.
-  const child = fork(ENGINE_ENTRY, { env: ENGINE_ENV, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
+  const child = fork(ENGINE_ENTRY, {
+    env: ENGINE_ENV,
+    execArgv: [...process.execArgv, `--v8-pool-size=${V8_THREADS}`],
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+  });
   child.on('message', (message) => events.onMessage(message as EngineMessage));
   child.on('exit', () => events.onExit()).on('error', () => events.onExit());
   return {

@@ -4,6 +4,7 @@ import { Session, type SessionOptions } from '../../app/engine/session';
 import { Failure, messageOf, Refusal } from '../../app/failure';
 import { useWorkers } from '../../app/workers';
 import { WORKER_ENTRY } from '../built-files';
+import { printedReport, type ReportStyle } from '../cli/report-text';
 import { HEARTBEAT_MS, type Call, type EngineMessage } from './protocol';
 
 /** Set only in an Electron utility process. */
@@ -24,6 +25,7 @@ async function dispatch({ method, args }: Call): Promise<unknown> {
     return session.describe();
   }
   if (!session) throw new Failure('No folder is open.');
+  if (method === 'printedReport') return printedReport(await session.report(), args as ReportStyle);
   return (session[method] as (args: unknown) => unknown).call(session, args);
 }
 

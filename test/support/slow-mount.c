@@ -64,6 +64,8 @@ static int on_read(const char *path, char *buffer, size_t size, off_t offset, st
 
 static int on_release(const char *path, struct fuse_file_info *file) { return RESULT(close(file->fh)); }
 
+static int on_opendir(const char *path, struct fuse_file_info *file) { return -arrive(path); }
+
 static int on_readdir(const char *path, void *buffer, fuse_fill_dir_t fill, off_t offset, struct fuse_file_info *file,
                       enum fuse_readdir_flags flags) {
   ARRIVE(path);
@@ -103,7 +105,8 @@ int main(int count, char **given) {
   delay_ms = atoi(given[4]);
   cache_seconds = atoi(given[5]);
   struct fuse_operations operations = {.getattr = on_getattr, .open = on_open, .read = on_read, .release = on_release,
-                                       .readdir = on_readdir, .statfs = on_statfs, .init = on_init};
+                                       .opendir = on_opendir, .readdir = on_readdir, .statfs = on_statfs,
+                                       .init = on_init};
   char *arguments[] = {given[0], given[2], "-o", "ro,max_threads=1024"};
   return fuse_main(4, arguments, &operations, NULL);
 }
