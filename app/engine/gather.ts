@@ -24,7 +24,7 @@ export interface Gathering {
   file?: string;
   excludes: (path: string) => boolean;
   /** The newest saves and the pointers are in, and every older save has at least a stand-in. */
-  onNewest(): void;
+  onNewest?: () => void;
   /** If given, older saves are read only until this says that they cannot matter. */
   isSettled?: () => boolean;
 }
@@ -35,7 +35,7 @@ export function closedUnit(parent: string, { name, closed = '' }: Subfolder): Un
 
 /** Fills `units` with what one folder holds, the newest saves first. */
 export async function gather(gathering: Gathering, units: Map<string, Unit>): Promise<void> {
-  const { inspector, pass, listing, subfolders, earlier, file, excludes, isSettled } = gathering;
+  const { inspector, pass, listing, subfolders, earlier, file, excludes, onNewest, isSettled } = gathering;
   const { path, entries } = listing;
   const urgent = { ...pass, urgent: true };
   const store = file ? undefined : storeOf(new Set(entries.keys()));
@@ -79,7 +79,7 @@ export async function gather(gathering: Gathering, units: Map<string, Unit>): Pr
   const isSave = (name: string): boolean =>
     subfolders.get(name)?.layout !== undefined ||
     (entries.get(name) === 'file' && !['none', 'likely'].includes(claimOf(name)));
-  let older = findOlder(names.filter(isSave));
+  let older = onNewest || isSettled ? findOlder(names.filter(isSave)) : new Set<string>();
   for (const name of older) units.set(name, notYetRead(name, isOwnFolder(name)));
   const inspectNewest = async (): Promise<void> => {
     await inspect(
@@ -88,7 +88,7 @@ export async function gather(gathering: Gathering, units: Map<string, Unit>): Pr
     );
     if (entries.get(TRASH_FOLDER) === 'folder') units.set(TRASH_FOLDER, await inspectTrash(inspector.disk, path));
     if (store) units.set(ROOT, await inspectStore(inspector, listing, store, pass));
-    gathering.onNewest();
+    onNewest?.();
   };
   if (!isSettled) return void (await Promise.all([inspectNewest(), inspect([...older], pass)]));
 

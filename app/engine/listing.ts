@@ -1,8 +1,8 @@
 import { isOfInterest, leftoverOf } from '../layouts';
-import type { Shape } from '../layouts/layout';
+import { namesOf, type Shape } from '../layouts/layout';
 import type { Disk, Listing } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
-import type { EntryKind, Stamp } from '../storage/stamp';
+import type { Stamp } from '../storage/stamp';
 import { childPath } from '../text/paths';
 
 export interface FolderListing extends Listing {
@@ -14,7 +14,7 @@ export interface FolderListing extends Listing {
 export async function listFolder(disk: Disk, path: string): Promise<FolderListing> {
   const listing = await disk.inFlight(() => disk.list(path));
   const targets = new Map<string, Stamp>();
-  const links = [...listing.entries].flatMap(([name, kind]) => (kind === 'link' && isOfInterest(name) ? name : []));
+  const links = namesOf(listing, 'link').filter((name) => isOfInterest(name));
   await disk.inFlight.map(links, async (name) => {
     const target = await disk.stampOfTarget(childPath(path, name)).catch(unlessStorageError);
     if (target) targets.set(name, target);
@@ -23,8 +23,7 @@ export async function listFolder(disk: Disk, path: string): Promise<FolderListin
 }
 
 export function shapeOf({ entries, targets }: FolderListing, name: string, siblings?: ReadonlySet<string>): Shape {
-  const resolved = new Map<string, EntryKind>();
-  for (const [entry, kind] of entries)
-    resolved.set(entry, kind === 'link' ? (targets.get(entry)?.kind ?? 'file') : kind);
+  const resolved = new Map(entries);
+  for (const link of namesOf({ entries }, 'link')) resolved.set(link, targets.get(link)?.kind ?? 'file');
   return { name: leftoverOf(name)?.of ?? name, entries: resolved, siblings };
 }

@@ -229,7 +229,7 @@ export class Survey {
           earlier: earlier?.units,
           file,
           excludes,
-          onNewest,
+          onNewest: options.streaming ? onNewest : undefined,
           isSettled: isEnough,
         },
         units,

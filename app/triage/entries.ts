@@ -63,13 +63,13 @@ export function awaitsCommit(entry: Entry | undefined): boolean {
 }
 
 export function entriesOfSlot({ main, leftovers }: Slot): Entry[] {
-  return main ? [main, ...leftovers] : leftovers;
+  if (!main) return leftovers;
+  return leftovers.length === 0 ? [main] : [main, ...leftovers];
 }
 
 export function entriesOfSave(save: Save): Entry[] {
-  const entries: Entry[] = [];
-  for (const { main, leftovers } of save.slots) entries.push(...(main ? [main] : []), ...leftovers);
-  return entries;
+  const [only] = save.slots;
+  return only && save.slots.length === 1 ? entriesOfSlot(only) : save.slots.flatMap(entriesOfSlot);
 }
 
 export function mainsOf(save: Save): Entry[] {
@@ -95,9 +95,9 @@ function missingEntry(name: string): Entry {
 
 /** Sorts a folder's checkpoints into saves, and gives each its status. */
 export function collectSaves(artifacts: Artifact[], clock: Clock): Save[] {
-  const entries = artifacts.flatMap((artifact) => (artifact.kind === 'checkpoint' ? [toEntry(artifact)] : []));
+  const entries = artifacts.filter((artifact) => artifact.kind === 'checkpoint').map(toEntry);
   const bySlot = groupBy(entries, ({ name, checkpoint }) => checkpoint?.leftover?.of ?? name);
-  const otherNames = new Set(artifacts.flatMap(({ kind, name }) => (kind === 'checkpoint' ? [] : [name])));
+  const otherNames = new Set(artifacts.filter(({ kind }) => kind !== 'checkpoint').map(({ name }) => name));
 
   // A folder is a whole save, whatever else carries its step.
   const isFolder = (name: string): boolean => bySlot.get(name)?.some(({ checkpoint }) => checkpoint?.folder) ?? false;

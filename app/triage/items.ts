@@ -14,13 +14,15 @@ import type { JudgedPointer } from './pointers';
 
 /** A judged folder as the rows of a report. */
 export function listItems(folder: string, { saves, pointers, closed, loose, clock }: Judgement): Item[] {
+  const checkpoints: Item[] = [];
+  for (const save of saves) {
+    const weightsOnly = isWeightsOnly(save);
+    for (const slot of save.slots)
+      for (const entry of entriesOfSlot(slot))
+        checkpoints.push(checkpointItem(folder, entry, slot, save, weightsOnly, clock));
+  }
   return [
-    ...saves.flatMap((save) => {
-      const weightsOnly = isWeightsOnly(save);
-      return save.slots.flatMap((slot) =>
-        entriesOfSlot(slot).map((entry) => checkpointItem(folder, entry, slot, save, weightsOnly, clock)),
-      );
-    }),
+    ...checkpoints,
     ...pointers.map((pointer) => pointerItem(folder, pointer, clock)),
     ...loose.map((one) => looseItem(folder, one, clock)),
     ...closed.map(({ name, reason }): Item => ({
@@ -35,6 +37,7 @@ export function listItems(folder: string, { saves, pointers, closed, loose, cloc
 
 /** A model's file is not weights-only while its optimizer lies in the next one. */
 function isWeightsOnly(save: Save): boolean {
+  if (save.slots.length === 1) return true;
   const substantial = mainsOf(save).filter(({ name }) => !isAccessoryName(name));
   return (
     substantial.length <= 1 ||
@@ -79,7 +82,8 @@ function checkpointItem(
       kind: entry.checkpoint?.leftover?.kind ?? 'checkpoint',
       leftoverOf: entry.checkpoint?.leftover && childPath(folder, slot.name),
       reason: reasonFor(entry, slot, save, clock),
-      warnings,
+      // An array that has been pushed to keeps room for 16 more.
+      warnings: warnings.slice(),
       loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
       check: whole?.depth,
       verified: finding && 'verified' in finding ? finding.verified : undefined,

@@ -1,11 +1,11 @@
 import { fork } from 'node:child_process';
-import os from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Update } from '../../app/api';
 import { Failure, Refusal } from '../../app/failure';
 import { IO_THREADS } from '../../app/storage/patience';
 import { ENGINE_ENTRY } from '../built-files';
 import { HEARTBEAT_MS, type Call, type EngineCalls, type EngineMessage } from './protocol';
+import { V8_FLAGS } from './v8-flags';
 
 /** The engine uses no network, and Node takes longer to load a site's certificates than to start. */
 const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
@@ -13,8 +13,6 @@ export const ENGINE_ENV = { ...inherited, UV_THREADPOOL_SIZE: String(IO_THREADS)
 /** A local disk is read on the engine's main thread, so if one hangs, only its silence shows it. */
 const MOST_MISSED_HEARTBEATS = 60;
 const SETTLE_MS = 10_000;
-/** On a small machine, V8's usual four threads for compiling and collecting crowd out the engine's own. */
-const V8_THREADS = Math.min(4, Math.ceil(os.availableParallelism() / 2));
 
 export interface EngineProcess {
   stderr: NodeJS.ReadableStream | null;
@@ -33,7 +31,7 @@ export const forkEngine: SpawnEngine = (events) => {
   // Never inherited: a stuck engine would keep the caller's pipes open.
   const child = fork(ENGINE_ENTRY, {
     env: ENGINE_ENV,
-    execArgv: [...process.execArgv, `--v8-pool-size=${V8_THREADS}`],
+    execArgv: [...process.execArgv, ...V8_FLAGS],
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
   child.on('message', (message) => events.onMessage(message as EngineMessage));

@@ -64,10 +64,11 @@ test('whatever the short cut calls whole, the general check describes in the sam
   const files = fc.oneof(mutantsOf(names), { weight: 1, arbitrary: fc.constantFrom(...names).map(fixture) });
   const property = fc.asyncProperty(files, async (bytes) => {
     const source = bufferSource(Buffer.from(new Uint8Array(bytes).buffer));
-    const finding = await skimFile(source);
+    const first = await readLocalHeader(source, 0);
+    const finding = await skimFile(source, first);
     if (!finding) return;
     skimmed++;
-    expect(finding).toEqual(await checkAnyZip(source, await readLocalHeader(source, 0), 'quick'));
+    expect(finding).toEqual(await checkAnyZip(source, first, 'quick'));
   });
   await fc.assert(property, { seed: 4, numRuns: 4000 });
   expect(skimmed).toBeGreaterThan(1000);

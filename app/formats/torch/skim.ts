@@ -4,7 +4,7 @@ import { LIMITS } from '../limits';
 import type { Source } from '../source';
 import type { StorageReader } from '../training/scalars';
 import { ENTRY_BYTES, ENTRY_SIGNATURE, findEnd, STORED } from '../zip/directory';
-import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';
+import { LOCAL_HEADER_BYTES, readLocalHeader, type LocalHeader } from '../zip/local-header';
 import { findPattern, LARGEST_PATTERN_BYTES, learnPattern } from './patterns';
 
 const [DATA, SLASH] = [Buffer.from('data').readInt32BE(0), 0x2f];
@@ -90,8 +90,7 @@ function skimDirectory(bytes: Buffer, count: number, limit: number, pickleName: 
  * The quick check of an ordinary `torch.save` file, many times faster than the general one. It only ever says "whole":
  * at anything unusual it returns nothing, and the general check decides. A property test holds the two together.
  */
-export async function skimFile(source: Source): Promise<Whole | undefined> {
-  const first = await readLocalHeader(source, 0);
+export async function skimFile(source: Source, first: LocalHeader | undefined): Promise<Whole | undefined> {
   if (!first || !/^[^/]*\/data\.pkl$/.test(first.name)) return undefined;
   const end = await findEnd(source);
   if (end?.archiveEnd !== source.size || end.count > LIMITS.zipRecords || end.length > LIMITS.zipDirectoryBytes)

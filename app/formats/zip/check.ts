@@ -36,7 +36,7 @@ export async function checkZip(source: Source, depth: Depth, named: boolean): Pr
   const format = formatAtHead(first);
   if (!named && format !== 'torch' && format !== 'torchscript') return undefined;
 
-  const skimmed = format === 'torch' && depth === 'quick' ? await skimFile(source) : undefined;
+  const skimmed = format === 'torch' && depth === 'quick' ? await skimFile(source, first) : undefined;
   return skimmed ?? checkAnyZip(source, first, depth);
 }
 

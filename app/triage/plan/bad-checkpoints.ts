@@ -17,9 +17,9 @@ export const LAST_COPY =
 export function planBadCheckpoints(planner: Planner): void {
   const { state } = planner;
   if (findUnsettled(state, state.resume).length > 0) return;
-  for (const save of state.saves.filter(isAtRest)) {
-    const bad = mainsOf(save).find(({ status }) => isBad(status));
-    if (!bad) continue;
+  for (const save of state.saves) {
+    const bad = save.slots.find(({ main }) => main && isBad(main.status))?.main;
+    if (!bad || !isAtRest(save)) continue;
     const replaced = save.slots.length === 1 && proposeReplace(planner, bad, state.latest);
     if (!replaced) proposeSetAside(planner, save, bad);
   }

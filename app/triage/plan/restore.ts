@@ -30,7 +30,9 @@ export function planRestores(planner: Planner): void {
   const taken = new Set(artifacts.flatMap(({ kind, name }) => (kind === 'checkpoint' ? [] : [name])));
   const pointedAt = new Set(pointers.filter(({ works }) => works).map(({ target }) => target));
 
-  for (const save of saves.filter(isAtRest)) {
+  for (const save of saves
+    .filter(({ slots }) => slots.some(({ leftovers }) => leftovers.length > 0))
+    .filter(isAtRest)) {
     const winners = new Map<Slot, Entry>();
     for (const slot of save.slots) {
       if (taken.has(slot.name) || (slot.main && !isBad(slot.main.status))) continue;
