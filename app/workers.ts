@@ -33,13 +33,17 @@ function hire(script: string): Member {
   return member;
 }
 
+/** They take a while to start, so a caller that will need them may ask ahead. */
+export function startWorkers(count = WORKER_COUNT): void {
+  while (entry !== undefined && members.length < count) members.push(hire(entry));
+}
+
 /**
  * Nothing where workers cannot run, and the caller then does the job itself. A job whose results keep the main thread
  * busy asks for one worker fewer than there are cores.
  */
 export function inWorker<Answer>(job: object, cores: 'all' | 'one-fewer'): Promise<Answer | undefined> {
-  const count = cores === 'all' ? WORKER_COUNT : Math.min(WORKER_COUNT - 1, 2);
-  while (entry !== undefined && members.length < count) members.push(hire(entry));
+  startWorkers(cores === 'all' ? WORKER_COUNT : Math.min(WORKER_COUNT - 1, 2));
   const [idlest] = members.toSorted((a, b) => a.pending.length - b.pending.length);
   return new Promise((resolve) => {
     if (!idlest) return resolve(undefined);

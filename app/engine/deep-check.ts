@@ -1,8 +1,10 @@
 import pLimit from 'p-limit';
 import { sumOf } from '../collections';
+import { WORTH_WORKERS_BYTES } from '../formats/digest/stretches';
 import { contentStampOf } from '../layouts/artifact';
 import type { ReadControl } from '../storage/file-source';
 import { childPath, compareNames } from '../text/paths';
+import { startWorkers } from '../workers';
 import type { Pass } from './inspector';
 import type { Survey } from './survey';
 import type { Unit } from './unit';
@@ -45,6 +47,7 @@ export async function checkDeeply(
   const work = listDeepWork(survey, paths);
   control.onPlanned?.(sumOf(work, ({ bytes }) => bytes) * (control.values ? 2 : 1));
 
+  if (work.some(({ bytes }) => bytes >= WORTH_WORKERS_BYTES)) startWorkers();
   const pass: Pass = { ...control, depth: 'deep' };
   const limit = pLimit(UNITS_IN_FLIGHT);
   const done: string[] = [];

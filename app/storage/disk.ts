@@ -158,7 +158,11 @@ export class Disk {
     const isDirect = control.brief && this.isNear(path);
     const file =
       (isDirect && openDirectly(absolute)) ||
-      (await openPatiently(absolute, (operation, isLook) => this.retried(operation, isLook ? path : undefined)));
+      (await openPatiently(
+        absolute,
+        (operation, isLook) => this.retried(operation, isLook ? path : undefined),
+        this.localDevice,
+      ));
     let isOpen = true;
     try {
       const stamp = stampOf(file.stats);

@@ -9,6 +9,8 @@ import { asStorageError, StorageError } from './errors';
 const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
 
 const [open, fstat, read, close] = [promisify(fs.open), promisify(fs.fstat), promisify(fs.read), promisify(fs.close)];
+/** Of a local disk, this much is read sooner than a thread would wake. */
+const SMALL_READ_BYTES = 2 ** 14;
 
 export interface OpenFile {
   stats: fs.Stats;
@@ -22,7 +24,7 @@ export interface OpenFile {
 /** Makes one file operation, with whatever timeouts and retries it is due. `isLook` is false for a read of data. */
 export type Attempt = <T>(operation: () => Promise<T>, isLook: boolean) => Promise<T>;
 
-export async function openPatiently(absolute: string, attempt: Attempt): Promise<OpenFile> {
+export async function openPatiently(absolute: string, attempt: Attempt, localDevice?: number): Promise<OpenFile> {
   const descriptor = await attempt(() => open(absolute, FLAGS), true);
   // A read that is still under way must not find that its descriptor has come to mean another file.
   let users = 1;
@@ -33,10 +35,20 @@ export async function openPatiently(absolute: string, attempt: Attempt): Promise
     return operation().finally(release);
   };
   try {
+    const stats = await attempt(() => using(() => fstat(descriptor)), true);
+    const readPatiently = async (target: Buffer, offset: number): Promise<number> =>
+      (await attempt(() => using(() => read(descriptor, target, 0, target.length, offset)), false)).bytesRead;
     return {
-      stats: await attempt(() => using(() => fstat(descriptor)), true),
-      readAt: async (target, offset) =>
-        (await attempt(() => using(() => read(descriptor, target, 0, target.length, offset)), false)).bytesRead,
+      stats,
+      readAt(target, offset) {
+        if (stats.dev !== localDevice || target.length > SMALL_READ_BYTES || users === 0)
+          return readPatiently(target, offset);
+        try {
+          return fs.readSync(descriptor, target, 0, target.length, offset);
+        } catch {
+          return readPatiently(target, offset);
+        }
+      },
       digest: (pieces) => using(() => inWorker<Digest[]>({ descriptor, pieces }, 'all')),
       close: release,
     };

@@ -5,10 +5,12 @@ import type { FloatType } from './floats';
 import { digestBatch, type Batch, type Digest, type Piece } from './pieces';
 
 const BLOCK_BYTES = 2 ** 22;
+/** A worker that reads for itself needs no buffer of this size, and each hand-over costs. */
+const IN_PLACE_BYTES = 4 * BLOCK_BYTES;
 /** Each holds a block. Files that are read together share them, but every file gets two. */
 const MOST_LANES = Math.max(WORKER_COUNT + 2, 5);
 /** Below this, starting workers costs more than it saves. */
-const WORTH_WORKERS_BYTES = 2 ** 25;
+export const WORTH_WORKERS_BYTES = 2 ** 25;
 
 const MOST_HEADERS_READ_SINGLY = 8;
 /** It holds a name of any length that a file system allows, with its folder. */
@@ -35,7 +37,7 @@ const spare: SharedArrayBuffer[] = [];
 let lanesInUse = 0;
 
 /** A stretch is cut only at multiples of the block's size from its start, so never inside a header or a value. */
-function planBlocks(stretches: Stretch[]): Block[] {
+function planBlocks(stretches: Stretch[], longest: number): Block[] {
   const blocks: Block[] = [];
   for (const [index, { offset, length }] of stretches.entries()) {
     const last = blocks.at(-1);
@@ -44,8 +46,8 @@ function planBlocks(stretches: Stretch[]): Block[] {
       last.members.push(index);
       continue;
     }
-    for (let done = 0; done < length; done += BLOCK_BYTES) {
-      blocks.push({ offset: offset + done, length: Math.min(BLOCK_BYTES, length - done), members: [index] });
+    for (let done = 0; done < length; done += longest) {
+      blocks.push({ offset: offset + done, length: Math.min(longest, length - done), members: [index] });
     }
   }
   return blocks;
@@ -53,8 +55,8 @@ function planBlocks(stretches: Stretch[]): Block[] {
 
 /** Reads stretches that lie in file order, several blocks at a time, and digests them on every core. */
 export async function digestStretches(source: Source, stretches: Stretch[]): Promise<(Digest | undefined)[]> {
-  const blocks = planBlocks(stretches);
   const isLarge = source.size >= WORTH_WORKERS_BYTES;
+  const blocks = planBlocks(stretches, isLarge && source.digest ? IN_PLACE_BYTES : BLOCK_BYTES);
   const payloads: (Range | undefined)[] = [...stretches];
   const totals = stretches.map((): Digest => ({ crc: 0, nan: 0, infinite: 0 }));
 
@@ -81,7 +83,9 @@ export async function digestStretches(source: Source, stretches: Stretch[]): Pro
   const lane = async (): Promise<void> => {
     let buffer: SharedArrayBuffer | undefined;
     const fetch = async ({ offset, length }: Block): Promise<Buffer> => {
-      const bytes = Buffer.from((buffer ??= spare.pop() ?? new SharedArrayBuffer(BLOCK_BYTES)), 0, length);
+      buffer ??= spare.pop();
+      if (!buffer || buffer.byteLength < length) buffer = new SharedArrayBuffer(Math.max(length, BLOCK_BYTES));
+      const bytes = Buffer.from(buffer, 0, length);
       await source.fill(bytes, offset);
       return bytes;
     };
