@@ -10,7 +10,7 @@ test.for(['--all', '--max-rate=100000'])(
   'workers find one NaN, and one flipped bit, in files of 50 MB (%s)',
   async (flag) => {
     const root = scratch();
-    const segments = checkpointOf({ tensors: 5, floats: 2_500_001 });
+    const segments = checkpointOf({ tensors: 3, floats: 4_500_001 });
     const nan = Buffer.from(Float32Array.of(NaN).buffer);
     for (const name of ['whole.pt', 'flipped.pt']) writeCheckpoint(path.join(root, name), segments);
     const flipped = fs.readFileSync(path.join(root, 'flipped.pt'));
@@ -25,7 +25,7 @@ test.for(['--all', '--max-rate=100000'])(
     for (const name of fs.readdirSync(root)) date(path.join(root, name), 86_400);
 
     expect(JSON.parse((await cli(['scan', root, '--values', '--json', flag])).stdout).items).toMatchObject([
-      { path: 'flipped.pt', status: 'corrupt', reason: expect.stringContaining('model.layers.2.weight') },
+      { path: 'flipped.pt', status: 'corrupt', reason: expect.stringContaining('model.layers.1.weight') },
       { path: 'nan.safetensors', nanTensors: ['wide'] },
       { path: 'whole.pt', status: 'healthy', check: 'deep', nanTensors: [] },
     ]);
