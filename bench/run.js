@@ -63,7 +63,7 @@ const BENCHMARKS = {
         requests: requests(),
       }));
     const [mine, theirs] = await paired(
-      3,
+      5,
       cold((root) => ours('scan', root)),
       cold((root) => timed(python(), PEER, root, '32')),
     );
@@ -87,7 +87,7 @@ const BENCHMARKS = {
   async local() {
     const [large, small] = [manyRuns(home, 1000), manyRuns(home, 100)];
     const [mine, theirs, tenth] = await paired(
-      5,
+      9,
       () => ours('scan', large),
       () => timed(python(), PEER, large, '1'),
       () => ours('scan', small),
@@ -99,7 +99,7 @@ const BENCHMARKS = {
     const [root, sevenZip] = [largeFiles(home), need(findProgram('7zz'), '7zz')];
     const checks = ['--deep', '--values'].map((flag) => warm(root, () => ours('scan', root, flag)));
     const [mine, values, theirs] = await paired(
-      5,
+      9,
       ...checks,
       warm(root, () => timed(sevenZip, 't', path.join(root, '*.pt'))),
     );
