@@ -4,6 +4,9 @@ import { Worker } from 'node:worker_threads';
 /** Eight outrun any storage, and each costs memory. */
 export const WORKER_COUNT = Math.min(os.availableParallelism(), 8);
 
+/** A job whose results keep the main thread busy leaves it a core. */
+type Cores = 'all' | 'one-fewer';
+
 interface Member {
   worker: Worker;
   /** It answers in order. */
@@ -34,16 +37,14 @@ function hire(script: string): Member {
 }
 
 /** They take a while to start, so a caller that will need them may ask ahead. */
-export function startWorkers(count = WORKER_COUNT): void {
+export function startWorkers(cores: Cores): void {
+  const count = cores === 'all' ? WORKER_COUNT : Math.min(WORKER_COUNT - 1, 2);
   while (entry !== undefined && members.length < count) members.push(hire(entry));
 }
 
-/**
- * Nothing where workers cannot run, and the caller then does the job itself. A job whose results keep the main thread
- * busy asks for one worker fewer than there are cores.
- */
-export function inWorker<Answer>(job: object, cores: 'all' | 'one-fewer'): Promise<Answer | undefined> {
-  startWorkers(cores === 'all' ? WORKER_COUNT : Math.min(WORKER_COUNT - 1, 2));
+/** Nothing where workers cannot run, and the caller then does the job itself. */
+export function inWorker<Answer>(job: object, cores: Cores): Promise<Answer | undefined> {
+  startWorkers(cores);
   const [idlest] = members.toSorted((a, b) => a.pending.length - b.pending.length);
   return new Promise((resolve) => {
     if (!idlest) return resolve(undefined);

@@ -71,18 +71,32 @@ const BENCHMARKS = {
   },
 
   'first-verdict': () =>
-    withPage((page) =>
-      mounted(manyRuns(home, 100), 10, ({ root }) => {
-        const launched = performance.now();
-        return serving([root], async (url) => {
-          const opened = performance.now();
-          await page.goto(url, { waitUntil: 'commit' });
-          await page.waitForFunction(() => /Resume from|A restart will/.test(document.body?.textContent));
-          const since = (time) => seconds((performance.now() - time) / 1000);
-          return `on screen ${since(opened)} after the folder opened, ${since(launched)} after the command`;
-        });
-      }),
-    ),
+    withPage(async (page) => {
+      const verdict = () => page.waitForFunction(() => /Resume from|A restart will/.test(document.body?.textContent));
+      const cold = (measure) => () => mounted(manyRuns(home, 100), 10, ({ root }) => measure(root));
+      const since = (began) => ({ seconds: (performance.now() - began) / 1000 });
+      const [opened, launched] = await paired(
+        5,
+        cold((root) =>
+          serving([], async (url) => {
+            await page.goto(url);
+            await page.getByRole('button', { name: /sample/ }).waitFor();
+            const began = performance.now();
+            await Promise.all([page.request.post(`${url}api/open`, { data: { path: root } }), verdict()]);
+            return since(began);
+          }),
+        ),
+        cold((root) => {
+          const began = performance.now();
+          return serving([root], async (url) => {
+            await page.goto(url, { waitUntil: 'commit' });
+            await verdict();
+            return since(began);
+          });
+        }),
+      );
+      return `on screen ${seconds(opened.seconds)} after a window opens the folder, ${seconds(launched.seconds)} after the serve command`;
+    }),
 
   async local() {
     const [large, small] = [manyRuns(home, 1000), manyRuns(home, 100)];

@@ -47,7 +47,7 @@ export async function checkDeeply(
   const work = listDeepWork(survey, paths);
   control.onPlanned?.(sumOf(work, ({ bytes }) => bytes) * (control.values ? 2 : 1));
 
-  if (work.some(({ bytes }) => bytes >= WORTH_WORKERS_BYTES)) startWorkers();
+  if (work.some(({ bytes }) => bytes >= WORTH_WORKERS_BYTES)) startWorkers('all');
   const pass: Pass = { ...control, depth: 'deep' };
   const limit = pLimit(UNITS_IN_FLIGHT);
   const done: string[] = [];

@@ -47,8 +47,8 @@ interface Remembered {
 /** Reads files, and remembers what it found for as long as they do not change. */
 export class Inspector {
   readonly verdicts: DeepVerdicts;
+  readonly offloader?: Offloader;
   private readonly remembered = new Map<string, Remembered>();
-  private readonly offloader?: Offloader;
   private readonly turns: Record<Depth, Turns>;
 
   /** `jobs` is how many files may be read at once. */

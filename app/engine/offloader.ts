@@ -1,5 +1,5 @@
 import type { Checked, CheckRequest } from '../storage/check-batch';
-import { inWorker } from '../workers';
+import { inWorker, startWorkers } from '../workers';
 
 /** This many are done before a worker would have started. */
 const FILES_BEFORE_WORKERS = 100;
@@ -18,6 +18,10 @@ export class Offloader {
   private inFlight = 0;
   private isDue = false;
   private readonly waiting: Record<'urgent' | 'other', Batch[]> = { urgent: [], other: [] };
+
+  prepare(): void {
+    startWorkers('one-fewer');
+  }
 
   /** Null leaves the file to the caller. */
   check(request: CheckRequest, urgent = false): Promise<Checked | null> {

@@ -17,7 +17,7 @@ import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../inspecti
 import { REPORT_SCHEMA, type Depth, type Fix, type Report } from '../report';
 import type { Disk } from '../storage/disk';
 import { detectStorage } from '../storage/mounts';
-import { compareNames } from '../text/paths';
+import { ROOT, sortedByPath } from '../text/paths';
 import { explainLog } from '../triage/explain';
 import { findLatest, type LatestAnswer } from '../triage/latest';
 import { toFix } from '../triage/triage';
@@ -186,16 +186,17 @@ export class Session implements Handlers<FolderMethod> {
   }
 
   async report(): Promise<Report> {
-    const reports = [...this.survey.folders.values()]
-      .map(({ triage }) => triage.report)
-      .sort((a, b) => compareNames(a.path, b.path));
+    const reports = sortedByPath(
+      [...this.survey.folders.values()].map(({ triage }) => triage.report),
+      ROOT,
+    );
     return {
       schema: REPORT_SCHEMA,
       root: this.disk.root,
       check: this.depth,
       space: await this.disk.space(),
       runs: reports.map(({ run }) => run).filter(isDefined),
-      items: reports.flatMap(({ items }) => items.toSorted((a, b) => compareNames(a.path, b.path))),
+      items: reports.flatMap(({ path, items }) => sortedByPath(items, path)),
       fixes: reports.flatMap(({ fixes }) => fixes),
     };
   }

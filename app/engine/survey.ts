@@ -27,6 +27,8 @@ const PARTIAL_REPORT_MS = 1000;
 const VERDICT_MS = 30;
 /** A local disk gains nothing from more, and every read that waits its turn takes memory. */
 const LOCAL_FOLDERS_IN_FLIGHT = 24;
+/** They promise enough files for a worker, which can start up during the walk. */
+const MANY_SUBFOLDERS = 20;
 
 /** A folder that is no checkpoint itself, with what was found in it. */
 export interface Folder {
@@ -154,6 +156,7 @@ export class Survey {
     const subfolders = this.options.file
       ? new Map<string, Subfolder>()
       : await this.finder.find(parent, this.foldersInFlight);
+    if (this.disk.isLocal && subfolders.size >= MANY_SUBFOLDERS) this.inspector.offloader?.prepare();
     for (const name of parent.earlier.keys()) {
       const now = subfolders.get(name);
       if (!now || now.layout || now.closed) this.drop(childPath(path, name));

@@ -36,3 +36,12 @@ const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 
 export function compareNames(a: string, b: string): number {
   return compareText(sortKeyOf(a), sortKeyOf(b)) || compareText(a, b);
 }
+
+/** In the order of `compareNames`. Runs share their files' names, so the keys of those are usually known. */
+export function sortedByPath<T extends { path: string }>(items: readonly T[], folder: string): T[] {
+  const start = folder === ROOT ? 0 : folder.length + 1;
+  return items
+    .map((item) => ({ item, key: sortKeyOf(item.path.slice(start)) }))
+    .sort((a, b) => compareText(a.key, b.key) || compareText(a.item.path, b.item.path))
+    .map(({ item }) => item);
+}
