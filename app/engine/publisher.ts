@@ -11,6 +11,7 @@ export class Publisher {
   private readonly reports = new Map<string, FolderReport>();
   private overview: Update = {};
   private activity?: Omit<Activity, 'elapsed'> & { since: number };
+  private hasVerdict = false;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -22,7 +23,10 @@ export class Publisher {
   report(report: FolderReport): void {
     if (!this.withReports) return;
     this.reports.set(report.path, report);
-    this.schedule();
+    // The first verdict is what the user is waiting for.
+    if (report.run && !this.hasVerdict) this.flush();
+    else this.schedule();
+    this.hasVerdict ||= report.run !== undefined;
   }
 
   set(overview: Update): void {
