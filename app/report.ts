@@ -98,6 +98,8 @@ export type RunState = (typeof RUN_STATES)[number];
 export type RestartOutcome =
   | 'loads'
   | 'crashes'
+  /** On a cut rendezvous file, before it loads anything. */
+  | 'hangs'
   /** Silently, from step 0. */
   | 'starts-over'
   /** Silently, at the right step with a fresh optimizer. */

@@ -29,3 +29,8 @@ export function judgeLoose(artifacts: Artifact[], entries: Map<string, Entry>, c
     ];
   });
 }
+
+/** A rendezvous file whose last record is cut. */
+export function hangsRestart({ loose, status }: JudgedLoose): boolean {
+  return loose.role === 'rendezvous' && status === 'orphaned' && !loose.whole;
+}

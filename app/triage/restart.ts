@@ -10,6 +10,7 @@ import { nameWithProgress } from './describe';
 import { holdsNaN } from './divergence';
 import { findingOf, mainsOf, type Entry } from './entries';
 import type { Judgement } from './judge';
+import { hangsRestart } from './loose';
 import { compareProgress, compareTimes } from './order';
 import type { JudgedPointer } from './pointers';
 
@@ -37,8 +38,14 @@ export function predictRestart(folder: string, judgement: Judgement): Restart {
   const writer = writerOf(judgement);
   const guess = writer === undefined || writer.guess === true;
   const { picks, outcome, error, does } = predict(judgement, writer, guess);
+  const hanging = judgement.loose.find(hangsRestart);
+  const path = picks === undefined ? null : childPath(folder, picks);
+  if (hanging) {
+    const summary = `A restart will ${guess ? 'probably ' : ''}hang on ${hanging.name}, before it loads anything.`;
+    return { picks: path, outcome: 'hangs', guess, summary };
+  }
   const summary = `A restart will ${guess ? 'probably ' : ''}${does}.`;
-  return { picks: picks === undefined ? null : childPath(folder, picks), outcome, error, guess, summary };
+  return { picks: path, outcome, error, guess, summary };
 }
 
 function onLoadOf(entry: Entry): OnLoad | undefined {

@@ -8,6 +8,7 @@ import { nameWithProgress } from './describe';
 import { findDivergence, holdsNaN, isSearched, type Divergence } from './divergence';
 import { findingOf, isWhole, type Entry } from './entries';
 import { findUnsettled, type Judgement, type Unsettled } from './judge';
+import { hangsRestart } from './loose';
 import { compareProgress, compareTimes, countsOf } from './order';
 import { predictRestart, writerOf } from './restart';
 import { isLeftover, mayBeNewer, slotNameOf, type Version } from './resume';
@@ -120,9 +121,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
         entry.status === 'orphaned' && entry.checkpoint?.leftover?.kind === 'backup' && !entry.checkpoint.folder,
     );
 
-  const hanging = judgement.loose.find(
-    ({ loose, status }) => loose.role === 'rendezvous' && status === 'orphaned' && !loose.whole,
-  );
+  const hanging = judgement.loose.find(hangsRestart);
 
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),
@@ -130,7 +129,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
     renamed &&
       unsettled.length === 0 &&
       `No job loads ${listOf(resume.entries.filter(isLeftover).map(({ name }) => name))} under that name.`,
-    hanging && `A restart will hang on ${hanging.name}.`,
+    hanging && `${hanging.name} is a rendezvous file that a killed job left cut.`,
     fatalBackup && `The job's next save may die on ${fatalBackup.name}.`,
   );
   const names =

@@ -63,6 +63,8 @@ function Facts({ item }: { item: Item }): ReactNode {
   );
 }
 
+const SEARCHABLE: Item['format'][] = ['torch', 'torch-legacy', 'safetensors', 'folder', 'dcp-shard'];
+
 function Tools({ item: { path, check, format } }: { item: Item }): ReactNode {
   const root = useStore(rootOf);
   const link = (label: string, act: () => Promise<unknown>): ReactNode => (
@@ -73,7 +75,10 @@ function Tools({ item: { path, check, format } }: { item: Item }): ReactNode {
   return (
     <p className="links">
       {check && format && link('Read every byte', () => ask('deepCheck', { items: [path] }))}
-      {check && format && link('Look for NaN', () => ask('deepCheck', { items: [path], values: true }))}
+      {check &&
+        format &&
+        SEARCHABLE.includes(format) &&
+        link('Look for NaN', () => ask('deepCheck', { items: [path], values: true }))}
       {link('Copy path', () => copy(`${root}/${path}`, 'the path'))}
       {bridge.kind === 'desktop' && link('Show in file manager', () => ask('reveal', { item: path }))}
     </p>

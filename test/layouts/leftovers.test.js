@@ -53,3 +53,10 @@ test("transfers' leftovers are deleted; their look-alikes and .nfs files are not
   await fix(root);
   expect(contentsOf(root)).toEqual(contentsOf(folder({ ...kept, blobs: {} })));
 });
+
+test('a restart hangs on a cut rendezvous file, however whole the checkpoints are', async () => {
+  const root = folder({ store: fixture('rendezvous').subarray(0, -3), 'step_100.pt': step(100) });
+  expect((await scan(root)).run).toMatchObject({ state: 'attention', restart: { outcome: 'hangs' } });
+  await fix(root);
+  expect((await scan(root)).run).toMatchObject({ state: 'ready', restart: { outcome: 'loads' } });
+});
