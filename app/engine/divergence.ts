@@ -1,7 +1,9 @@
 import { Failure } from '../failure';
+import { ROOT } from '../text/paths';
 import { countOf } from '../text/wording';
 import { historyOf, holdsNaN, isSearched } from '../triage/divergence';
 import type { Judgement } from '../triage/judge';
+import { predictRestart } from '../triage/restart';
 import type { Version } from '../triage/resume';
 import { checkDeeply, type DeepControl } from './deep-check';
 import type { Survey } from './survey';
@@ -14,12 +16,32 @@ export async function findLastFinite(survey: Survey, run: string, control: DeepC
     return folder.triage.judgement;
   };
   const read = new Set<string>();
+  const search = ({ lead, entries }: Version): Promise<void> => {
+    read.add(lead.name);
+    const paths = entries.map(({ name }) => survey.pathOf(run, name));
+    return checkDeeply(survey, new Set(paths), { ...control, values: true });
+  };
   for (;;) {
     // Judged anew in each round, since reading a save may show that it is corrupt.
-    const history = historyOf(judgementOf()).filter((version) => isSearched(version) || !read.has(version.lead.name));
-    const firstBad = history.findIndex(holdsNaN);
+    const judgement = judgementOf();
+    const { resume } = judgement;
+    const history = historyOf(judgement).filter((version) => isSearched(version) || !read.has(version.lead.name));
+    const { picks } = predictRestart(ROOT, judgement);
+    // The verdict speaks of these two, whatever is known of their neighbours or of copies of them.
+    const spokenOf = [resume, history.find(({ lead }) => lead.name === picks)].find(
+      (version) => version && !isSearched(version) && !read.has(version.lead.name),
+    );
+    if (spokenOf) {
+      await search(spokenOf);
+      continue;
+    }
+    if (resume && isSearched(resume) && !holdsNaN(resume))
+      return `${resume.lead.name}, the resume point, holds no NaN.`;
+    // NaN that training has since got over is no divergence.
+    const lastGood = history.findLastIndex((version) => isSearched(version) && !holdsNaN(version));
+    const firstBad = history.findIndex((version, index) => index > lastGood && holdsNaN(version));
     const before = firstBad < 0 ? history : history.slice(0, firstBad);
-    const unknown = before.slice(before.findLastIndex(isSearched) + 1);
+    const unknown = before.slice(lastGood + 1);
     const next: Version | undefined = firstBad < 0 ? unknown.at(-1) : unknown[unknown.length >> 1];
     if (!next) {
       const [good, bad] = [before.at(-1)?.lead.name, history[firstBad]?.lead.name];
@@ -32,8 +54,6 @@ export async function findLastFinite(survey: Survey, run: string, control: DeepC
         ? `${good} is the last finite save, and ${bad} holds NaN. ${cost}`
         : `Even the oldest save, ${bad}, holds NaN. ${cost}`;
     }
-    read.add(next.lead.name);
-    const paths = next.entries.map(({ name }) => survey.pathOf(run, name));
-    await checkDeeply(survey, new Set(paths), { ...control, values: true });
+    await search(next);
   }
 }

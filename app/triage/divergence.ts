@@ -23,7 +23,7 @@ export function historyOf({ saves, hasFullState }: Judgement): Version[] {
 }
 
 export interface Divergence {
-  /** The newest save that is known to be finite. */
+  /** The newest finite save. Absent while the one after it has not been searched, and may be finite too. */
   lastFinite?: Version;
   /** The saves after it. */
   after: Version[];
@@ -34,7 +34,16 @@ export function findDivergence(judgement: Judgement): Divergence | undefined {
   if (!judgement.resume || !holdsNaN(judgement.resume)) return undefined;
   const history = historyOf(judgement);
   const index = history.findLastIndex((version) => isSearched(version) && !holdsNaN(version));
-  return { lastFinite: history[index], after: history.slice(index + 1) };
+  const after = history.slice(index + 1);
+  return { lastFinite: !after[0] || holdsNaN(after[0]) ? history[index] : undefined, after };
+}
+
+/** While the resume point has not been searched: the newest save that has, if it holds NaN. */
+export function findOmen(judgement: Judgement): Version | undefined {
+  const { resume, entries } = judgement;
+  if (!resume || isSearched(resume) || !holdsNaN({ entries: [...entries.values()] })) return undefined;
+  const searched = historyOf(judgement).findLast(isSearched);
+  return searched && holdsNaN(searched) ? searched : undefined;
 }
 
 export function describeValues(values: Values | undefined): string | undefined {

@@ -47,6 +47,8 @@ export function explainLog(log: string, { root, items, fixes, runs, check }: Rep
     return { message, damage: false, meaning: known.meaning, remedy: known.remedy, suspects: [] };
 
   const [ends, endsOfLine] = [listPathEnds(lines.join('\n')), listPathEnds(line ?? '')];
+  // This message says which file it means.
+  const absent = /No such file or directory: ['"](?:.*[\\/])?([^'"\\/]+)['"]/.exec(line ?? '')?.[1];
   const picked = new Set(runs.map(({ restart }) => restart.picks));
   const folderOf = ({ path, partOf }: Item): string => parentPath(partOf ?? path);
   const scored = items
@@ -63,13 +65,18 @@ export function explainLog(log: string, { root, items, fixes, runs, check }: Rep
         Number(echoes === true) +
         Number(picked.has(item.partOf ?? item.path)) / 2 +
         Number(item.format !== 'folder') / 4;
-      return { item, mention, score: mention + hints };
+      return { item, mention, echoes, score: mention + hints };
     })
     .filter(({ mention }) => known ?? mention > 0)
+    .filter(({ item, mention }) => absent === undefined || mention > 0 || item.reason.includes(absent))
     .sort((a, b) => b.score - a.score);
 
   const best = scored[0]?.mention ?? 0;
-  const likely = scored.filter(({ mention }) => mention === best).slice(0, MOST_SUSPECTS);
+  // With no path to go by, a file that is known to give this message rules out those known to give another.
+  const isEchoed = best === 0 && scored.some(({ echoes }) => echoes);
+  const likely = scored
+    .filter(({ item, mention, echoes }) => mention === best && (!isEchoed || echoes || !item.loaderError))
+    .slice(0, MOST_SUSPECTS);
   const suspects = likely
     .filter(({ item }) => !likely.some((other) => other.item.partOf === item.path))
     .map(({ item, mention }) => ({

@@ -5,8 +5,8 @@ import { isBad, type Run, type RunState } from '../report';
 import { childPath } from '../text/paths';
 import { countOf, formatDuration, listOf, sentences } from '../text/wording';
 import { nameWithProgress } from './describe';
-import { findDivergence, holdsNaN, isSearched, type Divergence } from './divergence';
-import { findingOf, isWhole, type Entry } from './entries';
+import { findDivergence, findOmen, holdsNaN, isSearched, type Divergence } from './divergence';
+import { awaitsCommit, findingOf, isWhole, type Entry } from './entries';
 import { findUnsettled, type Judgement, type Unsettled } from './judge';
 import { hangsRestart } from './loose';
 import { compareProgress, compareTimes, countsOf } from './order';
@@ -76,14 +76,27 @@ function statusClauses(named: { name: string; status: string }[]): string | unde
   return clauses.length > 0 ? `${clauses.join('; ')}.` : undefined;
 }
 
+/** Its list of tensors has survived. */
+function maySalvage(entry: Entry): boolean {
+  const finding = findingOf(entry);
+  if (finding?.verdict !== 'torn' && finding?.verdict !== 'corrupt') return false;
+  return (
+    !finding.salvaged && !!finding.contents.tensors && (finding.format === 'torch' || finding.format === 'safetensors')
+  );
+}
+
 function describeUnresumable({ entries, hasFullState }: Judgement, unsettled: Unsettled[]): Words {
   const all = [...entries.values()];
   const broken = all.filter((entry) => isBad(entry.status) || (entry.status === 'orphaned' && !isWhole(entry)));
   const weights = all.filter((entry) => isWhole(entry) && entry.position.contents.state === 'weights');
+  const salvageable = broken.find(maySalvage);
   const detail = sentences(
     statusClauses([
       ...unsettled,
-      ...broken.map(({ name, status }) => ({ name, status: status === 'orphaned' ? 'incomplete' : status })),
+      ...broken.map((entry) => ({
+        name: entry.name,
+        status: entry.status === 'orphaned' ? (findingOf(entry)?.verdict ?? 'torn') : entry.status,
+      })),
     ]),
     hasFullState &&
       weights.length > 0 &&
@@ -91,6 +104,7 @@ function describeUnresumable({ entries, hasFullState }: Judgement, unsettled: Un
         weights.map(({ name }) => name),
         2,
       )}.`,
+    salvageable && `Salvage can copy what is whole in ${salvageable.name} to a new file.`,
   );
   if (unsettled.length > 0) return { state: 'undecided', verdict: 'No checkpoint is known to be intact yet.', detail };
   return { state: 'unresumable', verdict: 'There is no intact checkpoint to resume from.', detail };
@@ -101,12 +115,18 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
   const inTheWay = all.filter(
     (entry) =>
       isBad(entry.status) &&
+      !resume.entries.includes(entry) &&
       (mayBeNewer(entry, resume) || meansLatest(entry.name) || resume.save.slots.some(({ main }) => main === entry)),
   );
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
   const badPointers = pointers
     .filter(({ status }) => isBad(status))
-    .map(({ pointer, status }) => ({ name: pointer.name, status }));
+    .map(({ pointer, status, target }) => ({
+      name: pointer.name,
+      status: target && isBad(target.status) ? `pointing at ${target.name}` : status,
+    }));
+  const uncommitted = resume.entries.find(awaitsCommit);
+  const omen = findOmen(judgement);
   const behind = pointers.find((pointer) => pointer.behind);
   const renamed = resume.entries.some(isLeftover);
   const fatalBackup = judgement.saves
@@ -125,6 +145,8 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
 
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),
+    uncommitted && 'Its parts are whole, but it will not load until its save is finished by a rename.',
+    omen && `${omen.lead.name} holds NaN, so ${resume.lead.name} may too.`,
     behind?.target && `${behind.pointer.name} still names ${behind.target.name}.`,
     renamed &&
       unsettled.length === 0 &&
@@ -141,7 +163,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
       : nameWithProgress(resume.lead);
   const detail = sentences(
     obstacles,
-    statusClauses(unsettled),
+    statusClauses(unsettled.filter(({ name }) => !resume.entries.some((entry) => entry.name === name))),
     describeLoss(all, resume),
     resume.weightsOnly && 'It holds weights only, so the optimizer would start afresh.',
   );
@@ -155,8 +177,8 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
 function describeDiverged(resume: Version, { lastFinite }: Divergence): Words {
   const verdict = `${nameWithProgress(resume.lead)} is whole, but holds NaN: training has diverged.`;
   const detail = lastFinite
-    ? `${nameWithProgress(lastFinite.lead)} is the newest save that is known to be finite.`
-    : 'No earlier save is known to be finite.';
+    ? `${nameWithProgress(lastFinite.lead)} is the last finite save.`
+    : 'No save is known to be the last finite one.';
   return { state: 'attention', verdict, detail };
 }
 

@@ -19,6 +19,7 @@ export function ByteMap({
   onVerify?: () => void;
 }): ReactNode {
   if (regions.length === 0) return null;
+  const names = regions.at(-1)?.state === 'whole' ? { ...STATE_NAMES, cut: 'not there' } : STATE_NAMES;
   return (
     <section aria-label="Byte map">
       <div className="bytes" aria-hidden>
@@ -27,7 +28,7 @@ export function ByteMap({
             key={offset}
             className={state}
             style={{ flexGrow: length }}
-            title={`${printable(label)}: ${formatBytes(length)} at ${formatBytes(offset)}, ${STATE_NAMES[state]}`}
+            title={`${printable(label)}: ${formatBytes(length)} at ${formatBytes(offset)}, ${names[state]}`}
           />
         ))}
       </div>
@@ -37,7 +38,7 @@ export function ByteMap({
             <i className={state} />
             <span>
               {formatBytes(sumOf(own, ({ length }) => length))}{' '}
-              {state === 'whole' && !verified ? 'present' : STATE_NAMES[state]}
+              {state === 'whole' && !verified ? 'present' : names[state]}
               {state !== 'whole' && `, from ${printable(own[0]?.label ?? '')}`}
             </span>
           </li>

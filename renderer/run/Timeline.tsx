@@ -36,7 +36,9 @@ function LossLine({ saves }: { saves: Item[] }): ReactNode {
   const known = saves.flatMap(({ loss }, index) => (loss === undefined ? [] : { loss, index }));
   const [least, most] = [Math.min(...known.map(({ loss }) => loss)), Math.max(...known.map(({ loss }) => loss))];
   if (known.length < 2) return null;
-  const points = known.map(({ loss, index }) => `${index + 0.5},${90 - (75 * (loss - least)) / (most - least || 1)}`);
+  // A change in the fourth digit must not look like a cliff.
+  const range = Math.max(most - least, Math.abs(most) / 20) || 1;
+  const points = known.map(({ loss, index }) => `${index + 0.5},${90 - (75 * (loss - least)) / range}`);
   return (
     <svg viewBox={`0 0 ${saves.length} 100`} preserveAspectRatio="none" aria-hidden>
       <polyline points={points.join(' ')} vectorEffect="non-scaling-stroke" />
@@ -58,6 +60,9 @@ export function Timeline({ folder, run }: { folder: FolderReport; run: Run }): R
   const largest = Math.max(1, ...saves.map(({ size = 0 }) => size));
   const losses = saves.flatMap(({ loss }) => loss ?? []);
   const labelEvery = Math.ceil(saves.length / MOST_LABELLED);
+  // Labels are wider than thin bars, so the one above "safe" must be that save's own.
+  const safe = saves.findIndex(({ path }) => path === (run.lastFinite ?? run.resume));
+  const anchor = safe < 0 ? saves.length - 1 : safe;
   return (
     <section className="timeline" aria-label="Timeline">
       <div className="bars" style={{ maxWidth: saves.length * 76 }}>
@@ -81,7 +86,7 @@ export function Timeline({ folder, run }: { folder: FolderReport; run: Run }): R
                 />
               </span>
               <span className={save.step === undefined ? 'step clip' : 'step'}>
-                {(saves.length - 1 - index) % labelEvery === 0 && label}
+                {(anchor - index) % labelEvery === 0 && label}
               </span>
               {[...marks, ...(isNaN && labelEvery === 1 ? ['NaN'] : [])].map((mark) => (
                 <span

@@ -15,6 +15,11 @@ import { isReadOnly, useStore } from '../state/store';
 
 const MOST_STEPS_LISTED = 4;
 
+/** The button that had the focus has gone with its fix. */
+function catchFocus(button: HTMLButtonElement | null): void {
+  if (document.activeElement === document.body) button?.focus({ preventScroll: true });
+}
+
 function Checked({ run }: { run: Run }): ReactNode {
   const findLastFinite = async (): Promise<void> => {
     const summary = await ask('findLastFinite', { run: run.path });
@@ -44,11 +49,15 @@ function Actions({ folder }: { folder: FolderReport }): ReactNode {
   const { run, items, path } = folder;
   const fixes = useMemo(() => fixesThatResume(folder), [folder]);
   const isWriting = useMemo(() => items.some(({ status }) => status === 'writing'), [items]);
+  const hasDiverged = useMemo(
+    () => items.some(({ path, warnings }) => path === run?.resume && warnings.includes('non-finite')),
+    [items, run],
+  );
   const resumeWith = fixes.length === 0 && run?.resume === run?.latest && run?.resumeWith;
   return (
     <div className="actions">
       <FixButton className="primary" fixes={fixes}>
-        <Wrench size={14} aria-hidden /> {run && run.state !== 'ready' ? 'Make resumable' : 'Tidy up'}
+        <Wrench size={14} aria-hidden /> {run && run.state !== 'ready' && !hasDiverged ? 'Make resumable' : 'Tidy up'}
       </FixButton>
       {fixes.length > 0 && (
         <ol aria-label="Steps">
@@ -80,7 +89,7 @@ function Actions({ folder }: { folder: FolderReport }): ReactNode {
         </span>
       )}
       {batch && (
-        <button onClick={() => void undo(batch)}>
+        <button ref={catchFocus} onClick={() => void undo(batch)}>
           <Undo2 size={14} aria-hidden /> Undo
         </button>
       )}

@@ -27,7 +27,7 @@ export function Sidebar(): ReactNode {
       />
       <button className="entry" aria-current={!shown && !showsTrash} onClick={() => show({ shows: 'overview' })}>
         <LayoutList size={16} aria-hidden /> <span className="clip">All runs</span>
-        <span className="muted">{formatNumber(folders.size)}</span>
+        <span className="muted">{formatNumber(sorted.filter(({ run }) => run).length)}</span>
       </button>
       <VirtualList rows={rows} rowHeight={30} current={shown && rows.indexOf(shown)}>
         {(folder, style) => (

@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import zlib from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
@@ -73,4 +75,38 @@ test('bisection reads a few saves, and the rollback is offered but never applied
     fixes: [{ kind: 'roll-back', recommended: false }],
   });
   expect((await fix(root, { values: true })).outcomes).toEqual([]);
+});
+
+test('a copy of the newest save under a fixed name is searched too', async () => {
+  const saves = diverged();
+  const root = folder({ ...saves, 'last.pt': saves['step_800.pt'] });
+  for (const name of ['last.pt', 'step_800.pt']) fs.utimesSync(path.join(root, name), 1.7e9, 1.7e9);
+  const session = await scanned(root);
+  await session.findLastFinite({ run: '.' });
+  expect((await session.report()).runs).toMatchObject([
+    { resume: 'last.pt', lastFinite: 'step_500.pt', state: 'attention', restart: { outcome: 'loads-damage' } },
+  ]);
+});
+
+test('NaN in an older save casts doubt on the resume point, until that has been searched', async () => {
+  const saves = diverged();
+  const session = await scanned(
+    folder({ ...saves, 'latest_checkpoint.txt': null, 'step_900.pt': saves['step_100.pt'] }),
+  );
+  await session.deepCheck({ items: ['step_600.pt'], values: true });
+  expect((await session.report()).runs).toMatchObject([
+    { state: 'attention', detail: 'step_600.pt holds NaN, so step_900.pt may too.' },
+  ]);
+  expect(await session.findLastFinite({ run: '.' })).toBe('step_900.pt, the resume point, holds no NaN.');
+  expect(await session.report()).toMatchObject({ runs: [{ state: 'ready' }], fixes: [] });
+});
+
+test('no rollback is offered past saves that may be finite', async () => {
+  const session = await scanned(folder(diverged()));
+  await session.deepCheck({ items: ['step_100.pt', 'step_800.pt'], values: true });
+  expect(await session.report()).toMatchObject({ runs: [{ lastFinite: undefined, state: 'attention' }], fixes: [] });
+  await session.findLastFinite({ run: '.' });
+  expect((await session.report()).fixes).toMatchObject([
+    { kind: 'roll-back', items: ['step_800.pt', 'step_700.pt', 'step_600.pt'] },
+  ]);
 });

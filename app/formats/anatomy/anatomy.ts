@@ -8,6 +8,8 @@ export interface Block {
   length: number;
   /** Whether the file has all of it, under a header that is right. */
   present: boolean;
+  /** The zip was closed without it, so it takes no room. */
+  isLeftOut?: boolean;
   /** What its CRC-32 must be, where the file says. */
   crc?: number;
 }

@@ -38,11 +38,15 @@ function mapRegions(
     offset = end;
   };
   extend(Math.min(blocks[0]?.offset ?? 0, size), 'whole', format === 'safetensors' ? 'the header' : 'the pickle');
-  for (const { key, offset: start, length } of blocks) {
-    extend(start + length, conditions.get(key)?.state ?? 'cut', excerpt(names.get(key) ?? `storage ${key}`, 120));
+  // A block that was left out is drawn where it belongs, and moves the rest along.
+  let shift = 0;
+  for (const { key, offset: start, length, isLeftOut } of blocks) {
+    if (isLeftOut) shift += length;
+    const label = excerpt(names.get(key) ?? `storage ${key}`, 120);
+    extend(isLeftOut ? offset + length : start + length + shift, conditions.get(key)?.state ?? 'cut', label);
   }
   extend(
-    expectedSize,
+    expectedSize + shift,
     expectedSize > size ? 'cut' : regions.at(-1)?.state === 'zeroed' ? 'zeroed' : 'whole',
     'the zip directory',
   );

@@ -11,6 +11,7 @@ import type { Anatomy, Block } from './anatomy';
 import { tensorsIn } from './pickled';
 
 const HEADERS_IN_FLIGHT = 16;
+const UNLISTED = -1;
 
 /** The CRC in the descriptor that follows a record's content. 0 is what a file without checksums has. */
 async function crcAfter(source: Source, end: number): Promise<number | undefined> {
@@ -44,6 +45,7 @@ async function toBlock(
     offset,
     length,
     present,
+    isLeftOut: listed?.size === UNLISTED,
     crc: listed || !present || length === 0 ? listed?.crc : await crcAfter(source, offset + length),
   };
 }
@@ -75,7 +77,7 @@ export async function anatomyOfTorch(source: Source, first: LocalHeader): Promis
   const { places, notes, expectedSize } = await placeStorages(source, folder, pickle.end, [...storages.values()]);
   const blocks = await pLimit(HEADERS_IN_FLIGHT).map(places, ({ key, headerOffset, dataOffset }) => {
     const record = records.get(`data/${key}`);
-    const listed = directory && { size: record?.size ?? -1, crc: directory.checksums ? record?.crc : undefined };
+    const listed = directory && { size: record?.size ?? UNLISTED, crc: directory.checksums ? record?.crc : undefined };
     return toBlock(source, folder, {
       storage: storages.get(key) as Storage,
       headerOffset: record?.headerOffset ?? headerOffset,
@@ -85,8 +87,7 @@ export async function anatomyOfTorch(source: Source, first: LocalHeader): Promis
   });
   return {
     ...anatomy,
-    expectedSize:
-      directory && blocks.every(({ present }) => present) ? source.size : Math.max(source.size, expectedSize),
+    expectedSize: directory ? source.size : Math.max(source.size, expectedSize),
     blocks: blocks.sort((a, b) => a.offset - b.offset),
     tensors: tensorsIn(pickle.value),
     structure: isSound ? structure : undefined,

@@ -14,6 +14,8 @@ import { describeFault, verifyRecords } from './verify';
 
 /** Fewer zeros than this may be the tail of an ordinary number. */
 const SUSPICIOUS_ZEROS = 512;
+/** At about a file's full length, fewer than this may be empty fields of a directory that was cut. */
+const ZEROED_END_RECORD = 22;
 
 /** What a format found in a zip's directory, and how it names a record in a sentence. */
 export interface ArchiveReading {
@@ -94,7 +96,8 @@ async function explainNoDirectory(source: Source, first: LocalHeader | undefined
   const contents = cut?.contents ?? (format === 'torchscript' ? { state: 'weights' } : {});
   const zeros = await trailingZeros(source);
   // A file that was only cut may well end in zeros: fresh optimizer state is little else.
-  const zeroFilled = cut?.fullLength === false ? false : zeros >= (cut?.fullLength ? 4 : SUSPICIOUS_ZEROS);
+  const zeroFilled =
+    cut?.fullLength === false ? false : zeros >= (cut?.fullLength ? ZEROED_END_RECORD : SUSPICIOUS_ZEROS);
   if (zeroFilled) return torn(describeZeroTail(source, zeros), format, contents);
   return torn(cut?.reason ?? `Ends at ${formatBytes(source.size)}, before its zip directory.`, format, contents);
 }
