@@ -184,3 +184,12 @@ export function isProblem(status: Status): boolean {
 export function isBad(status: Status): boolean {
   return status === 'torn' || status === 'corrupt' || status === 'missing';
 }
+
+/** A part counts only where it differs from its folder. */
+export function countStatuses(items: Item[]): Map<Status, number> {
+  const counts = new Map<Status, number>();
+  for (const { status, partOf } of items) {
+    if (!partOf || status === 'orphaned') counts.set(status, (counts.get(status) ?? 0) + 1);
+  }
+  return counts;
+}

@@ -1,5 +1,5 @@
 import { searchValues } from '../formats/anatomy/values';
-import { torn, unreadable, type Finding } from '../formats/finding';
+import { isDamaged, torn, unreadable, type Finding } from '../formats/finding';
 import type { Read, Reader } from '../formats/reader';
 import type { Source } from '../formats/source';
 import type { Depth } from '../report';
@@ -15,8 +15,6 @@ import { Turns } from './turns';
 const QUICK_IN_FLIGHT = 128;
 const DEEP_IN_FLIGHT = 4;
 const CHANGING = { ...torn('It changed while it was being read.'), changing: true };
-
-const isDamaged = ({ verdict }: Finding): boolean => verdict === 'torn' || verdict === 'corrupt';
 
 /** One round of reading. A deep one reads every file again, whatever is remembered of it. */
 export interface Pass extends ReadControl {

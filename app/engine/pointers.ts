@@ -1,4 +1,5 @@
 import nodePath from 'node:path';
+import { isDamaged } from '../formats/finding';
 import { decodePointer, LONGEST_POINTER, type PointerText } from '../formats/pointer-text';
 import type { Reader } from '../formats/reader';
 import { leftoverOf } from '../layouts';
@@ -104,7 +105,6 @@ export class PointerResolver {
     const isFile = path !== undefined && (await disk.stamp(path).catch(unlessStorageError))?.kind === 'file';
     const [target] = isFile ? (await inspectFile(this.inspector, { path, siblings: [] }, this.pass)).artifacts : [];
     const finding = target?.kind === 'checkpoint' ? target.finding : undefined;
-    const isDamaged = finding?.verdict === 'torn' || finding?.verdict === 'corrupt';
-    return { says: 'elsewhere', target: named, damage: isDamaged ? finding.reason : undefined };
+    return { says: 'elsewhere', target: named, damage: isDamaged(finding) ? finding.reason : undefined };
   }
 }

@@ -1,7 +1,7 @@
 import type { Depth } from '../report';
 import { excerpt, formatBytes } from '../text/wording';
 import { BlockReader } from './block-reader';
-import { corrupt, torn, unreadable, type Finding } from './finding';
+import { corrupt, isDamaged, torn, unreadable, type Finding } from './finding';
 import { findImpostor, findOtherFormat, isPlainText } from './impostors';
 import { withLoaderError } from './loader-errors';
 import { checkPlainPickle, startsAsPickle } from './plain-pickle';
@@ -32,7 +32,7 @@ export type NameClaim =
 /** Judges a file by its content. Returns nothing for a file that is no checkpoint. */
 export async function checkFile(source: Source, claim: NameClaim, depth: Depth): Promise<Finding | undefined> {
   const finding = await checkContent(source, claim, depth);
-  if (finding?.verdict === 'torn' || finding?.verdict === 'corrupt') return withLoaderError(finding, source, claim);
+  if (isDamaged(finding)) return withLoaderError(finding, source, claim);
   if (finding?.verdict !== 'whole' || finding.checksums) return finding;
   // With nothing to verify, reading every byte still shows that the storage can deliver them.
   if (depth === 'deep') await readThrough(source);

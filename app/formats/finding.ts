@@ -63,6 +63,10 @@ export interface Unreadable {
 /** A damaged file is a successful check with a bad verdict; exceptions are for I/O and bugs. */
 export type Finding = Whole | Damaged | Unreadable;
 
+export function isDamaged(finding: Finding | undefined): finding is Damaged {
+  return finding?.verdict === 'torn' || finding?.verdict === 'corrupt';
+}
+
 export function torn(reason: string, format?: Format, contents: Contents = {}): Damaged {
   return { verdict: 'torn', reason, format, contents };
 }

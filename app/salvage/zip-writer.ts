@@ -1,6 +1,6 @@
 import { sumOf } from '../collections';
-import { ALIGNMENT, DESCRIPTOR, NEEDS_ZIP64 } from '../formats/torch/placement';
-import { STORED } from '../formats/zip/directory';
+import { ALIGNMENT, DESCRIPTOR } from '../formats/torch/placement';
+import { SEE_ZIP64, STORED } from '../formats/zip/directory';
 import { LOCAL_HEADER_BYTES } from '../formats/zip/local-header';
 
 /** New bytes, or a range of the file that is being salvaged. */
@@ -38,9 +38,9 @@ export function layOutZip(records: NewRecord[]): Segment[] {
   let offset = 0;
   for (const { name: text, content, crc } of records) {
     const [name, size] = [Buffer.from(text), content.length];
-    const narrowSize = Math.min(size, NEEDS_ZIP64);
-    const wideSizes = size >= NEEDS_ZIP64 ? [size, size] : [];
-    const wide = zip64Field(...wideSizes, ...(offset >= NEEDS_ZIP64 ? [offset] : []));
+    const narrowSize = Math.min(size, SEE_ZIP64);
+    const wideSizes = size >= SEE_ZIP64 ? [size, size] : [];
+    const wide = zip64Field(...wideSizes, ...(offset >= SEE_ZIP64 ? [offset] : []));
     // The version, flags, method, time and date
     const common = fields(
       [2, ZIP64_VERSION],
@@ -68,7 +68,7 @@ export function layOutZip(records: NewRecord[]): Segment[] {
 
     const lengths = fields([4, crc], [4, narrowSize], [4, narrowSize], [2, name.length], [2, wide.length]);
     // No comment, disk or attributes; the header's offset
-    const rest = fields([2, 0], [2, 0], [2, 0], [4, 0], [4, Math.min(offset, NEEDS_ZIP64)]);
+    const rest = fields([2, 0], [2, 0], [2, 0], [4, 0], [4, Math.min(offset, SEE_ZIP64)]);
     directory.push(fields([4, 0x02014b50], [2, ZIP64_VERSION]), common, lengths, rest, name, wide);
     offset += header.length + size + descriptor.length;
   }
@@ -93,7 +93,7 @@ export function layOutZip(records: NewRecord[]): Segment[] {
     [2, few],
     [2, few],
     [4, length],
-    [4, Math.min(offset, NEEDS_ZIP64)],
+    [4, Math.min(offset, SEE_ZIP64)],
     [2, 0],
   );
   return [...body, Buffer.concat([...directory, end64, locator, end])];

@@ -30,7 +30,7 @@ const sortKeyOf = memoized((name) =>
   name.toLowerCase().replace(/0*(\d+)/g, (_, digits: string) => `0${String.fromCharCode(digits.length)}${digits}`),
 );
 
-const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+export const compareText = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
 /** Orders `step_90` before `step_100`. */
 export function compareNames(a: string, b: string): number {

@@ -1,4 +1,5 @@
 import { greatest, sumOf } from '../collections';
+import { isDamaged } from '../formats/finding';
 import { contentStampOf } from '../layouts/artifact';
 import { meansLatest } from '../layouts/names';
 import { isBad, type Run, type RunState } from '../report';
@@ -79,7 +80,7 @@ function statusClauses(named: { name: string; status: string }[]): string | unde
 /** Its list of tensors has survived. */
 function maySalvage(entry: Entry): boolean {
   const finding = findingOf(entry);
-  if (finding?.verdict !== 'torn' && finding?.verdict !== 'corrupt') return false;
+  if (!isDamaged(finding)) return false;
   return (
     !finding.salvaged && !!finding.contents.tensors && (finding.format === 'torch' || finding.format === 'safetensors')
   );

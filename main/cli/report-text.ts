@@ -1,6 +1,7 @@
 import nodePath from 'node:path';
 import { groupBy, sumOf } from '../../app/collections';
 import {
+  countStatuses,
   isProblem,
   RUN_STATES,
   STATUSES,
@@ -164,12 +165,9 @@ function oneItem(
 
 function summaryLines({ paint }: Pen, { items, fixes, runs, check, root, space }: Report, path: string): string[] {
   if (items.length === 0) return [paint(`No checkpoints were found in ${root}.`)];
-  const counts = groupBy(
-    items.filter(({ partOf, status }) => partOf === undefined || status === 'orphaned'),
-    ({ status }) => status,
-  );
+  const counts = countStatuses(items);
   const tally = STATUSES.flatMap((status) =>
-    counts.has(status) ? `${formatNumber(counts.get(status)?.length ?? 0)} ${status}` : [],
+    counts.has(status) ? `${formatNumber(counts.get(status) ?? 0)} ${status}` : [],
   );
   const depth =
     check === 'deep'

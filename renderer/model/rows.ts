@@ -1,13 +1,11 @@
 import { groupBy } from '../../app/collections';
 import { STATUSES, type Item, type Status } from '../../app/report';
-import { compareNames } from '../../app/text/paths';
+import { compareNames, compareText } from '../../app/text/paths';
 
 export interface Sort {
   by: 'name' | 'status' | 'size' | 'modified';
   descending: boolean;
 }
-
-const compareText = (a = '', b = ''): number => (a < b ? -1 : a > b ? 1 : 0);
 
 const ORDERS: Record<Sort['by'], (a: Item, b: Item) => number> = {
   name: (a, b) => compareNames(a.path, b.path),
@@ -66,13 +64,4 @@ export function narrow(sorted: Item[], { filter, search, expanded }: Narrowing):
     for (const part of open ? own : unasked) rows.items.push(part);
   }
   return rows;
-}
-
-/** A part counts only where it differs from its folder. */
-export function countStatuses(items: Item[]): Map<Status, number> {
-  const counts = new Map<Status, number>();
-  for (const { status, partOf } of items) {
-    if (!partOf || status === 'orphaned') counts.set(status, (counts.get(status) ?? 0) + 1);
-  }
-  return counts;
 }

@@ -1,6 +1,6 @@
 import { greatest } from '../../app/collections';
 import type { Item } from '../../app/report';
-import { compareNames } from '../../app/text/paths';
+import { compareNames, compareText } from '../../app/text/paths';
 
 export const isSave = ({ kind, partOf }: Item): boolean => !partOf && ['checkpoint', 'backup', 'temp'].includes(kind);
 
@@ -10,9 +10,7 @@ const timeOf = ({ modified }: Item): string => modified ?? '~';
 export function orderOfSaves(saves: Item[]): (a: Item, b: Item) => number {
   const byStep = saves.every(({ step }) => step !== undefined);
   return (a, b) =>
-    (byStep ? (a.step ?? 0) - (b.step ?? 0) : 0) ||
-    (timeOf(a) < timeOf(b) ? -1 : Number(timeOf(a) > timeOf(b))) ||
-    compareNames(a.path, b.path);
+    (byStep ? (a.step ?? 0) - (b.step ?? 0) : 0) || compareText(timeOf(a), timeOf(b)) || compareNames(a.path, b.path);
 }
 
 /** The files worth holding an item against: its backup or temp files, its own file, and the save before. */

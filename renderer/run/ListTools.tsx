@@ -1,9 +1,8 @@
 import { useMemo, type ReactNode } from 'react';
 import { sumOf } from '../../app/collections';
-import { STATUSES, type Fix, type FolderReport, type Status } from '../../app/report';
+import { countStatuses, STATUSES, type Fix, type FolderReport, type Status } from '../../app/report';
 import { countOf, formatNumber } from '../../app/text/wording';
 import { staleTempFixes } from '../model/fixes';
-import { countStatuses } from '../model/rows';
 import { FixButton } from '../parts/FixButton';
 import { copy } from '../state/actions';
 import { ask } from '../state/requests';

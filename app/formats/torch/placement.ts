@@ -1,14 +1,12 @@
 import type { Source } from '../source';
 import type { Storage } from '../training/tensors';
+import { END_RECORDS_BYTES, ENTRY_BYTES, SEE_ZIP64 } from '../zip/directory';
 import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';
 
 export const DESCRIPTOR = Buffer.from('PK\x07\x08', 'latin1');
 export const ALIGNMENT = 64;
-export const NEEDS_ZIP64 = 0xffffffff;
 const DESCRIPTOR_BYTES = 16;
 const PADDING_FIELD_BYTES = 4;
-const DIRECTORY_ENTRY_BYTES = 46;
-const END_RECORDS_BYTES = 98;
 const MOST_SMALL_RECORDS = 8;
 /** `version` and `.data/serialization_id`, with their headers. */
 export const CLOSING_RECORDS_BYTES = 300;
@@ -54,7 +52,7 @@ export async function placeStorages(
     let end = next;
     const places = ordered.map(({ key, bytes = 0 }) => {
       const headerOffset = end;
-      const wideFields = 2 * Number(bytes >= NEEDS_ZIP64) + Number(headerOffset >= NEEDS_ZIP64);
+      const wideFields = 2 * Number(bytes >= SEE_ZIP64) + Number(headerOffset >= SEE_ZIP64);
       const extra = PADDING_FIELD_BYTES + (wideFields && 4 + 8 * wideFields);
       const headerEnd = headerOffset + LOCAL_HEADER_BYTES + `${folder}data/${key}`.length + extra;
       const dataOffset = Math.ceil(headerEnd / alignment) * alignment;
@@ -71,6 +69,6 @@ export async function placeStorages(
     const header = telling && (await readLocalHeader(source, telling.headerOffset));
     if (telling && header?.name !== `${folder}data/${telling.key}`) [places, end] = place(asText);
   }
-  const directoryBytes = (places.length + notes.size + 3) * (DIRECTORY_ENTRY_BYTES + folder.length + 8);
+  const directoryBytes = (places.length + notes.size + 3) * (ENTRY_BYTES + folder.length + 8);
   return { places, notes, expectedSize: end + CLOSING_RECORDS_BYTES + directoryBytes + END_RECORDS_BYTES };
 }

@@ -8,14 +8,12 @@ import { checkTorchArchive, isTorchArchive } from '../torch/archive';
 import { skimFile } from '../torch/skim';
 import { describeZeroTail, trailingZeros } from '../zeros';
 import { ZipFault } from './archive';
-import { DEFLATED, labelOf, readDirectory, STORED, type ZipDirectory, type ZipRecord } from './directory';
+import { DEFLATED, END_BYTES, labelOf, readDirectory, STORED, type ZipDirectory, type ZipRecord } from './directory';
 import { readLocalHeader, type LocalHeader } from './local-header';
 import { describeFault, verifyRecords } from './verify';
 
 /** Fewer zeros than this may be the tail of an ordinary number. */
 const SUSPICIOUS_ZEROS = 512;
-/** At about a file's full length, fewer than this may be empty fields of a directory that was cut. */
-const ZEROED_END_RECORD = 22;
 
 /** What a format found in a zip's directory, and how it names a record in a sentence. */
 export interface ArchiveReading {
@@ -96,8 +94,8 @@ async function explainNoDirectory(source: Source, first: LocalHeader | undefined
   const contents = cut?.contents ?? (format === 'torchscript' ? { state: 'weights' } : {});
   const zeros = await trailingZeros(source);
   // A file that was only cut may well end in zeros: fresh optimizer state is little else.
-  const zeroFilled =
-    cut?.fullLength === false ? false : zeros >= (cut?.fullLength ? ZEROED_END_RECORD : SUSPICIOUS_ZEROS);
+  // And fewer than an end record's worth may be empty fields of a directory that was cut.
+  const zeroFilled = cut?.fullLength === false ? false : zeros >= (cut?.fullLength ? END_BYTES : SUSPICIOUS_ZEROS);
   if (zeroFilled) return torn(describeZeroTail(source, zeros), format, contents);
   return torn(cut?.reason ?? `Ends at ${formatBytes(source.size)}, before its zip directory.`, format, contents);
 }

@@ -5,15 +5,17 @@ import { readTail, readUint64, type Source } from '../source';
 import { LOCAL_HEADER_BYTES } from './local-header';
 
 const END_SIGNATURE = Buffer.from('PK\x05\x06', 'latin1');
-const END_BYTES = 22;
+export const END_BYTES = 22;
 const LOCATOR_SIGNATURE = 0x07064b50;
 const LOCATOR_BYTES = 20;
 const END64_SIGNATURE = 0x06064b50;
 const END64_BYTES = 56;
+/** All three, as PyTorch writes them. */
+export const END_RECORDS_BYTES = END64_BYTES + LOCATOR_BYTES + END_BYTES;
 export const ENTRY_SIGNATURE = 0x02014b50;
 export const ENTRY_BYTES = 46;
 const ZIP64_FIELD = 0x0001;
-const SEE_ZIP64 = 0xffffffff;
+export const SEE_ZIP64 = 0xffffffff;
 const LONGEST_COMMENT = 0xffff;
 
 export const STORED = 0;
@@ -90,10 +92,9 @@ export function labelOf(record: Pick<ZipRecord, 'name'>): string {
  * directory it describes, with offsets from byte 0 of the file, ends exactly where it begins.
  */
 export async function findEnd(source: Source): Promise<EndRecord | undefined> {
-  const usual = END64_BYTES + LOCATOR_BYTES + END_BYTES;
-  let tail = await readTail(source, usual);
+  let tail = await readTail(source, END_RECORDS_BYTES);
   if (tail.indexOf(END_SIGNATURE, -END_BYTES) !== tail.length - END_BYTES)
-    tail = await readTail(source, usual + LONGEST_COMMENT);
+    tail = await readTail(source, END_RECORDS_BYTES + LONGEST_COMMENT);
   if (tail.length < END_BYTES) return undefined;
   const tailOffset = source.size - tail.length;
   const at = tail.lastIndexOf(END_SIGNATURE, tail.length - END_BYTES);
