@@ -1,8 +1,10 @@
+import { checkFile } from '../formats/check';
 import { dcpMetadataReader, NO_METADATA, type DcpMetadata } from '../formats/dcp/metadata';
 import { dcpShardReader } from '../formats/dcp/shard';
+import type { Reader } from '../formats/reader';
 import { baseName, childPath, ROOT } from '../text/paths';
 import { formatDuration } from '../text/wording';
-import { tensorReader, type Assembly } from './assembly';
+import type { Assembly } from './assembly';
 import { describeAbsentRanks } from './folder-verdict';
 import { namesOf, subfoldersOf, type Layout, type Shape, type Writer } from './layout';
 import { hasCheckpointStem } from './names';
@@ -33,6 +35,16 @@ export function isDistributedCheckpoint(shape: Shape): boolean {
   const named = hasCounter(shape.name) || hasCheckpointStem(shape.name);
   return named && metadata?.length !== 0 && holdsOnlyItsFiles(shape);
 }
+
+/** A file of the 1.12 layout. The metadata has counted the tensor that it holds, or holds a part of. */
+const keyedShardReader: Reader = {
+  key: 'keyed shard',
+  async read(source, depth) {
+    const finding = await checkFile(source, 'torch', depth);
+    if (!finding || finding.verdict === 'unreadable') return { finding };
+    return { finding: { ...finding, contents: { ...finding.contents, tensors: undefined } } };
+  },
+};
 
 function holdsOnlyItsFiles({ entries }: Shape): boolean {
   return [...entries].every(([name, kind]) => kind === 'file' && (METADATA.test(name) || KEYED_SHARD.test(name)));
@@ -77,7 +89,7 @@ async function checkShards(
   const why = `${baseName(index)} names it.`;
   await Promise.all(
     [...files].map(([name, spans]) =>
-      assembly.need(childPath(folder, name), spans.length > 0 ? dcpShardReader(spans) : tensorReader(name), { why }),
+      assembly.need(childPath(folder, name), spans.length > 0 ? dcpShardReader(spans) : keyedShardReader, { why }),
     ),
   );
 

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { fix, scan, undo } from '../support/engine.js';
@@ -5,6 +6,7 @@ import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, read, TRASH } from '../support/folders.js';
 
 const NEMO = (number) => `gpt--epoch=0-step=${number}-last`;
+const hashedKey = (key) => createHash('sha256').update(key).digest('hex');
 
 /** Each writer's fixture, its newest save, the one before it, and a part that the newest cannot do without. */
 const WRITERS = [
@@ -12,6 +14,7 @@ const WRITERS = [
   ['Hugging Face Trainer', 'peft', 'checkpoint-20', 'checkpoint-10', 'adapter_model.safetensors'],
   ['Accelerate', 'accelerate', 'checkpoints/checkpoint_1', 'checkpoints/checkpoint_0', 'random_states_0.pkl'],
   ['PyTorch distributed checkpoint', 'dcp', 'step_200', 'step_100', '__1_0.distcp'],
+  ['PyTorch distributed checkpoint', 'dcp-1.12', 'step_200', 'step_100', hashedKey('model.weight')],
   ['torchtitan', 'torchtitan', 'step-200', 'step-100', '__0_0.distcp'],
   ['DeepSpeed', 'deepspeed', 'global_step200', 'global_step100', 'zero_pp_rank_1_mp_rank_00_optim_states.pt'],
   ['Megatron-LM', 'megatron', 'iter_0000200', 'iter_0000100', 'mp_rank_01/model_optim_rng.pt'],
@@ -155,4 +158,8 @@ test("the verdict names the part that gives the loader's message, and the one th
     error: 'FileNotFoundError: trainer_state.json',
     summary: 'A restart will load checkpoint-20 and crash: trainer_state.json is missing and optimizer.pt is torn.',
   });
+});
+
+test('a tensor of the 1.12 layout is counted once, not in its file and again in the metadata', async () => {
+  expect((await scan(folder(filesOf('dcp-1.12')))).item('step_200').tensors).toBe(2);
 });
