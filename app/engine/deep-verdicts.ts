@@ -24,14 +24,29 @@ const spell = ({ reader, stamp: { size, modified, inode }, changed }: Identity):
 /** What deep checks have found, kept from one launch to the next, in a file for each folder. */
 export class DeepVerdicts {
   private readonly cache = new CacheFolder('deep-verdicts');
-  private readonly folders = new Map<string, Promise<Verdicts> | Verdicts>();
+  private readonly folders = new Map<string, Verdicts>();
+  private readonly loading = new Map<string, Promise<void>>();
   private readonly unsaved = new Set<string>();
 
   constructor(private readonly disk: Disk) {}
 
+  /** Must have resolved before a file of that folder is reconciled. Nothing if it has. */
+  load(folder: string): Promise<void> | undefined {
+    if (this.folders.has(folder)) return undefined;
+    const loading =
+      this.loading.get(folder) ??
+      this.cache.read(this.disk.absolute(folder)).then((text) => {
+        const { version, verdicts } = JSON.parse(text ?? '{}') as { version?: number; verdicts?: Verdicts };
+        this.folders.set(folder, new Map(version === VERSION ? verdicts : []));
+        this.loading.delete(folder);
+      });
+    this.loading.set(folder, loading);
+    return loading;
+  }
+
   /** Keeps and dates what a deep check has found. A file that passes the quick check gets its last deep verdict. */
-  async reconcile(path: string, identity: Identity, found: Finding, depth: Depth): Promise<Finding> {
-    const verdicts = await this.verdictsIn(parentPath(path));
+  reconcile(path: string, identity: Identity, found: Finding, depth: Depth): Finding {
+    const verdicts = this.folders.get(parentPath(path)) as Verdicts;
     const entry = verdicts.size > 0 ? verdicts.get(baseName(path)) : undefined;
     const known = entry && entry.identity === spell(identity) ? entry.finding : undefined;
     if (depth === 'quick' || found.verdict === 'unreadable')
@@ -44,26 +59,21 @@ export class DeepVerdicts {
     return finding;
   }
 
+  isEmptyIn(folder: string): boolean {
+    return this.folders.get(folder)?.size === 0;
+  }
+
   async forget(path: string): Promise<void> {
-    if ((await this.verdictsIn(parentPath(path))).delete(baseName(path))) this.unsaved.add(parentPath(path));
+    const folder = parentPath(path);
+    await this.load(folder);
+    if (this.folders.get(folder)?.delete(baseName(path))) this.unsaved.add(folder);
   }
 
   async save(): Promise<void> {
     for (const folder of this.unsaved) {
       this.unsaved.delete(folder);
-      const verdicts = [...(await this.verdictsIn(folder))];
+      const verdicts = [...(this.folders.get(folder) ?? [])];
       await this.cache.write(this.disk.absolute(folder), JSON.stringify({ version: VERSION, verdicts }));
     }
-  }
-
-  private verdictsIn(folder: string): Promise<Verdicts> | Verdicts {
-    const load = async (): Promise<Verdicts> => {
-      const text = await this.cache.read(this.disk.absolute(folder));
-      const { version, verdicts } = JSON.parse(text ?? '{}') as { version?: number; verdicts?: Verdicts };
-      return new Map(version === VERSION ? verdicts : []);
-    };
-    const verdicts = this.folders.get(folder) ?? load();
-    this.folders.set(folder, verdicts);
-    return verdicts;
   }
 }

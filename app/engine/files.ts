@@ -1,16 +1,17 @@
-import { checkFile } from '../formats/check';
+import { checkFile, type NameClaim } from '../formats/check';
 import { corrupt, unreadable } from '../formats/finding';
 import { checkpointReader, type Reader } from '../formats/reader';
 import { leftoverOf, looseReader } from '../layouts';
-import { asSalvage, type Artifact, type LooseVerdict } from '../layouts/artifact';
+import { asSalvage, type LooseVerdict } from '../layouts/artifact';
 import { doubtPreallocated } from '../layouts/folder-checkpoint';
+import type { Leftover } from '../layouts/layout';
 import { claimOf, hasCheckpointStem } from '../layouts/names';
 import { mightBePickedUp } from '../layouts/salvaged';
 import { hasCode } from '../storage/errors';
 import type { Stamp } from '../storage/stamp';
 import { baseName } from '../text/paths';
 import { excerpt } from '../text/wording';
-import type { Inspector, Pass } from './inspector';
+import type { Inspected, Inspector, Pass, Wanted } from './inspector';
 import type { Unit } from './unit';
 
 /** What Node puts in place of a byte that is not UTF-8. The file cannot be opened under the result. */
@@ -36,44 +37,51 @@ export interface FoundFile {
   link?: Stamp;
 }
 
-/** Judges one file of a run by its content, with its name speaking only where the content cannot. */
-export async function inspectFile(
-  inspector: Inspector,
-  { path, siblings, link }: FoundFile,
-  pass: Pass,
-): Promise<Unit> {
-  const name = baseName(path);
+/** A file of a run, with the reader that its name calls for. */
+export interface RunFile extends Wanted<LooseVerdict> {
+  name: string;
+  leftover: Leftover | undefined;
+  claim: NameClaim;
+  link: Stamp | undefined;
+}
+
+export function runFileOf({ disk }: Inspector, { path, siblings, link }: FoundFile, name = baseName(path)): RunFile {
   const leftover = leftoverOf(name, siblings);
   const claim = claimOf(leftover?.of ?? name);
-  const reader: Reader<LooseVerdict> =
-    claim === 'none' ? sniffingReader(inspector.disk.location(path)) : checkpointReader(claim);
-  const { finding, data, stamp, error } = await inspector.read(path, reader, pass);
-  const found = { name, leftover, stamp: link ?? stamp, content: link && stamp };
-  const unit = (...artifacts: Artifact[]): Unit => ({ artifacts, seen: [[path, error ? undefined : stamp]] });
-  const nothing: Unit = { artifacts: [], seen: stamp ? [[path, stamp]] : [] };
+  const reader = claim === 'none' ? sniffingReader(disk.location(path)) : checkpointReader(claim);
+  return { path, reader, name, leftover, claim, link };
+}
 
-  if (data) return unit({ kind: 'loose', ...found, ...data });
-  if (!finding) return nothing;
-  if ('salvaged' in finding && !mightBePickedUp(name)) return unit({ kind: 'loose', ...found, ...asSalvage(finding) });
+export async function inspectFile(inspector: Inspector, found: FoundFile, pass: Pass): Promise<Unit> {
+  const file = runFileOf(inspector, found);
+  return unitOfFile(inspector, file, await inspector.read(file.path, file.reader, pass));
+}
+
+/** Judges one file of a run by its content, with its name speaking only where the content cannot. */
+export function unitOfFile(
+  inspector: Inspector,
+  { path, reader, name, leftover, claim, link }: RunFile,
+  { finding, data, stamp: content, error }: Inspected<LooseVerdict>,
+): Unit {
+  const stamp = link ?? content;
+  const seen: Unit['seen'] = [[path, error ? undefined : content]];
+  const loose = data ?? (finding && 'salvaged' in finding && !mightBePickedUp(name) ? asSalvage(finding) : undefined);
+  if (loose) return { artifacts: [{ kind: 'loose', name, leftover, stamp, content: link && content, ...loose }], seen };
+
   const looksLikeOne = claim !== 'none' || hasCheckpointStem(leftover?.of ?? name);
-  if (hasCode(error, 'ENOENT')) {
-    return isMisspelled(name) && looksLikeOne
-      ? unit({ kind: 'checkpoint', name, leftover, finding: unreadable(MISSPELLED) })
-      : nothing;
-  }
+  const isGone = hasCode(error, 'ENOENT');
+  if (isGone && isMisspelled(name) && looksLikeOne)
+    return { artifacts: [{ kind: 'checkpoint', name, leftover, finding: unreadable(MISSPELLED) }], seen };
   // Someone's private file, or a socket, is no finding unless its name makes it one.
-  if (hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO') && !looksLikeOne) return nothing;
+  if (!finding || isGone || (!looksLikeOne && hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO')))
+    return { artifacts: [], seen: content ? [[path, content]] : [] };
+
   const judged = doubtPreallocated(finding, leftover);
-  const checkpoint = unit({
-    kind: 'checkpoint',
-    name,
-    leftover,
-    stamp: found.stamp,
-    content: found.content,
-    finding: judged,
-  });
-  if (finding.verdict === 'whole' || 'verified' in finding) checkpoint.reread = rereader(inspector, path, reader);
-  return checkpoint;
+  return {
+    artifacts: [{ kind: 'checkpoint', name, leftover, stamp, content: link && content, finding: judged }],
+    seen,
+    reread: finding.verdict === 'whole' || 'verified' in finding ? rereader(inspector, path, reader) : undefined,
+  };
 }
 
 /** Made apart, so that it keeps nothing else alive. */

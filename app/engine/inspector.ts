@@ -1,15 +1,17 @@
 import { searchValues } from '../formats/anatomy/values';
+import type { NameClaim } from '../formats/check';
 import { isDamaged, torn, unreadable, type Finding } from '../formats/finding';
 import type { Read, Reader } from '../formats/reader';
 import type { Source } from '../formats/source';
 import type { Depth } from '../report';
+import type { CheckRequest } from '../storage/check-batch';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import { SHRANK, type ReadControl } from '../storage/file-source';
 import { sameStamp, type Stamp } from '../storage/stamp';
-import { isWithin } from '../text/paths';
+import { isWithin, parentPath } from '../text/paths';
 import { DeepVerdicts } from './deep-verdicts';
-import { Offloader } from './offloader';
+import { BATCH_FILES, Offloader } from './offloader';
 import { Turns } from './turns';
 
 const QUICK_IN_FLIGHT = 128;
@@ -33,6 +35,11 @@ export interface Inspected<Data> extends Read<Data> {
   stamp?: Stamp;
   /** Why it could not be read. */
   error?: StorageError;
+}
+
+export interface Wanted<Data> {
+  path: string;
+  reader: Reader<Data>;
 }
 
 interface Remembered {
@@ -64,23 +71,43 @@ export class Inspector {
   }
 
   /** `current` is the file's stamp, if it has just been taken. */
-  read<Data>(path: string, reader: Reader<Data>, given: Pass, current?: Stamp): Promise<Inspected<Data>> {
+  async read<Data>(path: string, reader: Reader<Data>, given: Pass, current?: Stamp): Promise<Inspected<Data>> {
     const pass: Pass = given.only?.has(path) === false ? { ...given, depth: 'quick' } : given;
-    const { claim } = reader;
-    if (!this.offloader || !claim || pass.depth === 'deep' || this.remembered.has(path) || !this.disk.isNear(path)) {
-      return this.readInTurn(path, reader, pass, current);
+    const file = { path, reader };
+    const folder = parentPath(path);
+    const isOffloaded = this.mayOffload(folder, pass) && this.isFirstCheck(file);
+    const [result] = isOffloaded ? await this.offload(folder, [file], pass) : [];
+    return result ?? this.readInTurn(path, reader, pass, current);
+  }
+
+  /** The same for many files of one folder, in their order. Those that go to a worker need no promise each. */
+  async readAll<Data, File extends Wanted<Data>>(
+    folder: string,
+    files: (File & Wanted<Data>)[],
+    pass: Pass,
+    onRead: (file: File, result: Inspected<Data>) => void,
+  ): Promise<void> {
+    const mayOffload = this.mayOffload(folder, pass);
+    const batches: File[][] = [];
+    const reads: Promise<unknown>[] = [];
+    const readAlone = (file: File): Promise<void> =>
+      this.readInTurn(file.path, file.reader, pass).then((result) => onRead(file, result));
+    for (const file of files) {
+      const batch = batches.at(-1);
+      if (!mayOffload || !this.isFirstCheck(file)) reads.push(readAlone(file));
+      else if (batch && batch.length < BATCH_FILES) batch.push(file);
+      else batches.push([file]);
     }
-    return this.offloader.check([this.disk.absolute(path), claim], pass.urgent).then(async (checked) => {
-      if (!checked) return this.readInTurn(path, reader, pass, current);
-      const { stamp, changed, finding: found } = checked;
-      const after = isDamaged(found) ? await this.disk.stampOfTarget(path).catch(unlessStorageError) : stamp;
-      if (!sameStamp(stamp, after)) return this.readInTurn(path, reader, pass, current);
-      const finding = await this.verdicts.reconcile(path, { reader: reader.key, stamp, changed }, found, 'quick');
-      const result = { finding, stamp };
-      this.remember(path, { key: reader.key, result, deep: undefined });
-      pass.onFile?.();
-      return result;
-    });
+    const readTogether = async (batch: File[]): Promise<void> => {
+      const results = await this.offload(folder, batch, pass);
+      const left = batch.filter((file, index) => {
+        const result = results[index];
+        if (result) onRead(file, result);
+        return !result;
+      });
+      if (left.length > 0) await Promise.all(left.map(readAlone));
+    };
+    await Promise.all([...reads, ...batches.map(readTogether)]);
   }
 
   /** Keeps what is known of a file or folder that we have renamed. */
@@ -109,6 +136,38 @@ export class Inspector {
 
   forgetErrors(): void {
     for (const [path, { result }] of this.remembered) if (result.error) this.remembered.delete(path);
+  }
+
+  private mayOffload(folder: string, { depth }: Pass): boolean {
+    return this.offloader !== undefined && depth === 'quick' && this.disk.isNearFolder(folder);
+  }
+
+  private isFirstCheck({ path, reader }: Wanted<unknown>): boolean {
+    return reader.claim !== undefined && !this.remembered.has(path);
+  }
+
+  /** Nothing in the place of each file that is left to the main thread. */
+  private async offload(
+    folder: string,
+    files: Wanted<unknown>[],
+    pass: Pass,
+  ): Promise<(Inspected<never> | undefined)[]> {
+    const { disk, verdicts } = this;
+    const requests = files.map(({ path, reader }): CheckRequest => [disk.absolute(path), reader.claim as NameClaim]);
+    const [answers] = await Promise.all([this.offloader?.check(requests, pass.urgent), verdicts.load(folder)]);
+    const isNew = verdicts.isEmptyIn(folder);
+    return files.map(({ path, reader: { key } }, index) => {
+      const checked = answers?.[index];
+      if (!checked) return undefined;
+      const stamp: Stamp = { kind: 'file', size: checked[1], modified: checked[2], inode: checked[3] };
+      const finding = isNew
+        ? checked[0]
+        : verdicts.reconcile(path, { reader: key, stamp, changed: checked[4] }, checked[0], 'quick');
+      const result = { finding, stamp };
+      this.remember(path, { key, result, deep: undefined });
+      pass.onFile?.();
+      return result;
+    });
   }
 
   private readInTurn<Data>(path: string, reader: Reader<Data>, pass: Pass, current?: Stamp): Promise<Inspected<Data>> {
@@ -145,11 +204,12 @@ export class Inspector {
     known?: Stamp,
   ): Promise<Inspected<Data>> {
     const { depth } = pass;
+    const brief = depth === 'quick';
     let [stamp, changed] = [known, 0];
     try {
       const read = await this.disk.withFile(
         path,
-        { signal: pass.signal, onBytes: pass.onBytes, brief: depth === 'quick' },
+        { signal: pass.signal, onBytes: pass.onBytes, brief, ends: brief && reader.claim !== undefined },
         (source, opened, time) => {
           [stamp, changed] = [opened, time];
           return depth === 'deep' && pass.values ? readWithValues(source, reader) : reader.read(source, depth);
@@ -158,8 +218,9 @@ export class Inspector {
       if (!read.finding || !stamp) return { ...read, stamp };
       const after = isDamaged(read.finding) || depth === 'deep' ? await this.disk.stampOfTarget(path) : stamp;
       if (!sameStamp(stamp, after)) return { finding: CHANGING, stamp: after };
-      const finding = await this.verdicts.reconcile(path, { reader: reader.key, stamp, changed }, read.finding, depth);
-      return { ...read, stamp, finding };
+      await this.verdicts.load(parentPath(path));
+      const finding = this.verdicts.reconcile(path, { reader: reader.key, stamp, changed }, read.finding, depth);
+      return { finding, stamp, data: read.data };
     } catch (error) {
       // A job has renamed or removed it since its folder was listed.
       if (hasCode(error, SHRANK) || (known && hasCode(error, 'ENOENT'))) return { finding: CHANGING, stamp };

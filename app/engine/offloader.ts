@@ -3,13 +3,17 @@ import { inWorker, startWorkers } from '../workers';
 
 /** This many are done before a worker would have started. */
 const FILES_BEFORE_WORKERS = 100;
-const BATCH = 64;
+export const BATCH_FILES = 64;
 /** Enough to keep a worker busy while the main thread is, and few enough for an urgent file to get through. */
 const BATCHES_IN_FLIGHT = 8;
 
+/** Null, or none at all, leaves a file to the caller. */
+type Answers = (Checked | null)[];
+
 interface Batch {
   requests: CheckRequest[];
-  answers: ((checked: Checked | null) => void)[];
+  /** Each is given the whole batch's answers. */
+  askers: ((answers: Answers) => void)[];
 }
 
 /** Hands the quick check of local files to other cores, in batches, the urgent files first. */
@@ -23,16 +27,15 @@ export class Offloader {
     startWorkers('one-fewer');
   }
 
-  /** Null leaves the file to the caller. */
-  check(request: CheckRequest, urgent = false): Promise<Checked | null> {
-    this.asked++;
+  check(requests: CheckRequest[], urgent = false): Promise<Answers> {
+    this.asked += requests.length;
     if (!this.isDue) setImmediate(() => this.send());
     this.isDue = true;
     const batches = urgent ? this.waiting.urgent : this.waiting.other;
     let batch = batches.at(-1);
-    if (!batch || batch.requests.length === BATCH) batches.push((batch = { requests: [], answers: [] }));
-    batch.requests.push(request);
-    return new Promise((resolve) => batch.answers.push(resolve));
+    if (!batch || batch.requests.length >= BATCH_FILES) batches.push((batch = { requests: [], askers: [] }));
+    const end = batch.requests.push(...requests);
+    return new Promise((resolve) => batch.askers.push((answers) => resolve(answers.slice(end - requests.length, end))));
   }
 
   private send(): void {
@@ -41,15 +44,16 @@ export class Offloader {
       const batch = this.waiting.urgent.shift() ?? this.waiting.other.shift();
       if (!batch) return;
       this.inFlight++;
-      void this.perform(batch.requests).then((results) => {
+      void this.perform(batch.requests).then((answers) => {
         this.inFlight--;
         this.send();
-        batch.answers.forEach((answer, index) => answer(results?.[index] ?? null));
+        for (const asker of batch.askers) asker(answers);
       });
     }
   }
 
-  private async perform(check: CheckRequest[]): Promise<(Checked | null)[] | undefined> {
-    return this.asked > FILES_BEFORE_WORKERS ? await inWorker({ check }, 'one-fewer') : undefined;
+  private async perform(check: CheckRequest[]): Promise<Answers> {
+    const json = this.asked > FILES_BEFORE_WORKERS ? await inWorker<string>({ check }, 'one-fewer') : undefined;
+    return JSON.parse(json ?? '[]') as Answers;
   }
 }

@@ -4,8 +4,8 @@ import { dialectOf, leftoverOf } from '../layouts';
 import { isPointerLink } from '../layouts/latest-pointer';
 import { claimOf } from '../layouts/names';
 import { hasCode, StorageError } from '../storage/errors';
-import { childPath, compareNames } from '../text/paths';
-import { describeNonFile, inspectFile } from './files';
+import { baseName, childPath, compareNames } from '../text/paths';
+import { describeNonFile, inspectFile, runFileOf, unitOfFile, type RunFile } from './files';
 import type { Inspector, Pass } from './inspector';
 import type { FolderListing } from './listing';
 import { PointerResolver } from './pointers';
@@ -23,23 +23,25 @@ export async function inspectRunFiles(
 ): Promise<void> {
   const siblings = [...listing.entries.keys()];
   const pointers = new Map<string, Deferred>();
+  const files: RunFile[] = [];
+  const links: Promise<void>[] = [];
+  const keep = (name: string, found: Unit | Deferred): void =>
+    void (typeof found === 'function' ? pointers.set(name, found) : units.set(name, found));
+
   // The newest saves decide the verdict, so they go first.
-  const wanted = names.toSorted((a, b) => compareNames(b, a));
-  await Promise.all(
-    wanted.map(async (name) => {
-      const found = await inspectName(inspector, listing, name, siblings, pass).catch((error: unknown): Unit => {
-        if (!(error instanceof StorageError)) throw error;
-        if (hasCode(error, 'ENOENT')) return { artifacts: [], seen: [] };
-        const finding = unreadable(`Could not be read: ${error.message}.`);
-        return {
-          artifacts: [{ kind: 'checkpoint', name, finding }],
-          seen: [[childPath(listing.path, name), undefined]],
-        };
-      });
-      if (typeof found === 'function') pointers.set(name, found);
-      else units.set(name, found);
-    }),
+  for (const name of names.toSorted((a, b) => compareNames(b, a))) {
+    const [path, kind] = [childPath(listing.path, name), listing.entries.get(name)];
+    if (kind === 'file') files.push(runFileOf(inspector, { path, siblings }, name));
+    else if (kind !== 'link') keep(name, describeNonFile(path, siblings));
+    else {
+      const reading = inspectLink(inspector, listing, name, siblings, pass);
+      links.push(reading.catch((error: unknown) => failedLink(path, error)).then((found) => keep(name, found)));
+    }
+  }
+  const reading = inspector.readAll(listing.path, files, pass, (file, result) =>
+    keep(file.name, unlessPointer(file.name, siblings, unitOfFile(inspector, file, result))),
   );
+  await Promise.all([reading, ...links]);
   if (pointers.size === 0) return;
   const checkpoints = [...units.values()].flatMap(({ artifacts }) =>
     artifacts.filter(({ kind }) => kind === 'checkpoint'),
@@ -48,23 +50,19 @@ export async function inspectRunFiles(
   await Promise.all([...pointers].map(async ([name, resolve]) => units.set(name, await resolve(resolver))));
 }
 
-async function inspectName(
-  inspector: Inspector,
-  listing: FolderListing,
-  name: string,
-  siblings: string[],
-  pass: Pass,
-): Promise<Unit | Deferred> {
-  const path = childPath(listing.path, name);
-  const kind = listing.entries.get(name);
-  if (kind === 'link') return inspectLink(inspector, listing, name, siblings, pass);
-  if (kind !== 'file') return describeNonFile(path, siblings);
-  const unit = await inspectFile(inspector, { path, siblings }, pass);
-  // Some scripts save the checkpoint itself under a pointer's name.
-  const [artifact] = unit.artifacts;
+/** Some scripts save the checkpoint itself under a pointer's name. */
+function unlessPointer(name: string, siblings: string[], unit: Unit): Unit | Deferred {
+  const artifact = unit.artifacts[0];
   const isCheckpoint = artifact?.kind === 'checkpoint' && artifact.finding.verdict !== 'unreadable';
   const dialect = isCheckpoint ? undefined : dialectOf(leftoverOf(name)?.of ?? name, siblings);
   return dialect ? (resolver) => resolver.readText(name, dialect) : unit;
+}
+
+function failedLink(path: string, error: unknown): Unit {
+  if (!(error instanceof StorageError)) throw error;
+  if (hasCode(error, 'ENOENT')) return { artifacts: [], seen: [] };
+  const finding = unreadable(`Could not be read: ${error.message}.`);
+  return { artifacts: [{ kind: 'checkpoint', name: baseName(path), finding }], seen: [[path, undefined]] };
 }
 
 async function inspectLink(

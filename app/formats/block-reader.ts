@@ -1,3 +1,4 @@
+import { allocateForReads } from './read-buffer';
 import type { Source } from './source';
 
 const BLOCK_BYTES = 2 ** 21;
@@ -40,7 +41,7 @@ export class BlockReader {
   private request(index: number): Slot {
     const earlier = this.slots[index % BLOCKS_IN_FLIGHT];
     if (earlier?.index === index) return earlier;
-    const buffer = earlier?.buffer ?? Buffer.allocUnsafeSlow(Math.min(BLOCK_BYTES, this.source.size));
+    const buffer = earlier?.buffer ?? allocateForReads(Math.min(BLOCK_BYTES, this.source.size));
     const block = buffer.subarray(0, this.source.size - index * BLOCK_BYTES);
     // The buffer's last read must have finished before it is filled again.
     const filled = Promise.resolve(earlier?.filled)

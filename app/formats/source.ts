@@ -5,6 +5,8 @@ export interface Source {
   readonly size: number;
   /** The range, cut to fit the source. The caller must not change the result. */
   read(offset: number, length: number): Promise<Buffer>;
+  /** The same, if it is in memory already. */
+  peek?(offset: number, length: number): Buffer | undefined;
   /** Fills `target`, for readers of every byte that reuse their buffers. The range must fit. */
   fill(target: Buffer, offset: number): Promise<void>;
   /** Has a worker read pieces of it and digest them, which spares a copy. Nothing if that could not be done. */

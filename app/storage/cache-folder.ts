@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import nodePath from 'node:path';
 import { unlessStorageError } from './errors';
-import { Patience } from './patience';
+import { fromPromise, Patience } from './patience';
 import { userFolder } from './user-folders';
 
 /** A home folder can hang too, and nothing in a cache is worth waiting for. */
@@ -37,6 +37,6 @@ export class CacheFolder {
   }
 
   private attempt<T>(operation: () => Promise<T>): Promise<T | undefined> {
-    return this.patience.attend(operation, '.').catch(unlessStorageError);
+    return this.patience.attend(fromPromise(operation), '.').catch(unlessStorageError);
   }
 }

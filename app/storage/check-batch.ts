@@ -1,41 +1,45 @@
 import { checkFile, type NameClaim } from '../formats/check';
-import type { Finding } from '../formats/finding';
+import { isDamaged, type Finding } from '../formats/finding';
+import { skimLoaded } from '../formats/torch/skim';
+import { Arena } from './arena';
 import { unlessStorageError } from './errors';
 import { FileSource, LearnedReach } from './file-source';
-import { openDirectly } from './open-file';
-import { stampOf, type Stamp } from './stamp';
+import { openDirectly, statDirectly } from './open-file';
+import { sameStamp, stampOf } from './stamp';
 
 export type CheckRequest = [absolute: string, claim: NameClaim];
 
-export interface Checked {
-  finding: Finding;
-  stamp: Stamp;
-  changed: number;
-}
+/** Flat, since each object costs the main thread its time. */
+export type Checked = [finding: Finding, size: number, modified: number, inode: number, changed: number];
 
 const reach = new LearnedReach();
-/** Nothing that is read outlives its file's check, so one buffer serves them all. */
-const arena = Buffer.allocUnsafeSlow(2 ** 20);
-let used = 0;
+const arena = new Arena();
 
-function allocate(length: number): Buffer {
-  const start = used;
-  used += Math.ceil(length / 8) * 8;
-  return used <= arena.length ? arena.subarray(start, start + length) : Buffer.allocUnsafe(length);
-}
-
-/** The quick check of files on a local disk. Null for each that is no checkpoint, or that could not be read. */
-export async function checkBatch(requests: CheckRequest[]): Promise<(Checked | null)[]> {
+/**
+ * The quick check of files on a local disk, as the JSON of a `Checked` for each, which is parsed faster than a clone.
+ * Null for each that is no checkpoint, could not be read, or changed meanwhile.
+ */
+export async function checkBatch(requests: CheckRequest[]): Promise<string> {
   const results: (Checked | null)[] = [];
   for (const [absolute, claim] of requests) {
-    used = 0;
     const file = openDirectly(absolute);
-    const source =
-      file?.stats.isFile() && new FileSource(file.stats.size, { readAt: file.readAt, allocate }, {}, reach);
-    const finding = source && (await checkFile(source, claim, 'quick').catch(unlessStorageError));
+    let finding: Finding | undefined;
+    if (file?.stats.isFile()) {
+      const source = new FileSource(file.stats.size, file, {}, reach);
+      try {
+        const loading = source.loadEnds(arena.clear());
+        if (loading) await loading;
+        finding = skimLoaded(source) ?? (await checkFile(source, claim, 'quick'));
+      } catch (error) {
+        unlessStorageError(error);
+      }
+      if (finding?.verdict === 'whole') reach.learn(source.needed);
+    }
     file?.close();
-    if (source && finding && finding.verdict === 'whole') reach.learn(source.needed);
-    results.push(file && finding ? { finding, stamp: stampOf(file.stats), changed: file.stats.ctimeMs } : null);
+    const stats = file?.stats;
+    const now = stats && isDamaged(finding) ? statDirectly(absolute) : stats;
+    const isStill = stats && now && (now === stats || sameStamp(stampOf(stats), stampOf(now)));
+    results.push(finding && isStill ? [finding, stats.size, stats.mtimeMs, stats.ino, stats.ctimeMs] : null);
   }
-  return results;
+  return JSON.stringify(results);
 }

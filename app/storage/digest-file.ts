@@ -2,9 +2,10 @@ import fs from 'node:fs';
 import { crc32 } from '../formats/digest/crc';
 import { countSpecial } from '../formats/digest/floats';
 import type { Digest, Piece } from '../formats/digest/pieces';
+import { allocateForReads } from '../formats/read-buffer';
 
 /** Small enough to stay in the core's own cache between the read and the digest. */
-const chunk = Buffer.allocUnsafeSlow(2 ** 18);
+const chunk = allocateForReads(2 ** 18);
 
 /** Pieces of an open file on a local disk. */
 export interface FileBatch {

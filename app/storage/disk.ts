@@ -1,4 +1,4 @@
-import fs from 'node:fs/promises';
+import fs, { type BigIntStats, type Dirent, type Stats, type StatsFs } from 'node:fs';
 import nodePath from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
@@ -6,10 +6,11 @@ import { Failure } from '../failure';
 import type { Source } from '../formats/source';
 import type { Space } from '../report';
 import { parentPath, ROOT } from '../text/paths';
+import { Arena } from './arena';
 import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
-import { FileSource, LearnedReach, NEAR_REACH, type ReadControl } from './file-source';
-import { listDirectly, openDirectly, openPatiently, statDirectly } from './open-file';
-import { Patience } from './patience';
+import { FileSource, LearnedReach, MOST_REACH_BYTES, NEAR_REACH, type ReadControl } from './file-source';
+import { listDirectly, openDirectly, openPatiently, statDirectly, type Attempt, type OpenFile } from './open-file';
+import { fromPromise, Patience, type Operation } from './patience';
 import { kindOf, stampOf, type EntryKind, type Stamp } from './stamp';
 import { Throttle } from './throttle';
 
@@ -31,6 +32,7 @@ export class Disk {
   /** For walks, which would otherwise ask for everything at once. */
   readonly inFlight = pLimit(64);
   private readonly reach = new LearnedReach();
+  private readonly arenas: Arena[] = [];
   private throttle?: Throttle;
   private localDevice?: number;
   /** The folders that have been listed and lie on that device. */
@@ -50,12 +52,16 @@ export class Disk {
 
   /** Says that the root lies on a disk of this machine, so that brief reads of it need no thread. */
   async trustAsLocal(): Promise<void> {
-    this.localDevice = (await this.look(ROOT, (absolute) => fs.stat(absolute))).dev;
+    this.localDevice = (await this.look<Stats>(ROOT, fs.stat)).dev;
   }
 
   /** Whether a file may be read with no timeout and no cap. */
   isNear(path: string): boolean {
-    return !this.throttle && this.localFolders.has(parentPath(path));
+    return this.isNearFolder(parentPath(path));
+  }
+
+  isNearFolder(folder: string): boolean {
+    return !this.throttle && this.localFolders.has(folder);
   }
 
   limitRate(bytesPerSecond: number): void {
@@ -95,14 +101,15 @@ export class Disk {
 
   /** Gives up on one file operation after the timeout. Its thread stays stuck; only ending the process frees it. */
   timed<T>(operation: Promise<T>): Promise<T> {
-    return this.patience.attend(() => operation);
+    return this.patience.attend(fromPromise(() => operation));
   }
 
   async list(path: string): Promise<Listing> {
     const near = this.isNear(path) ? listDirectly(this.absolute(path), this.localDevice) : undefined;
-    const stats = near?.stats ?? (await this.look(path, (absolute) => fs.stat(absolute)));
+    const stats = near?.stats ?? (await this.look<Stats>(path, fs.stat));
     const entries =
-      near?.entries ?? (await this.look(path, (absolute) => fs.readdir(absolute, { withFileTypes: true })));
+      near?.entries ??
+      (await this.look<Dirent[]>(path, (absolute, done) => fs.readdir(absolute, { withFileTypes: true }, done)));
     if (stats.dev === this.localDevice) this.localFolders.add(path);
     else this.localFolders.delete(path);
     return { path, stamp: stampOf(stats), entries: new Map(entries.map((entry) => [entry.name, kindOf(entry)])) };
@@ -110,26 +117,30 @@ export class Disk {
 
   /** Of the entry itself, even if it is a link. Nothing if it is absent. */
   stamp(path: string): Promise<Stamp | undefined> {
-    return this.look(path, (absolute) => fs.lstat(absolute)).then(stampOf, unlessAbsent);
+    return this.look<Stats>(path, fs.lstat).then(stampOf, unlessAbsent);
   }
 
   stampOfTarget(path: string): Promise<Stamp> {
     const near = this.isNear(path) && statDirectly(this.absolute(path));
-    return near ? Promise.resolve(stampOf(near)) : this.look(path, (absolute) => fs.stat(absolute)).then(stampOf);
+    return near ? Promise.resolve(stampOf(near)) : this.look<Stats>(path, fs.stat).then(stampOf);
   }
 
   readLink(path: string): Promise<string> {
-    return this.look(path, (absolute) => fs.readlink(absolute));
+    return this.look<string>(path, fs.readlink);
   }
 
   realPath(path: string): Promise<string> {
-    return this.look(path, (absolute) => fs.realpath(absolute));
+    return this.look<string>(path, fs.realpath.native);
   }
 
   /** Whether two names are hard links to one file, so that removing either loses nothing. */
   async areOneFile(a: string, b: string): Promise<boolean> {
     const [first, second] = await Promise.all(
-      [a, b].map((path) => this.timed(fs.lstat(this.absolute(path), { bigint: true })).catch(unlessAbsent)),
+      [a, b].map((path) =>
+        this.patience
+          .attend<BigIntStats>((done) => fs.lstat(this.absolute(path), { bigint: true }, done))
+          .catch(unlessAbsent),
+      ),
     );
     if (!first?.isFile() || !second?.isFile() || first.nlink < 2n || first.ino === 0n) return false;
     return first.ino === second.ino && first.dev === second.dev && first.size === second.size;
@@ -137,7 +148,7 @@ export class Disk {
 
   /** Nothing where the mount does not say. */
   async space(): Promise<Space | undefined> {
-    const stats = await this.look(ROOT, (absolute) => fs.statfs(absolute)).catch(unlessStorageError);
+    const stats = await this.look<StatsFs>(ROOT, fs.statfs).catch(unlessStorageError);
     if (!stats || stats.blocks === 0) return undefined;
     const freeInodes = stats.files > 0 ? stats.ffree : undefined;
     return { freeBytes: stats.bavail * stats.bsize, totalBytes: stats.blocks * stats.bsize, freeInodes };
@@ -155,28 +166,34 @@ export class Disk {
     use: (source: Source, stamp: Stamp, changed: number) => Promise<T>,
   ): Promise<T> {
     const absolute = this.absolute(path);
-    const isDirect = control.brief && this.isNear(path);
+    const { signal, brief, ends } = control;
+    // A quick check's reads are as short as a look, and there may be thousands to give up on.
+    const attempt: Attempt = (operation, bytes = 0) =>
+      this.retried(operation, bytes <= (brief ? MOST_REACH_BYTES : 0) ? path : undefined);
     const file =
-      (isDirect && openDirectly(absolute)) ||
-      (await openPatiently(
-        absolute,
-        (operation, isLook) => this.retried(operation, isLook ? path : undefined),
-        this.localDevice,
-      ));
+      (brief && this.isNear(path) && openDirectly(absolute)) ||
+      (await openPatiently(absolute, attempt, this.localDevice));
     let isOpen = true;
     try {
       const stamp = stampOf(file.stats);
       if (stamp.kind !== 'file') throw new StorageError('EINVAL', 'it is not a regular file');
-      const readAt = async (target: Buffer, offset: number): Promise<number> => {
-        if (this.throttle) await this.throttle.take(target.length, control.signal);
+      const readAt: OpenFile['readAt'] = (target, offset) => {
         if (!isOpen) throw new StorageError('EBADF');
         return file.readAt(target, offset);
       };
-      // A worker reads with no timeout and no cap.
-      const digest = file.stats.dev === this.localDevice && !this.throttle ? file.digest : undefined;
-      const source = new FileSource(stamp.size, { readAt, digest }, control, file.isNear ? NEAR_REACH : this.reach);
+      const { throttle } = this;
+      // A worker's reads would escape the cap.
+      const reads: Pick<OpenFile, 'readAt' | 'digest'> = throttle
+        ? { readAt: (target, offset) => throttle.take(target.length, signal).then(() => readAt(target, offset)) }
+        : { readAt, digest: file.digest };
+      const arena = ends ? (this.arenas.pop() ?? new Arena()) : undefined;
+      const reach = file.isNear && !ends ? NEAR_REACH : this.reach;
+      const source = new FileSource(stamp.size, reads, control, reach);
+      if (arena) await source.loadEnds(arena);
       const result = await use(source, stamp, file.stats.ctimeMs);
-      if (control.brief && stamp.size > SMALL_FILE_BYTES) this.reach.learn(source.needed);
+      if (brief && stamp.size > SMALL_FILE_BYTES) this.reach.learn(source.needed);
+      // Not after a failure: a read that has timed out may still write to it.
+      if (arena) this.arenas.push(arena.clear());
       return result;
     } finally {
       isOpen = false;
@@ -189,18 +206,15 @@ export class Disk {
     return this.withFile(path, {}, (source) => source.read(0, most));
   }
 
-  private look<T>(path: string, operation: (absolute: string) => Promise<T>): Promise<T> {
-    return this.retried(() => operation(this.absolute(path)), path);
+  private look<T>(path: string, operation: (absolute: string, ...rest: Parameters<Operation<T>>) => void): Promise<T> {
+    return this.retried((done) => operation(this.absolute(path), done), path);
   }
 
-  private async retried<T>(operation: () => Promise<T>, path: string | undefined): Promise<T> {
-    for (let attempt = 0; ; attempt++) {
-      try {
-        return await this.patience.attend(operation, path);
-      } catch (error) {
-        if (attempt === RETRY_MS.length || !hasCode(error, 'EIO', 'ESTALE')) throw error;
-        await sleep(RETRY_MS[attempt]);
-      }
-    }
+  private retried<T>(operation: Operation<T>, path: string | undefined, attempt = 0): Promise<T> {
+    return this.patience.attend(operation, path).catch(async (error: unknown) => {
+      if (attempt === RETRY_MS.length || !hasCode(error, 'EIO', 'ESTALE')) throw error;
+      await sleep(RETRY_MS[attempt]);
+      return this.retried(operation, path, attempt + 1);
+    });
   }
 }

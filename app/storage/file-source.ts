@@ -1,10 +1,11 @@
 import { sumOf } from '../collections';
 import type { Source } from '../formats/source';
+import type { Arena } from './arena';
 import { StorageError } from './errors';
 import type { OpenFile } from './open-file';
 
 const PAGE_BYTES = 4096;
-const MOST_BYTES = 2 ** 18;
+export const MOST_REACH_BYTES = 2 ** 18;
 const FORGETTING = 0.9;
 
 /** How much of a file's head and tail to fetch at once. */
@@ -22,38 +23,48 @@ export class LearnedReach implements Reach {
   tail = 2 ** 15;
 
   learn({ head, tail }: Reach): void {
-    const next = (now: number, needed: number): number =>
-      Math.min(MOST_BYTES, Math.max(PAGE_BYTES, Math.ceil(1.03 * needed), Math.floor(FORGETTING * now)));
-    [this.head, this.tail] = [next(this.head, head), next(this.tail, tail)];
+    this.head = nextReach(this.head, head);
+    this.tail = nextReach(this.tail, tail);
   }
+}
+
+function nextReach(now: number, needed: number): number {
+  return Math.min(MOST_REACH_BYTES, Math.max(PAGE_BYTES, Math.ceil(1.03 * needed), Math.floor(FORGETTING * now)));
 }
 
 export interface ReadControl {
   signal?: AbortSignal;
   /** Only a few small reads will be made. */
   brief?: boolean;
+  /** Among them will be both ends of the file, and nothing that is read will be kept. */
+  ends?: boolean;
   /** Told of the bytes that pass through `fill`. */
   onBytes?: (bytes: number) => void;
 }
 
 export const SHRANK = 'ESHRANK';
 
+/** Bytes, or the promise of them where the storage has kept us waiting. */
+type Loading = Buffer | Promise<Buffer>;
+
 /** A file whose head and tail are each read once: for most checkpoints that is the whole quick check. */
 export class FileSource implements Source {
   /** The longest reads that began in its first page, and that ended in its last. */
   readonly needed = { head: 0, tail: 0 };
   readonly digest: Source['digest'];
-  private readonly reach: Reach;
-  private head?: Promise<Buffer>;
-  private tail?: Promise<Buffer>;
+  private readonly headEnd: number;
+  private readonly tailStart: number;
+  private head?: Loading;
+  private tail?: Loading;
 
   constructor(
     readonly size: number,
-    private readonly file: Pick<OpenFile, 'readAt' | 'digest'> & { allocate?: (length: number) => Buffer },
+    private readonly file: Pick<OpenFile, 'readAt' | 'digest'>,
     private readonly control: ReadControl,
     reach: Reach,
   ) {
-    this.reach = { head: reach.head, tail: reach.tail };
+    this.headEnd = size <= reach.head + reach.tail ? size : reach.head;
+    this.tailStart = Math.max(this.headEnd, size - reach.tail);
     const { digest } = file;
     this.digest =
       digest &&
@@ -65,17 +76,36 @@ export class FileSource implements Source {
       });
   }
 
-  async read(offset: number, length: number): Promise<Buffer> {
+  /**
+   * Asks for both at once, and returns nothing if they have come without a wait. No other read uses the arena, since a
+   * stream that has been dropped may leave one under way.
+   */
+  loadEnds(arena: Arena): Promise<unknown> | undefined {
+    const head = this.size > 0 ? this.loadHead(arena) : undefined;
+    const tail = this.tailStart < this.size ? this.loadTail(arena) : undefined;
+    return head instanceof Promise || tail instanceof Promise ? Promise.all([head, tail]) : undefined;
+  }
+
+  peek(offset: number, length: number): Buffer | undefined {
     const end = Math.min(offset + length, this.size);
     if (end <= offset) return Buffer.alloc(0);
     if (offset < PAGE_BYTES) this.needed.head = Math.max(this.needed.head, end);
     if (end > this.size - PAGE_BYTES) this.needed.tail = Math.max(this.needed.tail, this.size - offset);
-    const { head: headBytes, tail: tailBytes } = this.reach;
-    const headEnd = this.size <= headBytes + tailBytes ? this.size : headBytes;
-    if (end <= headEnd) return (await (this.head ??= this.load(0, headEnd))).subarray(offset, end);
-    const tailStart = this.size - tailBytes;
-    if (offset < tailStart) return this.load(offset, end);
-    return (await (this.tail ??= this.load(tailStart, this.size))).subarray(offset - tailStart, end - tailStart);
+
+    const { head, tail, tailStart } = this;
+    if (end <= this.headEnd) return head instanceof Promise ? undefined : head?.subarray(offset, end);
+    return offset < tailStart || tail instanceof Promise
+      ? undefined
+      : tail?.subarray(offset - tailStart, end - tailStart);
+  }
+
+  async read(offset: number, length: number): Promise<Buffer> {
+    const known = this.peek(offset, length);
+    if (known) return known;
+    const end = Math.min(offset + length, this.size);
+    if (end <= this.headEnd) return (await this.loadHead()).subarray(offset, end);
+    if (offset < this.tailStart) return this.load(offset, end);
+    return (await this.loadTail()).subarray(offset - this.tailStart, end - this.tailStart);
   }
 
   async fill(target: Buffer, offset: number): Promise<void> {
@@ -83,10 +113,21 @@ export class FileSource implements Source {
     this.control.onBytes?.(target.length);
   }
 
-  private async load(start: number, end: number): Promise<Buffer> {
-    const bytes = this.file.allocate?.(end - start) ?? Buffer.allocUnsafe(end - start);
-    await this.readExactly(bytes, start);
-    return bytes;
+  private loadHead(arena?: Arena): Loading {
+    return (this.head ??= whenLoaded(this.load(0, this.headEnd, arena), (bytes) => (this.head = bytes)));
+  }
+
+  private loadTail(arena?: Arena): Loading {
+    return (this.tail ??= whenLoaded(this.load(this.tailStart, this.size, arena), (bytes) => (this.tail = bytes)));
+  }
+
+  private load(start: number, end: number, arena?: Arena): Loading {
+    this.control.signal?.throwIfAborted();
+    const bytes = arena?.allocate(end - start) ?? Buffer.allocUnsafe(end - start);
+    const finish = (done: number): Loading =>
+      done === bytes.length ? bytes : this.readExactly(bytes.subarray(done), start + done).then(() => bytes);
+    const count = this.file.readAt(bytes, start);
+    return typeof count === 'number' ? finish(count) : count.then(finish);
   }
 
   private async readExactly(target: Buffer, offset: number): Promise<void> {
@@ -97,4 +138,8 @@ export class FileSource implements Source {
       done += count;
     }
   }
+}
+
+function whenLoaded(loading: Loading, keep: (bytes: Buffer) => Buffer): Loading {
+  return loading instanceof Promise ? loading.then(keep) : loading;
 }

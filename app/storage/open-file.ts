@@ -1,14 +1,13 @@
 import fs, { constants } from 'node:fs';
-import { promisify } from 'node:util';
-import type { Digest } from '../formats/digest/pieces';
+import type { Digest, Piece } from '../formats/digest/pieces';
 import type { Source } from '../formats/source';
 import { inWorker } from '../workers';
 import { asStorageError, StorageError } from './errors';
+import type { Operation } from './patience';
 
 /** Without O_NONBLOCK, a FIFO that has taken the file's place would block for ever. */
 const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
 
-const [open, fstat, read, close] = [promisify(fs.open), promisify(fs.fstat), promisify(fs.read), promisify(fs.close)];
 /** Of a local disk, this much is read sooner than a thread would wake. */
 const SMALL_READ_BYTES = 2 ** 14;
 
@@ -21,23 +20,31 @@ export interface OpenFile {
   close(): void;
 }
 
-/** Makes one file operation, with whatever timeouts and retries it is due. `isLook` is false for a read of data. */
-export type Attempt = <T>(operation: () => Promise<T>, isLook: boolean) => Promise<T>;
+/** Makes one file operation, with whatever timeouts and retries it is due. `bytes` is given for a read of data. */
+export type Attempt = <T>(operation: Operation<T>, bytes?: number) => Promise<T>;
 
 export async function openPatiently(absolute: string, attempt: Attempt, localDevice?: number): Promise<OpenFile> {
-  const descriptor = await attempt(() => open(absolute, FLAGS), true);
+  const descriptor = await attempt<number>((done) => fs.open(absolute, FLAGS, done));
   // A read that is still under way must not find that its descriptor has come to mean another file.
   let users = 1;
-  const release = (): void => void (--users === 0 && close(descriptor).catch(() => undefined));
-  const using = <T>(operation: () => Promise<T>): Promise<T> => {
-    if (users === 0) return Promise.reject(new StorageError('EBADF'));
+  const release = (): void => void (--users === 0 && fs.close(descriptor, () => undefined));
+  const hold = (): void => {
+    if (users === 0) throw new StorageError('EBADF');
     users++;
-    return operation().finally(release);
   };
+  const using = <T>(operation: Operation<T>, bytes?: number): Promise<T> =>
+    attempt<T>((done) => {
+      hold();
+      operation((error, value) => (release(), done(error, value)));
+    }, bytes);
   try {
-    const stats = await attempt(() => using(() => fstat(descriptor)), true);
-    const readPatiently = async (target: Buffer, offset: number): Promise<number> =>
-      (await attempt(() => using(() => read(descriptor, target, 0, target.length, offset)), false)).bytesRead;
+    const stats = await using<fs.Stats>((done) => fs.fstat(descriptor, done));
+    const readPatiently = (target: Buffer, offset: number): Promise<number> =>
+      using((done) => fs.read(descriptor, target, 0, target.length, offset, done), target.length);
+    const digest = async (pieces: Piece[]): Promise<Digest[] | undefined> => {
+      hold();
+      return inWorker<Digest[]>({ descriptor, pieces }, 'all').finally(release);
+    };
     return {
       stats,
       readAt(target, offset) {
@@ -49,7 +56,8 @@ export async function openPatiently(absolute: string, attempt: Attempt, localDev
           return readPatiently(target, offset);
         }
       },
-      digest: (pieces) => using(() => inWorker<Digest[]>({ descriptor, pieces }, 'all')),
+      // A worker reads with no timeout.
+      digest: stats.dev === localDevice ? digest : undefined,
       close: release,
     };
   } catch (error) {

@@ -10,10 +10,21 @@ const STALL_MS = 3000;
 /** Once one path has run out the timeout, each further one must not be allowed to as well. */
 const SHORT_WAIT_MS = 500;
 
+/** Starts a file operation, in the manner of `node:fs`. It costs less than a promise does. */
+export type Operation<T> = (done: (error: unknown, value: T) => void) => void;
+
+export const fromPromise =
+  <T>(operation: () => Promise<T>): Operation<T> =>
+  (done) =>
+    void operation().then(
+      (value) => done(null, value),
+      (error: unknown) => done(error, undefined as T),
+    );
+
 interface Call {
   path: string | undefined;
   waitedMs: number;
-  giveUp(): void;
+  reject(error: Error): void;
 }
 
 /** Gives up on file operations that go unanswered, and keeps new ones away from where they are stuck. */
@@ -36,16 +47,17 @@ export class Patience {
   }
 
   /** With a path, the operation is a look at it that may be cut short, or not made, while others are stuck. */
-  attend<T>(operation: () => Promise<T>, path?: string): Promise<T> {
+  attend<T>(operation: Operation<T>, path?: string): Promise<T> {
     if (path !== undefined && this.stuck.size > 0 && this.isStuckAt(path)) return Promise.reject(this.silence());
     this.timer ??= setInterval(() => this.tick(), TICK_MS).unref();
     return new Promise((resolve, reject) => {
-      const call: Call = { path, waitedMs: -TICK_MS, giveUp: () => reject(this.silence()) };
-      const answered = (): void => void (this.waiting.delete(call) || this.stuck.delete(call));
-      operation().then(
-        (value) => (answered(), resolve(value)),
-        (error: unknown) => (answered(), reject(asStorageError(error))),
-      );
+      const call: Call = { path, waitedMs: -TICK_MS, reject };
+      // Node answers later, or throws now.
+      operation((error, value) => {
+        if (!this.waiting.delete(call)) this.stuck.delete(call);
+        if (error) reject(asStorageError(error));
+        else resolve(value);
+      });
       this.waiting.add(call);
     });
   }
@@ -64,7 +76,7 @@ export class Patience {
       if (!isOver && !(isShort && call.path !== undefined && call.waitedMs >= SHORT_WAIT_MS)) continue;
       this.waiting.delete(call);
       this.stuck.add(call);
-      call.giveUp();
+      call.reject(this.silence());
     }
     const stalled = this.stuck.size > 0 || longest >= STALL_MS;
     if (stalled !== this.stalled) this.onStall?.((this.stalled = stalled));

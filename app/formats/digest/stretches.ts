@@ -1,4 +1,5 @@
 import { inWorker, WORKER_COUNT } from '../../workers';
+import { LEAD_BYTES } from '../read-buffer';
 import type { Source } from '../source';
 import { combineCrcs } from './crc';
 import type { FloatType } from './floats';
@@ -84,15 +85,16 @@ export async function digestStretches(source: Source, stretches: Stretch[]): Pro
     let buffer: SharedArrayBuffer | undefined;
     const fetch = async ({ offset, length }: Block): Promise<Buffer> => {
       buffer ??= spare.pop();
-      if (!buffer || buffer.byteLength < length) buffer = new SharedArrayBuffer(Math.max(length, BLOCK_BYTES));
-      const bytes = Buffer.from(buffer, 0, length);
+      if (!buffer || buffer.byteLength < LEAD_BYTES + length)
+        buffer = new SharedArrayBuffer(LEAD_BYTES + Math.max(length, BLOCK_BYTES));
+      const bytes = Buffer.from(buffer, LEAD_BYTES, length);
       await source.fill(bytes, offset);
       return bytes;
     };
     const digestFetched = async (block: Block, pieces: Piece[], fetched?: Buffer): Promise<Digest[]> => {
       const batch: Batch = {
         buffer: (fetched ?? (await fetch(block))).buffer,
-        pieces: pieces.map((one) => ({ ...one, start: one.start - block.offset })),
+        pieces: pieces.map((one) => ({ ...one, start: LEAD_BYTES + one.start - block.offset })),
       };
       return (isLarge && (await inWorker<Digest[]>(batch, 'all'))) || digestBatch(batch);
     };

@@ -2,11 +2,12 @@ import type { Contents } from '../finding';
 import { Machine } from '../pickle/machine';
 import { Op } from '../pickle/opcodes';
 import { readPickle, type WholePickle } from '../pickle/read';
-import { itemsOf, type Value } from '../pickle/values';
+import { isNode, itemsOf, type Value } from '../pickle/values';
 import { bufferSource } from '../source';
 import { classify, progressFields, progressFrom } from '../training/contents';
 import type { StorageReader } from '../training/scalars';
 import { storagesOf, type Storage } from '../training/tensors';
+import { isProgress, progressKeys } from '../training/vocabulary';
 
 export const LARGEST_PATTERN_BYTES = 2 ** 20;
 const MOST_PATTERNS = 32;
@@ -55,7 +56,10 @@ export class Pattern {
   private readonly mask: Int32Array;
   /** The words in which a matching pickle has differed. */
   private varying: number[] = [];
+  /** The word that ruled out the last pickle that did not match. */
+  private telling = 0;
   private readonly fields: Map<string, Value | Slot>;
+  private readonly keys: ReturnType<typeof progressKeys>;
 
   constructor(
     private readonly bytes: Buffer,
@@ -71,6 +75,7 @@ export class Pattern {
     const tracedFields = progressFields(traced.value);
     const fields = [...progressFields(pickle.value)];
     this.fields = new Map(fields.map(([key, value]) => [key, slots.get(tracedFields.get(key)) ?? value]));
+    this.keys = progressKeys((key) => this.fields.has(key));
 
     // A storage's size is no free number.
     const fixed = new Set<Value | undefined>(traced.references.flatMap(itemsOf));
@@ -87,6 +92,7 @@ export class Pattern {
     const others = new Int32Array(bytes.buffer, bytes.byteOffset, words.length);
     const differs = (at: number): boolean =>
       (((words[at] as number) ^ (others[at] as number)) & (mask[at] as number)) !== 0;
+    if (differs(this.telling)) return false;
     // Our copy takes on the numbers that have varied before, and then one native comparison usually settles it.
     for (const at of this.varying) if (!differs(at)) words[at] = others[at] as number;
     if (this.bytes.compare(bytes, 0, pickle.end, 0, pickle.end) === 0) return true;
@@ -94,7 +100,10 @@ export class Pattern {
     const varying = [...this.varying];
     for (let at = 0; at < words.length; at++) {
       if (words[at] === others[at]) continue;
-      if (differs(at)) return false;
+      if (differs(at)) {
+        this.telling = at;
+        return false;
+      }
       varying.push(at);
     }
     if (this.bytes.compare(bytes, 4 * words.length, pickle.end, 4 * words.length, pickle.end) !== 0) return false;
@@ -104,14 +113,25 @@ export class Pattern {
 
   /** What a matching pickle holds, with its own step, epoch and loss. */
   async contentsOf(bytes: Buffer, readStorage: StorageReader): Promise<Contents> {
-    if (this.fields.size === 0) return { ...this.kind };
-    const valueOf = (field: Value | Slot): Value =>
-      typeof field === 'object' && field !== null && 'op' in field
-        ? (NUMBERS[field.op]?.(bytes, field.start) ?? null)
-        : field;
-    const fields = new Map([...this.fields].map(([key, field]) => [key, valueOf(field)]));
+    const fields = new Map([...this.fields].map(([key, field]) => [key, valueOf(field, bytes)]));
     return { ...this.kind, ...(await progressFrom(fields, readStorage)) };
   }
+
+  /** The same, unless one of those is an object, such as a tensor that would have to be read. */
+  plainContentsOf(bytes: Buffer): Contents | undefined {
+    const contents: Contents = { state: this.kind.state, tensors: this.kind.tensors };
+    for (const { figure, key } of this.keys) {
+      const value = figure in contents ? null : valueOf(this.fields.get(key) ?? null, bytes);
+      if (isNode(value)) return undefined;
+      if (typeof value === 'number' && isProgress(figure, value)) contents[figure] = value;
+    }
+    return contents;
+  }
+}
+
+function valueOf(field: Value | Slot, bytes: Buffer): Value {
+  const isSlot = typeof field === 'object' && field !== null && 'op' in field;
+  return isSlot ? (NUMBERS[field.op]?.(bytes, field.start) ?? null) : field;
 }
 
 /** The most recently used first. */
@@ -120,8 +140,9 @@ let learning: Promise<unknown> = Promise.resolve();
 
 export function findPattern(bytes: Buffer): Pattern | undefined {
   const index = bytes.byteOffset % 4 === 0 ? patterns.findIndex((pattern) => pattern.matches(bytes)) : -1;
-  if (index > 0) patterns.unshift(...patterns.splice(index, 1));
-  return index < 0 ? undefined : patterns[0];
+  const found = index < 0 ? undefined : patterns[index];
+  if (found) patterns.copyWithin(1, 0, index)[0] = found;
+  return found;
 }
 
 /** Nothing if the bytes are no whole pickle. One at a time, since the files that come together are alike. */

@@ -16,20 +16,27 @@ export const isProgressKey = (key: string): boolean => ALL_PROGRESS_KEYS.has(key
 
 export type Progress = Pick<Contents, keyof typeof PROGRESS_KEYS>;
 
+const FIGURES = ['step', 'epoch', 'loss'] as const;
+
+/** Finished runs mark themselves with an epoch of -1. */
+export function isProgress(figure: keyof Progress, value: number | undefined): value is number {
+  return value !== undefined && Number.isFinite(value) && (figure === 'loss' || value >= 0);
+}
+
+/** The keys to try, each with its figure. Of a figure's keys, the first that holds a fit value counts. */
+export function progressKeys(has: (key: string) => boolean): { figure: keyof Progress; key: string }[] {
+  return FIGURES.flatMap((figure) => PROGRESS_KEYS[figure].filter(has).map((key) => ({ figure, key })));
+}
+
 /** Collects the step, epoch and loss, given a way to look up a number by its key. */
 export async function findProgress(
   has: (key: string) => boolean,
   read: (key: string) => Promise<number | undefined> | number | undefined,
 ): Promise<Progress> {
   const progress: Progress = {};
-  for (const figure of ['step', 'epoch', 'loss'] as const) {
-    for (const key of PROGRESS_KEYS[figure].filter(has)) {
-      const value = await read(key);
-      // Finished runs mark themselves with an epoch of -1.
-      if (value === undefined || !Number.isFinite(value) || (figure !== 'loss' && value < 0)) continue;
-      progress[figure] = value;
-      break;
-    }
+  for (const { figure, key } of progressKeys(has)) {
+    const value = figure in progress ? undefined : await read(key);
+    if (isProgress(figure, value)) progress[figure] = value;
   }
   return progress;
 }

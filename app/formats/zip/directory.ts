@@ -48,7 +48,7 @@ export type DirectoryReading =
   | { outcome: 'invalid'; reason: string }
   | { outcome: 'over-limit'; finding: Unreadable };
 
-interface EndRecord {
+export interface EndRecord {
   count: number;
   offset: number;
   length: number;
@@ -87,17 +87,30 @@ export function labelOf(record: Pick<ZipRecord, 'name'>): string {
   return excerpt(Buffer.from(record.name.slice(record.name.indexOf('/') + 1), 'latin1').toString());
 }
 
+export async function findEnd(source: Source): Promise<EndRecord | undefined> {
+  const tail = await readTail(source, END_RECORDS_BYTES);
+  return parseEnd(closesBare(tail) ? tail : await readTail(source, END_RECORDS_BYTES + LONGEST_COMMENT), source.size);
+}
+
+/** With no comment after the end record. */
+function closesBare(tail: Buffer): boolean {
+  return tail.length >= END_BYTES && tail.readUInt32LE(tail.length - END_BYTES) === END_SIGNATURE.readUInt32LE(0);
+}
+
+/** From a file's last `END_RECORDS_BYTES`. Nothing if the zip has a comment, or anything after it. */
+export function parseBareEnd(tail: Buffer, size: number): EndRecord | undefined {
+  return closesBare(tail) ? parseEnd(tail, size) : undefined;
+}
+
 /**
  * An end record near the tail proves nothing: it may close a zip that a tensor holds. It counts only if the
  * directory it describes, with offsets from byte 0 of the file, ends exactly where it begins.
  */
-export async function findEnd(source: Source): Promise<EndRecord | undefined> {
-  let tail = await readTail(source, END_RECORDS_BYTES);
-  if (tail.indexOf(END_SIGNATURE, -END_BYTES) !== tail.length - END_BYTES)
-    tail = await readTail(source, END_RECORDS_BYTES + LONGEST_COMMENT);
+function parseEnd(tail: Buffer, size: number): EndRecord | undefined {
   if (tail.length < END_BYTES) return undefined;
-  const tailOffset = source.size - tail.length;
-  const at = tail.lastIndexOf(END_SIGNATURE, tail.length - END_BYTES);
+  const tailOffset = size - tail.length;
+  const last = tail.length - END_BYTES;
+  const at = closesBare(tail) ? last : tail.lastIndexOf(END_SIGNATURE, last);
   if (at < 0) return undefined;
 
   // 10: records in all; 12: directory length; 16: directory offset; 20: comment length
@@ -105,7 +118,7 @@ export async function findEnd(source: Source): Promise<EndRecord | undefined> {
   const length = tail.readUInt32LE(at + 12);
   const offset = tail.readUInt32LE(at + 16);
   const archiveEnd = tailOffset + at + END_BYTES + tail.readUInt16LE(at + 20);
-  if (archiveEnd > source.size) return undefined;
+  if (archiveEnd > size) return undefined;
 
   const at64 = at - LOCATOR_BYTES - END64_BYTES;
   if (at64 < 0 || tail.readUInt32LE(at - LOCATOR_BYTES) !== LOCATOR_SIGNATURE) {
@@ -130,27 +143,32 @@ export async function findEnd(source: Source): Promise<EndRecord | undefined> {
 function parseEntries(bytes: Buffer, count: number): ZipRecord[] {
   const records: ZipRecord[] = [];
   for (let at = 0; records.length < count;) {
-    if (at + ENTRY_BYTES > bytes.length || bytes.readUInt32LE(at) !== ENTRY_SIGNATURE) break;
-    // 28, 30, 32: lengths of the name, the extra fields and the comment
-    const nameEnd = at + ENTRY_BYTES + bytes.readUInt16LE(at + 28);
-    const extraEnd = nameEnd + bytes.readUInt16LE(at + 30);
-    const next = extraEnd + bytes.readUInt16LE(at + 32);
-    if (next > bytes.length) break;
-    const record: ZipRecord = {
-      name: bytes.toString('latin1', at + ENTRY_BYTES, nameEnd),
-      method: bytes.readUInt16LE(at + 10),
-      crc: bytes.readUInt32LE(at + 16),
-      compressedSize: bytes.readUInt32LE(at + 20),
-      size: bytes.readUInt32LE(at + 24),
-      headerOffset: bytes.readUInt32LE(at + 42),
-    };
-    if (extraEnd > nameEnd && !applyZip64(record, bytes.subarray(nameEnd, extraEnd))) break;
-    records.push(record);
+    const entry = parseEntry(bytes, at);
     // The last entry must close the directory, or the count is wrong.
-    if (records.length === count && next !== bytes.length) records.pop();
-    at = next;
+    if (!entry || (records.length === count - 1 && entry.next !== bytes.length)) break;
+    records.push(entry.record);
+    at = entry.next;
   }
   return records;
+}
+
+/** One entry of a directory, and where the next starts. Nothing if it is damaged. */
+export function parseEntry(bytes: Buffer, at: number): { record: ZipRecord; next: number } | undefined {
+  if (at + ENTRY_BYTES > bytes.length || bytes.readUInt32LE(at) !== ENTRY_SIGNATURE) return undefined;
+  // 28, 30, 32: lengths of the name, the extra fields and the comment
+  const nameEnd = at + ENTRY_BYTES + bytes.readUInt16LE(at + 28);
+  const extraEnd = nameEnd + bytes.readUInt16LE(at + 30);
+  const next = extraEnd + bytes.readUInt16LE(at + 32);
+  if (next > bytes.length) return undefined;
+  const record: ZipRecord = {
+    name: bytes.toString('latin1', at + ENTRY_BYTES, nameEnd),
+    method: bytes.readUInt16LE(at + 10),
+    crc: bytes.readUInt32LE(at + 16),
+    compressedSize: bytes.readUInt32LE(at + 20),
+    size: bytes.readUInt32LE(at + 24),
+    headerOffset: bytes.readUInt32LE(at + 42),
+  };
+  return extraEnd === nameEnd || applyZip64(record, bytes.subarray(nameEnd, extraEnd)) ? { record, next } : undefined;
 }
 
 /** The zip64 field holds, in a fixed order, just those values that did not fit in 32 bits. */

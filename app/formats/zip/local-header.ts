@@ -2,7 +2,8 @@ import type { Source } from '../source';
 
 export const LOCAL_SIGNATURE = Buffer.from('PK\x03\x04', 'latin1');
 export const LOCAL_HEADER_BYTES = 30;
-const USUAL_NAME_AND_EXTRA = 512;
+/** With its name and its extra field. */
+export const USUAL_HEADER_BYTES = LOCAL_HEADER_BYTES + 512;
 
 export interface LocalHeader {
   /** One character per byte, as in `ZipRecord`. */
@@ -14,7 +15,7 @@ export interface LocalHeader {
 
 /** Torch leaves the CRC and sizes here at 0, so only the directory can say how long a record is. */
 export async function readLocalHeader(source: Pick<Source, 'read'>, offset: number): Promise<LocalHeader | undefined> {
-  const bytes = await source.read(offset, LOCAL_HEADER_BYTES + USUAL_NAME_AND_EXTRA);
+  const bytes = await source.read(offset, USUAL_HEADER_BYTES);
   const length = lengthOfHeader(bytes);
   return parseLocalHeader(length > bytes.length ? await source.read(offset, length) : bytes, offset);
 }
