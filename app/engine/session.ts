@@ -10,7 +10,7 @@ import type {
   Update,
   WatchMode,
 } from '../api';
-import { isDefined } from '../collections';
+import { allOf, isDefined } from '../collections';
 import { CANCELLED, Failure, messageOf } from '../failure';
 import { inspectSource } from '../formats/anatomy/inspect';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../inspection';
@@ -196,8 +196,8 @@ export class Session implements Handlers<FolderMethod> {
       check: this.depth,
       space: await this.disk.space(),
       runs: reports.map(({ run }) => run).filter(isDefined),
-      items: reports.flatMap(({ path, items }) => sortedByPath(items, path)),
-      fixes: reports.flatMap(({ fixes }) => fixes),
+      items: allOf(reports, ({ path, items }) => sortedByPath(items, path)),
+      fixes: allOf(reports, ({ fixes }) => fixes),
     };
   }
 

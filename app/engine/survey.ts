@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
 import pLimit from 'p-limit';
-import { groupBy } from '../collections';
+import { allOf, groupBy } from '../collections';
 import { Failure } from '../failure';
 import { recogniseFolders } from '../layouts';
 import type { Artifact } from '../layouts/artifact';
@@ -263,5 +263,5 @@ export class Survey {
 }
 
 function artifactsOf(units: Map<string, Unit>): Artifact[] {
-  return [...units.values()].flatMap(({ artifacts }) => artifacts);
+  return allOf(units.values(), ({ artifacts }) => artifacts);
 }

@@ -1,6 +1,6 @@
 import { ROOT } from '../text/paths';
 import { tensorReader } from './assembly';
-import { namesOf, subfoldersOf, type Layout, type Writer } from './layout';
+import type { Layout, Writer } from './layout';
 import { inspectModel, inspectSubfolders, isModelFile } from './model-folder';
 import { hasCounter } from './steps';
 
@@ -23,9 +23,8 @@ export const accelerate: Layout = {
   barsTrash: (name) => AUTOMATIC_NAME.test(name),
   folder: {
     recognises(shape) {
-      const files = namesOf(shape, 'file');
-      if (subfoldersOf(shape).some((name) => hasCounter(name) && !/^(optimizer|pytorch_model)/.test(name)))
-        return false;
+      const { files } = shape;
+      if (shape.subfolders.some((name) => hasCounter(name) && !/^(optimizer|pytorch_model)/.test(name))) return false;
       const isNamed = /^checkpoint[-_]\d+$/.test(shape.name);
       return files.some((name) => RANDOM_STATES.test(name) || (isNamed && OPTIMIZER.test(name)));
     },

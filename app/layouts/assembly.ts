@@ -3,7 +3,7 @@ import { checkpointReader, type Reader } from '../formats/reader';
 import type { Warning } from '../report';
 import type { EntryKind, Stamp } from '../storage/stamp';
 import { baseName, childPath, compareNames, parentPath, ROOT } from '../text/paths';
-import type { Leftover, Shape, Writer } from './layout';
+import { toShape, type Leftover, type Shape, type Writer } from './layout';
 import { claimOf } from './names';
 import type { Tree } from './tree';
 
@@ -52,7 +52,7 @@ export class Assembly {
     for (const [path, { content }] of this.tree.entries) {
       if (parentPath(path) === folder) entries.set(baseName(path), content.kind);
     }
-    return { name: folder === ROOT ? this.name : baseName(folder), entries };
+    return toShape(folder === ROOT ? this.name : baseName(folder), entries);
   }
 
   /** The paths in `folder` whose names match. */

@@ -5,7 +5,7 @@ import { baseName, childPath, parentPath, ROOT } from '../text/paths';
 import { tensorReader, type Assembly } from './assembly';
 import { MOST_RANKS } from './distributed-checkpoint';
 import { describeAbsentRanks } from './folder-verdict';
-import { namesOf, type Layout, type PointerDialect, type Shape, type Writer } from './layout';
+import type { Layout, PointerDialect, Shape, Writer } from './layout';
 
 /** The groups are the precision's prefix, the data-parallel rank, the model-parallel rank and the kind. */
 const STATES = /^(bf16_)?(?:zero_pp_rank_(\d+)_)?mp_rank_(\d+)_(model|optim)_states\.pt$/;
@@ -43,7 +43,7 @@ const worldReader = torchReader('deepspeed', (state): World => {
 });
 
 export function isDeepSpeedFolder(shape: Shape): boolean {
-  return namesOf(shape, 'file').some((name) => STATES.test(name) || (LAYER.test(name) && TAG.test(shape.name)));
+  return shape.files.some((name) => STATES.test(name) || (LAYER.test(name) && TAG.test(shape.name)));
 }
 
 /** Checks the tag in `folder`. Names alone cannot show that the last rank is absent; the files say how many there were. */

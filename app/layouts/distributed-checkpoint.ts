@@ -6,7 +6,7 @@ import { baseName, childPath, ROOT } from '../text/paths';
 import { formatDuration } from '../text/wording';
 import type { Assembly } from './assembly';
 import { describeAbsentRanks } from './folder-verdict';
-import { namesOf, subfoldersOf, type Layout, type Shape, type Writer } from './layout';
+import type { Layout, Shape, Writer } from './layout';
 import { hasCheckpointStem } from './names';
 import { hasCounter } from './steps';
 
@@ -27,8 +27,8 @@ const WRITER: Writer = {
 
 /** Other tools have a `.metadata` too, and name files by their hashes. */
 export function isDistributedCheckpoint(shape: Shape): boolean {
-  const files = namesOf(shape, 'file');
-  if (subfoldersOf(shape).some(hasCounter)) return false;
+  const { files } = shape;
+  if (shape.subfolders.some(hasCounter)) return false;
   if (files.some((name) => SHARD.test(name))) return true;
   const [metadata, shards] = [METADATA, KEYED_SHARD].map((pattern) => files.filter((name) => pattern.test(name)));
   if (metadata?.length && shards?.length) return true;

@@ -6,16 +6,7 @@ import { bakRotation } from './bak-rotation';
 import { deepSpeed } from './deepspeed';
 import { distributedCheckpoint } from './distributed-checkpoint';
 import { latestPointer } from './latest-pointer';
-import {
-  subfoldersOf,
-  type FolderLayout,
-  type Layout,
-  type Leftover,
-  type PointerDialect,
-  type Shape,
-  type StoreLayout,
-  type Writer,
-} from './layout';
+import type { FolderLayout, Layout, Leftover, PointerDialect, Shape, StoreLayout, Writer } from './layout';
 import { lightning } from './lightning';
 import { megatron } from './megatron';
 import { modelFolder } from './model-folder';
@@ -120,7 +111,7 @@ export function recogniseFolders<Key>(shapes: Map<Key, Shape>): Map<Key, FolderL
   const seriesOf = ({ name }: Shape): string => progressInName(name).series;
   // A folder that holds numbered checkpoints is a run, whatever else it holds.
   const candidates = [...shapes].filter(
-    ([, shape]) => !subfoldersOf(shape).some((name) => /^(tmp-)?checkpoint[-_]\d+$/.test(name)),
+    ([, shape]) => !shape.subfolders.some((name) => /^(tmp-)?checkpoint[-_]\d+$/.test(name)),
   );
   const own = new Map(
     candidates.map(([key, shape]) => [key, FOLDER_LAYOUTS.find((layout) => layout.recognises(shape))]),

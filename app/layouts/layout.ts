@@ -47,6 +47,9 @@ export interface Shape {
   name: string;
   /** With links resolved. */
   entries: ReadonlyMap<string, EntryKind>;
+  files: readonly string[];
+  /** Those that are not hidden. */
+  subfolders: readonly string[];
   /** The names beside it. Absent for the folder that the user opened. */
   siblings?: ReadonlySet<string>;
 }
@@ -90,13 +93,13 @@ export interface Layout {
   barsTrash?(name: string): boolean;
 }
 
-export function namesOf({ entries }: Pick<Shape, 'entries'>, kind: EntryKind): string[] {
+export function namesOf(entries: Shape['entries'], kind: EntryKind): string[] {
   const names: string[] = [];
   entries.forEach((found, name) => found === kind && names.push(name));
   return names;
 }
 
-/** The subfolders that are not hidden. */
-export function subfoldersOf(shape: Shape): string[] {
-  return namesOf(shape, 'folder').filter((name) => !name.startsWith('.'));
+export function toShape(name: string, entries: Shape['entries'], siblings?: Shape['siblings']): Shape {
+  const subfolders = namesOf(entries, 'folder').filter((one) => !one.startsWith('.'));
+  return { name, entries, files: namesOf(entries, 'file'), subfolders, siblings };
 }

@@ -5,7 +5,7 @@ import { childPath, parentPath, ROOT } from '../text/paths';
 import { shellQuote } from '../text/printable';
 import { tensorReader, type Assembly } from './assembly';
 import { inspectDistributed, isDistributedCheckpoint, MOST_RANKS } from './distributed-checkpoint';
-import { subfoldersOf, type Layout, type PointerDialect, type Shape, type Writer } from './layout';
+import type { Layout, PointerDialect, Shape, Writer } from './layout';
 
 const TRACKER = 'latest_checkpointed_iteration.txt';
 const ITERATION = /^iter_(\d{7,})$/;
@@ -34,7 +34,7 @@ const parallelSizes = torchReader('megatron', (state) => {
   return { tensor: sizeOf('tensor_model_parallel_size'), pipeline: sizeOf('pipeline_model_parallel_size') };
 });
 
-const hasRankFolders = (shape: Shape): boolean => subfoldersOf(shape).some((name) => RANK.test(name));
+const hasRankFolders = (shape: Shape): boolean => shape.subfolders.some((name) => RANK.test(name));
 
 /** The `torch_dist` format: a distributed checkpoint, and then `metadata.json`. */
 export async function inspectTorchDist(assembly: Assembly, folder: string): Promise<void> {

@@ -6,7 +6,7 @@ import { verdictOf } from './artifact';
 import { tensorReader, type Assembly } from './assembly';
 import { inspectDeepSpeed, isDeepSpeedFolder } from './deepspeed';
 import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';
-import { namesOf, subfoldersOf, type Layout, type Writer } from './layout';
+import type { Layout, Writer } from './layout';
 import { claimOf } from './names';
 
 const STEM = String.raw`(model|pytorch_model|adapter_model|diffusion_pytorch_model|pytorch_model_fsdp|pytorch_lora_weights)(_\d+)?`;
@@ -63,14 +63,14 @@ async function inspectIndex(assembly: Assembly, folder: string, index: string): 
 /** Checks the subfolders in which DeepSpeed, FSDP or a pipeline of several models saves. Returns those that hold state. */
 export async function inspectSubfolders(assembly: Assembly): Promise<string[]> {
   const found: string[] = [];
-  for (const folder of subfoldersOf(assembly.shapeOf(ROOT))) {
+  for (const folder of assembly.shapeOf(ROOT).subfolders) {
     const shape = assembly.shapeOf(folder);
     const isEmpty = shape.entries.size === 0;
     if (isDeepSpeedFolder(shape) || (isEmpty && /^global_step\d+$/.test(folder)))
       await inspectDeepSpeed(assembly, folder);
     else if (isDistributedCheckpoint(shape) || (isEmpty && /^(optimizer|pytorch_model_fsdp)_\d+$/.test(folder))) {
       await inspectDistributed(assembly, folder);
-    } else if (!namesOf(shape, 'file').some(isModelFile) || !(await inspectModel(assembly, folder))) continue;
+    } else if (!shape.files.some(isModelFile) || !(await inspectModel(assembly, folder))) continue;
     found.push(folder);
   }
   return found;
@@ -88,11 +88,11 @@ export const modelFolder: Layout = {
   },
   folder: {
     recognises(shape) {
-      const files = namesOf(shape, 'file');
+      const { files } = shape;
       const isSharded = files.some((name) => INDEX.test(name));
       const isForeign = (name: string): boolean =>
         /\.bak$/.test(name) || (claimOf(name) !== 'none' && !isModelFile(name) && name !== 'training_args.bin');
-      if (subfoldersOf(shape).length > 0 || files.some(isForeign)) return false;
+      if (shape.subfolders.length > 0 || files.some(isForeign)) return false;
       // A lone file needs no verdict on its folder, unless the folder is one of a run's checkpoints.
       const isSettled = shape.siblings !== undefined && !files.some((name) => /\.te?mp\b/.test(name));
       return isSharded || (isSettled && files.some((name) => CONFIG.test(name)) && files.some(isModelFile));

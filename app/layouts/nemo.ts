@@ -2,7 +2,7 @@ import { torn } from '../formats/finding';
 import { anyJson } from '../formats/json-file';
 import { ROOT } from '../text/paths';
 import { isDistributedCheckpoint } from './distributed-checkpoint';
-import { subfoldersOf, type Layout, type Writer } from './layout';
+import type { Layout, Writer } from './layout';
 import { inspectTorchDist } from './megatron';
 
 const WRITER: Writer = {
@@ -21,7 +21,7 @@ export const nemo: Layout = {
     recognises(shape) {
       const isNamed = /step=\d|-last$/.test(shape.name);
       if (shape.siblings?.has(markerOf(shape.name))) return isNamed || isDistributedCheckpoint(shape);
-      const subfolders = subfoldersOf(shape);
+      const { subfolders } = shape;
       const ownOnly = subfolders.every((name) => name === 'weights' || name === 'context');
       return ownOnly && subfolders.includes('weights') && (isNamed || subfolders.includes('context'));
     },

@@ -6,7 +6,7 @@ import { readUint64 } from '../formats/source';
 import { baseName, leadsDownwards, ROOT } from '../text/paths';
 import { formatBytes } from '../text/wording';
 import type { Assembly } from './assembly';
-import { subfoldersOf, type Layout, type Writer } from './layout';
+import type { Layout, Writer } from './layout';
 
 const TEMP = /^(.+)\.orbax-checkpoint-tmp(-\d+)?$/;
 const METADATA = '_CHECKPOINT_METADATA';
@@ -56,13 +56,13 @@ export const orbax: Layout = {
   folder: {
     recognises: (shape) =>
       shape.entries.has(METADATA) ||
-      (/^\d+$/.test(shape.name) && subfoldersOf(shape).some((name) => (TEMP.exec(name)?.[1] ?? name) === 'default')),
+      (/^\d+$/.test(shape.name) && shape.subfolders.some((name) => (TEMP.exec(name)?.[1] ?? name) === 'default')),
     async inspect(assembly) {
       assembly.writer = WRITER;
       assembly.contents = { state: 'unclear', step: /^\d+$/.test(assembly.name) ? Number(assembly.name) : undefined };
       // A step that has its name is restored without this file.
       const metadata = await assembly.check(METADATA, metadataReader, assembly.leftover !== undefined);
-      const items = subfoldersOf(assembly.shapeOf(ROOT));
+      const items = assembly.shapeOf(ROOT).subfolders;
       if (items.some((name) => TEMP.test(name)) || (assembly.leftover?.kind === 'temp' && !metadata?.committed)) {
         assembly.faults.push(torn('It was never committed.'));
         return;

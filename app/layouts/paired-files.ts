@@ -48,12 +48,18 @@ const saveKey = memoized((name): string => {
  * are one save. So are files with no step, if some are plainly parts (`model.pt`, `optimizer.pt`).
  */
 export function groupIntoSaves(names: Iterable<string>): string[][] {
-  return [...groupBy(names, saveKey)].flatMap(([key, group]) => {
-    const together = /^\d/.test(key)
-      ? new Set(group.map(stemOf)).size > 1
-      : group.some(isPartName) || new Set(group.map(networkOf).filter(Boolean)).size > 1;
-    return together ? [group] : group.map((name) => [name]);
+  const saves: string[][] = [];
+  groupBy(names, saveKey).forEach((group, key) => {
+    if (group.length === 1 || isOneSave(group, key)) saves.push(group);
+    else for (const name of group) saves.push([name]);
   });
+  return saves;
+}
+
+function isOneSave(names: string[], key: string): boolean {
+  return /^\d/.test(key)
+    ? new Set(names.map(stemOf)).size > 1
+    : names.some(isPartName) || new Set(names.map(networkOf).filter(Boolean)).size > 1;
 }
 
 /** The name that `earlier` would have had in the save that holds `partner`, going by `earlierPartner`. */

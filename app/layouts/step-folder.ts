@@ -1,6 +1,6 @@
 import { torn } from '../formats/finding';
 import { tensorReader } from './assembly';
-import { namesOf, subfoldersOf, type Layout, type Writer } from './layout';
+import type { Layout, Writer } from './layout';
 import { claimOf, isBestName, isSideName, meansLatest } from './names';
 import { hasCounter } from './steps';
 
@@ -14,8 +14,8 @@ const isPart = (name: string): boolean => claimOf(name) !== 'none' && !isSideNam
 export const stepFolder: Layout = {
   folder: {
     recognises(shape) {
-      if (!shape.siblings || !STEP.test(shape.name) || subfoldersOf(shape).length > 0) return false;
-      const files = namesOf(shape, 'file');
+      if (!shape.siblings || !STEP.test(shape.name) || shape.subfolders.length > 0) return false;
+      const { files } = shape;
       // These show a run in a numbered folder, not one save.
       const showsRun = (name: string): boolean =>
         /\.bak$/.test(name) || (isPart(name) && (hasCounter(name) || meansLatest(name) || isBestName(name)));

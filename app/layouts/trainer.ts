@@ -6,7 +6,7 @@ import { torchReader } from '../formats/torch/object';
 import { ROOT } from '../text/paths';
 import { shellQuote } from '../text/printable';
 import { tensorReader, type Assembly } from './assembly';
-import { namesOf, subfoldersOf, type Layout, type Writer } from './layout';
+import type { Layout, Writer } from './layout';
 import { CONFIG, inspectModel, inspectSubfolders, isModelFile } from './model-folder';
 
 const CHECKPOINT = /^checkpoint-\d+$/;
@@ -80,9 +80,9 @@ export const trainer: Layout = {
   folder: {
     ownNames: CHECKPOINT,
     recognises(shape) {
-      const files = namesOf(shape, 'file');
+      const { files } = shape;
       if (CHECKPOINT.test(shape.name)) return files.includes(STATE) || files.includes(ARGUMENTS);
-      const ownFoldersOnly = subfoldersOf(shape).every((name) =>
+      const ownFoldersOnly = shape.subfolders.every((name) =>
         /^(global_step|optimizer_|pytorch_model_fsdp_)\d+$/.test(name),
       );
       return files.includes(STATE) && files.some(isModelFile) && ownFoldersOnly;

@@ -3,6 +3,7 @@ import { Failure } from '../failure';
 import { parseJson } from '../formats/json';
 import { LIMITS } from '../formats/limits';
 import { barsTrash, recogniseFolders } from '../layouts';
+import { toShape } from '../layouts/layout';
 import { isSkippedFolder, TRASH_FOLDER } from '../layouts/names';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
@@ -43,7 +44,7 @@ export async function chooseHolder(disk: Disk, folder: string): Promise<string> 
   let holder = folder;
   for (let level = 0; level < MOST_LEVELS_UP; level++) {
     const { entries } = await disk.list(holder);
-    const shape = { name: baseName(disk.location(holder)), entries };
+    const shape = toShape(baseName(disk.location(holder)), entries);
     if (!barsTrash(entries.keys()) && recogniseFolders(new Map([[holder, shape]])).size === 0) break;
     holder = posix.join(holder, '..');
   }

@@ -112,7 +112,9 @@ export class Disk {
       (await this.look<Dirent[]>(path, (absolute, done) => fs.readdir(absolute, { withFileTypes: true }, done)));
     if (stats.dev === this.localDevice) this.localFolders.add(path);
     else this.localFolders.delete(path);
-    return { path, stamp: stampOf(stats), entries: new Map(entries.map((entry) => [entry.name, kindOf(entry)])) };
+    const kinds = new Map<string, EntryKind>();
+    for (const entry of entries) kinds.set(entry.name, kindOf(entry));
+    return { path, stamp: stampOf(stats), entries: kinds };
   }
 
   /** Of the entry itself, even if it is a link. Nothing if it is absent. */
@@ -156,7 +158,8 @@ export class Disk {
 
   /** The absolute path with `/`, for patterns and for showing. */
   location(path: string): string {
-    return this.absolute(path).replaceAll(nodePath.sep, '/');
+    const absolute = this.absolute(path);
+    return nodePath.sep === '/' ? absolute : absolute.replaceAll(nodePath.sep, '/');
   }
 
   /** Lends an open file to `use`, with its stamp as of the opening: NFS refreshes attributes only then. */

@@ -2,6 +2,8 @@ const BYTE_UNITS = ['kB', 'MB', 'GB', 'TB', 'PB'];
 
 export function formatNumber(value: number): string {
   if (Math.abs(value) < 1000) return String(value);
+  if (Number.isInteger(value) && value > 0 && value < 1e6)
+    return `${Math.floor(value / 1000)},${String(1000 + (value % 1000)).slice(1)}`;
   return String(value).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 
@@ -46,5 +48,7 @@ export function excerpt(text: string, most = 80): string {
 }
 
 export function sentences(...parts: (string | false | undefined)[]): string {
-  return parts.filter(Boolean).join(' ');
+  let text = '';
+  for (const part of parts) if (part) text = text ? `${text} ${part}` : part;
+  return text;
 }

@@ -48,7 +48,8 @@ const NUMBERED_SHARD = /-(\d+)-of-(\d{1,5})(?=\.\w+$)/;
 
 /** `model-00002-of-00003.safetensors` says how many it is one of. They count from 1, unless one is numbered 0. */
 export function findAbsentShards(saves: Save[]): [Save, string][] {
-  return saves.flatMap((save) => {
+  const sharded = saves.filter(({ slots }) => slots.some(({ name }) => name.includes('-of-')));
+  return sharded.flatMap((save) => {
     const shards = save.slots.map(({ name }) => name).filter((name) => NUMBERED_SHARD.test(name));
     const sets = groupBy(shards, (name) => name.replace(NUMBERED_SHARD, '-#-of-$2'));
     return [...sets.values()].flatMap((names) => {

@@ -78,7 +78,7 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
     state === 'full' ? 'with optimizer state' : state === 'weights' ? 'weights only' : undefined,
   ].filter(Boolean);
   const passed = finding.depth === 'deep' && finding.checksums ? 'Every checksum matches' : 'Whole';
-  const broken = mainsOf(save).filter((partner) => !isWhole(partner));
+  const broken = save.slots.length > 1 ? mainsOf(save).filter((partner) => !isWhole(partner)) : [];
   return sentences(
     `${passed}${holds.length > 0 ? `: ${holds.join(', ')}` : ''}.`,
     broken.length > 0 && `It cannot be used without ${listOf(broken.map(({ name }) => name))}.`,

@@ -1,4 +1,4 @@
-import { groupBy, isDefined } from '../collections';
+import { groupBy } from '../collections';
 import type { Contents, Finding } from '../formats/finding';
 import { modifiedOf, type Artifact, type Checkpoint } from '../layouts/artifact';
 import { groupIntoSaves } from '../layouts/paired-files';
@@ -29,7 +29,7 @@ export interface Slot {
   name: string;
   /** Absent where a temp file is all there has ever been. */
   main?: Entry;
-  leftovers: Entry[];
+  leftovers: readonly Entry[];
 }
 
 /** The files that a job writes, and loads, together. */
@@ -38,6 +38,8 @@ export interface Save {
   /** When a write that may still be going on last touched it. */
   activeAt?: number;
 }
+
+const NO_ENTRIES: readonly Entry[] = [];
 
 export function isRecent(modified: number | undefined, clock: Clock): boolean {
   return modified !== undefined && clock.now - modified < clock.quietMs && !clock.still?.has(modified);
@@ -62,18 +64,20 @@ export function awaitsCommit(entry: Entry | undefined): boolean {
   return entry?.checkpoint?.folder?.commit !== undefined && isBad(entry.status);
 }
 
-export function entriesOfSlot({ main, leftovers }: Slot): Entry[] {
+export function entriesOfSlot({ main, leftovers }: Slot): readonly Entry[] {
   if (!main) return leftovers;
   return leftovers.length === 0 ? [main] : [main, ...leftovers];
 }
 
-export function entriesOfSave(save: Save): Entry[] {
-  const [only] = save.slots;
+export function entriesOfSave(save: Save): readonly Entry[] {
+  const only = save.slots[0];
   return only && save.slots.length === 1 ? entriesOfSlot(only) : save.slots.flatMap(entriesOfSlot);
 }
 
 export function mainsOf(save: Save): Entry[] {
-  return save.slots.map(({ main }) => main).filter(isDefined);
+  const mains: Entry[] = [];
+  for (const { main } of save.slots) if (main) mains.push(main);
+  return mains;
 }
 
 function contentsOf(finding: Finding): Contents {
@@ -90,7 +94,8 @@ function toEntry(checkpoint: Checkpoint): Entry {
 }
 
 function missingEntry(name: string): Entry {
-  return { name, status: 'missing', position: { named: progressInName(name), contents: {}, modified: undefined } };
+  const position = { named: progressInName(name), contents: {}, modified: undefined };
+  return { name, checkpoint: undefined, position, status: 'missing' };
 }
 
 /** Sorts a folder's checkpoints into saves, and gives each its status. */
@@ -98,40 +103,41 @@ export function collectSaves(artifacts: Artifact[], clock: Clock): Save[] {
   const entries = artifacts.filter((artifact) => artifact.kind === 'checkpoint').map(toEntry);
   const bySlot = groupBy(entries, ({ name, checkpoint }) => checkpoint?.leftover?.of ?? name);
   const otherNames = new Set(artifacts.filter(({ kind }) => kind !== 'checkpoint').map(({ name }) => name));
-
+  const [files, folders]: [string[], string[]] = [[], []];
+  bySlot.forEach((members, name) =>
+    (members.some(({ checkpoint }) => checkpoint?.folder) ? folders : files).push(name),
+  );
   // A folder is a whole save, whatever else carries its step.
-  const isFolder = (name: string): boolean => bySlot.get(name)?.some(({ checkpoint }) => checkpoint?.folder) ?? false;
-  const slotNames = [...bySlot.keys()];
-  const groups = [
-    ...groupIntoSaves(slotNames.filter((name) => !isFolder(name))),
-    ...slotNames.filter(isFolder).map((name) => [name]),
-  ];
+  const groups = groupIntoSaves(files).concat(folders.map((name) => [name]));
 
-  const saves = groups.map((names): Save => {
-    const toSlot = (name: string): Slot => {
-      const members = bySlot.get(name) ?? [];
-      const leftovers = members.filter((entry) => entry.name !== name);
-      // A lone temp file does not show that its name ever existed. A backup does, and a partner needs it.
-      const expected = names.length > 1 || leftovers.some((entry) => entry.checkpoint?.leftover?.kind === 'backup');
-      const main = members.find((entry) => entry.name === name);
-      return { name, leftovers, main: main ?? (expected && !otherNames.has(name) ? missingEntry(name) : undefined) };
-    };
-    return { slots: names.map(toSlot) };
-  });
-
+  const toSlot = (name: string, _: number, names: string[]): Slot => {
+    const members = bySlot.get(name) ?? [];
+    if (members.length === 1 && members[0]?.name === name) return { name, leftovers: NO_ENTRIES, main: members[0] };
+    const leftovers = members.filter((entry) => entry.name !== name);
+    // A lone temp file does not show that its name ever existed. A backup does, and a partner needs it.
+    const expected = names.length > 1 || leftovers.some((entry) => entry.checkpoint?.leftover?.kind === 'backup');
+    const main = members.find((entry) => entry.name === name);
+    return { name, leftovers, main: main ?? (expected && !otherNames.has(name) ? missingEntry(name) : undefined) };
+  };
+  const saves = groups.map((names): Save => ({ slots: names.map(toSlot), activeAt: undefined }));
   for (const find of [findAbsentShards, findAbsentPartners]) {
-    for (const [save, name] of find(saves)) save.slots.push({ name, main: missingEntry(name), leftovers: [] });
+    for (const [save, name] of find(saves)) save.slots.push({ name, leftovers: NO_ENTRIES, main: missingEntry(name) });
   }
-  for (const save of saves) markWriting(save, clock);
+  if (entries.some((entry) => isTouched(entry, clock))) for (const save of saves) markWriting(save, clock);
   return saves;
 }
 
+function isChanging({ checkpoint }: Entry): boolean {
+  return checkpoint !== undefined && 'changing' in checkpoint.finding && checkpoint.finding.changing === true;
+}
+
+const isTouched = (entry: Entry, clock: Clock): boolean =>
+  isChanging(entry) || isRecent(entry.position.modified, clock);
+
 function markWriting(save: Save, clock: Clock): void {
   const entries = entriesOfSave(save);
-  const isChanging = ({ checkpoint }: Entry): boolean =>
-    checkpoint !== undefined && 'changing' in checkpoint.finding && checkpoint.finding.changing === true;
   const touched = (entry: Entry): number | undefined => (isChanging(entry) ? clock.now : entry.position.modified);
-  const recent = entries.filter((entry) => isChanging(entry) || isRecent(entry.position.modified, clock));
+  const recent = entries.filter((entry) => isTouched(entry, clock));
   if (recent.length === 0) return;
   save.activeAt = Math.max(...recent.map((entry) => touched(entry) ?? 0));
 

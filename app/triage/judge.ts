@@ -21,14 +21,15 @@ export interface Judgement extends ResumePoints {
 export function judge(found: Artifact[], clock: Clock): Judgement {
   const artifacts = found.toSorted((a, b) => compareNames(a.name, b.name));
   const saves = collectSaves(artifacts, clock);
-  const entries = new Map(saves.flatMap(entriesOfSave).map((entry) => [entry.name, entry]));
-  const points = findResumePoints(saves);
+  const entries = new Map<string, Entry>();
+  for (const save of saves) for (const entry of entriesOfSave(save)) entries.set(entry.name, entry);
+  const { resume, latest, hasFullState } = findResumePoints(saves);
   const pointers = artifacts
     .filter((artifact) => artifact.kind === 'pointer')
-    .map((pointer) => judgePointer(pointer, entries, points.resume, clock));
+    .map((pointer) => judgePointer(pointer, entries, resume, clock));
   const closed = artifacts.filter((artifact) => artifact.kind === 'closed-folder');
   const loose = judgeLoose(artifacts, entries, clock);
-  return { artifacts, clock, saves, entries, pointers, closed, loose, ...points };
+  return { artifacts, clock, saves, entries, pointers, closed, loose, resume, latest, hasFullState };
 }
 
 export interface Unsettled {

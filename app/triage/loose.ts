@@ -18,7 +18,8 @@ export function judgeLoose(artifacts: Artifact[], entries: Map<string, Entry>, c
     const mayBeWriting = loose.status === 'torn' || loose.status === 'orphaned' || loose.status === 'missing';
     return { name, loose, owner, status: isLive && mayBeWriting ? 'writing' : loose.status };
   };
-  return artifacts.flatMap((artifact) => {
+  const holders = artifacts.filter((artifact) => artifact.kind !== 'checkpoint' || artifact.folder);
+  return holders.flatMap((artifact) => {
     if (artifact.kind === 'loose') return [judgeOne(artifact.name, artifact)];
     if (artifact.kind !== 'checkpoint' || !artifact.folder) return [];
     const { parts, marker } = artifact.folder;

@@ -31,7 +31,11 @@ function compareCounts(a: Counts, b: Counts): number | undefined {
 
 export function compareCounters(a: number[], b: number[]): number | undefined {
   if (a.length === 0 || a.length !== b.length) return undefined;
-  return a.map((counter, index) => counter - (b[index] ?? 0)).find((gap) => gap !== 0) ?? 0;
+  for (let index = 0; index < a.length; index++) {
+    const gap = (a[index] as number) - (b[index] as number);
+    if (gap !== 0) return gap;
+  }
+  return 0;
 }
 
 /** An unlabelled number is held against whichever of the other's counts it is nearer to. */

@@ -1,4 +1,4 @@
-import { greatest, isDefined } from '../collections';
+import { allOf, greatest, isDefined } from '../collections';
 import type { OnLoad } from '../formats/finding';
 import { writerOfFiles } from '../layouts';
 import type { Writer } from '../layouts/layout';
@@ -56,9 +56,9 @@ function onLoadOf(entry: Entry): OnLoad | undefined {
 function predict(judgement: Judgement, writer: Writer | undefined, guess: boolean): Prediction {
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
   const sees = (name: string): boolean => writer?.sees?.test(name) ?? true;
-  const mains = judgement.saves
-    .flatMap(mainsOf)
-    .filter((entry) => sees(entry.name) && onLoadOf(entry)?.outcome !== 'skipped');
+  const mains = allOf(judgement.saves, mainsOf).filter(
+    (entry) => sees(entry.name) && onLoadOf(entry)?.outcome !== 'skipped',
+  );
   const present = mains.filter(({ checkpoint }) => checkpoint);
 
   let choice: Entry | JudgedPointer | undefined;
@@ -125,7 +125,8 @@ const describeUnsettled = (status: 'writing' | 'unreadable'): string =>
 
 function load(entry: Entry, { saves }: Judgement, writer: Writer | undefined): Prediction {
   const picks = entry.name;
-  const members = saves.map(mainsOf).find((mains) => mains.includes(entry)) ?? [entry];
+  const save = saves.findLast(({ slots }) => slots.some(({ main }) => main === entry));
+  const members = save ? mainsOf(save) : [entry];
   const loads = `load ${nameWithProgress(entry)}`;
 
   const bad = [entry, ...members].find(({ status }) => isBad(status));

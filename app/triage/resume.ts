@@ -1,4 +1,4 @@
-import { greatest, groupBy, isDefined } from '../collections';
+import { allOf, greatest, groupBy, isDefined } from '../collections';
 import type { TrainingState } from '../formats/finding';
 import { hasCheckpointStem, isBestName, isFixedName, isSideName, isStartingPointName, wordsOf } from '../layouts/names';
 import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
@@ -64,7 +64,15 @@ export function belongTogether(entries: Entry[], save: Save): boolean {
   });
 }
 
+function versionOfOne(save: Save, lead: Entry | undefined): Version | undefined {
+  if (!lead || isAccessoryName(slotNameOf(lead))) return undefined;
+  const state = stateOf(lead);
+  if (state === 'optimizer') return undefined;
+  return { save, entries: [lead], lead, position: lead.position, weightsOnly: state === 'weights' };
+}
+
 function toVersion(save: Save, choose: (slot: Slot) => Entry | undefined): Version | undefined {
+  if (save.slots.length === 1) return versionOfOne(save, choose(save.slots[0] as Slot));
   const entries = save.slots.map(choose).filter(isDefined);
   if (entries.length < save.slots.length || !belongTogether(entries, save)) return undefined;
   const substantial = entries.filter((entry) => !isAccessoryName(slotNameOf(entry)));
@@ -96,6 +104,7 @@ function isBystander(entry: Entry): boolean {
 }
 
 function holdsFullState(entries: Entry[]): boolean {
+  if (entries.some((entry) => stateOf(entry) === 'full' && !isAccessoryName(slotNameOf(entry)))) return true;
   const substantial = entries.filter((entry) => entry.checkpoint && !isAccessoryName(slotNameOf(entry)));
   const counted = substantial.every(isBystander) ? substantial : substantial.filter((entry) => !isBystander(entry));
   // A file too torn to tell is taken to hold what the rest of its series holds, and otherwise as full.
@@ -105,40 +114,51 @@ function holdsFullState(entries: Entry[]): boolean {
   });
 }
 
+const trustedMain = ({ main }: Slot): Entry | undefined => (isTrusted(main) ? main : undefined);
+
 export function loadableVersion(save: Save): Version | undefined {
-  return toVersion(save, ({ main }) => (isTrusted(main) ? main : undefined));
+  return toVersion(save, trustedMain);
 }
 
+const isOwn = ({ lead }: Version): number =>
+  Number(!isStartingPointName(lead.name) && !(isSideName(lead.name) && isBystander(lead)));
+
+/** Times mislead after a copy, so a known step beats them, unless the other is a name that always holds the newest. */
+const standing = ({ lead, position }: Version): number =>
+  hasProgress(position) || isFixedName(slotNameOf(lead)) ? 1 : isBystander(lead) ? -1 : 0;
+
+const convenience = ({ entries, lead }: Version): number =>
+  -2 * Number(entries.some(isLeftover)) - Number(isBestName(lead.name));
+
 export function compareVersions(a: Version, b: Version): number {
-  const isOwn = ({ lead }: Version): number =>
-    Number(!isStartingPointName(lead.name) && !(isSideName(lead.name) && isBystander(lead)));
-  if (isOwn(a) !== isOwn(b)) return isOwn(a) - isOwn(b);
+  const byOwnership = isOwn(a) - isOwn(b);
+  if (byOwnership !== 0) return byOwnership;
   const byProgress = compareProgress(a.position, b.position);
-  // Times mislead after a copy, so a known step beats them, unless the other is a name that always holds the newest.
-  const standing = ({ lead, position }: Version): number =>
-    hasProgress(position) || isFixedName(slotNameOf(lead)) ? 1 : isBystander(lead) ? -1 : 0;
-  const convenience = ({ entries, lead }: Version): number =>
-    -2 * Number(entries.some(isLeftover)) - Number(isBestName(lead.name));
   const byTime = compareTimes(a.position, b.position);
   if (byProgress === undefined) return standing(a) - standing(b) || byTime || convenience(a) - convenience(b);
   return byProgress || convenience(a) - convenience(b) || byTime;
 }
 
 export function findResumePoints(saves: Save[]): ResumePoints {
-  const hasFullState = holdsFullState(saves.flatMap(entriesOfSave));
+  const hasFullState = holdsFullState(allOf(saves, entriesOfSave));
   const newest = (versions: (Version | undefined)[]): Version | undefined =>
     greatest(
       versions.filter(isDefined).filter(({ weightsOnly }) => !(weightsOnly && hasFullState)),
       compareVersions,
     );
   const loadable = saves.map(loadableVersion);
+  const latest = newest(loadable);
+  if (!saves.some(hasOtherNames)) return { resume: latest, latest, hasFullState };
+  const newestInSlot = (slot: Slot): Entry | undefined =>
+    greatest(entriesOfSlot(slot).filter(isCandidate), compareInSlot);
   const anyName = saves.map(
-    (save, index) =>
-      (save.slots.some(({ main, leftovers }) => leftovers.length > 0 || awaitsCommit(main))
-        ? toVersion(save, (slot) => greatest(entriesOfSlot(slot).filter(isCandidate), compareInSlot))
-        : undefined) ?? loadable[index],
+    (save, index) => (hasOtherNames(save) ? toVersion(save, newestInSlot) : undefined) ?? loadable[index],
   );
-  return { resume: newest(anyName), latest: newest(loadable), hasFullState };
+  return { resume: newest(anyName), latest, hasFullState };
+}
+
+function hasOtherNames({ slots }: Save): boolean {
+  return slots.some(({ main, leftovers }) => leftovers.length > 0 || awaitsCommit(main));
 }
 
 /** Errs towards yes: with no step to compare, what cannot be read may be anything. */

@@ -36,10 +36,16 @@ export function triageFolder(place: Place, artifacts: Artifact[], clock: Clock, 
     items: listItems(path, judgement),
     fixes: plan.map(toFix),
   };
-  const dated = [...artifacts, ...judgement.loose.map(({ loose }) => loose)];
-  const recent = dated.map((artifact) => modifiedOf(artifact) ?? -Infinity).filter((time) => isRecent(time, clock));
-  const expires = recent.length > 0 ? recent.reduce((a, b) => Math.min(a, b)) + clock.quietMs : undefined;
-  return { judgement, report, plan, expires };
+  return { judgement, report, plan, expires: findExpiry(judgement) };
+}
+
+function findExpiry({ artifacts, loose, clock }: Judgement): number | undefined {
+  let earliest = Infinity;
+  for (const artifact of artifacts.concat(loose.map((one) => one.loose))) {
+    const modified = modifiedOf(artifact);
+    if (modified !== undefined && isRecent(modified, clock)) earliest = Math.min(earliest, modified);
+  }
+  return earliest < Infinity ? earliest + clock.quietMs : undefined;
 }
 
 /** Whether the saves that have not been read yet, and stand as unreadable, can no longer change the run's verdict. */

@@ -28,6 +28,7 @@ export function summariseRun({ path: folder, location }: Place, judgement: Judge
   const pathOf = (version: Version | undefined): string | null =>
     version ? childPath(folder, version.lead.name) : null;
   const unsettled = findUnsettled(judgement, resume);
+  const writer = writerOf(judgement);
   const restart = predictRestart(folder, judgement);
   const divergence = findDivergence(judgement);
   const lostMs = resume && findTimeLost([...judgement.entries.values()], resume);
@@ -39,7 +40,6 @@ export function summariseRun({ path: folder, location }: Place, judgement: Judge
         : describeUnresumable(judgement, unsettled);
   const goesWrong =
     restart.outcome === 'crashes' || (!restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly);
-  const writer = writerOf(judgement);
   const safe = divergence ? divergence.lastFinite : resume;
   const target = safe && `${location}/${slotNameOf(safe.lead)}`;
   return {
@@ -130,17 +130,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
   const omen = findOmen(judgement);
   const behind = pointers.find((pointer) => pointer.behind);
   const renamed = resume.entries.some(isLeftover);
-  const fatalBackup = judgement.saves
-    .flatMap(({ slots }) => slots)
-    .flatMap(({ main, leftovers }) =>
-      main?.status === 'healthy' && (main.position.named.counters.length === 0 || resume.entries.includes(main))
-        ? leftovers
-        : [],
-    )
-    .find(
-      (entry) =>
-        entry.status === 'orphaned' && entry.checkpoint?.leftover?.kind === 'backup' && !entry.checkpoint.folder,
-    );
+  const fatalBackup = findFatalBackup(judgement, resume);
 
   const hanging = judgement.loose.find(hangsRestart);
 
@@ -173,6 +163,19 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
     verdict: `Resume from ${names}.`,
     detail: detail || 'It is the newest save, and nothing is in its way.',
   };
+}
+
+/** A backup beside a name that the job is likely to save under again. */
+function findFatalBackup({ saves }: Judgement, resume: Version): Entry | undefined {
+  const isBackupFile = ({ status, checkpoint }: Entry): boolean =>
+    status === 'orphaned' && checkpoint?.leftover?.kind === 'backup' && !checkpoint.folder;
+  for (const { slots } of saves) {
+    for (const { main, leftovers } of slots) {
+      const backup = main?.status === 'healthy' ? leftovers.find(isBackupFile) : undefined;
+      if (backup && main && (main.position.named.counters.length === 0 || resume.entries.includes(main))) return backup;
+    }
+  }
+  return undefined;
 }
 
 function describeDiverged(resume: Version, { lastFinite }: Divergence): Words {

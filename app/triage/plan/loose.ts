@@ -1,6 +1,6 @@
 import type { Rename } from '../../layouts/artifact';
 import { formatBytes, listOf } from '../../text/wording';
-import { awaitsCommit, mainsOf, type Entry } from '../entries';
+import { awaitsCommit, mainsOf, type Entry, type Save } from '../entries';
 import type { Planner, Step } from './planner';
 import { isAtRest } from './restore';
 
@@ -14,9 +14,11 @@ function takeoverSteps({ from, to, stamp, displaces }: Rename, folder = ''): Ste
   return displaces ? [{ does: 'trash', name: folder + to, stamp: displaces }, rename] : [rename];
 }
 
+const isUncommitted = ({ slots }: Save): boolean => slots.some(({ main }) => awaitsCommit(main));
+
 /** Finishes the commit of each folder checkpoint that lacks nothing else. */
 export function planCommits(planner: Planner): void {
-  for (const entry of planner.state.saves.filter(isAtRest).flatMap(mainsOf)) {
+  for (const entry of planner.state.saves.filter(isUncommitted).filter(isAtRest).flatMap(mainsOf)) {
     const commit = entry.checkpoint?.folder?.commit;
     if (!commit || !awaitsCommit(entry) || !mayChangeInside(entry)) continue;
     const folder = `${entry.name}/`;

@@ -27,7 +27,7 @@ export function proposeTakeover(planner: Planner, slot: Slot, winner: Entry, cau
 
 export function planRestores(planner: Planner): void {
   const { saves, pointers, artifacts } = planner.state;
-  const taken = new Set(artifacts.flatMap(({ kind, name }) => (kind === 'checkpoint' ? [] : [name])));
+  const taken = new Set(artifacts.filter(({ kind }) => kind !== 'checkpoint').map(({ name }) => name));
   const pointedAt = new Set(pointers.filter(({ works }) => works).map(({ target }) => target));
 
   for (const save of saves
