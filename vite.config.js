@@ -16,7 +16,8 @@ const nodeBuild = (input, output) => ({
     copyPublicDir: false,
     target: 'node20',
     license: output.format !== 'cjs' && { fileName: 'licenses-engine.md' },
-    rolldownOptions: { input, output },
+    // V8 can rely on a `const`.
+    rolldownOptions: { input, output: { ...output, topLevelVar: false } },
   },
 });
 

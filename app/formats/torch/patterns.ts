@@ -52,8 +52,8 @@ export class Pattern {
   readonly needs?: Float64Array;
   private readonly kind: Contents;
   private readonly words: Int32Array;
-  /** The bits that must match. */
-  private readonly mask: Int32Array;
+  /** The bits that must match. Until it has been traced, all of them. */
+  private mask?: Int32Array;
   /** The words in which a matching pickle has differed. */
   private varying: number[] = [];
   /** The word that ruled out the last pickle that did not match. */
@@ -64,31 +64,39 @@ export class Pattern {
   constructor(
     private readonly bytes: Buffer,
     readonly pickle: WholePickle,
-    traced: WholePickle,
-    slots: NumberTracer['slots'],
   ) {
     this.storages = [...storagesOf(pickle.references).values()];
     if (this.storages.every(({ key }, index) => key === String(index))) {
       this.needs = Float64Array.from(this.storages, ({ bytes = 0 }) => bytes);
     }
     this.kind = classify(pickle.value);
-    const tracedFields = progressFields(traced.value);
-    const fields = [...progressFields(pickle.value)];
-    this.fields = new Map(fields.map(([key, value]) => [key, slots.get(tracedFields.get(key)) ?? value]));
+    this.fields = progressFields(pickle.value);
     this.keys = progressKeys((key) => this.fields.has(key));
-
-    // A storage's size is no free number.
-    const fixed = new Set<Value | undefined>(traced.references.flatMap(itemsOf));
-    const mask = new Uint8Array(pickle.end).fill(0xff);
-    for (const [token, { start, end }] of slots) if (!fixed.has(token)) mask.fill(0, start, end);
-    this.mask = new Int32Array(mask.buffer, 0, pickle.end >> 2);
     this.words = new Int32Array(bytes.buffer, 0, pickle.end >> 2);
+  }
+
+  /** Finds its free numbers. That takes a second reading, which is put off until a pickle of its length has come. */
+  async traceFor(other: Buffer): Promise<void> {
+    const { bytes, fields } = this;
+    if (this.mask || other.length !== bytes.length) return;
+    const tracer = new NumberTracer(bytes.byteOffset);
+    const traced = await readPickle(bufferSource(bytes), 0, tracer);
+    const mask = new Uint8Array(this.pickle.end).fill(0xff);
+    if (traced.outcome === 'whole') {
+      const tracedFields = progressFields(traced.value);
+      for (const [key, value] of fields) fields.set(key, tracer.slots.get(tracedFields.get(key)) ?? value);
+      // A storage's size is no free number.
+      const fixed = new Set<Value | undefined>(traced.references.flatMap(itemsOf));
+      for (const [token, { start, end }] of tracer.slots) if (!fixed.has(token)) mask.fill(0, start, end);
+    }
+    this.mask = new Int32Array(mask.buffer, 0, this.words.length);
   }
 
   /** Whether the bytes, which must be aligned, start with a pickle like this one. */
   matches(bytes: Buffer): boolean {
     const { words, mask, pickle } = this;
     if (bytes.length < pickle.end) return false;
+    if (!mask) return this.bytes.compare(bytes, 0, pickle.end, 0, pickle.end) === 0;
     const others = new Int32Array(bytes.buffer, bytes.byteOffset, words.length);
     const differs = (at: number): boolean =>
       (((words[at] as number) ^ (others[at] as number)) & (mask[at] as number)) !== 0;
@@ -148,14 +156,13 @@ export function findPattern(bytes: Buffer): Pattern | undefined {
 /** Nothing if the bytes are no whole pickle. One at a time, since the files that come together are alike. */
 export function learnPattern(given: Buffer): Promise<Pattern | undefined> {
   const learn = async (): Promise<Pattern | undefined> => {
-    const known = findPattern(given);
-    if (known) return known;
+    let known = findPattern(given);
+    if (!known) for (const pattern of [...patterns]) await pattern.traceFor(given);
+    if ((known ??= findPattern(given))) return known;
     const bytes = Buffer.from(new Uint8Array(given).buffer);
-    const tracer = new NumberTracer(bytes.byteOffset);
     const pickle = await readPickle(bufferSource(bytes));
-    const traced = pickle.outcome === 'whole' ? await readPickle(bufferSource(bytes), 0, tracer) : undefined;
-    if (pickle.outcome !== 'whole' || traced?.outcome !== 'whole') return undefined;
-    patterns.unshift(new Pattern(bytes, pickle, traced, tracer.slots));
+    if (pickle.outcome !== 'whole') return undefined;
+    patterns.unshift(new Pattern(bytes, pickle));
     let kept = 0;
     const excess = patterns.findIndex(
       ({ pickle }, index) => index >= MOST_PATTERNS || (kept += pickle.end) > MOST_PATTERN_BYTES,
