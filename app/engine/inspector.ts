@@ -159,10 +159,8 @@ export class Inspector {
     return files.map(({ path, reader: { key } }, index) => {
       const checked = answers?.[index];
       if (!checked) return undefined;
-      const stamp: Stamp = { kind: 'file', size: checked[1], modified: checked[2], inode: checked[3] };
-      const finding = isNew
-        ? checked[0]
-        : verdicts.reconcile(path, { reader: key, stamp, changed: checked[4] }, checked[0], 'quick');
+      const { stamp, changed, finding: found } = checked;
+      const finding = isNew ? found : verdicts.reconcile(path, { reader: key, stamp, changed }, found, 'quick');
       const result = { finding, stamp };
       this.remember(path, { key, result, deep: undefined });
       pass.onFile?.();

@@ -1,4 +1,4 @@
-import type { Checked, CheckRequest } from '../storage/check-batch';
+import { unpack, type Checked, type CheckRequest, type PackedBatch } from '../storage/check-batch';
 import { inWorker, startWorkers } from '../workers';
 
 /** This many are done before a worker would have started. */
@@ -53,7 +53,7 @@ export class Offloader {
   }
 
   private async perform(check: CheckRequest[]): Promise<Answers> {
-    const json = this.asked > FILES_BEFORE_WORKERS ? await inWorker<string>({ check }, 'one-fewer') : undefined;
-    return JSON.parse(json ?? '[]') as Answers;
+    const packed = this.asked > FILES_BEFORE_WORKERS && (await inWorker<PackedBatch>({ check }, 'one-fewer'));
+    return packed ? unpack(packed) : [];
   }
 }

@@ -5,41 +5,65 @@ import { Arena } from './arena';
 import { unlessStorageError } from './errors';
 import { FileSource, LearnedReach } from './file-source';
 import { openDirectly, statDirectly } from './open-file';
-import { sameStamp, stampOf } from './stamp';
+import { sameStamp, stampOf, type Stamp } from './stamp';
 
 export type CheckRequest = [absolute: string, claim: NameClaim];
 
-/** Flat, since each object costs the main thread its time. */
-export type Checked = [finding: Finding, size: number, modified: number, inode: number, changed: number];
+export interface Checked {
+  finding: Finding;
+  stamp: Stamp;
+  changed: number;
+}
+
+/** JSON and an array of numbers cross between threads several times faster than the objects would. */
+export interface PackedBatch {
+  findings: string;
+  /** For each file: size, time of its content, inode, time of any change. */
+  stats: Float64Array;
+}
+
+const STATS_EACH = 4;
 
 const reach = new LearnedReach();
-const arena = new Arena();
+let arena: Arena | undefined;
 
-/**
- * The quick check of files on a local disk, as the JSON of a `Checked` for each, which is parsed faster than a clone.
- * Null for each that is no checkpoint, could not be read, or changed meanwhile.
- */
-export async function checkBatch(requests: CheckRequest[]): Promise<string> {
-  const results: (Checked | null)[] = [];
-  for (const [absolute, claim] of requests) {
+/** The quick check of files on a local disk. */
+export async function checkBatch(requests: CheckRequest[]): Promise<PackedBatch> {
+  const findings = new Array<Finding | null>(requests.length).fill(null);
+  const numbers = new Float64Array(STATS_EACH * requests.length);
+  for (const [index, [absolute, claim]] of requests.entries()) {
     const file = openDirectly(absolute);
-    let finding: Finding | undefined;
-    if (file?.stats.isFile()) {
-      const source = new FileSource(file.stats.size, file, {}, reach);
-      try {
-        const loading = source.loadEnds(arena.clear());
-        if (loading) await loading;
-        finding = skimLoaded(source) ?? (await checkFile(source, claim, 'quick'));
-      } catch (error) {
-        unlessStorageError(error);
-      }
-      if (finding?.verdict === 'whole') reach.learn(source.needed);
+    if (!file) continue;
+    const { stats } = file;
+    try {
+      if (!stats.isFile()) continue;
+      const source = new FileSource(stats.size, file, {}, reach);
+      const loading = source.loadEnds((arena ??= new Arena()).clear());
+      if (loading) await loading;
+      const finding = skimLoaded(source) ?? (await checkFile(source, claim, 'quick'));
+      if (!finding || (isDamaged(finding) && hasChanged(absolute, stampOf(stats)))) continue;
+      if (finding.verdict === 'whole') reach.learn(source.needed);
+      findings[index] = finding;
+      numbers.set([stats.size, stats.mtimeMs, stats.ino, stats.ctimeMs], STATS_EACH * index);
+    } catch (error) {
+      unlessStorageError(error);
+    } finally {
+      file.close();
     }
-    file?.close();
-    const stats = file?.stats;
-    const now = stats && isDamaged(finding) ? statDirectly(absolute) : stats;
-    const isStill = stats && now && (now === stats || sameStamp(stampOf(stats), stampOf(now)));
-    results.push(finding && isStill ? [finding, stats.size, stats.mtimeMs, stats.ino, stats.ctimeMs] : null);
   }
-  return JSON.stringify(results);
+  return { findings: JSON.stringify(findings), stats: numbers };
+}
+
+function hasChanged(absolute: string, stamp: Stamp): boolean {
+  const stats = statDirectly(absolute);
+  return !sameStamp(stamp, stats && stampOf(stats));
+}
+
+/** Null for each file that is no checkpoint, could not be read, or changed meanwhile. */
+export function unpack({ findings, stats }: PackedBatch): (Checked | null)[] {
+  return (JSON.parse(findings) as (Finding | null)[]).map((finding, index) => {
+    const numberAt = (place: number): number => stats[STATS_EACH * index + place] as number;
+    const stamp: Stamp = { kind: 'file', size: numberAt(0), modified: numberAt(1), inode: numberAt(2) };
+    return finding && { finding, stamp, changed: numberAt(3) };
+  });
 }

@@ -6,6 +6,7 @@ const NEWEST_NODE_TRIED = 24;
 const TUNING = [
   // Most of the engine's code runs for a second or two, which does not repay deep inlining.
   '--max-inlined-bytecode-size-cumulative=100',
+  '--no-turbo-inline-array-builtins',
   // Nearly all that a scan keeps stays alive, so early full collections find nothing.
   '--initial-old-space-size=100',
 ];
