@@ -23,7 +23,7 @@ export function useWorkers(script: string): void {
 
 function hire(script: string): Member {
   const member: Member = {
-    worker: new Worker(script, { resourceLimits: { maxYoungGenerationSizeMb: 4 } }),
+    worker: new Worker(script, { resourceLimits: { maxYoungGenerationSizeMb: 12 } }),
     pending: [],
   };
   member.worker.on('message', (answer) => member.pending.shift()?.(answer));

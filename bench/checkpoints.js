@@ -42,9 +42,9 @@ function* fillerOf(length) {
   for (let left = length; left > 0; left -= NOISE.length) yield NOISE.subarray(0, left);
 }
 
-export function checkpointOf({ tensors = 300, floats = 2048, step = 100 }) {
+export function checkpointOf({ tensors = 300, floats = 2048, step = 100, checksum }) {
   const record = (name, content) => ({ name: `checkpoint/${name}`, content, crc: crc32(content) });
-  const crc = [...fillerOf(4 * floats)].reduce((sofar, bytes) => crc32(bytes, sofar), 0);
+  const crc = checksum ?? [...fillerOf(4 * floats)].reduce((sofar, bytes) => crc32(bytes, sofar), 0);
   const storages = Array.from({ length: tensors }, (_, key) => ({
     name: `checkpoint/data/${key}`,
     content: { length: 4 * floats },
@@ -57,11 +57,13 @@ export function checkpointOf({ tensors = 300, floats = 2048, step = 100 }) {
   ]);
 }
 
+const chunksOf = (segments) => segments.flatMap((one) => (Buffer.isBuffer(one) ? one : [...fillerOf(one.length)]));
+
+export const bytesOf = (segments) => Buffer.concat(chunksOf(segments));
+
 export function writeCheckpoint(path, segments) {
   const file = fs.openSync(path, 'w');
-  for (const segment of segments) {
-    for (const bytes of Buffer.isBuffer(segment) ? [segment] : fillerOf(segment.length)) fs.writeFileSync(file, bytes);
-  }
+  for (const bytes of chunksOf(segments)) fs.writeFileSync(file, bytes);
   const yesterday = Date.now() / 1000 - 86_400;
   fs.futimesSync(file, yesterday, yesterday);
   fs.fsyncSync(file);

@@ -192,11 +192,11 @@ const BENCHMARKS = {
   hang: () =>
     mounted(manyRuns(home, 100), 0, async ({ root, fault }) => {
       const times = [];
-      for (const part of ['run-7/checkpoints/step_300', 'run-7/', '.pt']) {
+      for (const part of ['run-7/checkpoints/step_300', 'run-7/', '.pt', ':read']) {
         fault('hang', part);
         times.push(seconds((await ours('scan', root, '--timeout', '5')).seconds));
       }
-      return `with --timeout 5 and a file, a run, or every checkpoint hung, the scan ended in ${times.join(', ')}`;
+      return `with --timeout 5 and a file, a run, every checkpoint, or every read of data hung, the scan ended in ${times.join(', ')}`;
     }),
 };
 

@@ -10,6 +10,8 @@ import { describeZeroTail, trailingZeros, zerosReach } from './zeros';
 
 const FORMAT = 'safetensors';
 export const HEADER_LENGTH_BYTES = 8;
+const LONGEST_FAMILIAR_HEADER = 2 ** 18;
+const MOST_FAMILIAR = 64;
 
 interface Tensor {
   name: string;
@@ -48,10 +50,10 @@ export async function readSafetensorsHeader(source: Source): Promise<Header | Fi
     return corrupt(`Its header of ${formatBytes(headerBytes)} is not valid JSON.`, FORMAT);
   }
 
-  const { __metadata__: metadata, ...entries } = header;
+  const { __metadata__: metadata } = header;
   const tensors: Tensor[] = [];
-  for (const [name, entry] of Object.entries(entries)) {
-    const tensor = asTensor(name, entry);
+  for (const name of Object.keys(header).filter((key) => key !== '__metadata__')) {
+    const tensor = asTensor(name, header[name]);
     if (!tensor)
       return corrupt(`Its header gives tensor ${excerpt(name)} a range that does not fit its shape.`, FORMAT);
     tensors.push(tensor);
@@ -60,8 +62,33 @@ export async function readSafetensorsHeader(source: Source): Promise<Header | Fi
   return { tensors, metadata: isJsonObject(metadata) ? metadata : {}, dataOffset };
 }
 
-/** The header gives every tensor's range. The ranges must tile the data and meet the end of the file exactly. */
+/** Whole files, the most recent first. The saves of one run mostly have one header, and parsing it is most of the work. */
+const familiar: { header: Buffer; size: number; contents: Contents }[] = [];
+
 export async function checkSafetensors(source: Source, depth: Depth): Promise<Finding> {
+  const length = HEADER_LENGTH_BYTES + readUint64(await source.read(0, HEADER_LENGTH_BYTES), 0);
+  if (length > Math.min(source.size, LONGEST_FAMILIAR_HEADER)) return checkHeader(source, depth);
+  const { size } = source;
+  const header = await source.read(0, length);
+  const twin = familiar.find((other) => other.size === size && other.header.equals(header));
+  if (twin) return whole(depth, { ...twin.contents });
+
+  // The verdict must be of these very bytes, and a second read would cost a request too.
+  const read: Source['read'] = async (offset, wanted) =>
+    offset + wanted <= length ? header.subarray(offset, offset + wanted) : source.read(offset, wanted);
+  const finding = await checkHeader({ size, read, fill: (target, offset) => source.fill(target, offset) }, depth);
+  if (finding.verdict !== 'whole') return finding;
+  familiar.unshift({ header: Buffer.from(header), size, contents: { ...finding.contents } });
+  familiar.splice(MOST_FAMILIAR);
+  return finding;
+}
+
+function whole(depth: Depth, contents: Contents): Finding {
+  return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents };
+}
+
+/** The header gives every tensor's range. The ranges must tile the data and meet the end of the file exactly. */
+async function checkHeader(source: Source, depth: Depth): Promise<Finding> {
   const header = await readSafetensorsHeader(source);
   if ('verdict' in header) return header;
   const { tensors, metadata, dataOffset } = header;
@@ -83,7 +110,7 @@ export async function checkSafetensors(source: Source, depth: Depth): Promise<Fi
     return corrupt(`Has ${surplus} after its last tensor, so the loader refuses it.`, FORMAT, contents);
   }
   if (PARTIAL_LABEL in metadata) return partialSalvage(FORMAT, contents);
-  return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents };
+  return whole(depth, contents);
 }
 
 function isCounts(value: unknown): value is number[] {

@@ -2,9 +2,6 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkFile } from '../../app/formats/check';
 import { bufferSource } from '../../app/formats/source';
-import { skimFile } from '../../app/formats/torch/skim';
-import { checkAnyZip } from '../../app/formats/zip/check';
-import { readLocalHeader } from '../../app/formats/zip/local-header';
 import { Archive, unlessZipFault } from '../../app/formats/zip/archive';
 import { readDirectory } from '../../app/formats/zip/directory';
 import { fixture, step } from '../support/fixtures.js';
@@ -55,21 +52,4 @@ test('where both accept a zip, our walk of its directory gives the records that 
   });
   await fc.assert(property, { seed: 2, numRuns: 1500 });
   expect(compared).toBeGreaterThan(100);
-});
-
-test('whatever the short cut calls whole, the general check describes in the same words', async () => {
-  let skimmed = 0;
-  // With no checksums, an edit to the pickle reaches the comparison with the patterns of earlier files.
-  const names = ['step_100.pt', 'step_200.pt', 'odd.pt', 'protocol4.pt', 'no-crc.pt', 'no-crc.pt', 'no-crc.pt'];
-  const files = fc.oneof(mutantsOf(names), { weight: 1, arbitrary: fc.constantFrom(...names).map(fixture) });
-  const property = fc.asyncProperty(files, async (bytes) => {
-    const source = bufferSource(Buffer.from(new Uint8Array(bytes).buffer));
-    const first = await readLocalHeader(source, 0);
-    const finding = await skimFile(source, first);
-    if (!finding) return;
-    skimmed++;
-    expect(finding).toEqual(await checkAnyZip(source, first, 'quick'));
-  });
-  await fc.assert(property, { seed: 4, numRuns: 4000 });
-  expect(skimmed).toBeGreaterThan(1000);
 });

@@ -28,6 +28,12 @@ describe('a mount that hangs, even for a killed process', () => {
     });
   });
 
+  test('costs only the file whose data does not come, though it opens', async (context) => {
+    const mount = slowMount(context, folder(RUNS()));
+    mount.fault('hang', 'a/step_200.pt:read');
+    expect(await statusesOf(mount.root)).toMatchObject({ 'a/step_100.pt': 'healthy', 'a/step_200.pt': 'unreadable' });
+  });
+
   test('costs only the folder that is stuck', async (context) => {
     const mount = slowMount(context, folder(RUNS()));
     mount.fault('hang', '/a');

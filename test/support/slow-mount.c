@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fuse.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -24,7 +26,7 @@ static struct control {
   volatile int fault;
   /* How many more requests meet it. Negative means all. */
   int times;
-  /* It covers the paths that hold this. */
+  /* It covers the paths that hold this. For a read of data, the path ends in ":read". */
   char part[244];
 } *control;
 
@@ -49,6 +51,12 @@ static int on_getattr(const char *path, struct stat *stat, struct fuse_file_info
   return RESULT(fstatat(backing, below(path), stat, AT_SYMLINK_NOFOLLOW));
 }
 
+static int on_readlink(const char *path, char *buffer, size_t size) {
+  ARRIVE(path);
+  memset(buffer, 0, size);
+  return RESULT(readlinkat(backing, below(path), buffer, size - 1));
+}
+
 static int on_open(const char *path, struct fuse_file_info *file) {
   ARRIVE(path);
   int descriptor = openat(backing, below(path), O_RDONLY);
@@ -57,7 +65,9 @@ static int on_open(const char *path, struct fuse_file_info *file) {
 }
 
 static int on_read(const char *path, char *buffer, size_t size, off_t offset, struct fuse_file_info *file) {
-  ARRIVE(path);
+  char marked[PATH_MAX];
+  snprintf(marked, sizeof marked, "%s:read", path);
+  ARRIVE(marked);
   ssize_t count = pread(file->fh, buffer, size, offset);
   return count < 0 ? -errno : count;
 }
@@ -106,7 +116,7 @@ int main(int count, char **given) {
   cache_seconds = atoi(given[5]);
   struct fuse_operations operations = {.getattr = on_getattr, .open = on_open, .read = on_read, .release = on_release,
                                        .opendir = on_opendir, .readdir = on_readdir, .statfs = on_statfs,
-                                       .init = on_init};
+                                       .readlink = on_readlink, .init = on_init};
   char *arguments[] = {given[0], given[2], "-o", "ro,max_threads=1024"};
   return fuse_main(4, arguments, &operations, NULL);
 }

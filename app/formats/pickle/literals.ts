@@ -44,3 +44,10 @@ export function quotedString(text: string): string {
       escape.length === 3 ? fromHex(escape.slice(1)) : (SHORT_ESCAPES[escape] ?? escape),
     );
 }
+
+/** Little-endian, of one, two or four bytes that are known to be there. Node's own checks cost more than the read. */
+export function smallUnsigned(bytes: Buffer, start: number, width: number): number {
+  let value = 0;
+  for (let at = start + width - 1; at >= start; at--) value = (value << 8) | (bytes[at] as number);
+  return value >>> 0;
+}

@@ -1,4 +1,12 @@
-import { binaryInteger, escapedUnicode, PickleFault, quotedString, textFloat, textInteger } from './literals';
+import {
+  binaryInteger,
+  escapedUnicode,
+  PickleFault,
+  quotedString,
+  smallUnsigned,
+  textFloat,
+  textInteger,
+} from './literals';
 import { Op } from './opcodes';
 import { isNode, type Value } from './values';
 
@@ -163,13 +171,21 @@ export class Machine {
 
   private popMany(count: number): Value[] {
     this.need(count);
-    return this.stack.splice(-count);
+    return this.popFrom(this.stack.length - count);
   }
 
   private popToMark(): Value[] {
     const mark = this.marks.pop();
     if (mark === undefined) throw new PickleFault('a collection ends that never began');
-    return this.stack.splice(mark);
+    return this.popFrom(mark);
+  }
+
+  /** Faster than `splice`, which shrinks the stack only for it to grow again. */
+  private popFrom(start: number): Value[] {
+    const { stack } = this;
+    const values = new Array<Value>(stack.length - start);
+    for (let index = values.length - 1; index >= 0; index--) values[index] = stack.pop() as Value;
+    return values;
   }
 
   private popPairs(): Value[] {
@@ -224,7 +240,7 @@ export class Machine {
 }
 
 export function memoIndex(op: Op, bytes: Buffer, start: number, end: number): number {
-  if (op !== Op.GET && op !== Op.PUT) return bytes.readUIntLE(start, end - start);
+  if (op !== Op.GET && op !== Op.PUT) return smallUnsigned(bytes, start, end - start);
   const index = textInteger(bytes.toString('latin1', start, end));
   if (typeof index !== 'number' || index < 0) throw new PickleFault('an object number is out of range');
   return index;
@@ -241,7 +257,7 @@ function literal(op: Op, bytes: Buffer, start: number, end: number): Value {
       return false;
     case Op.BININT1:
     case Op.BININT2:
-      return bytes.readUIntLE(start, end - start);
+      return smallUnsigned(bytes, start, end - start);
     case Op.BININT:
       return bytes.readInt32LE(start);
     case Op.LONG1:
@@ -280,7 +296,7 @@ function literal(op: Op, bytes: Buffer, start: number, end: number): Value {
     case Op.EXT1:
     case Op.EXT2:
     case Op.EXT4:
-      return { kind: 'global', name: `extension ${bytes.readUIntLE(start, end - start)}` };
+      return { kind: 'global', name: `extension ${smallUnsigned(bytes, start, end - start)}` };
     default:
       throw new PickleFault(`0x${op.toString(16).padStart(2, '0')} is no opcode`);
   }

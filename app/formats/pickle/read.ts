@@ -3,7 +3,7 @@ import { formatBytes, formatNumber } from '../../text/wording';
 import { overLimit, type Unreadable } from '../finding';
 import { LIMITS } from '../limits';
 import { readUint64, type Source } from '../source';
-import { PickleFault } from './literals';
+import { PickleFault, smallUnsigned } from './literals';
 import { Machine } from './machine';
 import { FIXED_BYTES, LENGTH_BYTES, LINES, Op } from './opcodes';
 import type { Value } from './values';
@@ -97,7 +97,8 @@ class Decoder {
       if (start > bytes.length) return undefined;
 
       let end = start + (FIXED_BYTES[op] ?? 0);
-      if (lengthBytes > 0) end += lengthBytes === 8 ? readUint64(bytes, at + 1) : bytes.readUIntLE(at + 1, lengthBytes);
+      if (lengthBytes > 0)
+        end += lengthBytes === 8 ? readUint64(bytes, at + 1) : smallUnsigned(bytes, at + 1, lengthBytes);
       else if (lines > 0) end = endOfLines(bytes, start, lines);
       if (end < 0) return undefined;
       if (base + end > this.size) return this.cut();

@@ -63,11 +63,16 @@ function ownPairs(value: Value | undefined): Value[] | undefined {
   return isNode(value) && 'pairs' in value ? value.pairs : undefined;
 }
 
-/** The entries of a dictionary, or the attributes of an object. */
-export function entriesOf(value: Value | undefined): [Value, Value][] {
+/** Keys and values in turn. */
+function pairsOf(value: Value | undefined): Value[] {
   const state = isNode(value) && value.kind === 'instance' ? value.state : undefined;
   // An object with __slots__ has its attributes in the second half of a pair.
-  const pairs = ownPairs(value) ?? ownPairs(state) ?? ownPairs(itemsOf(state)[1]) ?? [];
+  return ownPairs(value) ?? ownPairs(state) ?? ownPairs(itemsOf(state)[1]) ?? [];
+}
+
+/** The entries of a dictionary, or the attributes of an object. */
+export function entriesOf(value: Value | undefined): [Value, Value][] {
+  const pairs = pairsOf(value);
   const entries: [Value, Value][] = [];
   for (let index = 0; index + 1 < pairs.length; index += 2) {
     entries.push([pairs[index] ?? null, pairs[index + 1] ?? null]);
@@ -76,5 +81,8 @@ export function entriesOf(value: Value | undefined): [Value, Value][] {
 }
 
 export function fieldOf(value: Value | undefined, key: string): Value | undefined {
-  return entriesOf(value).findLast(([name]) => name === key)?.[1];
+  const pairs = pairsOf(value);
+  for (let index = (pairs.length & ~1) - 2; index >= 0; index -= 2)
+    if (pairs[index] === key) return pairs[index + 1] ?? null;
+  return undefined;
 }

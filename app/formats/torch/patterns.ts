@@ -12,6 +12,8 @@ import { isProgress, progressKeys } from '../training/vocabulary';
 export const LARGEST_PATTERN_BYTES = 2 ** 20;
 const MOST_PATTERNS = 32;
 const MOST_PATTERN_BYTES = 2 ** 22;
+const FREE_MISSES = 16;
+const RAREST_TRACE = 8;
 
 const NUMBERS: Partial<Record<Op, (bytes: Buffer, at: number) => number>> = {
   [Op.BININT1]: (bytes, at) => bytes.readUInt8(at),
@@ -75,10 +77,14 @@ export class Pattern {
     this.words = new Int32Array(bytes.buffer, 0, pickle.end >> 2);
   }
 
-  /** Finds its free numbers. That takes a second reading, which is put off until a pickle of its length has come. */
-  async traceFor(other: Buffer): Promise<void> {
+  /** Whether tracing it might make it match a pickle that it does not. */
+  resembles(other: Buffer): boolean {
+    return !this.mask && other.length === this.bytes.length;
+  }
+
+  /** Finds its free numbers. That takes a second reading, so it is put off until a likely pickle has come. */
+  async trace(): Promise<void> {
     const { bytes, fields } = this;
-    if (this.mask || other.length !== bytes.length) return;
     const tracer = new NumberTracer(bytes.byteOffset);
     const traced = await readPickle(bufferSource(bytes), 0, tracer);
     const mask = new Uint8Array(this.pickle.end).fill(0xff);
@@ -145,6 +151,7 @@ function valueOf(field: Value | Slot, bytes: Buffer): Value {
 /** The most recently used first. */
 const patterns: Pattern[] = [];
 let learning: Promise<unknown> = Promise.resolve();
+let misses = 0;
 
 export function findPattern(bytes: Buffer): Pattern | undefined {
   const index = bytes.byteOffset % 4 === 0 ? patterns.findIndex((pattern) => pattern.matches(bytes)) : -1;
@@ -153,12 +160,23 @@ export function findPattern(bytes: Buffer): Pattern | undefined {
   return found;
 }
 
+/** Some writers put a new string into every save, such as its path. While tracing does not pay, it is seldom tried. */
+async function findByTracing(bytes: Buffer): Promise<Pattern | undefined> {
+  const likely = patterns.find((pattern) => pattern.resembles(bytes));
+  if (!likely) return undefined;
+  misses++;
+  if (misses > FREE_MISSES && misses % RAREST_TRACE !== 0) return undefined;
+  await likely.trace();
+  const found = findPattern(bytes);
+  if (found) misses = 0;
+  return found;
+}
+
 /** Nothing if the bytes are no whole pickle. One at a time, since the files that come together are alike. */
 export function learnPattern(given: Buffer): Promise<Pattern | undefined> {
   const learn = async (): Promise<Pattern | undefined> => {
-    let known = findPattern(given);
-    if (!known) for (const pattern of [...patterns]) await pattern.traceFor(given);
-    if ((known ??= findPattern(given))) return known;
+    const known = findPattern(given) ?? (await findByTracing(given));
+    if (known) return known;
     const bytes = Buffer.from(new Uint8Array(given).buffer);
     const pickle = await readPickle(bufferSource(bytes));
     if (pickle.outcome !== 'whole') return undefined;

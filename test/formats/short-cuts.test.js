@@ -1,0 +1,91 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { checkFile } from '../../app/formats/check';
+import { bufferSource } from '../../app/formats/source';
+import { skimFile, skimLoaded } from '../../app/formats/torch/skim';
+import { checkAnyZip } from '../../app/formats/zip/check';
+import { readLocalHeader } from '../../app/formats/zip/local-header';
+import { Disk } from '../../app/storage/disk';
+import { bytesOf, checkpointOf } from '../../bench/checkpoints.js';
+import { fixture } from '../support/fixtures.js';
+import { scratch } from '../support/folders.js';
+import { mutantsOf } from '../support/mutations.js';
+
+function inMemory(given) {
+  const bytes = Buffer.from(new Uint8Array(given).buffer);
+  return { ...bufferSource(bytes), peek: (offset, length) => bytes.subarray(offset, offset + length) };
+}
+
+/** The one for a loaded file goes both before and after the one that learns. */
+async function everyWay(source) {
+  const first = await readLocalHeader(source, 0);
+  const [before, skimmed, after] = [skimLoaded(source), await skimFile(source, first), skimLoaded(source)];
+  return { before, skimmed, after, general: () => checkAnyZip(source, first, 'quick') };
+}
+
+test('whatever a short cut calls whole, the general check describes in the same words', async () => {
+  const counts = { before: 0, skimmed: 0, after: 0 };
+  // With no checksums, an edit to the pickle reaches the comparison with the patterns of earlier files.
+  const names = ['step_100.pt', 'step_200.pt', 'odd.pt', 'protocol4.pt', 'no-crc.pt', 'no-crc.pt', 'no-crc.pt'];
+  const files = fc.oneof(mutantsOf(names), { weight: 1, arbitrary: fc.constantFrom(...names).map(fixture) });
+  const property = fc.asyncProperty(files, async (bytes) => {
+    const { general, ...ways } = await everyWay(inMemory(bytes));
+    for (const [way, finding] of Object.entries(ways).filter(([, found]) => found)) {
+      counts[way]++;
+      expect(finding).toEqual(await general());
+    }
+  });
+  await fc.assert(property, { seed: 4, numRuns: 4000 });
+  expect(Math.min(...Object.values(counts))).toBeGreaterThan(500);
+});
+
+test("the third save of a run is known by the first one's pickle, and has its own step and loss", async () => {
+  const save = (step) => everyWay(inMemory(bytesOf(checkpointOf({ tensors: 7, floats: 5, step }))));
+  await save(100);
+  await save(200);
+  expect((await save(400)).before.contents).toEqual({ state: 'weights', tensors: 7, step: 400, loss: 2.5 });
+});
+
+test('a file over 4 GiB is skimmed too, unless its zip64 field makes a tensor too short', async () => {
+  const root = scratch();
+  const floats = 2 ** 30 + 4;
+  const file = fs.openSync(path.join(root, 'huge.pt'), 'w+');
+  let size = 0;
+  // The tensors are holes.
+  const segments = checkpointOf({ tensors: 2, floats, checksum: 1 });
+  for (const segment of segments) {
+    if (Buffer.isBuffer(segment)) fs.writeSync(file, segment, 0, segment.length, size);
+    size += segment.length;
+  }
+  const check = () =>
+    new Disk(root, 30).withFile('huge.pt', {}, async (source) => {
+      const { skimmed, general } = await everyWay(source);
+      return { skimmed, general: await general() };
+    });
+
+  const whole = await check();
+  expect(whole.general).toMatchObject({ verdict: 'whole', contents: { tensors: 2 } });
+  expect(whole.skimmed).toEqual(whole.general);
+
+  const sizes = (bytes) => Buffer.from(BigUint64Array.of(BigInt(bytes), BigInt(bytes)).buffer);
+  const tail = Buffer.alloc(1000);
+  fs.readSync(file, tail, 0, tail.length, size - tail.length);
+  fs.writeSync(file, sizes(4 * floats - 1), 0, 16, size - tail.length + tail.lastIndexOf(sizes(4 * floats)));
+  fs.closeSync(file);
+  expect(await check()).toMatchObject({ skimmed: undefined, general: { verdict: 'corrupt' } });
+});
+
+test('a safetensors file passes for an earlier one only with the same header and the same size', async () => {
+  const bytes = fixture('model.safetensors');
+  const check = (some) => checkFile(bufferSource(some), 'safetensors', 'quick');
+  const first = await check(bytes);
+  expect(first.verdict).toBe('whole');
+  expect(await check(bytes)).toEqual(first);
+  expect((await check(bytes.subarray(0, -1))).verdict).toBe('torn');
+  expect((await check(Buffer.concat([bytes, Buffer.of(0)]))).verdict).toBe('corrupt');
+  const retyped = Buffer.from(bytes);
+  retyped.write('F16', bytes.indexOf('F32'));
+  expect((await check(retyped)).verdict).toBe('corrupt');
+});
