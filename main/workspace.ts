@@ -22,7 +22,8 @@ import {
   type Snapshot,
 } from '../app/snapshot';
 import { explainLog } from '../app/triage/explain';
-import { Engine, type SpawnEngine } from './engine/client';
+import type { Engine, SpawnEngine } from './engine/client';
+import { EngineSupply } from './engine/supply';
 import { copySample, removeSample } from './sample';
 import type { SettingsFile } from './settings';
 import { DEFAULT_OPTIONS, sessionOptionsOf, type WindowOptions } from './window-options';
@@ -43,6 +44,7 @@ export interface Host {
 /** What lies behind one window, whichever host shows it: the open folder, its engine and its state. */
 export class Workspace {
   snapshot: Snapshot;
+  private readonly engines: EngineSupply;
   private engine?: Engine;
   private sample?: string;
   private hidden = false;
@@ -60,10 +62,13 @@ export class Workspace {
       if (path !== undefined) await this.open(path);
     },
     browse: ({ path }) => {
-      const { spawn, within, options } = this.host;
-      const engine = new Engine(spawn);
+      const { within, options } = this.host;
+      const engine = this.engines.take();
       const opening = { path: path ?? within ?? process.cwd(), within, timeoutSeconds: options.timeout };
-      return engine.call('browse', opening).finally(() => engine.kill());
+      return engine.call('browse', opening).finally(() => {
+        engine.kill();
+        this.expectFolder();
+      });
     },
     reveal: ({ item }) => {
       const { place, folders } = this.snapshot;
@@ -82,6 +87,7 @@ export class Workspace {
 
   constructor(private readonly host: Host) {
     const { settings, options, within } = host;
+    this.engines = new EngineSupply(host.spawn);
     const kept = settings.preferences;
     // A flag goes before a setting, for this launch.
     const quietSeconds = options.quietFor === DEFAULT_OPTIONS.quietFor ? kept.quietSeconds : options.quietFor;
@@ -92,6 +98,7 @@ export class Workspace {
   /** The first update holds everything. Returns the way to unsubscribe. */
   subscribe(listener: (update: Update) => void): () => void {
     this.listeners.add(listener);
+    this.expectFolder();
     for (const update of asUpdates(this.snapshot)) listener(update);
     return () => this.listeners.delete(listener);
   }
@@ -111,16 +118,15 @@ export class Workspace {
 
   /** Resolves once the folder is open or has failed to. The scan goes on from there. */
   async open(given: string): Promise<void> {
-    const { spawn, options, within } = this.host;
+    const { options, within } = this.host;
     const path = nodePath.resolve(given);
     const sample = path === this.sample;
     void this.engine?.close();
     this.saved = undefined;
-    const engine: Engine = new Engine(
-      spawn,
-      (update) => this.engine === engine && this.publish(update),
-      () => this.engine === engine && this.restart(path),
-    );
+    const engine: Engine = this.engines.take({
+      onUpdate: (update) => this.engine === engine && this.publish(update),
+      onCrash: () => this.engine === engine && this.restart(path),
+    });
     this.engine = engine;
     this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'opening', path } });
     const fail = (error: unknown): void => {
@@ -155,7 +161,17 @@ export class Workspace {
     }
   }
 
-  async close(): Promise<void> {
+  close(): Promise<void> {
+    this.engines.close();
+    return this.closeFolder();
+  }
+
+  /** A spare engine takes memory, so one is kept only while there is no other. */
+  private expectFolder(): void {
+    if (this.snapshot.place.phase === 'none') this.engines.prepare();
+  }
+
+  private async closeFolder(): Promise<void> {
     const { engine, sample } = this;
     this.engine = this.sample = undefined;
     await engine?.close();
@@ -188,7 +204,7 @@ export class Workspace {
   }
 
   private async openSample(): Promise<void> {
-    await this.close();
+    await this.closeFolder();
     this.sample = copySample();
     await this.open(this.sample);
   }

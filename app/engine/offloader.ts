@@ -1,4 +1,5 @@
-import { unpack, type Checked, type CheckRequest, type PackedBatch } from '../storage/check-batch';
+import type { CheckRequest } from '../storage/check-batch';
+import { unpack, type Checked, type PackedBatch } from '../storage/packed-batch';
 import { inWorker, startWorkers } from '../workers';
 
 /** This many are done before a worker would have started. */

@@ -68,3 +68,18 @@ test('an engine that is killed is started again', async (context) => {
   await textOf(page.row('step_200.pt')).toContain('Healthy');
   expect(childrenOf(page.server.pid)).not.toContain(engine);
 });
+
+test('an empty window starts an engine ahead, opens a folder with it, and does without it if it dies', async (context) => {
+  const root = folder({ 'step_100.pt': step(100) });
+  for (const dies of [false, true]) {
+    const page = await openPage(context, []);
+    const engines = () => childrenOf(page.server.pid);
+    await expect.poll(engines).toHaveLength(1);
+    const [spare] = engines();
+    if (dies) process.kill(spare, 'SIGKILL');
+    await expect.poll(engines).toHaveLength(dies ? 0 : 1);
+    await page.request.post(new URL('api/open', page.url()).href, { data: { path: root } });
+    await textOf(page.row('step_100.pt')).toContain('Healthy');
+    expect(engines().map((pid) => pid === spare)).toEqual([!dies]);
+  }
+});

@@ -34,7 +34,7 @@ function skimDirectory(
   return fits ? pickle : undefined;
 }
 
-function whole({ checksums }: StorageTable, contents: Contents): Whole {
+export function skimmedFinding(checksums: boolean, contents: Contents): Whole {
   return { verdict: 'whole', format: 'torch', depth: 'quick', checksums, contents };
 }
 
@@ -52,7 +52,7 @@ export function skimLoaded(source: Source): Whole | undefined {
   if (!bytes || (sharedTable.checksums && crc32(bytes) !== record.crc)) return undefined;
   const pattern = findPattern(bytes);
   const contents = pattern?.needs && sharedTable.holds(pattern.needs) && pattern.plainContentsOf(bytes);
-  return contents ? whole(sharedTable, contents) : undefined;
+  return contents ? skimmedFinding(sharedTable.checksums, contents) : undefined;
 }
 
 /** The same for any such file: it reads what it lacks, and learns a pickle that is new. */
@@ -72,5 +72,5 @@ export async function skimFile(source: Source, first: LocalHeader | undefined): 
     const isRight = header?.name === first.name.replace(/\.pkl$/, `/${key}`) && header.method === STORED;
     return isRight ? source.read(header.dataOffset, Math.min(16, table.sizes[Number(key)] ?? 0)) : undefined;
   };
-  return whole(table, await pattern.contentsOf(bytes, readStorage));
+  return skimmedFinding(table.checksums, await pattern.contentsOf(bytes, readStorage));
 }
