@@ -9,8 +9,7 @@ files:
   - '!dist/cli.js'
 # The engine turns Electron's view of archives off, so that a user's *.asar is a file. It must lie outside ours.
 asarUnpack:
-  - dist/{engine,worker,chunk-*}.js
-  - dist/package.json
+  - dist/{engine,worker}*.cjs
   - node_modules/@node-rs/**
 npmRebuild: false
 publish: null

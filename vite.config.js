@@ -5,8 +5,8 @@ import { defineConfig } from 'vite';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 
-/** The two Node builds share `dist/`, so neither may empty it. */
-const nodeBuild = (input, output) => ({
+/** The Node builds share `dist/`, so none may empty it. */
+const nodeBuild = (input, output, licenses) => ({
   consumer: 'server',
   // Libraries are bundled, since loading their hundreds of files is most of a short command's time.
   resolve: { external: ['electron'], noExternal: true },
@@ -15,11 +15,19 @@ const nodeBuild = (input, output) => ({
     emptyOutDir: false,
     copyPublicDir: false,
     target: 'node20',
-    license: output.format !== 'cjs' && { fileName: 'licenses-engine.md' },
+    license: licenses && { fileName: licenses },
     // V8 can rely on a `const`.
     rolldownOptions: { input, output: { ...output, topLevelVar: false } },
   },
 });
+
+/** Every command waits for these to start, and Node loads CommonJS sooner. */
+const engineBuild = (name, entry) =>
+  nodeBuild(
+    here(entry),
+    { format: 'cjs', entryFileNames: `${name}.cjs`, chunkFileNames: `${name}-[name].cjs`, strict: true },
+    `licenses-${name}.md`,
+  );
 
 export default defineConfig({
   root: here('renderer'),
@@ -28,10 +36,9 @@ export default defineConfig({
   builder: {
     async buildApp(builder) {
       fs.rmSync(here('dist'), { recursive: true, force: true });
-      for (const name of ['node', 'preload', 'client']) await builder.build(builder.environments[name]);
+      for (const name of ['hosts', 'engine', 'worker', 'preload', 'client'])
+        await builder.build(builder.environments[name]);
       fs.cpSync(here('assets/sample'), here('dist/sample'), { recursive: true });
-      // The desktop package runs the engine from outside its archive, where the project's own file is not seen.
-      fs.writeFileSync(here('dist/package.json'), '{ "type": "module" }\n');
       fs.chmodSync(here('dist/cli.js'), 0o755);
     },
   },
@@ -46,15 +53,13 @@ export default defineConfig({
         license: { fileName: 'licenses.md' },
       },
     },
-    node: nodeBuild(
-      {
-        main: here('main/desktop/main.ts'),
-        cli: here('main/cli/main.ts'),
-        engine: here('main/engine/entry.ts'),
-        worker: here('main/engine/worker.ts'),
-      },
+    hosts: nodeBuild(
+      { main: here('main/desktop/main.ts'), cli: here('main/cli/main.ts') },
       { entryFileNames: '[name].js', chunkFileNames: 'chunk-[name]-[hash].js' },
+      'licenses-hosts.md',
     ),
+    engine: engineBuild('engine', 'main/engine/entry.ts'),
+    worker: engineBuild('worker', 'main/engine/worker.ts'),
     // A sandboxed preload must be one CommonJS file.
     preload: nodeBuild(here('main/desktop/preload.ts'), { format: 'cjs', entryFileNames: 'preload.cjs' }),
   },

@@ -56,7 +56,7 @@ const file = fs.openSync(inScratch('run/model.pt'), 'r+');
 fs.writeSync(file, 'damage', fs.fstatSync(file).size - 100_000);
 const unpacked = path.join(packed, 'resources/app.asar.unpacked');
 const env = { ...process.env, XDG_CACHE_HOME: scratch, NODE_DEBUG: 'worker,module' };
-const engine = fork(path.join(unpacked, 'dist/engine.js'), { env, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
+const engine = fork(path.join(unpacked, 'dist/engine.cjs'), { env, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
 let log = '';
 engine.stderr.on('data', (chunk) => (log += chunk));
 async function call(method, args) {
@@ -69,7 +69,7 @@ try {
   await call('rescan');
   await call('deepCheck', {});
   assert.match((await call('report')).items[0].reason, /checksum of tensor model\.layers\.9\.weight is wrong/);
-  assert.match(log, /starts worker script .*unpacked\/dist\/worker\.js/);
+  assert.match(log, /starts worker script .*unpacked\/dist\/worker\.cjs/);
   assert.doesNotMatch(log, /gets uncaught exception/);
   assert.match(log, /load ".*unpacked\/node_modules\/@node-rs\/.*\.node"/);
 } finally {

@@ -5,8 +5,8 @@ const inDist = (path: string): string => fileURLToPath(new URL(path, import.meta
 
 export const PACKAGE_ROOT = inDist('..');
 /** In the desktop package, it lies beside the archive. */
-export const ENGINE_ENTRY = inDist('engine.js').replace(/(?<=app\.asar)(?=[\\/])/, '.unpacked');
-export const WORKER_ENTRY = inDist('worker.js');
+export const ENGINE_ENTRY = inDist('engine.cjs').replace(/(?<=app\.asar)(?=[\\/])/, '.unpacked');
+export const WORKER_ENTRY = inDist('worker.cjs');
 export const CLI_ENTRY = inDist('cli.js');
 export const PRELOAD = inDist('preload.cjs');
 export const RENDERER_FOLDER = inDist('renderer');
