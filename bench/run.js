@@ -13,6 +13,8 @@ import { hugeFile, largeFiles, longRun, manyRuns } from './trees.js';
 
 const home = fs.mkdtempSync(path.join(os.tmpdir(), 'triage-bench-'));
 const PEER = path.join(import.meta.dirname, 'peer.py');
+/** Long enough that the one collection which follows a scan is neither missed nor taken for the rule. */
+const IDLE_SECONDS = 120;
 
 class Lacking extends Error {}
 
@@ -151,8 +153,8 @@ const BENCHMARKS = {
           await settled(page);
           await sleep(10_000);
           const [asked, used] = [requests(), cpuSeconds(pid)];
-          await sleep(30_000);
-          const idle = `${Math.round((requests() - asked) / 30)} operations a second, ${((cpuSeconds(pid) - used) / 0.3).toFixed(1)}% of a core`;
+          await sleep(IDLE_SECONDS * 1000);
+          const idle = `${Math.round((requests() - asked) / IDLE_SECONDS)} operations a second, ${((100 * (cpuSeconds(pid) - used)) / IDLE_SECONDS).toFixed(1)}% of a core`;
           let slowest = 0;
           for (const run of [3, 333, 666, 999]) {
             const [folder, began] = [`project-${Math.floor(run / 25)}/run-${run}/checkpoints`, performance.now()];

@@ -50,7 +50,8 @@ export class Live {
       ignores: (path, isFolder) => this.ignores(path, isFolder),
       onChange: (path) => this.note(path),
       // What changed between the scan and the first watch raised no event.
-      onReady: () => void findChanges(this.survey.disk, this.listWatched(), (path) => this.note(path)),
+      onReady: () =>
+        void findChanges(this.survey.disk, [...this.listHot(), ...this.sweep()], (path) => this.note(path)),
       onError: (code) => {
         if (this.watcher !== watcher) return;
         this.startPolling(facts, `The system cannot watch every folder (${code}), so they are polled.`);
@@ -64,7 +65,8 @@ export class Live {
 
   private startPolling(facts: Omit<Watching, 'using'>, note?: string): void {
     const polling = {
-      listWatched: (round: number) => this.listWatched(round),
+      listHot: (round: number) => this.listHot(round),
+      sweep: () => this.sweep(),
       onChange: (path: string) => this.note(path),
       isHidden: () => this.hidden,
     };
@@ -117,12 +119,12 @@ export class Live {
     for (const { path, triage, units } of this.survey.folders.values()) {
       if (triage.expires === undefined || triage.expires > Date.now()) continue;
       this.note(path);
-      for (const { path: inner } of addWatched([], units).filter(({ hot }) => hot)) this.note(inner);
+      for (const { path: inner } of addFiles('hot', units, [])) this.note(inner);
     }
   }
 
   /** With a round's number, only a share of the folders in which no save is likely. */
-  private listWatched(round?: number): Watched[] {
+  private listHot(round?: number): Watched[] {
     const watched: Watched[] = [];
     const since = Date.now() - RECENT_MS;
     let barren = round ?? 0;
@@ -130,21 +132,26 @@ export class Live {
       const isCertain = Math.abs(listedAt - stamp.modified) > COARSE_TIME_MS;
       const isLikely = units.size > 0 || stamp.modified > since || hasCheckpointStem(baseName(path));
       if (isLikely || round === undefined || barren++ % BARREN_ROUNDS === 0)
-        watched.push({ path, stamp: isCertain ? stamp : undefined, hot: true });
-      addWatched(watched, units);
+        watched.push({ path, stamp: isCertain ? stamp : undefined });
+      addFiles('hot', units, watched);
     }
     return watched;
+  }
+
+  private *sweep(): Generator<Watched, void> {
+    for (const { units } of this.survey.folders.values()) yield* addFiles('cold', units, []);
   }
 }
 
 /** Hot are the files that were written lately, and the names that a job is likely to write again. */
-function addWatched(watched: Watched[], units: Folder['units']): Watched[] {
+function addFiles(which: 'hot' | 'cold', units: Folder['units'], watched: Watched[]): Watched[] {
   const since = Date.now() - RECENT_MS;
   units.forEach(({ seen, artifacts }, name) => {
     const isLikely = artifacts.length > 0 && (!/\d/.test(name) || isFixedName(name));
-    seen.forEach(([path, stamp], index) =>
-      watched.push({ path, stamp, hot: !stamp || stamp.modified > since || (index === 0 && isLikely) }),
-    );
+    seen.forEach(([path, stamp], index) => {
+      const isHot = !stamp || stamp.modified > since || (index === 0 && isLikely);
+      if (isHot === (which === 'hot')) watched.push({ path, stamp });
+    });
   });
   return watched;
 }

@@ -74,11 +74,7 @@ async function findWrites({ disk }: Survey, folder: Folder): Promise<string[]> {
   const changed: string[] = [];
   const seen = [...folder.units.values()].flatMap((unit) => (unit.artifacts.length > 0 ? unit.seen : []));
   const recent = seen.filter(([, stamp]) => stamp && Date.now() - stamp.modified < 2 * DEFAULT_QUIET_SECONDS * 1000);
-  const watched = [...recent, [folder.path, folder.stamp] as const].map(([path, stamp]) => ({
-    path,
-    stamp,
-    hot: true,
-  }));
+  const watched = [...recent, [folder.path, folder.stamp] as const].map(([path, stamp]) => ({ path, stamp }));
   // NFS refreshes a file's attributes when it is opened.
   for (const { path, stamp } of watched)
     if (stamp?.kind === 'file') await disk.readStart(path, 0).catch(unlessStorageError);

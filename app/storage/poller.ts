@@ -6,18 +6,16 @@ import { sameStamp, type Stamp } from './stamp';
 
 const SHORTEST_ROUND_MS = 2000;
 /** A larger tree takes longer to go round, instead of loading the server more. */
-const MOST_PER_SECOND = 280;
+const MOST_PER_SECOND = 240;
 const SWEPT_PER_ROUND = 200;
 const HIDDEN_SLOWDOWN = 6;
 const IN_FLIGHT = 32;
-const BATCH = 280;
+const BATCH = MOST_PER_SECOND;
 
 export interface Watched {
   path: string;
   /** As last seen. Absent for something that could not be read, which is always worth another try. */
   stamp?: Stamp;
-  /** Looked at in every round, not just by the slow sweep. */
-  hot: boolean;
 }
 
 /** Calls `onChange` for each path that no longer has its stamp. */
@@ -33,7 +31,10 @@ export async function findChanges(disk: Disk, watched: Watched[], onChange: (pat
 }
 
 export interface Polling {
-  listWatched(round: number): Watched[];
+  /** What is looked at in this round, whatever the sweep has reached. */
+  listHot(round: number): Watched[];
+  /** Every other file. It is read a little at a time, and asked for again once it has ended. */
+  sweep(): Iterator<Watched, void>;
   onChange(path: string): void;
   isHidden(): boolean;
 }
@@ -50,12 +51,18 @@ export function poll(disk: Disk, polling: Polling): Watcher {
     for (let step = 0; step < (polling.isHidden() ? HIDDEN_SLOWDOWN : 1); step++) await sleep(milliseconds);
   };
   const run = async (): Promise<void> => {
-    for (let [count, swept] = [0, 0]; !stop.signal.aborted; count++, swept += SWEPT_PER_ROUND) {
+    let sweep = polling.sweep();
+    for (let count = 0; !stop.signal.aborted; count++) {
       const roundEnd = pause(SHORTEST_ROUND_MS);
-      const watched = polling.listWatched(count);
-      const cold = watched.filter(({ hot }) => !hot);
-      if (swept >= cold.length) swept = 0;
-      const round = [...watched.filter(({ hot }) => hot), ...cold.slice(swept, swept + SWEPT_PER_ROUND)];
+      const round = polling.listHot(count);
+      for (let swept = 0; swept < SWEPT_PER_ROUND; swept++) {
+        const next = sweep.next();
+        if (next.done) {
+          sweep = polling.sweep();
+          break;
+        }
+        round.push(next.value);
+      }
       for (let at = 0; at < round.length && !stop.signal.aborted; at += BATCH) {
         const batch = round.slice(at, at + BATCH);
         await Promise.all([
