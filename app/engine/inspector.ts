@@ -80,7 +80,7 @@ export class Inspector {
     return result ?? this.readInTurn(path, reader, pass, current);
   }
 
-  /** The same for many files of one folder, in their order. Those that go to a worker need no promise each. */
+  /** The quick check of many files of one folder, in their order. Those that go to a worker need no promise each. */
   async readAll<Data, File extends Wanted<Data>>(
     folder: string,
     files: (File & Wanted<Data>)[],

@@ -121,13 +121,18 @@ export class FileSource implements Source {
     return (this.tail ??= whenLoaded(this.load(this.tailStart, this.size, arena), (bytes) => (this.tail = bytes)));
   }
 
+  /** It never throws: a read of the other end, already under way, would then fail with nobody to hear of it. */
   private load(start: number, end: number, arena?: Arena): Loading {
-    this.control.signal?.throwIfAborted();
     const bytes = arena?.allocate(end - start) ?? Buffer.allocUnsafe(end - start);
     const finish = (done: number): Loading =>
       done === bytes.length ? bytes : this.readExactly(bytes.subarray(done), start + done).then(() => bytes);
-    const count = this.file.readAt(bytes, start);
-    return typeof count === 'number' ? finish(count) : count.then(finish);
+    try {
+      this.control.signal?.throwIfAborted();
+      const count = this.file.readAt(bytes, start);
+      return typeof count === 'number' ? finish(count) : count.then(finish);
+    } catch (error) {
+      return Promise.reject(error as Error);
+    }
   }
 
   private async readExactly(target: Buffer, offset: number): Promise<void> {

@@ -24,6 +24,7 @@ export class StorageTable {
    * all else is storages and bookkeeping, stored in order and in its folder. The offsets are those of `parseEntry`.
    */
   fill(bytes: Buffer, count: number, limit: number, pickleName: string): boolean {
+    if (count * ENTRY_BYTES > bytes.length) return false;
     if (this.sizes.length < count)
       [this.sizes, this.headerOffsets] = [new Float64Array(count), new Float64Array(count)];
     const { headerOffsets } = this;
