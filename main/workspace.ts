@@ -22,8 +22,8 @@ import {
   type Snapshot,
 } from '../app/snapshot';
 import { explainLog } from '../app/triage/explain';
-import type { Engine, SpawnEngine } from './engine/client';
-import { EngineSupply } from './engine/supply';
+import type { Engine } from './engine/client';
+import type { EngineSupply } from './engine/supply';
 import { copySample, removeSample } from './sample';
 import type { SettingsFile } from './settings';
 import { DEFAULT_OPTIONS, sessionOptionsOf, type WindowOptions } from './window-options';
@@ -32,7 +32,7 @@ const MOST_RECENT = 8;
 const RESTARTS_A_MINUTE = 3;
 
 export interface Host {
-  spawn: SpawnEngine;
+  engines: EngineSupply;
   settings: SettingsFile;
   options: WindowOptions;
   /** Nothing outside this path may be opened. */
@@ -44,7 +44,6 @@ export interface Host {
 /** What lies behind one window, whichever host shows it: the open folder, its engine and its state. */
 export class Workspace {
   snapshot: Snapshot;
-  private readonly engines: EngineSupply;
   private engine?: Engine;
   private sample?: string;
   private hidden = false;
@@ -63,7 +62,7 @@ export class Workspace {
     },
     browse: ({ path }) => {
       const { within, options } = this.host;
-      const engine = this.engines.take();
+      const engine = this.host.engines.take();
       const opening = { path: path ?? within ?? process.cwd(), within, timeoutSeconds: options.timeout };
       return engine.call('browse', opening).finally(() => {
         engine.kill();
@@ -87,7 +86,6 @@ export class Workspace {
 
   constructor(private readonly host: Host) {
     const { settings, options, within } = host;
-    this.engines = new EngineSupply(host.spawn);
     const kept = settings.preferences;
     // A flag goes before a setting, for this launch.
     const quietSeconds = options.quietFor === DEFAULT_OPTIONS.quietFor ? kept.quietSeconds : options.quietFor;
@@ -123,7 +121,7 @@ export class Workspace {
     const sample = path === this.sample;
     void this.engine?.close();
     this.saved = undefined;
-    const engine: Engine = this.engines.take({
+    const engine: Engine = this.host.engines.take({
       onUpdate: (update) => this.engine === engine && this.publish(update),
       onCrash: () => this.engine === engine && this.restart(path),
     });
@@ -162,13 +160,13 @@ export class Workspace {
   }
 
   close(): Promise<void> {
-    this.engines.close();
+    this.host.engines.close();
     return this.closeFolder();
   }
 
   /** A spare engine takes memory, so one is kept only while there is no other. */
   private expectFolder(): void {
-    if (this.snapshot.place.phase === 'none') this.engines.prepare();
+    if (this.snapshot.place.phase === 'none') this.host.engines.prepare();
   }
 
   private async closeFolder(): Promise<void> {

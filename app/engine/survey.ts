@@ -69,6 +69,7 @@ export class Survey {
   private readonly inTurn = pLimit(1);
   private readonly foldersInFlight: Turns;
   private readonly pass: Pass;
+  private hasShownNewest = false;
 
   constructor(
     readonly disk: Disk,
@@ -206,6 +207,7 @@ export class Survey {
     let timer: NodeJS.Timeout | undefined;
     const showSoFar = (): void => {
       const began = performance.now();
+      clearTimeout(timer);
       options.onReport(
         triageSoFar({ path, location: this.disk.location(path) }, artifactsOf(units), options.clockOf(path), hasNewest),
       );
@@ -217,6 +219,10 @@ export class Survey {
     };
     const onNewest = (): void => {
       hasNewest = true;
+      // On a mount, a timer would wait behind all that has come in with these files.
+      const isAwaited = !this.hasShownNewest && !this.disk.isLocal && !earlier;
+      this.hasShownNewest = true;
+      if (isAwaited) showSoFar();
       showAfter(VERDICT_MS);
     };
     const isEnough = options.newestOnly ? () => isSettled(judge(artifactsOf(units), options.clockOf(path))) : undefined;

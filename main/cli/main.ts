@@ -10,6 +10,7 @@ import { collect, collectKinds, nonEmpty, numberBetween, watchOption, withReadOp
 import { merge, part, scanOnSlurm, split } from './parts';
 import { salvage } from './salvage';
 import { latest, scan, type ScanOptions } from './scan';
+import { serve } from './serve';
 import { showProgress, warn } from './terminal';
 import { purge, undo } from './trash';
 
@@ -148,9 +149,7 @@ withReadOptions(
     .argument('[path]', 'the folder to open; nothing outside it can then be reached', nonEmpty)
     .option('--port <number>', 'the port; by default, any free one', numberBetween(0, 65_535, true))
     .addOption(watchOption()),
-).action(
-  exiting(async (...args: Parameters<typeof import('./serve').serve>) => (await import('./serve')).serve(...args)),
-);
+).action(exiting(serve));
 
 function crash(error: unknown): never {
   warn(`ckpt-triage: ${messageOf(error)}`);

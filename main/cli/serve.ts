@@ -3,16 +3,22 @@ import { Failure } from '../../app/failure';
 import { THIS_PROCESS } from '../../app/storage/processes';
 import { shellQuote } from '../../app/text/printable';
 import { forkEngine } from '../engine/client';
-import { LOOPBACK, startServer } from '../serve/server';
-import { SettingsFile } from '../settings';
+import { EngineSupply } from '../engine/supply';
 import type { WindowOptions } from '../window-options';
-import { Workspace } from '../workspace';
 import { paint, print } from './terminal';
 
 /** Serves until it is stopped. */
 export async function serve(path: string | undefined, options: WindowOptions & { port?: number }): Promise<number> {
   const within = path === undefined ? undefined : nodePath.resolve(path);
-  const workspace = new Workspace({ spawn: forkEngine, settings: new SettingsFile(), options, within });
+  const engines = new EngineSupply(forkEngine);
+  // It starts up while these load, which no other command needs.
+  engines.prepare();
+  const [{ Workspace }, { SettingsFile }, { LOOPBACK, startServer }] = await Promise.all([
+    import('../workspace'),
+    import('../settings'),
+    import('../serve/server'),
+  ]);
+  const workspace = new Workspace({ engines, settings: new SettingsFile(), options, within });
   try {
     if (within !== undefined) await workspace.open(within);
     const { place } = workspace.snapshot;

@@ -1,5 +1,6 @@
 import nodePath from 'node:path';
 import { app, dialog, ipcMain, shell, type BrowserWindow, type IpcMainEvent, type IpcMainInvokeEvent } from 'electron';
+import { EngineSupply } from '../engine/supply';
 import { SettingsFile } from '../settings';
 import { DEFAULT_OPTIONS, OPTIONS_VARIABLE, type WindowOptions } from '../window-options';
 import { Workspace } from '../workspace';
@@ -45,7 +46,7 @@ function start(first: Launch): (launch: Launch) => void {
   const window = createWindow(settings);
   const options = { ...first.options };
   const workspace = new Workspace({
-    spawn: spawnUtilityEngine,
+    engines: new EngineSupply(spawnUtilityEngine),
     settings,
     options,
     async chooseFolder() {

@@ -174,9 +174,11 @@ async function findByTracing(bytes: Buffer): Promise<Pattern | undefined> {
 
 /** Nothing if the bytes are no whole pickle. One at a time, since the files that come together are alike. */
 export function learnPattern(given: Buffer): Promise<Pattern | undefined> {
+  let isNew = false;
   const learn = async (): Promise<Pattern | undefined> => {
     const known = findPattern(given) ?? (await findByTracing(given));
     if (known) return known;
+    isNew = true;
     const bytes = Buffer.from(new Uint8Array(given).buffer);
     const pickle = await readPickle(bufferSource(bytes));
     if (pickle.outcome !== 'whole') return undefined;
@@ -189,6 +191,7 @@ export function learnPattern(given: Buffer): Promise<Pattern | undefined> {
     return patterns[0];
   };
   const learnt = learning.then(learn);
-  learning = learnt.catch(() => undefined);
+  // After a parse, this file's verdict goes before the next one's parse.
+  learning = learnt.catch(() => undefined).then(() => isNew && new Promise(setImmediate));
   return learnt;
 }
