@@ -192,6 +192,6 @@ export function learnPattern(given: Buffer): Promise<Pattern | undefined> {
   };
   const learnt = learning.then(learn);
   // After a parse, this file's verdict goes before the next one's parse.
-  learning = learnt.catch(() => undefined).then(() => isNew && new Promise(setImmediate));
+  learning = learnt.catch(() => undefined).then(() => (isNew ? new Promise<void>(setImmediate) : undefined));
   return learnt;
 }
