@@ -127,6 +127,9 @@ export class Survey {
     if (listing && recogniseFolders(new Map([[path, shapeOf(listing, baseName(path), siblings)]])).size === 0) {
       if (await this.examine(listing, folder.real, dirty).then(() => true, unlessStorageError)) return [];
     }
+    // If all of the storage is away, the last report says more than a page of timeouts would.
+    if (this.disk.patience.isStalled)
+      await listFolder(this.disk, ROOT).catch((error: unknown) => this.failAtRoot(error));
     this.drop(path);
     return [path];
   }
@@ -145,8 +148,12 @@ export class Survey {
       const found = { units: new Map([[ROOT, unit]]), subfolders: new Map<string, Subfolder>() };
       this.store({ path: ROOT, real: this.disk.root, stamp: listing.stamp, listedAt: Date.now(), ...found });
     } catch (error) {
-      throw error instanceof StorageError ? new Failure(`Cannot read ${this.disk.root}: ${error.message}.`) : error;
+      this.failAtRoot(error);
     }
+  }
+
+  private failAtRoot(error: unknown): never {
+    throw error instanceof StorageError ? new Failure(`Cannot read ${this.disk.root}: ${error.message}.`) : error;
   }
 
   private async examine(listing: FolderListing, real: string, dirty: Parent['dirty']): Promise<void> {

@@ -1,7 +1,8 @@
 import { FolderSearch, LoaderCircle } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import { sumOf } from '../../app/collections';
-import type { FolderReport } from '../../app/report';
+import type { FolderReport, Item } from '../../app/report';
+import { baseName } from '../../app/text/paths';
 import { printable } from '../../app/text/printable';
 import { countOf, formatBytes, formatNumber, sentences } from '../../app/text/wording';
 import { reclaimableBytes, staleTempFixes } from '../model/fixes';
@@ -22,8 +23,13 @@ function headline(folders: FolderReport[]): string {
   return runs.every(({ state }) => state === 'ready') ? `${all}, ready to resume` : `${all}, not all settled yet`;
 }
 
+const closedIn = ({ items }: FolderReport): Item[] =>
+  items.filter(({ kind, status }) => kind === 'folder' && status === 'unreadable');
+
 function describe(folder: FolderReport): string {
   const { run, pending } = folder;
+  const [closed] = run ? [] : closedIn(folder);
+  if (closed) return `${baseName(closed.path)}: ${closed.reason}`;
   if (!run) return pending ? 'Checking…' : `Not a run. It has ${countOf(countProblems(folder), 'problem')}.`;
   if (run.state === 'ready') return run.verdict;
   return run.restart.outcome === 'loads' ? `${run.verdict} ${run.detail}` : run.restart.summary;
@@ -44,6 +50,7 @@ export function Overview(): ReactNode {
     );
   }
   const reclaimable = sumOf(rows, reclaimableBytes);
+  const closed = sumOf(rows, (row) => closedIn(row).length);
   return (
     <>
       <div className="heading">
@@ -51,7 +58,8 @@ export function Overview(): ReactNode {
           <h1>{isScanning ? `Checking: ${countOf(rows.length, 'folder')} so far` : headline(rows)}</h1>
           <p className="muted">
             {sentences(
-              `${countOf(sumOf(rows, countProblems), 'problem')} in all.`,
+              `${countOf(sumOf(rows, countProblems), 'problem')} ${isScanning ? 'so far' : 'in all'}.`,
+              closed > 0 && `${countOf(closed, 'folder')} could not be read, and may hold more runs.`,
               reclaimable > 0 &&
                 `The recommended fixes would reclaim ${formatBytes(reclaimable)}, once the trash is emptied.`,
             )}

@@ -60,6 +60,15 @@ test('the window outlives a hung mount, says so, and recovers with it', async (c
   await textOf(page.getByRole('alert')).toBe('');
 });
 
+test('a folder that hangs alone is named in the overview, with the cause', async (context) => {
+  const files = { 'a/step_100.pt': step(100), 'b/step_100.pt': step(100), 'stuck/step_100.pt': step(100) };
+  const mount = slowMount(context, folder(files));
+  mount.fault('hang', '/stuck');
+  const page = await openPage(context, [mount.root, '--timeout', '1']);
+  await textOf(page.getByRole('main')).toContain('1 folder could not be read, and may hold more runs.');
+  await textOf(page.getByRole('main')).toContain('stuck: Could not be listed: the storage did not answer in 1 second.');
+});
+
 test('an engine that is killed is started again', async (context) => {
   const { root, page } = await openFiles(context, { 'step_100.pt': step(100) });
   const [engine] = childrenOf(page.server.pid);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { scanned } from '../support/engine.js';
 import { step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
 import { slowMount } from '../support/mounts.js';
@@ -51,6 +52,14 @@ describe('a mount that hangs, even for a killed process', () => {
       status: 2,
       stderr: expect.stringContaining('did not answer in 1 second'),
     });
+  });
+
+  test('as a whole takes no run out of the report, though a folder below the root is the first to show it', async (context) => {
+    const mount = slowMount(context, folder(RUNS()));
+    const session = await scanned(mount.root, { timeoutSeconds: 1 });
+    mount.fault('hang');
+    await expect(session.survey.refresh(['a'])).rejects.toThrow('did not answer');
+    expect((await session.report()).runs.map(({ path }) => path)).toEqual(['a', 'b']);
   });
 
   test('does not hold up "latest" from an older save, but stops it guessing about a newer one', async (context) => {
