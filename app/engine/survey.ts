@@ -7,7 +7,7 @@ import type { Artifact } from '../layouts/artifact';
 import { TRASH_FOLDER } from '../layouts/names';
 import type { FolderReport } from '../report';
 import type { Disk } from '../storage/disk';
-import { StorageError, unlessStorageError } from '../storage/errors';
+import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import type { Stamp } from '../storage/stamp';
 import { baseName, childPath, isWithin, parentPath, ROOT } from '../text/paths';
 import type { Clock } from '../triage/entries';
@@ -122,14 +122,17 @@ export class Survey {
     const dirty = new Set(changed.map(nameIn));
     const folder = this.folders.get(path);
     if (path === ROOT || !folder) return this.examineRoot(dirty).then(() => []);
-    const listing = await listFolder(this.disk, path).catch(unlessStorageError);
-    const siblings = new Set(this.folders.get(parentPath(path))?.units.keys());
-    if (listing && recogniseFolders(new Map([[path, shapeOf(listing, baseName(path), siblings)]])).size === 0) {
-      if (await this.examine(listing, folder.real, dirty).then(() => true, unlessStorageError)) return [];
+    try {
+      const listing = await listFolder(this.disk, path);
+      const siblings = new Set(this.folders.get(parentPath(path))?.units.keys());
+      if (recogniseFolders(new Map([[path, shapeOf(listing, baseName(path), siblings)]])).size === 0)
+        return await this.examine(listing, folder.real, dirty).then(() => []);
+    } catch (error) {
+      unlessStorageError(error);
+      // If all of the storage is away, the last report says more than an empty page would.
+      if (!hasCode(error, 'ENOENT', 'ENOTDIR'))
+        await listFolder(this.disk, ROOT).catch((own: unknown) => this.failAtRoot(own));
     }
-    // If all of the storage is away, the last report says more than a page of timeouts would.
-    if (this.disk.patience.isStalled)
-      await listFolder(this.disk, ROOT).catch((error: unknown) => this.failAtRoot(error));
     this.drop(path);
     return [path];
   }

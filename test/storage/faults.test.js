@@ -54,14 +54,6 @@ describe('a mount that hangs, even for a killed process', () => {
     });
   });
 
-  test('as a whole takes no run out of the report, though a folder below the root is the first to show it', async (context) => {
-    const mount = slowMount(context, folder(RUNS()));
-    const session = await scanned(mount.root, { timeoutSeconds: 1 });
-    mount.fault('hang');
-    await expect(session.survey.refresh(['a'])).rejects.toThrow('did not answer');
-    expect((await session.report()).runs.map(({ path }) => path)).toEqual(['a', 'b']);
-  });
-
   test('does not hold up "latest" from an older save, but stops it guessing about a newer one', async (context) => {
     const mount = slowMount(context, folder(RUNS()));
     mount.fault('hang', 'step_100.pt');
@@ -81,6 +73,17 @@ test.for(['EIO', 'ESTALE'])(
     expect((await statusesOf(mount.root))['a/step_200.pt']).toBe('healthy');
     mount.fault(code, 'a/step_200.pt');
     expect((await statusesOf(mount.root))['a/step_200.pt']).toBe('unreadable');
+  },
+);
+
+test.for(['hang', 'EIO', 'ENOTCONN'])(
+  '%s on a whole mount takes no run out of the report, though a folder below the root shows it first',
+  async (fault, context) => {
+    const mount = slowMount(context, folder(RUNS()));
+    const session = await scanned(mount.root, { timeoutSeconds: 1 });
+    mount.fault(fault);
+    await expect(session.survey.refresh(['a'])).rejects.toThrow('Cannot read');
+    expect((await session.report()).runs.map(({ path }) => path)).toEqual(['a', 'b']);
   },
 );
 
