@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { FixOutcome } from '../api';
 import { Refusal } from '../failure';
 import { isProblem, type FixKind } from '../report';
-import { isWithin } from '../text/paths';
+import { isWithin, ROOT, sortedByPath } from '../text/paths';
 import { withCompanions } from '../triage/plan';
 import type { PlannedFix } from '../triage/plan/planner';
 import { toFix } from '../triage/triage';
@@ -23,7 +23,9 @@ export function selectFixes(survey: Survey, selection: Selection): PlannedFix[] 
       : recommended &&
         (selection.runs?.some((run) => isWithin(folder, run)) ?? true) &&
         (selection.kinds?.includes(kind) ?? true);
-  return [...survey.folders.values()].flatMap(({ triage: { plan } }) =>
+  // In the report's order, not that in which the storage answered.
+  const folders = [...survey.folders.values()].filter(({ triage }) => triage.plan.length > 0);
+  return sortedByPath(folders, ROOT).flatMap(({ triage: { plan } }) =>
     withCompanions(
       plan,
       plan.filter(isChosen).map(({ id }) => id),

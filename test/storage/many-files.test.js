@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { bytesOf, checkpointOf } from '../../bench/checkpoints.js';
+import { scanned } from '../support/engine.js';
 import { cut, fixture, step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
 import { slowMount } from '../support/mounts.js';
@@ -37,4 +38,14 @@ test('on a mount, where many files are read at once into reused memory, each is 
   const root = mixedTree();
   const mount = slowMount(context, root, { delay: 1 });
   expect((await scan(mount.root)).items).toEqual((await scan(root, '--jobs', '1')).items);
+});
+
+test("fixes are listed in the order of their runs' names, whichever run is read first", async () => {
+  const runs = ['a/deep/down', 'run-9', 'run-10'];
+  const files = runs.flatMap((run) => [
+    [`${run}/step_100.pt`, step(100)],
+    [`${run}/step_200.pt.tmp`, cut(step(200))],
+  ]);
+  const session = await scanned(folder(Object.fromEntries(files)));
+  expect(session.plan({}).map((fix) => fix.folder)).toEqual(runs);
 });
