@@ -1,4 +1,5 @@
 import type { WatchMode, Watching } from '../api';
+import { Failure } from '../failure';
 import { isOfInterest } from '../layouts';
 import { hasCheckpointStem, isFixedName, isSkippedFolder } from '../layouts/names';
 import { DEFAULT_QUIET_SECONDS } from '../report';
@@ -12,6 +13,7 @@ const RECENT_MS = 1.5 * DEFAULT_QUIET_SECONDS * 1000;
 /** An old folder with no checkpoint is looked at once in this many rounds. */
 const BARREN_ROUNDS = 4;
 const SETTLE_MS = 250;
+const RETRY_MS = 3000;
 const EXPIRY_CHECK_MS = 1000;
 /** A folder's time may be in whole seconds, so a change just after a listing can leave it as it was. */
 const COARSE_TIME_MS = 2000;
@@ -29,6 +31,7 @@ export class Live {
   private watcher?: Watcher;
   private readonly changed = new Set<string>();
   private flushing = false;
+  private retry?: NodeJS.Timeout;
   private generation = 0;
 
   constructor(
@@ -88,10 +91,22 @@ export class Live {
 
   /** Whatever could not be read, or changed unseen, while the storage was away. */
   recover(): void {
-    this.survey.scan().then(
-      () => this.listener.onTrouble(undefined),
-      (error: unknown) => this.listener.onTrouble(error),
-    );
+    void this.follow(this.survey.scan());
+  }
+
+  /** An error may pass without any file changing, so only another try can show that it has. */
+  private async follow(look: Promise<void>): Promise<void> {
+    try {
+      await look;
+      this.listener.onTrouble(undefined);
+    } catch (error) {
+      this.listener.onTrouble(error);
+      if (!(error instanceof Failure)) return;
+      this.retry ??= setTimeout(() => {
+        this.retry = undefined;
+        if (!this.survey.disk.patience.isStuckAt(ROOT)) this.recover();
+      }, RETRY_MS).unref();
+    }
   }
 
   private note(path: string): void {
@@ -106,10 +121,7 @@ export class Live {
     this.changed.clear();
     // The last report stands while the storage is away: it says more than a page of timeouts would.
     if (this.survey.disk.patience.isStuckAt(ROOT)) return void (this.flushing = false);
-    await this.survey.refresh(paths).then(
-      () => this.listener.onTrouble(undefined),
-      (error: unknown) => this.listener.onTrouble(error),
-    );
+    await this.follow(this.survey.refresh(paths));
     this.flushing = false;
     for (const path of this.changed) this.note(path);
   }

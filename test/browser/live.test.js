@@ -60,6 +60,17 @@ test('the window outlives a hung mount, says so, and recovers with it', async (c
   await textOf(page.getByRole('alert')).toBe('');
 });
 
+test('the window stops speaking of an I/O error once it has passed, though no file has changed', async (context) => {
+  const mount = slowMount(context, folder({ 'run/step_100.pt': step(100) }), { cacheSeconds: 0 });
+  const page = await openPage(context, [mount.root]);
+  await page.settled();
+  mount.fault('EIO');
+  await textOf(page.getByRole('alert')).toContain('I/O error');
+  mount.fault('none');
+  await textOf(page.getByRole('alert')).toBe('');
+  await textOf(page.row('run/step_100.pt')).toContain('Healthy');
+});
+
 test('a folder that hangs alone is named in the overview, with the cause', async (context) => {
   const files = { 'a/step_100.pt': step(100), 'b/step_100.pt': step(100), 'stuck/step_100.pt': step(100) };
   const mount = slowMount(context, folder(files));
