@@ -59,10 +59,6 @@ export class DeepVerdicts {
     return finding;
   }
 
-  isEmptyIn(folder: string): boolean {
-    return this.folders.get(folder)?.size === 0;
-  }
-
   async forget(path: string): Promise<void> {
     const folder = parentPath(path);
     await this.load(folder);

@@ -155,12 +155,11 @@ export class Inspector {
     const { disk, verdicts } = this;
     const requests = files.map(({ path, reader }): CheckRequest => [disk.absolute(path), reader.claim as NameClaim]);
     const [answers] = await Promise.all([this.offloader?.check(requests, pass.urgent), verdicts.load(folder)]);
-    const isNew = verdicts.isEmptyIn(folder);
     return files.map(({ path, reader: { key } }, index) => {
       const checked = answers?.[index];
       if (!checked) return undefined;
       const { stamp, changed, finding: found } = checked;
-      const finding = isNew ? found : verdicts.reconcile(path, { reader: key, stamp, changed }, found, 'quick');
+      const finding = verdicts.reconcile(path, { reader: key, stamp, changed }, found, 'quick');
       const result = { finding, stamp };
       this.remember(path, { key, result, deep: undefined });
       pass.onFile?.();

@@ -1,18 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDefined } from '../collections';
-import { modifiedOf } from '../layouts/artifact';
 import { DEFAULT_QUIET_SECONDS } from '../report';
 import { unlessStorageError } from '../storage/errors';
 import { findChanges } from '../storage/poller';
 import { isRecent, type Clock } from '../triage/entries';
+import { timesOf } from '../triage/judge';
 import type { Folder, Survey } from './survey';
 
 /** Longer than the 3 seconds for which NFS caches a busy file's attributes. */
 const STILLNESS_SECONDS = 5;
 
-function timesIn({ triage: { judgement } }: Folder): number[] {
-  return [...judgement.artifacts, ...judgement.loose.map(({ loose }) => loose)].map(modifiedOf).filter(isDefined);
-}
+const timesIn = ({ triage }: Folder): number[] => timesOf(triage.judgement);
 
 /** The quiet period of each folder, and the user's ways to cut it short. Neither is taken on trust. */
 export class QuietPeriod {

@@ -8,7 +8,6 @@ import { checkPlainPickle, startsAsPickle } from './plain-pickle';
 import { checkSafetensors, HEADER_LENGTH_BYTES, looksLikeSafetensors } from './safetensors';
 import type { Source } from './source';
 import { checkLegacyTorch, isLegacyTorch } from './torch/legacy';
-import { skimLoaded } from './torch/skim';
 import { describeZeroTail, isAllZeros, LONG_ZERO_RUN, trailingZeros, zerosReach } from './zeros';
 import { checkZip } from './zip/check';
 import { readDirectory } from './zip/directory';
@@ -32,8 +31,6 @@ export type NameClaim =
 
 /** Judges a file by its content. Returns nothing for a file that is no checkpoint. */
 export async function checkFile(source: Source, claim: NameClaim, depth: Depth): Promise<Finding | undefined> {
-  const skimmed = depth === 'quick' ? skimLoaded(source) : undefined;
-  if (skimmed) return skimmed;
   const finding = await checkContent(source, claim, depth);
   if (isDamaged(finding)) return withLoaderError(finding, source, claim);
   if (finding?.verdict !== 'whole' || finding.checksums) return finding;

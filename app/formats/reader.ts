@@ -2,6 +2,7 @@ import type { Depth } from '../report';
 import { checkFile, type NameClaim } from './check';
 import type { Finding, Values } from './finding';
 import type { Source } from './source';
+import { skimLoaded } from './torch/skim';
 
 export interface Read<Data = never> {
   /** Absent if the file is none of the reader's business. */
@@ -26,7 +27,9 @@ export function checkpointReader(claim: NameClaim): Reader {
   const reader = readers.get(claim) ?? {
     key: claim,
     claim,
-    read: async (source, depth) => ({ finding: await checkFile(source, claim, depth) }),
+    read: async (source, depth) => ({
+      finding: (depth === 'quick' && skimLoaded(source)) || (await checkFile(source, claim, depth)),
+    }),
   };
   readers.set(claim, reader);
   return reader;

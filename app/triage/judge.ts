@@ -1,4 +1,5 @@
-import type { Artifact, ClosedFolder } from '../layouts/artifact';
+import { isDefined } from '../collections';
+import { modifiedOf, type Artifact, type ClosedFolder } from '../layouts/artifact';
 import { hasCheckpointStem } from '../layouts/names';
 import { progressInName } from '../layouts/steps';
 import { compareNames } from '../text/paths';
@@ -30,6 +31,14 @@ export function judge(found: Artifact[], clock: Clock): Judgement {
   const closed = artifacts.filter((artifact) => artifact.kind === 'closed-folder');
   const loose = judgeLoose(artifacts, entries, clock);
   return { artifacts, clock, saves, entries, pointers, closed, loose, resume, latest, hasFullState };
+}
+
+/** When each of its files was last written. */
+export function timesOf({ artifacts, loose }: Judgement): number[] {
+  return artifacts
+    .concat(loose.map((one) => one.loose))
+    .map(modifiedOf)
+    .filter(isDefined);
 }
 
 export interface Unsettled {

@@ -1,8 +1,8 @@
-import { modifiedOf, type Artifact } from '../layouts/artifact';
+import type { Artifact } from '../layouts/artifact';
 import type { Fix, FolderReport } from '../report';
 import { isRecent, type Clock } from './entries';
 import { listItems } from './items';
-import { findUnsettled, judge, type Judgement } from './judge';
+import { findUnsettled, judge, timesOf, type Judgement } from './judge';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
 import { summariseRun, type Place } from './verdict';
@@ -39,13 +39,10 @@ export function triageFolder(place: Place, artifacts: Artifact[], clock: Clock, 
   return { judgement, report, plan, expires: findExpiry(judgement) };
 }
 
-function findExpiry({ artifacts, loose, clock }: Judgement): number | undefined {
-  let earliest = Infinity;
-  for (const artifact of artifacts.concat(loose.map((one) => one.loose))) {
-    const modified = modifiedOf(artifact);
-    if (modified !== undefined && isRecent(modified, clock)) earliest = Math.min(earliest, modified);
-  }
-  return earliest < Infinity ? earliest + clock.quietMs : undefined;
+function findExpiry(judgement: Judgement): number | undefined {
+  const { clock } = judgement;
+  const recent = timesOf(judgement).filter((time) => isRecent(time, clock));
+  return recent.length > 0 ? recent.reduce((a, b) => Math.min(a, b)) + clock.quietMs : undefined;
 }
 
 /** Whether the saves that have not been read yet, and stand as unreadable, can no longer change the run's verdict. */
