@@ -16,7 +16,8 @@ publish: null
 artifactName: ckpt-triage-${version}-${os}-${arch}.${ext}
 electronFuses:
   runAsNode: false
-  enableCookieEncryption: true
+  # The app has no cookies, and encrypting them would bring a Keychain prompt.
+  enableCookieEncryption: false
   enableNodeOptionsEnvironmentVariable: false
   enableNodeCliInspectArguments: false
   enableEmbeddedAsarIntegrityValidation: true
@@ -33,8 +34,11 @@ linux:
   category: Development
   synopsis: Find out why a training job will not resume
   mimeTypes: [inode/directory]
-  # The default passes URLs, and the app takes a path.
+deb:
   executableArgs: ['%f']
+appImage:
+  # Its desktop entry always ends in %U. With no list here, it would also get --no-sandbox.
+  executableArgs: []
 mac:
   target: dmg
   icon: assets/icon.png

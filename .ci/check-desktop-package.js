@@ -7,6 +7,9 @@ import os from 'node:os';
 import path from 'node:path';
 import { listPackage } from '@electron/asar';
 import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
+import { LinuxPackager, Packager } from 'app-builder-lib';
+import appImage from 'app-builder-lib/out/targets/appimage/AppImageTarget.js';
+import { LinuxTargetHelper } from 'app-builder-lib/out/targets/LinuxTargetHelper.js';
 import { checkpointOf, writeCheckpoint } from '../bench/checkpoints.js';
 
 const FUSE_SENTINEL = 'dL7pKGdnNz796PbbjQWNKmHXBZaB9tsX';
@@ -45,9 +48,19 @@ const states = [
   'RunAsNode',
   'EnableNodeOptionsEnvironmentVariable',
   'EnableNodeCliInspectArguments',
+  'EnableCookieEncryption',
   'OnlyLoadAppFromAsar',
 ];
-assert.equal(String.fromCharCode(...states.map((name) => fuses[FuseV1Options[name]])), '0001');
+assert.equal(String.fromCharCode(...states.map((name) => fuses[FuseV1Options[name]])), '00001');
+
+// The installers cannot be built here, but electron-builder can say what their desktop entries would run.
+const packager = new Packager({ projectDir: process.cwd() });
+await packager.validateConfig();
+const linux = new LinuxPackager(packager);
+const helper = new LinuxTargetHelper(linux);
+const execOf = (entry) => /^Exec=(.*)$/m.exec(entry)[1];
+assert.equal(execOf(await new appImage.default('', linux, helper, scratch).desktopEntry.value), 'AppRun %U');
+assert.match(execOf(await helper.computeDesktopEntry({ ...linux.config.linux, ...linux.config.deb })), /^[^%]* %f$/);
 
 // Large enough for the workers, with its last tensor damaged.
 fs.mkdirSync(inScratch('run'));

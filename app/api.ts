@@ -14,6 +14,9 @@ const path = z
   .max(32_768)
   .refine((text) => !text.includes('\0'));
 
+/** The user vouches for a mount that cannot prove a change safe. */
+const trustMount = z.boolean().optional();
+
 /** About the open folder. A change is asked for by an id from the report, never by a path. */
 export const FOLDER_REQUESTS = {
   rescan: nothing,
@@ -24,17 +27,19 @@ export const FOLDER_REQUESTS = {
   /** An item of the report. With `verify`, every byte of it is read. */
   inspect: z.strictObject({ item: path, verify: z.boolean().optional() }),
   assessSalvage: z.strictObject({ item: path }),
-  salvage: z.strictObject({ item: path }),
+  salvage: z.strictObject({ item: path, trustMount }),
+  /** Checks an item that seems to be on tape, though that recalls it. */
+  recall: z.strictObject({ item: path }),
   explain: z.strictObject({ log: z.string() }),
   report: nothing,
   cancel: nothing,
-  applyFixes: z.strictObject({ ids: z.array(id).min(1), forGood: z.boolean().optional() }),
+  applyFixes: z.strictObject({ ids: z.array(id).min(1), forGood: z.boolean().optional(), trustMount }),
   /** This batch, or the last. */
-  undo: z.strictObject({ batch: id.optional() }),
+  undo: z.strictObject({ batch: id.optional(), trustMount }),
   declareDead: z.strictObject({ run: path }),
-  putBack: z.strictObject({ id }),
+  putBack: z.strictObject({ id, trustMount }),
   /** The ids are those that the user was shown. Whatever has come into the trash since is kept. */
-  emptyTrash: z.strictObject({ ids: z.array(id) }),
+  emptyTrash: z.strictObject({ ids: z.array(id), trustMount }),
 };
 
 const width = z.number().min(100).max(2000);
@@ -74,6 +79,14 @@ export interface FixOutcome {
   refusal?: string;
   /** There was no room for the trash or its journal. */
   diskFull?: boolean;
+  /** The mount cannot prove it safe, so it takes `trustMount`. */
+  untrustedMount?: boolean;
+  /** The storage hung or went away. */
+  mountDown?: boolean;
+  /** It stopped partway, and `refusal` says how things stand. Any other refusal has changed nothing. */
+  unfinished?: boolean;
+  /** Its turn never came, since the command was stopped or the storage went away. */
+  notBegun?: boolean;
 }
 
 export interface FixResult {
@@ -88,6 +101,7 @@ export interface UndoResult {
   /** The summaries of the fixes that were taken back. */
   undone: string[];
   refusal?: string;
+  untrustedMount?: boolean;
 }
 
 export interface TrashItem {
@@ -98,6 +112,15 @@ export interface TrashItem {
   bytes: number;
   time?: string;
   by?: string;
+  /** Why emptying the trash leaves it. */
+  kept?: string;
+}
+
+export interface PurgeResult {
+  purged: TrashItem[];
+  /** What was to go and is still there. Each says why. */
+  left: TrashItem[];
+  untrustedMount?: boolean;
 }
 
 export interface FolderChoices {
@@ -127,7 +150,14 @@ export type Handlers<M extends Method> = {
 };
 
 /** Errors cross process boundaries as plain data. */
-export type Answer<T> = { ok: true; value: T } | { ok: false; message: string; refused?: boolean };
+export type Answer<T> = { ok: true; value: T } | FailedAnswer;
+
+export interface FailedAnswer {
+  ok: false;
+  message: string;
+  refused?: boolean;
+  untrustedMount?: boolean;
+}
 
 export type Place =
   | { phase: 'none' }

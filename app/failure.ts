@@ -1,3 +1,5 @@
+import type { FailedAnswer } from './api';
+
 /** Something went wrong for a reason that the user can act on. The message is a whole sentence, shown as it is. */
 export class Failure extends Error {}
 
@@ -10,3 +12,21 @@ export const CANCELLED = 'Cancelled.';
 
 /** A change was turned down, and nothing was lost. */
 export class Refusal extends Failure {}
+
+/** A change that the mount cannot prove safe. The user may vouch for the mount, and ask again. */
+export class UntrustedMount extends Refusal {}
+
+export const isAbort = (error: unknown): boolean => error instanceof Error && error.name === 'AbortError';
+
+export function toAnswer(error: unknown): FailedAnswer {
+  return {
+    ok: false,
+    message: messageOf(error),
+    ...(error instanceof Refusal && { refused: true }),
+    ...(error instanceof UntrustedMount && { untrustedMount: true }),
+  };
+}
+
+export function fromAnswer({ message, refused, untrustedMount }: FailedAnswer): Failure {
+  return new (untrustedMount ? UntrustedMount : refused ? Refusal : Failure)(message);
+}

@@ -56,6 +56,8 @@ interface ItemFacts {
   tensors?: number;
   /** Whether it holds optimizer state; absent where that is unclear. */
   optimizer?: boolean;
+  /** It was not read, since it, or a part of it, seems to have been released to tape. */
+  onTape?: boolean;
 }
 
 export type Item = ItemFacts & ({ status: Exclude<Status, 'orphaned'> } | { status: 'orphaned'; intact: boolean });
@@ -145,6 +147,8 @@ export interface Run {
   verdict: string;
   /** What is in the way, and what it costs. */
   detail: string;
+  /** Why a trash folder in this run is a risk. Only where it has one, or a fix that would make one. */
+  trashWarning?: string;
 }
 
 export interface Space {
@@ -161,6 +165,8 @@ export interface Report {
   check: Depth;
   /** Of the whole file system. A quota may leave less. */
   space?: Space;
+  /** The mount under `root` that promises least. Without `freshListings`, a new save may not show for minutes. */
+  storage?: { type: string; network: boolean; freshListings: boolean };
   runs: Run[];
   items: Item[];
   fixes: Fix[];

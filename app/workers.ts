@@ -1,8 +1,11 @@
 import os from 'node:os';
 import { Worker } from 'node:worker_threads';
 
-/** Eight outrun any storage, and each costs memory. */
-export const WORKER_COUNT = Math.min(os.availableParallelism(), 8);
+/** Eight outrun any storage, and each costs memory. The host asks for fewer where the user's limits are tight. */
+export const WORKER_COUNT = Math.min(os.availableParallelism(), Number(process.env.CKPT_TRIAGE_WORKERS) || 8);
+
+/** By default each worker reserves half a gigabyte of address space for compiled code, which `ulimit -v` counts. */
+const RESOURCE_LIMITS = { maxYoungGenerationSizeMb: 12, codeRangeSizeMb: 32 };
 
 /** A job whose results keep the main thread busy leaves it a core. */
 type Cores = 'all' | 'one-fewer';
@@ -23,7 +26,7 @@ export function useWorkers(script: string): void {
 
 function hire(script: string): Member {
   const member: Member = {
-    worker: new Worker(script, { resourceLimits: { maxYoungGenerationSizeMb: 12 } }),
+    worker: new Worker(script, { resourceLimits: RESOURCE_LIMITS }),
     pending: [],
   };
   member.worker.on('message', (answer) => member.pending.shift()?.(answer));
@@ -39,7 +42,12 @@ function hire(script: string): Member {
 /** They take a while to start, so a caller that will need them may ask ahead. */
 export function startWorkers(cores: Cores): void {
   const count = cores === 'all' ? WORKER_COUNT : Math.min(WORKER_COUNT - 1, 2);
-  while (entry !== undefined && members.length < count) members.push(hire(entry));
+  try {
+    while (entry !== undefined && members.length < count) members.push(hire(entry));
+  } catch {
+    // The user may start no more threads. Those that have started, or the main thread, do the work.
+    entry = undefined;
+  }
 }
 
 /** Nothing where workers cannot run, and the caller then does the job itself. */

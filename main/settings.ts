@@ -16,11 +16,16 @@ const schema = z.looseObject({
 
 export type Settings = z.infer<typeof schema>;
 
+function defaultPath(): string | undefined {
+  const folder = userFolder('config');
+  return folder && nodePath.join(folder, 'settings.json');
+}
+
 /** The user's settings, shared by the desktop app and `serve`. */
 export class SettingsFile {
   private current: Settings;
 
-  constructor(private readonly path = nodePath.join(userFolder('config'), 'settings.json')) {
+  constructor(private readonly path = defaultPath()) {
     this.current = this.load() ?? schema.parse({});
   }
 
@@ -37,10 +42,10 @@ export class SettingsFile {
     return Object.fromEntries(kept) as Preferences;
   }
 
-  /** A home folder that is full or read-only only means that the change is not kept. */
+  /** A home folder that is absent, full or read-only only means that the change is not kept. */
   change(changes: Partial<Settings>): void {
     this.current = { ...(this.load() ?? this.current), ...changes };
-    if (this.current.version > VERSION) return;
+    if (this.path === undefined || this.current.version > VERSION) return;
     const draft = `${this.path}.${process.pid}`;
     try {
       fs.mkdirSync(nodePath.dirname(this.path), { recursive: true });
@@ -52,6 +57,7 @@ export class SettingsFile {
   }
 
   private load(): Settings | undefined {
+    if (this.path === undefined) return undefined;
     try {
       return schema.parse(JSON.parse(fs.readFileSync(this.path, 'utf8')));
     } catch {

@@ -11,6 +11,8 @@ export interface ReadOptions {
   jobs?: number;
   /** In megabytes a second. */
   maxRate?: number;
+  recall?: boolean;
+  trustMount?: boolean;
 }
 
 export interface WindowOptions extends ReadOptions {
@@ -37,6 +39,8 @@ export function sessionOptionsOf(path: string, flags: ReadOptions): SessionOptio
     readOnly,
     jobs,
     bytesPerSecond: maxRate && maxRate * 1e6,
+    recall: flags.recall,
+    trustMount: flags.trustMount,
     streaming: false,
   };
 }

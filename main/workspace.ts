@@ -9,7 +9,7 @@ import {
   type Method,
   type Update,
 } from '../app/api';
-import { Failure, messageOf } from '../app/failure';
+import { Failure, messageOf, toAnswer } from '../app/failure';
 import type { Preferences } from '../app/preferences';
 import type { Report } from '../app/report';
 import {
@@ -110,7 +110,7 @@ export class Workspace {
     try {
       return { ok: true, value: await this.dispatch(method as Method, parsed.data) };
     } catch (error) {
-      return { ok: false, message: messageOf(error) };
+      return toAnswer(error);
     }
   }
 
@@ -123,7 +123,7 @@ export class Workspace {
     this.saved = undefined;
     const engine: Engine = this.host.engines.take({
       onUpdate: (update) => this.engine === engine && this.publish(update),
-      onCrash: () => this.engine === engine && this.restart(path),
+      onCrash: (cause) => this.engine === engine && this.restart(path, cause),
     });
     this.engine = engine;
     this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'opening', path } });
@@ -220,10 +220,10 @@ export class Workspace {
     return this.engine.call(method as 'deepCheck', args as Arguments<'deepCheck'>);
   }
 
-  private restart(path: string): void {
+  private restart(path: string, cause: string): void {
     this.crashes = [...this.crashes.filter((time) => Date.now() - time < 60_000), Date.now()];
     if (this.crashes.length <= RESTARTS_A_MINUTE) return void this.open(path);
-    const message = 'The engine keeps stopping while it reads this folder.';
+    const message = `The engine keeps stopping while it reads this folder. ${cause}`;
     this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'failed', path, message } });
   }
 

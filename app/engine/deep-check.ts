@@ -72,6 +72,7 @@ export async function checkDeeply(
   await survey.inspector.verdicts.save();
   await survey.refresh(done);
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+  await survey.confirmInPlace();
 }
 
 /** Reads only as far back as it must: until each run's answer, or one run's, is a save that has just been read through. */

@@ -1,4 +1,4 @@
-import type { Finding } from '../formats/finding';
+import { isDamaged, type Damaged, type Finding } from '../formats/finding';
 import { CacheFolder } from '../storage/cache-folder';
 import type { Disk } from '../storage/disk';
 import type { Stamp } from '../storage/stamp';
@@ -20,6 +20,14 @@ export interface Identity {
 
 const spell = ({ reader, stamp: { size, modified, inode }, changed }: Identity): string =>
   [reader, size, modified, inode, changed].join(' ');
+
+/** A remount may number the files anew. That costs a good verdict only its date, but a bad one must outlast it. */
+function recall(verdicts: Verdicts, path: string, identity: Identity): Finding | undefined {
+  const entry = verdicts.size > 0 ? verdicts.get(baseName(path)) : undefined;
+  if (!entry) return undefined;
+  const compared = (text: string): string => (isDamaged(entry.finding) ? text.replace(/ \S*( \S+)$/, '$1') : text);
+  return compared(entry.identity) === compared(spell(identity)) ? entry.finding : undefined;
+}
 
 /** What deep checks have found, kept from one launch to the next, in a file for each folder. */
 export class DeepVerdicts {
@@ -47,8 +55,7 @@ export class DeepVerdicts {
   /** Keeps and dates what a deep check has found. A file that passes the quick check gets its last deep verdict. */
   reconcile(path: string, identity: Identity, found: Finding, depth: Depth): Finding {
     const verdicts = this.folders.get(parentPath(path)) as Verdicts;
-    const entry = verdicts.size > 0 ? verdicts.get(baseName(path)) : undefined;
-    const known = entry && entry.identity === spell(identity) ? entry.finding : undefined;
+    const known = recall(verdicts, path, identity);
     if (depth === 'quick' || found.verdict === 'unreadable')
       return found.verdict === 'whole' ? (known ?? found) : found;
 
@@ -59,10 +66,21 @@ export class DeepVerdicts {
     return finding;
   }
 
-  async forget(path: string): Promise<void> {
+  /** What an earlier deep check found wrong with this very file. */
+  async damageOf(path: string, identity: Identity): Promise<Damaged | undefined> {
+    await this.load(parentPath(path));
+    const known = recall(this.folders.get(parentPath(path)) as Verdicts, path, identity);
+    return isDamaged(known) ? known : undefined;
+  }
+
+  /** For a file that can no longer be read through. */
+  async forgetIfWhole(path: string): Promise<void> {
     const folder = parentPath(path);
     await this.load(folder);
-    if (this.folders.get(folder)?.delete(baseName(path))) this.unsaved.add(folder);
+    const verdicts = this.folders.get(folder);
+    if (verdicts?.get(baseName(path))?.finding.verdict !== 'whole') return;
+    verdicts.delete(baseName(path));
+    this.unsaved.add(folder);
   }
 
   async save(): Promise<void> {

@@ -9,6 +9,7 @@ import { claimOf, hasCheckpointStem } from '../layouts/names';
 import { mightBePickedUp } from '../layouts/salvaged';
 import { hasCode } from '../storage/errors';
 import type { Stamp } from '../storage/stamp';
+import { ON_TAPE } from '../storage/tape';
 import { baseName } from '../text/paths';
 import { excerpt } from '../text/wording';
 import type { Inspected, Inspector, Pass, Wanted } from './inspector';
@@ -64,7 +65,7 @@ export function unitOfFile(
   { finding, data, stamp: content, error }: Inspected<LooseVerdict>,
 ): Unit {
   const stamp = link ?? content;
-  const seen: Unit['seen'] = [[path, error ? undefined : content]];
+  const seen: Unit['seen'] = [[path, error && error.code !== ON_TAPE ? undefined : content]];
   const loose = data ?? (finding && 'salvaged' in finding && !mightBePickedUp(name) ? asSalvage(finding) : undefined);
   if (loose) return { artifacts: [{ kind: 'loose', name, leftover, stamp, content: link && content, ...loose }], seen };
 
@@ -72,9 +73,9 @@ export function unitOfFile(
   const isGone = hasCode(error, 'ENOENT');
   if (isGone && isMisspelled(name) && looksLikeOne)
     return { artifacts: [{ kind: 'checkpoint', name, leftover, finding: unreadable(MISSPELLED) }], seen };
-  // Someone's private file, or a socket, is no finding unless its name makes it one.
-  if (!finding || isGone || (!looksLikeOne && hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO')))
-    return { artifacts: [], seen: content ? [[path, content]] : [] };
+  // Someone's private file, a socket or an archive on tape is no finding unless its name makes it one.
+  if (!finding || isGone || (!looksLikeOne && hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO', ON_TAPE)))
+    return { artifacts: [], seen: content ? [[path, content]] : [], vanished: isGone && !link && !isMisspelled(name) };
 
   const judged = doubtPreallocated(finding, leftover);
   return {

@@ -8,13 +8,15 @@ import type { CheckRequest } from '../storage/check-batch';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import { SHRANK, type ReadControl } from '../storage/file-source';
+import { scaledToThreads } from '../storage/io-threads';
 import { sameStamp, type Stamp } from '../storage/stamp';
+import { ON_TAPE } from '../storage/tape';
 import { isWithin, parentPath } from '../text/paths';
 import { DeepVerdicts } from './deep-verdicts';
 import { BATCH_FILES, Offloader } from './offloader';
 import { Turns } from './turns';
 
-const QUICK_IN_FLIGHT = 128;
+const QUICK_IN_FLIGHT = scaledToThreads(128);
 const DEEP_IN_FLIGHT = 4;
 const CHANGING = { ...torn('It changed while it was being read.'), changing: true };
 
@@ -222,9 +224,17 @@ export class Inspector {
       // A job has renamed or removed it since its folder was listed.
       if (hasCode(error, SHRANK) || (known && hasCode(error, 'ENOENT'))) return { finding: CHANGING, stamp };
       if (!(error instanceof StorageError)) throw error;
-      if (depth === 'deep') await this.verdicts.forget(path);
+      if (depth === 'deep' && error.code !== ON_TAPE) await this.verdicts.forgetIfWhole(path);
+      // A second reading that fails does not clear a file that the first found bad.
+      const knownBad =
+        stamp && changed > 0 && (await this.verdicts.damageOf(path, { reader: reader.key, stamp, changed }));
+      if (knownBad) return { finding: knownBad, stamp };
       if (error.code !== 'ETIMEDOUT') stamp ??= await this.disk.stampOfTarget(path).catch(unlessStorageError);
-      return { finding: unreadable(`Could not be read: ${error.message}.`), stamp, error };
+      const finding =
+        error.code === ON_TAPE
+          ? { ...unreadable(`Not checked: ${error.message}.`), onTape: true }
+          : unreadable(`Could not be read: ${error.message}.`);
+      return { finding, stamp, error };
     }
   }
 }

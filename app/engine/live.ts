@@ -3,10 +3,10 @@ import { Failure } from '../failure';
 import { isOfInterest } from '../layouts';
 import { hasCheckpointStem, isFixedName, isSkippedFolder } from '../layouts/names';
 import { DEFAULT_QUIET_SECONDS } from '../report';
-import { detectStorage } from '../storage/mounts';
 import { watchNatively, type Watcher } from '../storage/native-watcher';
 import { findChanges, poll, type Watched } from '../storage/poller';
 import { baseName, ROOT } from '../text/paths';
+import { STALE_LISTINGS } from '../text/space';
 import type { Folder, Survey } from './survey';
 
 const RECENT_MS = 1.5 * DEFAULT_QUIET_SECONDS * 1000;
@@ -44,10 +44,10 @@ export class Live {
 
   async start(mode: WatchMode): Promise<void> {
     const generation = ++this.generation;
-    const { type, network } = await detectStorage(this.survey.disk.root);
+    const { type, network, freshListings } = this.survey.disk.mounts.weakest;
     const facts = { mode, storage: type, network };
-    if (generation !== this.generation) return;
-    if (mode === 'poll' || (mode === 'auto' && network)) return this.startPolling(facts);
+    if (mode === 'poll' || (mode === 'auto' && network))
+      return this.startPolling(facts, freshListings ? undefined : STALE_LISTINGS);
 
     const watcher = await watchNatively(this.survey.disk, {
       ignores: (path, isFolder) => this.ignores(path, isFolder),
@@ -64,6 +64,11 @@ export class Live {
     this.use(watcher);
     const note = network ? "This is a shared mount: other machines' saves raise no events." : undefined;
     this.listener.onWatching({ ...facts, using: 'events', note });
+  }
+
+  stop(): void {
+    this.generation++;
+    this.watcher?.close();
   }
 
   private startPolling(facts: Omit<Watching, 'using'>, note?: string): void {
@@ -141,7 +146,7 @@ export class Live {
     const since = Date.now() - RECENT_MS;
     let barren = round ?? 0;
     for (const { path, stamp, listedAt, units } of this.survey.folders.values()) {
-      const isCertain = Math.abs(listedAt - stamp.modified) > COARSE_TIME_MS;
+      const isCertain = stamp.names !== undefined || Math.abs(listedAt - stamp.modified) > COARSE_TIME_MS;
       const isLikely = units.size > 0 || stamp.modified > since || hasCheckpointStem(baseName(path));
       if (isLikely || round === undefined || barren++ % BARREN_ROUNDS === 0)
         watched.push({ path, stamp: isCertain ? stamp : undefined });

@@ -1,92 +1,125 @@
-import type { FixResult, TrashItem, UndoResult } from '../api';
+import type { FixOutcome, FixResult, PurgeResult, TrashItem, UndoResult } from '../api';
 import { groupBy, sumOf } from '../collections';
-import { Refusal } from '../failure';
+import { Failure, isAbort, Refusal } from '../failure';
 import { applyFixes, newBatch } from '../repair/apply';
 import { applyForGood } from '../repair/for-good';
-import { explainRefusal } from '../repair/outcome';
-import { asShellScript } from '../repair/shell-preview';
-import { chooseHolder, findHoldersBelow, HOLDERS_ABOVE_ROOT, isOutside } from '../repair/trash';
-import { listTrash, purge, putBack } from '../repair/trash-contents';
+import { explainRefusal, notBegun, refused } from '../repair/outcome';
+import { purge } from '../repair/purge';
+import { asShellScript, type ScriptFolder } from '../repair/shell-preview';
+import { chooseHolder, findHoldersBelow, HOLDERS_ABOVE_ROOT, isOutside, trashIn } from '../repair/trash';
+import { listTrash, putBack } from '../repair/trash-contents';
 import { recover, undoBatch, type Undoer } from '../repair/undo';
 import { Changes } from '../storage/changes';
 import { unlessStorageError } from '../storage/errors';
+import { MountTrust } from '../storage/mount-trust';
+import { permissionsOf } from '../storage/permissions';
+import type { PlannedFix } from '../triage/plan/planner';
+import { explaining } from './explaining';
 import type { Publisher } from './publisher';
 import type { Survey } from './survey';
 import { selectFixes, verifyFixes, type Selection, type VerifyOptions } from './verify-fixes';
 
+export interface ChangeControl {
+  /** Stops a change after the step that it is in. */
+  signal: AbortSignal;
+  trustMount: boolean;
+}
+
 /** Everything that changes the opened folder. It tells the survey of each change that it makes. */
 export class Mender {
-  private readonly changes: Changes;
   private readonly touched = new Set<string>();
 
   constructor(
     private readonly survey: Survey,
     private readonly publisher: Publisher,
     private readonly readOnly: boolean,
-  ) {
-    this.changes = new Changes(survey.disk);
+  ) {}
+
+  /** Once anything has been changed it no longer throws, so that the result can say what was done. */
+  async fix(selection: Selection, options: VerifyOptions & ChangeControl): Promise<FixResult> {
+    const { survey } = this;
+    const recovered: string[] = [];
+    let chosen: PlannedFix[] = [];
+    try {
+      await this.change(options, (undoer) => recover(undoer, recovered));
+      // Before the deep check, which on such a mount is slow and would be for nothing.
+      const trust = new MountTrust(survey.disk, options.trustMount);
+      const isBarred = (folder: string): boolean => trust.objectionAt(folder) !== undefined;
+      chosen = selectFixes(survey, selection);
+      const barred = chosen.flatMap((fix) =>
+        isBarred(fix.folder) ? refused([fix], trust.objectionAt(fix.folder)) : [],
+      );
+      const { fixes, dropped } = await verifyFixes(survey, selection, options, isBarred);
+      const { batch, outcomes } = await this.apply(fixes, options);
+      return { batch, outcomes: [...barred, ...dropped, ...outcomes], recovered };
+    } catch (error) {
+      if (recovered.length === 0) throw error;
+      return { outcomes: refused(chosen, error), recovered };
+    }
   }
 
-  /** Takes back what a killed fix or undo had begun. */
-  recover(): Promise<string[]> {
-    return this.change((undoer) => recover(undoer));
-  }
-
-  async fix(selection: Selection, options: VerifyOptions): Promise<FixResult> {
-    this.refuseIfReadOnly();
-    // If that cannot be done, the fixes will be refused for the same reason, and say so.
-    const recovered = (await this.recover().catch((error: unknown) => void explainRefusal(error))) ?? [];
-    const { fixes, dropped } = await verifyFixes(this.survey, selection, options);
+  private async apply(
+    fixes: PlannedFix[],
+    control: VerifyOptions & ChangeControl,
+  ): Promise<Omit<FixResult, 'recovered'>> {
     const copied = fixes.flatMap(({ steps }) => steps.flatMap((step) => (step.does === 'copy' ? step.stamp.size : [])));
     this.publisher.begin('apply', sumOf(copied, (bytes) => bytes) || undefined);
-
     const batch = newBatch();
-    const outcomes = await this.change(async ({ changes, onMove }) => {
-      const all = [];
+    const outcomes: FixOutcome[] = [];
+    await this.change(control, async ({ changes, onMove }) => {
+      let isDown = false;
       for (const [folder, own] of groupBy(fixes, (fix) => fix.folder)) {
+        if (isDown || control.signal.aborted) {
+          outcomes.push(...notBegun(own, isDown ? 'the storage stopped answering' : 'the command was stopped'));
+          continue;
+        }
         for (const path of [folder, ...own.flatMap(({ items }) => items)]) this.touched.add(path);
-        const apply = options.forGood ? applyForGood : applyFixes;
-        all.push(...(await apply({ changes, batch, control: options, onMove }, folder, own)));
-        const holder = await chooseHolder(changes.disk, folder).catch(unlessStorageError);
+        const results = await (control.forGood ? applyForGood : applyFixes)(
+          { changes, batch, control, onMove },
+          folder,
+          own,
+        );
+        outcomes.push(...results);
+        isDown = results.some(({ mountDown }) => mountDown);
+        const holder = isDown ? undefined : await chooseHolder(changes.disk, folder).catch(unlessStorageError);
         if (holder !== undefined && !isOutside(holder)) this.survey.trashHolders.add(holder);
       }
-      return all;
     });
-    const canUndo = !options.forGood && outcomes.some(({ refusal }) => refusal === undefined);
-    return { batch: canUndo ? batch : undefined, outcomes: [...dropped, ...outcomes], recovered };
+    const canUndo = !control.forGood && outcomes.some(({ refusal }) => refusal === undefined);
+    return { batch: canUndo ? batch : undefined, outcomes };
   }
 
-  async script(selection: Selection): Promise<string> {
+  async script(selection: Selection, trustMount: boolean): Promise<string> {
     const { disk } = this.survey;
     const fixes = selectFixes(this.survey, selection);
-    const folders = [...new Set(fixes.map(({ folder }) => folder))];
-    const holders = new Map(
-      await Promise.all(folders.map(async (folder) => [folder, await chooseHolder(disk, folder)] as const)),
-    );
-    return asShellScript(
-      fixes,
-      (folder, name) => disk.absolute(`${folder}/${name}`),
-      (folder) => holders.get(folder) ?? folder,
-    );
+    const trust = new MountTrust(disk, trustMount);
+    const describe = async (folder: string): Promise<[string, ScriptFolder]> => {
+      trust.require(folder);
+      const [holder, { mode }] = await Promise.all([chooseHolder(disk, folder), permissionsOf(disk, folder)]);
+      return [folder, { path: disk.absolute(folder), trash: disk.absolute(trashIn(holder)), mode }];
+    };
+    const folders = Promise.all([...new Set(fixes.map(({ folder }) => folder))].map(describe));
+    return asShellScript(fixes, new Map(await explaining(`read ${disk.root}`, folders)));
   }
 
-  undo(batch?: string): Promise<UndoResult> {
-    return this.change((undoer) => undoBatch(undoer, batch));
+  undo(batch: string | undefined, control: ChangeControl): Promise<UndoResult> {
+    return this.change(control, (undoer) => undoBatch(undoer, batch));
   }
 
-  putBack(id: string): Promise<string> {
-    return this.change((undoer) => putBack(undoer, id));
+  putBack(id: string, control: ChangeControl): Promise<string> {
+    return this.change(control, (undoer) => putBack(undoer, id));
   }
 
-  purge(ids?: string[]): Promise<TrashItem[]> {
-    return this.change(async (undoer) => {
-      await recover(undoer);
+  purge(ids: string[] | undefined, control: ChangeControl): Promise<PurgeResult> {
+    return this.change(control, async (undoer) => {
+      await recover(undoer, []);
       return purge(undoer, ids);
     });
   }
 
   async listTrash(): Promise<TrashItem[]> {
-    return listTrash(this.survey.disk, await this.holders());
+    const { disk } = this.survey;
+    return listTrash(disk, await explaining(`read ${disk.root}`, this.holders()));
   }
 
   private async holders(): Promise<string[]> {
@@ -102,27 +135,37 @@ export class Mender {
     if (this.readOnly) throw new Refusal('Nothing was changed: the folder was opened with --read-only.');
   }
 
-  private async change<T>(work: (undoer: Undoer) => Promise<T>): Promise<T> {
+  private async change<T>({ signal, trustMount }: ChangeControl, work: (undoer: Undoer) => Promise<T>): Promise<T> {
     this.refuseIfReadOnly();
     const { survey, touched } = this;
     try {
       return await work({
-        changes: this.changes,
+        changes: new Changes(survey.disk, trustMount),
         holders: await this.holders(),
+        signal,
         onMove(from, to, { kind }) {
           survey.inspector.follow(from, to, kind === 'folder');
           touched.add(from).add(to);
         },
       });
     } catch (error) {
-      throw error instanceof Error && error.name === 'AbortError' ? error : new Refusal(explainRefusal(error));
+      throw isAbort(error) || error instanceof Refusal ? error : new Refusal(explainRefusal(error));
     } finally {
-      const interrupted = [...survey.folders.values()].filter(({ triage }) =>
-        triage.report.items.some(({ kind }) => kind === 'repair'),
-      );
-      const paths = [...touched, ...interrupted.map(({ path }) => path)].filter((path) => !isOutside(path));
-      touched.clear();
-      if (survey.folders.size > 0) await survey.refresh(paths);
+      await this.refreshTouched();
     }
+  }
+
+  /** A failure here must not hide what the change has done. The next look at the folder reports it. */
+  private async refreshTouched(): Promise<void> {
+    const { survey, touched } = this;
+    const interrupted = [...survey.folders.values()].filter(({ triage }) =>
+      triage.report.items.some(({ kind }) => kind === 'repair'),
+    );
+    const paths = [...touched, ...interrupted.map(({ path }) => path)].filter((path) => !isOutside(path));
+    touched.clear();
+    if (survey.folders.size === 0) return;
+    await survey.refresh(paths).catch((error: unknown) => {
+      if (!(error instanceof Failure)) throw error;
+    });
   }
 }

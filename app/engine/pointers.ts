@@ -34,7 +34,7 @@ export class PointerResolver {
   async readText(name: string, dialect: PointerDialect): Promise<Unit> {
     const path = childPath(this.listing.path, name);
     const { finding, data, stamp, error } = await this.inspector.read(path, pointerReader, this.pass);
-    if (hasCode(error, 'ENOENT')) return { artifacts: [], seen: [] };
+    if (hasCode(error, 'ENOENT')) return { artifacts: [], seen: [], vanished: true };
     const text = data?.text ?? '';
     let reading: PointerReading;
     if (finding && finding.verdict !== 'whole') {

@@ -5,19 +5,20 @@ import type {
   FixResult,
   FolderMethod,
   Handlers,
+  PurgeResult,
   TrashItem,
   UndoResult,
   Update,
   WatchMode,
 } from '../api';
 import { allOf, isDefined } from '../collections';
-import { CANCELLED, Failure, messageOf } from '../failure';
+import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../failure';
 import { inspectSource } from '../formats/anatomy/inspect';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../inspection';
 import { REPORT_SCHEMA, type Depth, type Fix, type Report } from '../report';
 import type { Disk } from '../storage/disk';
-import { detectStorage } from '../storage/mounts';
 import { ROOT, sortedByPath } from '../text/paths';
+import { countOf } from '../text/wording';
 import { explainLog } from '../triage/explain';
 import { findLatest, type LatestAnswer } from '../triage/latest';
 import { toFix } from '../triage/triage';
@@ -27,7 +28,7 @@ import { findLastFinite } from './divergence';
 import { excluding } from './excludes';
 import { explaining } from './explaining';
 import { Live } from './live';
-import { Mender } from './mender';
+import { Mender, type ChangeControl } from './mender';
 import { checkPart, divide, mergeParts, type Part, type PartVerdicts } from './parts';
 import { Publisher } from './publisher';
 import { QuietPeriod } from './quiet-period';
@@ -50,7 +51,13 @@ export interface SessionOptions extends Opening {
   /** How many files, or folders, are read at once. */
   jobs?: number;
   bytesPerSecond?: number;
+  /** The user vouches for a mount that cannot prove a change safe. */
+  trustMount?: boolean;
+  /** Files that seem to be on tape are read too. */
+  recall?: boolean;
 }
+
+const CHANGING_TASKS: Activity['task'][] = ['apply', 'undo', 'verify', 'purge', 'salvage'];
 
 /** One opened folder: all that a window or a command can ask of it. */
 export class Session implements Handlers<FolderMethod> {
@@ -64,12 +71,13 @@ export class Session implements Handlers<FolderMethod> {
   private running?: { task: Activity['task']; stop: AbortController };
   private inspecting = new AbortController();
   private depth: Depth = 'quick';
+  private isClosing = false;
 
   static async open(options: SessionOptions, send: (update: Update) => void): Promise<Session> {
     const { disk, file } = await openWithin(options);
     if (options.jobs) disk.inFlight.concurrency = options.jobs;
     if (options.bytesPerSecond) disk.limitRate(options.bytesPerSecond);
-    if (!(await detectStorage(disk.root)).network) await disk.trustAsLocal();
+    if (options.recall) disk.recalled.add(ROOT);
     return new Session(disk, file, options, send);
   }
 
@@ -159,13 +167,24 @@ export class Session implements Handlers<FolderMethod> {
   }
 
   /** Only the command line gives `out`. */
-  salvage({ item, out }: { item: string; out?: string }): Promise<Salvaged> {
-    return this.run('salvage', async (control) => {
+  salvage({ item, out, trustMount }: Arguments<'salvage'> & { out?: string }): Promise<Salvaged> {
+    return this.change('salvage', trustMount, async (control) => {
       this.mender.refuseIfReadOnly();
-      if (out !== undefined) return salvage(this.disk, item, control, await targetAt(out, this.options.timeoutSeconds));
+      if (out !== undefined) {
+        const target = await targetAt(out, this.options.timeoutSeconds, control.trustMount);
+        return salvage(this.disk, item, control, target);
+      }
       const result = await salvage(this.disk, this.listed(item), control);
       await this.survey.refresh([item]);
       return result;
+    });
+  }
+
+  recall({ item }: Arguments<'recall'>): Promise<void> {
+    return this.run('scan', async () => {
+      this.disk.recalled.add(this.listed(item));
+      this.survey.inspector.forgetErrors();
+      await this.survey.refresh([item]);
     });
   }
 
@@ -177,12 +196,17 @@ export class Session implements Handlers<FolderMethod> {
     this.running?.stop.abort();
   }
 
-  /** Resolves once nothing is under way, so that the process can end between two repairs. */
-  async settle(): Promise<void> {
-    this.inTurn.clearQueue();
+  /**
+   * Takes no more tasks, and stops the present one after the step that it is in. Resolves once no change is under way,
+   * so that the process can end, and says whether one was.
+   */
+  async settle(): Promise<boolean> {
+    this.isClosing = true;
+    this.live?.stop();
     this.cancel();
-    if (this.running && ['apply', 'undo', 'verify', 'purge', 'salvage'].includes(this.running.task))
-      await this.inTurn(() => undefined);
+    const isChanging = this.running !== undefined && CHANGING_TASKS.includes(this.running.task);
+    if (isChanging) await this.inTurn(() => undefined);
+    return isChanging;
   }
 
   async report(): Promise<Report> {
@@ -190,11 +214,13 @@ export class Session implements Handlers<FolderMethod> {
       [...this.survey.folders.values()].map(({ triage }) => triage.report),
       ROOT,
     );
+    const { type, network, freshListings } = this.disk.mounts.weakest;
     return {
       schema: REPORT_SCHEMA,
       root: this.disk.root,
       check: this.depth,
       space: await this.disk.space(),
+      storage: { type, network, freshListings },
       runs: reports.map(({ run }) => run).filter(isDefined),
       items: allOf(reports, ({ path, items }) => sortedByPath(items, path)),
       fixes: allOf(reports, ({ fixes }) => fixes),
@@ -214,36 +240,53 @@ export class Session implements Handlers<FolderMethod> {
   }
 
   script(selection: Selection): Promise<string> {
-    return this.mender.script(selection);
+    return this.mender.script(selection, this.options.trustMount === true);
   }
 
-  applyFixes({ ids, forGood = false }: Arguments<'applyFixes'>): Promise<FixResult> {
-    return this.fix({ selection: { ids }, forGood });
+  applyFixes({ ids, forGood = false, trustMount }: Arguments<'applyFixes'>): Promise<FixResult> {
+    return this.fix({ selection: { ids }, forGood, trustMount });
   }
 
-  fix({ selection, forGood }: { selection: Selection; forGood: boolean }): Promise<FixResult> {
+  fix({
+    selection,
+    forGood,
+    trustMount,
+  }: {
+    selection: Selection;
+    forGood: boolean;
+    trustMount?: boolean;
+  }): Promise<FixResult> {
     // A verdict that a window has held for a while never stands in for the deep check.
     const justChecked = this.depth === 'deep' && !this.options.streaming;
-    return this.run('verify', async (control) => {
+    return this.change('verify', trustMount, async (control) => {
       await this.confirmQuiet();
       return this.mender.fix(selection, { ...control, forGood, justChecked });
     });
   }
 
-  undo({ batch }: Arguments<'undo'>): Promise<UndoResult> {
-    return this.run('undo', () => this.mender.undo(batch));
+  undo({ batch, trustMount }: Arguments<'undo'>): Promise<UndoResult> {
+    return this.change('undo', trustMount, (control) => this.mender.undo(batch, control));
   }
 
   listTrash(): Promise<TrashItem[]> {
     return this.mender.listTrash();
   }
 
-  putBack({ id }: Arguments<'putBack'>): Promise<string> {
-    return this.run('undo', () => this.mender.putBack(id));
+  putBack({ id, trustMount }: Arguments<'putBack'>): Promise<string> {
+    return this.change('undo', trustMount, (control) => this.mender.putBack(id, control));
   }
 
-  emptyTrash({ ids }: { ids?: string[] }): Promise<TrashItem[]> {
-    return this.run('purge', () => this.mender.purge(ids));
+  purge({ ids, trustMount }: Partial<Arguments<'emptyTrash'>>): Promise<PurgeResult> {
+    return this.change('purge', trustMount, (control) => this.mender.purge(ids, control));
+  }
+
+  /** For the page, which is told what went, or else why some of what it named is still there. */
+  async emptyTrash(args: Partial<Arguments<'emptyTrash'>>): Promise<TrashItem[]> {
+    const { purged, left, untrustedMount } = await this.purge(args);
+    const failed = left.find(({ id }) => args.ids?.includes(id) ?? true);
+    if (!failed) return purged;
+    const done = purged.length > 0 ? `Deleted ${countOf(purged.length, 'item')} for good, but not the rest. ` : '';
+    throw new (untrustedMount ? UntrustedMount : Refusal)(`${done}${failed.kept}`);
   }
 
   declareDead({ run }: Arguments<'declareDead'>): Promise<void> {
@@ -283,11 +326,25 @@ export class Session implements Handlers<FolderMethod> {
     return this.quiet.confirm(this.survey, () => this.publisher.begin('stillness'));
   }
 
+  private change<T>(
+    task: Activity['task'],
+    trustMount: boolean | undefined,
+    work: (control: DeepControl & ChangeControl) => Promise<T>,
+  ): Promise<T> {
+    return this.run(task, (control) =>
+      work({ ...control, trustMount: trustMount ?? this.options.trustMount ?? false }),
+    );
+  }
+
   /** One task at a time, with its progress shown. A deep check gives way to whatever is asked for after it. */
-  private run<T>(task: Activity['task'], work: (control: DeepControl) => Promise<T>): Promise<T> {
+  private run<T>(
+    task: Activity['task'],
+    work: (control: DeepControl & { signal: AbortSignal }) => Promise<T>,
+  ): Promise<T> {
     const { publisher } = this;
     if (this.running?.task === 'deep') this.cancel();
     return this.inTurn(async () => {
+      if (this.isClosing) throw new Failure(CANCELLED);
       const stop = new AbortController();
       this.running = { task, stop };
       publisher.begin(task);

@@ -33,6 +33,8 @@ export interface Parent {
   earlier: ReadonlyMap<string, Subfolder>;
   /** The names in which something is known to have changed. */
   dirty: ReadonlySet<string> | 'all';
+  /** Told of a subfolder that the listing shows and that has gone since. */
+  onVanished: (path: string) => void;
 }
 
 const isWithinFolder = (inner: string, outer: string): boolean =>
@@ -83,7 +85,7 @@ export class SubfolderFinder {
   }
 
   private async look(
-    { listing: parent, real: parentReal, earlier, dirty }: Parent,
+    { listing: parent, real: parentReal, earlier, dirty, onVanished }: Parent,
     name: string,
   ): Promise<Subfolder | undefined> {
     const path = childPath(parent.path, name);
@@ -105,8 +107,9 @@ export class SubfolderFinder {
         : { ...subfolder, listing };
     } catch (error) {
       if (!(error instanceof StorageError)) throw error;
-      if (hasCode(error, 'ENOENT', 'ENOTDIR'))
-        return isMisspelled(name) ? { ...subfolder, closed: MISSPELLED } : undefined;
+      const isAbsent = hasCode(error, 'ENOENT', 'ENOTDIR');
+      if (isAbsent && isMisspelled(name)) return { ...subfolder, closed: MISSPELLED };
+      if (isAbsent) return void onVanished(path);
       return { ...subfolder, closed: `Could not be listed: ${error.message}.` };
     }
   }

@@ -21,6 +21,7 @@ import { rebaseOnRoot } from './root-checkpoint';
 import { SubfolderFinder, type Parent, type Subfolder } from './subfolders';
 import { Turns } from './turns';
 import type { Unit } from './unit';
+import { VanishingGuard } from './vanishing';
 
 const PARTIAL_REPORT_MS = 1000;
 /** Long enough for a small folder to finish instead. */
@@ -29,6 +30,7 @@ const VERDICT_MS = 30;
 const LOCAL_FOLDERS_IN_FLIGHT = 24;
 /** They promise enough files for a worker, which can start up during the walk. */
 const MANY_SUBFOLDERS = 20;
+const MOST_SECOND_LOOKS = 3;
 
 /** A folder that is no checkpoint itself, with what was found in it. */
 export interface Folder {
@@ -69,6 +71,9 @@ export class Survey {
   private readonly inTurn = pLimit(1);
   private readonly foldersInFlight: Turns;
   private readonly pass: Pass;
+  private readonly guard: VanishingGuard;
+  /** What was listed in this scan and had gone when it was read. */
+  private readonly vanished = new Set<string>();
   private hasShownNewest = false;
 
   constructor(
@@ -78,13 +83,30 @@ export class Survey {
     this.inspector = new Inspector(disk, options.jobs);
     this.foldersInFlight = new Turns(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
     this.finder = new SubfolderFinder(disk, options.excludes);
+    this.guard = new VanishingGuard(disk, !options.streaming);
     this.pass = { depth: 'quick', onFile: options.onFile };
   }
 
   /** Looks at everything. Only files that have changed are read again. */
-  scan(): Promise<void> {
+  async scan(): Promise<void> {
     this.inspector.forgetErrors();
-    return this.inTurn(() => this.examineRoot('all'));
+    this.vanished.clear();
+    await this.inTurn(() => this.examineRoot('all'));
+    // A file that has gone may have been renamed, and its new name is in no listing yet.
+    for (let look = 0; look < MOST_SECOND_LOOKS && this.vanished.size > 0; look++) {
+      const paths = [...this.vanished];
+      this.vanished.clear();
+      await this.refresh(paths);
+    }
+    // A mount's cache can go on listing a folder that has gone.
+    for (const folder of new Set([...this.vanished].map(parentPath)))
+      if (await this.disk.hasGone(folder)) this.guard.noteGone(folder);
+    await this.confirmInPlace();
+  }
+
+  /** Throws if the opened folder has been renamed or unmounted, so that what was found in it may be only a part. */
+  confirmInPlace(): Promise<void> {
+    return this.guard.confirmInPlace();
   }
 
   /** Looks again at the folders in which these paths lie. */
@@ -130,8 +152,9 @@ export class Survey {
     } catch (error) {
       unlessStorageError(error);
       // If all of the storage is away, the last report says more than an empty page would.
-      if (!hasCode(error, 'ENOENT', 'ENOTDIR'))
-        await listFolder(this.disk, ROOT).catch((own: unknown) => this.failAtRoot(own));
+      await listFolder(this.disk, ROOT).catch((own: unknown) => this.failAtRoot(own));
+      await this.guard.confirmMounted();
+      if (hasCode(error, 'ENOENT', 'ENOTDIR')) this.guard.noteGone(path);
     }
     this.drop(path);
     return [path];
@@ -140,6 +163,7 @@ export class Survey {
   private async examineRoot(dirty: Parent['dirty']): Promise<void> {
     try {
       const listing = await listFolder(this.disk, ROOT);
+      await this.guard.noteRoot(listing.stamp);
       const name = nodePath.basename(this.disk.root);
       const layout = this.options.file
         ? undefined
@@ -163,7 +187,11 @@ export class Survey {
     const { path, stamp } = listing;
     const listedAt = Date.now();
     const earlier = this.folders.get(path);
-    const parent = { listing, real, dirty, earlier: earlier?.subfolders ?? new Map<string, Subfolder>() };
+    const onVanished = (gone: string): void => {
+      this.guard.noteGone(gone);
+      this.vanished.add(gone);
+    };
+    const parent = { listing, real, dirty, onVanished, earlier: earlier?.subfolders ?? new Map<string, Subfolder>() };
     const subfolders = this.options.file
       ? new Map<string, Subfolder>()
       : await this.finder.find(parent, this.foldersInFlight);
@@ -260,9 +288,15 @@ export class Survey {
 
   private store(folder: Omit<Folder, 'triage'>): void {
     const { path, real, units } = folder;
+    units.forEach(({ vanished }, name) => vanished && this.vanished.add(childPath(path, name)));
     const location = this.disk.location(this.rootCheckpoint ? '..' : path);
     const isInside = real === this.disk.absolute(path) || path === ROOT;
-    const judged = triageFolder({ path, location }, artifactsOf(units), this.options.clockOf(path), isInside);
+    const judged = triageFolder(
+      { path, location, hasTrash: units.has(TRASH_FOLDER) },
+      artifactsOf(units),
+      this.options.clockOf(path),
+      isInside,
+    );
     const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
     this.folders.set(path, { ...folder, triage });
     this.options.onReport(triage.report);

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import type { FixOutcome } from '../api';
 import { Refusal } from '../failure';
+import { isDamaged } from '../formats/finding';
 import { isProblem, type FixKind } from '../report';
 import { isWithin, ROOT, sortedByPath } from '../text/paths';
 import { withCompanions } from '../triage/plan';
@@ -47,18 +48,25 @@ export interface VerifyOptions extends DeepControl {
 }
 
 /** Reads every byte of what the fixes rely on, and plans again until the plan stands on nothing unverified. */
-export async function verifyFixes(survey: Survey, selection: Selection, options: VerifyOptions): Promise<Verified> {
-  const first = selectFixes(survey, selection);
-  if ('ids' in selection && !selection.ids.every((id) => first.some((fix) => fix.id === id))) {
+export async function verifyFixes(
+  survey: Survey,
+  selection: Selection,
+  options: VerifyOptions,
+  skips: (folder: string) => boolean,
+): Promise<Verified> {
+  const all = selectFixes(survey, selection);
+  if ('ids' in selection && !selection.ids.every((id) => all.some((fix) => fix.id === id))) {
     throw new Refusal('The folder has changed since that fix was proposed. Look at it again.');
   }
+  const first = all.filter(({ folder }) => !skips(folder));
   const keyed = (fixes: PlannedFix[]): Map<string, string> =>
     new Map(fixes.flatMap((fix) => reliancesOf(survey, fix, options.forGood)));
   const verified = new Set(options.justChecked ? keyed(first).keys() : []);
   await survey.refresh(first.flatMap(({ folder, items }) => [folder, ...items]));
 
   for (let round = 0; round < MOST_ROUNDS; round++) {
-    const fixes = selectFixes(survey, selection);
+    options.signal?.throwIfAborted();
+    const fixes = selectFixes(survey, selection).filter(({ folder }) => !skips(folder));
     const unverified = [...keyed(fixes)].filter(([key]) => !verified.has(key));
     if (unverified.length === 0) {
       const kept = new Set(fixes.map(({ id }) => id));
@@ -91,9 +99,16 @@ function isSuperseded(fix: PlannedFix, fixes: PlannedFix[]): boolean {
 }
 
 /** Each as a key that changes with the file, and its path. */
-function reliancesOf(survey: Survey, { folder, reliesOn }: PlannedFix, forGood: boolean): [string, string][] {
-  const resume = forGood ? (survey.folders.get(folder)?.triage.judgement.resume?.entries ?? []) : [];
-  const extra = resume.map(({ name, checkpoint }) => ({
+function reliancesOf(survey: Survey, { folder, reliesOn, steps }: PlannedFix, forGood: boolean): [string, string][] {
+  const judgement = survey.folders.get(folder)?.triage.judgement;
+  const resume = forGood ? (judgement?.resume?.entries ?? []) : [];
+  // Such a verdict may be a remembered one, of a file that has since been replaced by a good copy.
+  const condemned = steps.flatMap((step) => {
+    const entry = step.does === 'trash' ? judgement?.entries.get(step.name) : undefined;
+    const finding = entry?.checkpoint?.finding;
+    return entry && isDamaged(finding) && (finding.verdict === 'corrupt' || finding.verified) ? entry : [];
+  });
+  const extra = [...resume, ...condemned].map(({ name, checkpoint }) => ({
     name: survey.rootCheckpoint ? '.' : name,
     stamp: checkpoint?.stamp,
   }));

@@ -58,6 +58,8 @@ export type OnLoad =
 export interface Unreadable {
   verdict: 'unreadable';
   reason: string;
+  /** It was left unread so as not to recall it from tape. */
+  onTape?: boolean;
 }
 
 /** A damaged file is a successful check with a bad verdict; exceptions are for I/O and bugs. */

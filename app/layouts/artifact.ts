@@ -28,6 +28,8 @@ export interface FolderFacts {
   marker?: Loose;
   /** It holds a deleted file that some process still has open, so it must not be moved. */
   pinned: boolean;
+  /** Its job uploads the folder that holds it, and would upload a trash there too. */
+  uploadsRun?: boolean;
   /** The renames that would finish an interrupted commit, and what the folder would then be. */
   commit?: { renames: Rename[]; result: Checkpoint };
 }
@@ -78,6 +80,7 @@ export interface LooseVerdict {
   /** Of a damaged file. */
   format?: Format;
   loaderError?: string;
+  onTape?: boolean;
 }
 
 /** A file that its layout has judged, and that nobody resumes from: a shard, a rendezvous file, a download. */
@@ -106,6 +109,7 @@ export function verdictOf(finding: Finding, role: ItemKind, whole: string): Loos
     status: finding.verdict,
     reason: finding.reason,
     format: 'format' in finding ? finding.format : undefined,
+    onTape: finding.verdict === 'unreadable' ? finding.onTape : undefined,
   };
 }
 

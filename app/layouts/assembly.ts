@@ -31,6 +31,7 @@ export class Assembly {
   contents: Contents = {};
   readonly warnings: Warning[] = [];
   readonly notes: string[] = [];
+  uploadsRun?: boolean;
   marker?: { name: string; stamp: Stamp };
   readonly parts = new Map<string, Part>();
   /** Damage that no single part shows. The first goes before any part's. */

@@ -41,7 +41,7 @@ async function assemble(found: FoundFolder): Promise<{ checkpoint: Checkpoint; r
 
   const entries = [...tree.entries.values()];
   const content = stampOfFiles(entries.map((entry) => entry.content));
-  const { marker, writer, warnings } = assembly;
+  const { marker, writer, warnings, uploadsRun } = assembly;
   const finding = judgeAssembly(assembly);
   const checkpoint: Checkpoint = {
     kind: 'checkpoint',
@@ -60,6 +60,7 @@ async function assemble(found: FoundFolder): Promise<{ checkpoint: Checkpoint; r
     folder: {
       writer,
       warnings,
+      uploadsRun,
       parts: [...[...assembly.parts.values()].map((part) => toLoose(part, tree)), ...others],
       marker: marker && {
         ...marker,

@@ -13,7 +13,8 @@ export function judgeAssembly(assembly: Assembly): Finding {
   const needed = [...assembly.parts.values()].filter((part) => part.needed);
   const closed = needed.filter(({ finding }) => finding.verdict === 'unreadable');
   if (closed[0]?.finding.verdict === 'unreadable') {
-    return unreadable(`${listOf(closed.map(nameOf), 2)} could not be checked. ${closed[0].finding.reason}`);
+    const reason = `${listOf(closed.map(nameOf), 2)} could not be checked. ${closed[0].finding.reason}`;
+    return { ...unreadable(reason), onTape: closed[0].finding.onTape };
   }
 
   const contents = { ...contentsOf(needed), ...assembly.contents };

@@ -32,6 +32,7 @@ const stateReader = jsonReader('trainer-state', ({ global_step: step, log_histor
 
 const argumentsReader = torchReader('trainer-arguments', (settings) => ({
   onlyModel: fieldOf(settings, 'save_only_model'),
+  pushes: fieldOf(settings, 'push_to_hub') === true,
 }));
 
 async function inspect(assembly: Assembly): Promise<void> {
@@ -48,7 +49,8 @@ async function inspect(assembly: Assembly): Promise<void> {
     });
     await needState(assembly);
   }
-  const { onlyModel } = (await assembly.check(ARGUMENTS, argumentsReader)) ?? {};
+  const { onlyModel, pushes } = (await assembly.check(ARGUMENTS, argumentsReader)) ?? {};
+  assembly.uploadsRun = pushes;
   const [optimizers, accessories] = [assembly.matching(OPTIMIZER), assembly.matching(ACCESSORY)];
   await assembly.checkAll([...optimizers, ...accessories]);
 

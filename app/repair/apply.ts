@@ -2,17 +2,18 @@ import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import type { FixOutcome } from '../api';
 import type { Changes } from '../storage/changes';
-import { hasCode, unlessStorageError } from '../storage/errors';
+import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { ReadControl } from '../storage/file-source';
 import { THIS_PROCESS } from '../storage/processes';
-import type { Stamp } from '../storage/stamp';
+import { areTwins } from '../storage/same-bytes';
+import { withoutInode } from '../storage/stamp';
 import { baseName, childPath } from '../text/paths';
 import type { PlannedFix } from '../triage/plan/planner';
 import type { Journal, Move } from './journal';
 import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './journal-names';
 import { withLock } from './lock';
 import { Mover, type MoveListener } from './mover';
-import { applied, explainRefusal, groupFixes, refused } from './outcome';
+import { applied, groupFixes, NOTHING_LOST, refused, unfinished } from './outcome';
 import { planRevert, revert } from './revert';
 import { beforeRenames, stage } from './staging';
 import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED } from './trash';
@@ -41,6 +42,7 @@ export async function applyFixes(repair: Repair, folder: string, fixes: PlannedF
   const { changes } = repair;
   let trash: string | undefined;
   try {
+    changes.trust.require(folder);
     const holder = await chooseHolder(changes.disk, folder);
     trash = await makeTrash(changes, holder);
     const drawer = childPath(trash, `${repair.batch}-${randomBytes(2).toString('hex')}`);
@@ -48,7 +50,7 @@ export async function applyFixes(repair: Repair, folder: string, fixes: PlannedF
   } catch (error) {
     return refused(fixes, error);
   } finally {
-    if (trash) await changes.removeFolderIfEmpty(trash).catch(unlessStorageError);
+    if (trash) await changes.tidy(changes.removeFolderIfEmpty(trash));
   }
 }
 
@@ -79,20 +81,29 @@ class Transaction {
       }
       if (groups.length > 0) await this.writeJournal(groups);
     } catch (error) {
-      await discardIfSpent(changes, this.drawer).catch(unlessStorageError);
+      await changes.tidy(discardIfSpent(changes, this.drawer));
       throw error;
     }
 
     const done: Prepared[] = [];
-    for (const group of groups) {
-      const refusals = await this.apply(group);
-      if (!refusals) done.push(group);
-      outcomes.push(...(refusals ?? applied(group.fixes)));
+    const failed = new Set<Prepared>();
+    try {
+      for (const group of groups) {
+        const refusals = await this.apply(group);
+        if (refusals) failed.add(group);
+        else done.push(group);
+        outcomes.push(...(refusals ?? []));
+      }
+      await this.mover.sync();
+      if (done.length > 0 || !(await discardIfSpent(changes, this.drawer))) await this.commit(done, failed.size > 0);
+    } catch (error) {
+      // The journal is still pending, so the next fix or undo takes back even the groups that were done.
+      const begun = groups.filter((group) => !failed.has(group)).flatMap((group) => group.fixes);
+      return [...outcomes, ...unfinished(begun, error, NOTHING_LOST)];
     }
-    await this.mover.sync();
-    if (done.length === 0 && (await discardIfSpent(changes, this.drawer))) return outcomes;
-    await this.commit(done, done.length < groups.length);
-    return outcomes;
+    const place = (outcome: FixOutcome): number => fixes.findIndex(({ id }) => id === outcome.fix.id);
+    const all = [...outcomes, ...applied(done.flatMap((group) => group.fixes))];
+    return outcomes.length > 0 ? all.sort((a, b) => place(a) - place(b)) : all;
   }
 
   /** Makes every new file first, so that nothing slow or likely to fail lies between two moves. */
@@ -147,19 +158,13 @@ class Transaction {
       return undefined;
     } catch (error) {
       // A move that timed out may yet happen. The pending journal leaves it to the next run.
-      if (hasCode(error, 'ETIMEDOUT')) throw error;
+      if (isMountDown(error)) throw error;
       const refusals = refused(fixes, error);
-      const reversals = await planRevert(
-        this.repair.changes.disk,
-        moves.slice(0, begun - Number(await this.wasRefused(moves[begun - 1]))),
-        false,
-      );
-      if (typeof reversals !== 'string') await revert(this.mover, reversals);
-      else
-        return refusals.map((one) => ({
-          ...one,
-          refusal: `${explainRefusal(error)} ${reversals} What was moved is in ${this.drawer}.`,
-        }));
+      const made = moves.slice(0, begun - Number(await this.wasRefused(moves[begun - 1])));
+      const reversals = await planRevert(this.repair.changes.disk, made, false);
+      if (typeof reversals === 'string')
+        return unfinished(fixes, error, `${reversals} What was moved is in ${this.drawer}.`);
+      await revert(this.mover, reversals);
       return refusals;
     }
   }
@@ -167,9 +172,8 @@ class Transaction {
   /** Whether a move never began, so that there is nothing of it to take back. */
   private async wasRefused(move: Move | undefined): Promise<boolean> {
     const { disk } = this.repair.changes;
-    return (
-      move !== undefined && (await disk.stamp(move.from)) !== undefined && !(await disk.areOneFile(move.from, move.to))
-    );
+    if (!move || !(await disk.freshStamp(move.from))) return false;
+    return !(await areTwins(disk, move.from, move.to));
   }
 
   private async commit(done: Prepared[], someFailed: boolean): Promise<void> {
@@ -184,7 +188,6 @@ class Transaction {
     const { changes, batch } = this.repair;
     const { disk } = changes;
     const relative = (path: string): string => posix.relative(disk.location(this.holder), disk.location(path)) || '.';
-    const portable = ({ kind, size, modified }: Stamp): Stamp => ({ kind, size, modified });
     const journal: Journal = {
       version: JOURNAL_VERSION,
       batch,
@@ -197,8 +200,8 @@ class Transaction {
           folderModified,
           from: relative(from),
           to: relative(to),
-          stamp: portable(stamp),
-          original: original && { path: relative(original.path), stamp: portable(original.stamp) },
+          stamp: withoutInode(stamp),
+          original: original && { path: relative(original.path), stamp: withoutInode(original.stamp) },
         })),
       })),
     };

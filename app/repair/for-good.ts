@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import type { FixOutcome } from '../api';
-import { unlessStorageError } from '../storage/errors';
+import { isMountDown, unlessStorageError } from '../storage/errors';
 import { childPath } from '../text/paths';
 import type { PlannedFix, Step } from '../triage/plan/planner';
 import type { Repair } from './apply';
 import { withLock } from './lock';
 import { Mover } from './mover';
-import { applied, groupFixes, refused } from './outcome';
+import { applied, groupFixes, notBegun, refused, unfinished } from './outcome';
 import { stage } from './staging';
 import { chooseHolder, makeTrash, STAGED } from './trash';
 
@@ -19,15 +19,22 @@ export async function applyForGood(repair: Repair, folder: string, fixes: Planne
   const work = async (): Promise<FixOutcome[]> => {
     const outcomes: FixOutcome[] = [];
     for (const group of groupFixes(fixes).sort((a, b) => needsRoom(a) - needsRoom(b))) {
-      outcomes.push(...(await applyGroup(repair, mover, folder, group)));
+      if (repair.control.signal?.aborted) outcomes.push(...notBegun(group, 'the command was stopped'));
+      else if (outcomes.some(({ mountDown }) => mountDown))
+        outcomes.push(...notBegun(group, 'the storage stopped answering'));
+      else outcomes.push(...(await applyGroup(repair, mover, folder, group)));
     }
-    await mover.sync();
+    await changes.tidy(mover.sync());
     return outcomes;
   };
   try {
-    const trash = await makeTrash(changes, await chooseHolder(changes.disk, folder)).catch(unlessStorageError);
+    changes.trust.require(folder);
+    const trash = await makeTrash(changes, await chooseHolder(changes.disk, folder)).catch((error: unknown) => {
+      if (isMountDown(error)) throw error;
+      return unlessStorageError(error);
+    });
     if (trash === undefined) return await work();
-    return await withLock(changes, trash, true, work).finally(() => changes.removeFolderIfEmpty(trash));
+    return await withLock(changes, trash, true, work).finally(() => changes.tidy(changes.removeFolderIfEmpty(trash)));
   } catch (error) {
     return refused(fixes, error);
   }
@@ -37,16 +44,26 @@ async function applyGroup(repair: Repair, mover: Mover, folder: string, group: P
   const rank = ({ kind }: PlannedFix): number => (kind === 'delete' ? 2 : kind === 'repoint' ? 1 : 0);
   const fixes = group.toSorted((a, b) => rank(a) - rank(b));
   let done = 0;
+  let isBegun = false;
   try {
     for (const { name, stamp } of fixes.flatMap(({ reliesOn }) => reliesOn))
       await mover.expect(posix.join(folder, name), stamp);
     for (const { steps } of fixes) {
-      await applySteps(repair, mover, folder, steps);
-      done++;
+      await applySteps(repair, mover, folder, steps, () => (isBegun = true));
+      [done, isBegun] = [done + 1, false];
     }
     return applied(fixes);
   } catch (error) {
-    return [...applied(fixes.slice(0, done)), ...refused(fixes.slice(done), error)];
+    const [failed, rest] = [fixes.slice(done, done + 1), fixes.slice(done + 1)];
+    // An operation that got no answer may have been made.
+    const isPartial = isBegun || isMountDown(error);
+    return [
+      ...applied(fixes.slice(0, done)),
+      ...(isPartial
+        ? unfinished(failed, error, 'Part of it may be done, and cannot be undone.')
+        : refused(failed, error)),
+      ...refused(rest, error),
+    ];
   }
 }
 
@@ -56,6 +73,7 @@ async function applySteps(
   mover: Mover,
   folder: string,
   steps: Step[],
+  onChange: () => void,
 ): Promise<void> {
   const displaced = (name: string): Step | undefined =>
     steps.find((step) => step.does === 'trash' && step.name === name);
@@ -63,7 +81,10 @@ async function applySteps(
     if (step.does === 'trash') {
       if (step.stamp.kind !== 'folder' && steps.some((other) => 'to' in other && other.to === step.name)) continue;
       await mover.expect(childPath(folder, step.name), step.stamp);
+      // A folder goes entry by entry, so it can fail halfway.
+      if (step.stamp.kind === 'folder') onChange();
       await changes.removeTree(childPath(folder, step.name));
+      onChange();
       continue;
     }
     const to = childPath(folder, step.to);
@@ -74,8 +95,9 @@ async function applySteps(
       const old = displaced(step.to);
       if (old?.does !== 'trash' || old.stamp.kind === 'folder') await mover.move(from, to, stamp);
       else await mover.expect(to, old.stamp).then(() => changes.rename(from, to, stamp));
+      onChange();
     } finally {
-      if (step.does !== 'rename') await changes.remove(from).catch(unlessStorageError);
+      if (step.does !== 'rename') await changes.tidy(changes.remove(from));
     }
   }
 }

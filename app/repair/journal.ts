@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { FIX_KINDS } from '../report';
 import { leadsDownwards } from '../text/paths';
-import { JOURNAL_VERSION } from './journal-names';
+import { JOURNAL_VERSION, LATER_RELEASE } from './journal-names';
 
 /** Anyone who can write the run can write a journal, so its paths may only lead downwards from the trash's holder. */
 const path = z
@@ -45,6 +45,6 @@ export type Move = z.infer<typeof move>;
 /** The journal, or why it cannot be used. */
 export function parseJournal(json: unknown): Journal | string {
   const { data: known } = z.object({ version: z.number() }).safeParse(json);
-  if (known && known.version > JOURNAL_VERSION) return 'it was written by a later release';
+  if (known && known.version > JOURNAL_VERSION) return LATER_RELEASE;
   return journal.safeParse(json).data ?? 'its journal is damaged';
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../failure';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
-import { hasCode, unlessAbsent, unlessStorageError } from '../storage/errors';
+import { hasCode, isOutOfRoom, unlessAbsent, unlessStorageError } from '../storage/errors';
 import { isRunning, THIS_PROCESS, type ProcessName } from '../storage/processes';
 import { childPath } from '../text/paths';
 
@@ -17,6 +17,8 @@ const held = new Set<string>();
 
 const plain = (text: string): string => text.replace(/[^\w.-]/g, '_').slice(0, 80);
 const OWN_NAME = `lock.${plain(THIS_PROCESS.user)}@${plain(THIS_PROCESS.host)}.${THIS_PROCESS.pid}`;
+/** Named as a lock is, so that the next holder clears it away if we are killed. */
+const PROBE_NAME = OWN_NAME.replace('lock.', 'lock.probe-');
 
 export interface Holder extends ProcessName {
   path: string;
@@ -54,15 +56,18 @@ export async function withLock<T>(
   const own = childPath(trash, OWN_NAME);
   const release = async (): Promise<void> => {
     held.delete(disk.absolute(own));
-    await changes.remove(own).catch(unlessStorageError);
+    await changes.tidy(changes.remove(own));
   };
 
+  changes.trust.require(trash);
+  let isWritten = true;
   for (let attempt = 1; ; attempt++) {
     held.add(disk.absolute(own));
     let rival: Holder | undefined;
     try {
       await changes.writeText(own, '').catch((error: unknown) => {
-        if (!hasCode(error, 'EEXIST') && !(evenIfFull && hasCode(error, 'ENOSPC', 'EDQUOT'))) throw error;
+        if (evenIfFull && isOutOfRoom(error)) isWritten = false;
+        else if (!hasCode(error, 'EEXIST')) throw error;
       });
       const others = (await findHolders(disk, trash)).filter(({ path }) => path !== own);
       for (const { path } of others.filter(({ alive }) => !alive)) await changes.remove(path).catch(unlessStorageError);
@@ -88,9 +93,29 @@ export async function withLock<T>(
     HEARTBEAT_MS,
   );
   try {
+    if (isWritten) await changes.trust.probe(own, childPath(trash, PROBE_NAME));
     return await work();
   } finally {
     clearInterval(heartbeat);
     await release();
   }
+}
+
+/** Holds the locks of several trashes, and removes the trashes that end up empty. */
+export async function withLocks<T>(
+  changes: Changes,
+  trashes: string[],
+  signal: AbortSignal,
+  work: () => Promise<T>,
+): Promise<T> {
+  const within = (inner: () => Promise<T>, trash: string) => async (): Promise<T> => {
+    signal.throwIfAborted();
+    changes.trust.require(trash);
+    try {
+      return await withLock(changes, trash, true, inner);
+    } finally {
+      await changes.tidy(changes.removeFolderIfEmpty(trash));
+    }
+  };
+  return [...new Set(trashes)].sort().reduceRight(within, work)();
 }

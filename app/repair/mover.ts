@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { Failure } from '../failure';
 import { TRASH_FOLDER } from '../layouts/names';
 import type { Changes } from '../storage/changes';
-import { StorageError } from '../storage/errors';
-import { sameStamp, type Stamp } from '../storage/stamp';
+import { isMountDown, NO_RENAME, StorageError } from '../storage/errors';
+import { sameStamp, withoutInode, type Stamp } from '../storage/stamp';
 import { identityOf } from '../storage/tree';
 import { isOutside } from './trash';
 
@@ -36,14 +36,27 @@ export class Mover {
     const inner = this.innerFolderOf({ from, to });
     const before = inner === undefined ? undefined : await this.changes.disk.stamp(inner);
     try {
-      await this.changes.move(from, to, stamp);
+      await (isInTrash(to) ? this.moveToTrash(from, to, stamp) : this.changes.move(from, to, stamp));
     } catch (error) {
-      if (!(error instanceof StorageError) || error.code === 'ETIMEDOUT') throw error;
+      if (!(error instanceof StorageError) || isMountDown(error) || error.code === NO_RENAME) throw error;
       throw new StorageError(error.code, `${isInTrash(from) ? to : from} could not be moved: ${error.message}`);
     }
     if (inner !== undefined && before) await this.changes.setModified(inner, before.modified);
     for (const parent of parents) this.touched.add(parent);
     this.onMove(from, to, stamp);
+  }
+
+  /**
+   * By a rename, which cannot destroy a save that has just taken the name, as the unlink after a link could. The file's
+   * new name is in no cache, so a look at it shows what has really been moved.
+   */
+  private async moveToTrash(from: string, to: string, stamp: Stamp): Promise<void> {
+    const { changes } = this;
+    await changes.rename(from, to, stamp);
+    const moved = await identityOf(changes.disk, to);
+    if (!moved || sameStamp(moved, withoutInode(stamp))) return;
+    await changes.move(to, from, moved);
+    throw new Failure(`${from} has changed since it was checked.`);
   }
 
   /** The folder checkpoint, or the folder in one, that a move changes. */

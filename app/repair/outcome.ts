@@ -1,8 +1,10 @@
 import type { FixOutcome } from '../api';
-import { Failure } from '../failure';
-import { hasCode, StorageError } from '../storage/errors';
+import { Failure, isAbort, UntrustedMount } from '../failure';
+import { hasCode, isForbidden, isMountDown, isOutOfRoom, NO_RENAME, StorageError } from '../storage/errors';
 import type { PlannedFix } from '../triage/plan/planner';
 import { toFix } from '../triage/triage';
+
+export const NOTHING_LOST = 'Nothing is lost: the next fix or undo first puts back whatever was moved.';
 
 /** The fixes in sets that stand or fall together, each in the plan's order. */
 export function groupFixes(fixes: PlannedFix[]): PlannedFix[][] {
@@ -19,23 +21,43 @@ export function groupFixes(fixes: PlannedFix[]): PlannedFix[][] {
   return [...new Set(groupOf.values())].map((group) => group.sort((a, b) => (place.get(a) ?? 0) - (place.get(b) ?? 0)));
 }
 
-/** An error that the user can act on, as a sentence. Anything else is a bug, and is thrown again. */
+/** Why a change was not begun, as a sentence that the user can act on. Any other error is a bug, and is thrown again. */
 export function explainRefusal(error: unknown): string {
+  if (isAbort(error)) return 'Not begun, since the command was stopped.';
   if (error instanceof Failure) return error.message;
   if (!(error instanceof StorageError)) throw error;
-  if (hasCode(error, 'EACCES', 'EPERM')) return `You may not change this folder: ${error.message}.`;
-  if (hasCode(error, 'ETIMEDOUT'))
-    return `Stopped, since ${error.message}. Nothing is lost: the next fix or undo puts right what was begun.`;
+  if (isForbidden(error)) return `You may not change this folder: ${error.message}.`;
+  if (hasCode(error, NO_RENAME))
+    return `Nothing was changed: ${error.message}, and a fix needs that. Copy the run to a disk, and mend it there.`;
   return `Nothing was changed: ${error.message}.`;
+}
+
+/** The same for a change that was under way. */
+export function explainStop(error: unknown): string {
+  return error instanceof StorageError ? `It stopped partway: ${error.message}.` : explainRefusal(error);
 }
 
 export const applied = (fixes: PlannedFix[]): FixOutcome[] => fixes.map((fix) => ({ fix: toFix(fix) }));
 
+/** None of these fixes has changed anything. */
 export function refused(fixes: PlannedFix[], error: unknown): FixOutcome[] {
   const refusal = explainRefusal(error);
   return fixes.map((fix) => ({
     fix: toFix(fix),
     refusal,
-    ...(hasCode(error, 'ENOSPC', 'EDQUOT') && { diskFull: true }),
+    ...(isOutOfRoom(error) && { diskFull: true }),
+    ...(isMountDown(error) && { mountDown: true }),
+    ...(isAbort(error) && { notBegun: true }),
+    ...(error instanceof UntrustedMount && { untrustedMount: true }),
   }));
+}
+
+/** These fixes may be half applied. `state` says how things stand. */
+export function unfinished(fixes: PlannedFix[], error: unknown, state: string): FixOutcome[] {
+  const refusal = `${explainStop(error)} ${state}`;
+  return refused(fixes, error).map(({ fix, mountDown }) => ({ fix, refusal, unfinished: true, mountDown }));
+}
+
+export function notBegun(fixes: PlannedFix[], why: string): FixOutcome[] {
+  return fixes.map((fix) => ({ fix: toFix(fix), refusal: `Not begun, since ${why}.`, notBegun: true }));
 }

@@ -1,5 +1,6 @@
 import type { Disk } from '../storage/disk';
-import { sameStamp, type Stamp } from '../storage/stamp';
+import { areTwins } from '../storage/same-bytes';
+import { sameStamp, withoutInode, type Stamp } from '../storage/stamp';
 import { identityOf } from '../storage/tree';
 import { isWithin } from '../text/paths';
 import type { Move } from './journal';
@@ -22,9 +23,11 @@ export async function planRevert(disk: Disk, moves: Move[], finished: boolean): 
   const reversals: Reversal[] = [];
 
   for (const move of moves.toReversed()) {
-    const { from, to, stamp, original } = move;
+    const { from, to, original } = move;
+    // Some mounts give a file a new inode number with its new name.
+    const stamp = withoutInode(move.stamp);
     const [source, target] = [await look(from), await look(to)];
-    if (source && target && !planned.has(from) && (await disk.areOneFile(from, to))) {
+    if (source && target && !planned.has(from) && (await areTwins(disk, from, to))) {
       reversals.push({ move, twin: true });
       planned.set(to, undefined);
       continue;
@@ -57,7 +60,7 @@ export async function revert(mover: Mover, reversals: Reversal[]): Promise<void>
       await mover.changes.remove(to);
       continue;
     }
-    if (!isInTrash(to)) await mover.expect(to, stamp);
+    if (!isInTrash(to)) await mover.expect(to, withoutInode(stamp));
     await mover.move(to, from, stamp);
   }
 }

@@ -1,13 +1,15 @@
 import { Failure } from '../failure';
 import type { Changes } from '../storage/changes';
+import { unlessAbsent } from '../storage/errors';
 import type { ReadControl } from '../storage/file-source';
+import { handOver, permissionsForFileIn, permissionsOf, writable } from '../storage/permissions';
 import { sameStamp, type Stamp } from '../storage/stamp';
 import { childPath } from '../text/paths';
 import type { Step } from '../triage/plan/planner';
 
 export type MakingStep = Extract<Step, { does: 'copy' | 'write' | 'link' }>;
 
-/** Makes a new file whole and durable at `path`, from where one rename puts it in place. */
+/** Makes a new file whole and durable at `path`, ready to move into place. The job must be able to write it again. */
 export async function stage(
   changes: Changes,
   folder: string,
@@ -16,17 +18,21 @@ export async function stage(
   control: ReadControl,
 ): Promise<Stamp> {
   const { disk } = changes;
+  const destination = childPath(folder, step.to);
+  const replaced = step.does === 'link' ? undefined : await permissionsOf(disk, destination).catch(unlessAbsent);
   if (step.does === 'link') await changes.link(path, step.target);
   else if (step.does === 'write') {
     await changes.writeText(path, step.text);
-    await changes.copyPermissions(childPath(folder, step.to), path);
+    await handOver(disk, path, replaced ?? (await permissionsForFileIn(disk, folder)), destination);
   } else {
     const original = childPath(folder, step.name);
     const before = await disk.stampOfTarget(original);
     await changes.copy(original, path, control);
     if (!sameStamp(before, await disk.stampOfTarget(original)))
       throw new Failure(`${original} changed while it was being copied.`);
-    await changes.copyPermissions(original, path);
+    const source = await permissionsOf(disk, original);
+    const { uid, gid } = replaced ?? source;
+    await handOver(disk, path, writable({ uid, gid, mode: source.mode }), destination);
   }
   const stamp = await disk.stamp(path);
   if (!stamp) throw new Failure(`${path} has gone since it was written.`);

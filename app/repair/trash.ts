@@ -6,11 +6,11 @@ import { barsTrash, recogniseFolders } from '../layouts';
 import { toShape } from '../layouts/layout';
 import { isSkippedFolder, TRASH_FOLDER } from '../layouts/names';
 import type { Changes } from '../storage/changes';
-import type { Disk } from '../storage/disk';
-import { StorageError, unlessAbsent, unlessStorageError } from '../storage/errors';
+import type { Disk, Listing } from '../storage/disk';
+import { hasCode, isForbidden, StorageError, unlessAbsent } from '../storage/errors';
 import { baseName, childPath, ROOT } from '../text/paths';
 import type { Journal } from './journal';
-import { JOURNAL, PENDING_JOURNAL } from './journal-names';
+import { JOURNAL, LATER_RELEASE, PENDING_JOURNAL } from './journal-names';
 import { findHolders } from './lock';
 
 /** An Accelerate checkpoint lies in a folder that bars a trash too. */
@@ -28,6 +28,8 @@ export interface Drawer {
   /** Or why it cannot be used. Absent if the fix was stopped before it had written one. */
   journal?: Journal | string;
   pending: boolean;
+  /** Why the drawer or its journal could not be read. A trash that cannot be listed stands as one such drawer. */
+  error?: StorageError;
 }
 
 export const trashIn = (holder: string): string => childPath(holder, TRASH_FOLDER);
@@ -63,28 +65,49 @@ export async function makeTrash(changes: Changes, holder: string): Promise<strin
 /** The drawers that concern the opened folder. A trash that is a link is not ours. */
 export async function listDrawers(disk: Disk, holder: string): Promise<Drawer[]> {
   const trash = trashIn(holder);
-  if ((await disk.stamp(trash))?.kind !== 'folder') return [];
-  const entries = [...((await disk.list(trash).catch(unlessAbsent))?.entries ?? [])];
-  const drawers = await Promise.all(
-    entries.flatMap(([name, kind]) => (kind === 'folder' ? readDrawer(disk, holder, childPath(trash, name)) : [])),
-  );
+  let drawers: Drawer[];
+  try {
+    if ((await disk.stamp(trash))?.kind !== 'folder') return [];
+    const entries = [...((await disk.list(trash).catch(unlessAbsent))?.entries ?? [])];
+    drawers = await Promise.all(
+      entries.flatMap(([name, kind]) => (kind === 'folder' ? readDrawer(disk, holder, childPath(trash, name)) : [])),
+    );
+  } catch (error) {
+    drawers = [unreadDrawer(holder, trash, [], error)];
+  }
   return drawers.filter(({ journal }) =>
     typeof journal === 'object' ? !isOutside(fromHolder(disk, holder, journal.folder)) : !isOutside(holder),
   );
 }
 
 export async function readDrawer(disk: Disk, holder: string, path: string): Promise<Drawer> {
+  let names: string[] = [];
   try {
-    const names = [...((await disk.list(path).catch(unlessAbsent))?.entries.keys() ?? [])];
+    names = [...((await disk.list(path).catch(unlessAbsent))?.entries.keys() ?? [])];
     const name = [PENDING_JOURNAL, JOURNAL].find((one) => names.includes(one));
     const { parseJournal } = await import('./journal');
     const journal = name && parseJournal(parseJson(await disk.readStart(childPath(path, name), LIMITS.jsonBytes)));
     return { holder, path, names, journal, pending: name === PENDING_JOURNAL };
   } catch (error) {
-    if (!(error instanceof StorageError)) throw error;
-    return { holder, path, names: [], journal: error.message, pending: false };
+    return unreadDrawer(holder, path, names, error);
   }
 }
+
+function unreadDrawer(holder: string, path: string, names: string[], error: unknown): Drawer {
+  if (!(error instanceof StorageError)) throw error;
+  return { holder, path, names, journal: error.message, pending: names.includes(PENDING_JOURNAL), error };
+}
+
+/** Why nothing in a drawer may be destroyed. */
+export function whyKept({ error, journal, pending, names }: Drawer): string | undefined {
+  if (error) return `${names.length > 0 ? 'Its journal' : 'It'} could not be read: ${error.message}.`;
+  if (journal === LATER_RELEASE) return 'A later release put it here.';
+  // Its files may be the only ones that their names ever had.
+  return pending ? 'It belongs to a fix that has not finished.' : undefined;
+}
+
+/** A journal, or a new file that was never moved into place. */
+export const isOwnFile = (name: string): boolean => name.startsWith('journal.') || name.endsWith(STAGED);
 
 /** The drawers of repairs that nobody is working on any more. */
 export async function findInterrupted(disk: Disk, holder: string): Promise<string[]> {
@@ -96,10 +119,16 @@ export async function findInterrupted(disk: Disk, holder: string): Promise<strin
   return pending.length === 0 || (await findHolders(disk, trash)).some(({ alive }) => alive) ? [] : pending;
 }
 
-/** Finds every trash below the root without reading any checkpoint. */
+/** Finds every trash below the root without reading any checkpoint. A folder whose listing fails may hold one too. */
 export async function findHoldersBelow(disk: Disk, folder = ROOT): Promise<string[]> {
-  const listing = await (folder === ROOT ? disk.list(folder) : disk.list(folder).catch(unlessStorageError));
-  const folders = [...(listing?.entries ?? [])].flatMap(([name, kind]) => (kind === 'folder' ? name : []));
+  let listing: Listing;
+  try {
+    listing = await disk.inFlight(() => disk.list(folder));
+  } catch (error) {
+    if (folder === ROOT || !(error instanceof StorageError)) throw error;
+    return isForbidden(error) || hasCode(error, 'ENOENT', 'ENOTDIR') ? [] : [folder];
+  }
+  const folders = [...listing.entries].flatMap(([name, kind]) => (kind === 'folder' ? name : []));
   const below = await Promise.all(
     folders.filter((name) => !isSkippedFolder(name)).map((name) => findHoldersBelow(disk, childPath(folder, name))),
   );
@@ -109,8 +138,7 @@ export async function findHoldersBelow(disk: Disk, folder = ROOT): Promise<strin
 /** Removes a drawer that holds nothing of the user's any more. Returns whether it did. */
 export async function discardIfSpent(changes: Changes, path: string): Promise<boolean> {
   const names = [...(await changes.disk.list(path)).entries.keys()];
-  const isOurs = (name: string): boolean => name.startsWith('journal.') || name.endsWith(STAGED);
-  if (!names.every(isOurs)) return false;
+  if (!names.every(isOwnFile)) return false;
   // The journal goes first: without one, staged files are plainly rubbish.
   const journalFirst = names.sort((a, b) => Number(a.endsWith(STAGED)) - Number(b.endsWith(STAGED)));
   for (const name of journalFirst) await changes.remove(childPath(path, name));

@@ -1,15 +1,15 @@
 import type { UndoResult } from '../api';
 import { greatest, groupBy } from '../collections';
-import { Failure } from '../failure';
+import { Failure, isAbort, UntrustedMount } from '../failure';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
-import { unlessStorageError } from '../storage/errors';
+import { isForbidden, unlessStorageError } from '../storage/errors';
 import { baseName, childPath } from '../text/paths';
 import type { Group, Journal, Move } from './journal';
 import { JOURNAL, PENDING_JOURNAL } from './journal-names';
-import { findHolders, withLock } from './lock';
+import { findHolders, withLocks } from './lock';
 import { Mover, type MoveListener } from './mover';
-import { explainRefusal } from './outcome';
+import { explainRefusal, explainStop, NOTHING_LOST } from './outcome';
 import { planRevert, revert } from './revert';
 import { discardIfSpent, fromHolder, listDrawers, readDrawer, trashIn, type Drawer } from './trash';
 
@@ -18,6 +18,8 @@ export interface Undoer {
   /** The folders that may hold a trash. */
   holders: string[];
   onMove: MoveListener;
+  /** Stops the work between two folders. */
+  signal: AbortSignal;
 }
 
 export function movesUnderRoot(disk: Disk, holder: string, { moves }: Group): Move[] {
@@ -31,27 +33,15 @@ export function movesUnderRoot(disk: Disk, holder: string, { moves }: Group): Mo
 }
 
 export async function listAllDrawers(disk: Disk, holders: string[]): Promise<Drawer[]> {
-  const listOne = (holder: string): Promise<Drawer[] | undefined> =>
-    listDrawers(disk, holder).catch(unlessStorageError);
-  return (await Promise.all(holders.map(listOne))).flatMap((drawers) => drawers ?? []);
-}
-
-/** Holds the lock of every trash that the drawers lie in, and removes those that end up empty. */
-export async function withLocks<T>(changes: Changes, drawers: Drawer[], work: () => Promise<T>): Promise<T> {
-  const trashes = [...new Set(drawers.map(({ holder }) => trashIn(holder)))].sort();
-  try {
-    return await trashes.reduceRight((inner, trash) => () => withLock(changes, trash, true, inner), work)();
-  } finally {
-    for (const trash of trashes) await changes.removeFolderIfEmpty(trash).catch(unlessStorageError);
-  }
+  return (await Promise.all(holders.map((holder) => listDrawers(disk, holder)))).flat();
 }
 
 const batchOf = ({ path, journal }: Drawer): string =>
   typeof journal === 'object' ? journal.batch : baseName(path).replace(/-[\da-f]{4}$/, '');
 
-/** Takes back the last `fix`, or the given one, whole or not at all. */
+/** Takes back the last `fix`, or the given one. Unless it is stopped, that is done whole or not at all. */
 export async function undoBatch(undoer: Undoer, wanted?: string): Promise<UndoResult> {
-  const { changes } = undoer;
+  const { changes, signal } = undoer;
   const { disk } = changes;
   const all = await listAllDrawers(disk, undoer.holders);
   const batches = groupBy(
@@ -60,20 +50,32 @@ export async function undoBatch(undoer: Undoer, wanted?: string): Promise<UndoRe
   );
   const interrupted = [...batches].find(([, drawers]) => drawers.some(({ pending }) => pending))?.[0];
   const found = batches.get(wanted ?? interrupted ?? greatest(batches.keys(), (a, b) => (a < b ? -1 : 1)) ?? '');
+  const result: UndoResult = { undone: [] };
+  let isBegun = false;
   try {
-    if (!found) return { undone: await recover(undoer) };
-    return await withLocks(changes, found, async () => {
+    // A trash that is closed to this user holds no fix of theirs. One that fails otherwise may hold part of this one.
+    const unread = all.find(({ error }) => error && !isForbidden(error)) ?? found?.find(({ error }) => error);
+    if (unread) throw new Failure(`Nothing was undone: ${unread.path} could not be read: ${unread.error?.message}.`);
+    if (!found) return await recover(undoer, result.undone).then(() => result);
+    const trashes = found.map(({ holder }) => trashIn(holder));
+    await withLocks(changes, trashes, signal, async () => {
       const drawers = await Promise.all(found.map(({ holder, path }) => readDrawer(disk, holder, path)));
-      for (const drawer of drawers.filter(({ pending }) => !pending)) await checkUndoable(disk, drawer);
-      const results = [];
-      for (const drawer of drawers) results.push(await takeBack(undoer, drawer));
-      return {
-        undone: results.flatMap(({ undone }) => undone),
-        refusal: results.find(({ refusal }) => refusal)?.refusal,
-      };
+      for (const drawer of drawers.filter(({ pending, journal }) => !pending || typeof journal !== 'object')) {
+        signal.throwIfAborted();
+        await checkUndoable(disk, drawer);
+      }
+      for (const drawer of drawers) {
+        signal.throwIfAborted();
+        isBegun = true;
+        const refusal = await takeBack(undoer, drawer, result.undone);
+        result.refusal ??= refusal;
+      }
     });
+    return result;
   } catch (error) {
-    return { undone: [], refusal: explainRefusal(error) };
+    if (isAbort(error) && isBegun) return { ...result, refusal: 'It was stopped. The next undo takes back the rest.' };
+    const refusal = isBegun ? `${explainStop(error)} ${NOTHING_LOST}` : explainRefusal(error);
+    return { ...result, refusal, ...(error instanceof UntrustedMount && { untrustedMount: true }) };
   }
 }
 
@@ -85,8 +87,15 @@ async function checkUndoable(disk: Disk, { holder, path, journal = 'it has just 
   }
 }
 
-/** Reverts as much as can be without displacing anything. What cannot stays in the trash, under its journal. */
-async function takeBack({ changes, onMove }: Undoer, { holder, path, journal, pending }: Drawer): Promise<UndoResult> {
+/**
+ * Reverts as much as can be without displacing anything, and adds each fix's summary to `undone`. What cannot be
+ * reverted stays in the trash under its journal, and the reason is returned.
+ */
+async function takeBack(
+  { changes, onMove }: Undoer,
+  { holder, path, journal, pending }: Drawer,
+  undone: string[],
+): Promise<string | undefined> {
   const { disk } = changes;
   const { folder, groups } = journal as Journal;
   const [settled, unsettled] = [childPath(path, JOURNAL), childPath(path, PENDING_JOURNAL)];
@@ -97,20 +106,21 @@ async function takeBack({ changes, onMove }: Undoer, { holder, path, journal, pe
   if (!pending) await rename(settled, unsettled);
 
   const mover = new Mover(changes, fromHolder(disk, holder, folder), onMove);
-  const result: UndoResult = { undone: [] };
+  const place = undone.length;
+  let refusal: string | undefined;
   for (const group of groups.toReversed()) {
     const moves = movesUnderRoot(disk, holder, group);
     const reversals = await planRevert(disk, moves, false);
-    if (typeof reversals === 'string') result.refusal = `Part of it was left as it is: ${reversals}`;
+    if (typeof reversals === 'string') refusal = `Part of it was left as it is: ${reversals}`;
     else {
       await revert(mover, reversals);
       if (pending) await restoreTimes(mover, moves);
-      if (reversals.length > 0) result.undone.unshift(...group.fixes.map(({ summary }) => summary));
+      if (reversals.length > 0) undone.splice(place, 0, ...group.fixes.map(({ summary }) => summary));
     }
   }
   await mover.sync();
   if (!(await discardIfSpent(changes, path))) await rename(unsettled, settled);
-  return result;
+  return refusal;
 }
 
 /** A kill between a move and the resetting of its folder's time would leave the folder looking like a live job's. */
@@ -123,27 +133,31 @@ async function restoreTimes(mover: Mover, moves: Move[]): Promise<void> {
   }
 }
 
-/** Takes back every repair that was interrupted, and clears what it had staged. Returns what was taken back. */
-export async function recover(undoer: Undoer): Promise<string[]> {
-  const { changes } = undoer;
-  const { disk } = changes;
-  const undone: string[] = [];
+/**
+ * Takes back every repair that was interrupted, clears what it had staged, and adds each fix's summary to `undone`.
+ * A trash that cannot be changed is passed over: any later change there is refused for the same reason, and says so.
+ */
+export async function recover(undoer: Undoer, undone: string[]): Promise<void> {
   for (const holder of undoer.holders) {
-    const drawers = await listAllDrawers(disk, [holder]);
-    const broken = drawers.filter(({ pending, journal }) => pending || journal === undefined);
-    const isLeft =
-      drawers.length === 0 && !holder.startsWith('..') && (await disk.stamp(trashIn(holder)))?.kind === 'folder';
-    if (broken.length === 0 && !isLeft) continue;
-    if ((await findHolders(disk, trashIn(holder))).some(({ alive }) => alive)) continue;
-    await withLock(changes, trashIn(holder), true, async () => {
-      for (const { path } of broken) {
-        const drawer = await readDrawer(disk, holder, path);
-        if (drawer.pending && typeof drawer.journal === 'object')
-          undone.push(...(await takeBack(undoer, drawer)).undone);
-        else if (drawer.journal === undefined) await discardIfSpent(changes, path).catch(unlessStorageError);
-      }
-    });
-    await changes.removeFolderIfEmpty(trashIn(holder));
+    undoer.signal.throwIfAborted();
+    await recoverIn(undoer, holder, undone).catch((error: unknown) => void explainRefusal(error));
   }
-  return undone;
+}
+
+async function recoverIn(undoer: Undoer, holder: string, undone: string[]): Promise<void> {
+  const { changes, signal } = undoer;
+  const { disk } = changes;
+  const trash = trashIn(holder);
+  const drawers = await listDrawers(disk, holder);
+  const broken = drawers.filter(({ pending, journal }) => pending || journal === undefined);
+  const isLeft = drawers.length === 0 && !holder.startsWith('..') && (await disk.stamp(trash))?.kind === 'folder';
+  if (broken.length === 0 && !isLeft) return;
+  if ((await findHolders(disk, trash)).some(({ alive }) => alive)) return;
+  await withLocks(changes, [trash], signal, async () => {
+    for (const { path } of broken) {
+      const drawer = await readDrawer(disk, holder, path);
+      if (drawer.pending && typeof drawer.journal === 'object') await takeBack(undoer, drawer, undone);
+      else if (drawer.journal === undefined) await discardIfSpent(changes, path).catch(unlessStorageError);
+    }
+  });
 }

@@ -45,6 +45,7 @@ export async function writeSalvage(
       `A job might take ${baseName(path)} for a checkpoint, and this one is partial. Choose another name or folder.`,
     );
   }
+  changes.trust.require(path);
   await refuseIfTaken(target);
   const [bytes, space] = [sumOf(segments, ({ length }) => length), await disk.space()];
   if (space && space.freeBytes < bytes) {
@@ -56,6 +57,7 @@ export async function writeSalvage(
   const draft = `${path}.tmp.${process.pid}`;
   try {
     await changes.writeChunks(draft, bytesOf(source, segments));
+    await changes.trust.probe(draft, `${draft}0`);
     await confirm(draft);
     // It holds the state of that moment. A fresh time would also pass for a job at work.
     await changes.setModified(draft, modified);

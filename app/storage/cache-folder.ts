@@ -13,30 +13,38 @@ const hashOf = (text: string): string => createHash('sha256').update(text).diges
 /** Texts by key, in the user's cache folder. One that is damaged, or cannot be read or written, is simply not there. */
 export class CacheFolder {
   private readonly patience = new Patience(TIMEOUT_SECONDS);
-  private readonly folder: string;
+  private readonly folder: string | undefined;
   private names?: Promise<Set<string>>;
 
   constructor(name: string) {
-    this.folder = nodePath.join(userFolder('cache'), name);
+    const cache = userFolder('cache');
+    this.folder = cache && nodePath.join(cache, name);
   }
 
   async read(key: string): Promise<string | undefined> {
-    this.names ??= this.attempt(() => fs.readdir(this.folder)).then((names) => new Set(names));
+    this.names ??= this.attempt((folder) => fs.readdir(folder)).then((names) => new Set(names));
     const names = await this.names;
     if (names.size === 0 || !names.has(hashOf(key))) return undefined;
-    const stored = await this.attempt(() => fs.readFile(nodePath.join(this.folder, hashOf(key)), 'utf8'));
+    const stored = await this.attempt((folder) => fs.readFile(nodePath.join(folder, hashOf(key)), 'utf8'));
     const text = stored?.slice(stored.indexOf('\n') + 1);
     return text && stored?.startsWith(`${hashOf(text)}\n`) ? text : undefined;
   }
 
   async write(key: string, text: string): Promise<void> {
-    await this.attempt(async () => {
-      await fs.mkdir(this.folder, { recursive: true, mode: 0o700 });
-      await fs.writeFile(nodePath.join(this.folder, hashOf(key)), `${hashOf(text)}\n${text}`);
+    await this.attempt(async (folder) => {
+      await fs.mkdir(folder, { recursive: true, mode: 0o700 });
+      await fs.writeFile(nodePath.join(folder, hashOf(key)), `${hashOf(text)}\n${text}`);
     });
   }
 
-  private attempt<T>(operation: () => Promise<T>): Promise<T | undefined> {
-    return this.patience.attend(fromPromise(operation), '.').catch(unlessStorageError);
+  private async attempt<T>(operation: (folder: string) => Promise<T>): Promise<T | undefined> {
+    const { folder } = this;
+    if (folder === undefined) return undefined;
+    return this.patience
+      .attend(
+        fromPromise(() => operation(folder)),
+        '.',
+      )
+      .catch(unlessStorageError);
   }
 }

@@ -1,73 +1,97 @@
 import fs, { type FileHandle } from 'node:fs/promises';
+import { posix } from 'node:path';
 import { BlockReader } from '../formats/block-reader';
 import { parentPath } from '../text/paths';
 import type { Disk } from './disk';
-import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
+import { hasCode, MAYBE_FULL, NO_RENAME, StorageError, unlessAbsent, unlessStorageError } from './errors';
 import type { ReadControl } from './file-source';
-import { sameStamp, type Stamp } from './stamp';
+import { MountTrust } from './mount-trust';
+import { handOver, permissionsForFileIn, permissionsOf } from './permissions';
+import { sameStamp, withoutInode, type Stamp } from './stamp';
 
 const SYNC_EVERY_BYTES = 2 ** 27;
+const AS_GOOD_AS_FULL_BYTES = 2 ** 20;
 
 /** Everything that writes under the root. No method replaces an existing name, except `rename` and `rewrite`. */
 export class Changes {
-  constructor(readonly disk: Disk) {}
+  readonly trust: MountTrust;
+
+  /** With `trustMount`, the user vouches for a mount that cannot prove a name free or a file unchanged. */
+  constructor(
+    readonly disk: Disk,
+    trustMount = false,
+  ) {
+    this.trust = new MountTrust(disk, trustMount);
+  }
 
   /** With the parent's permissions, so that whoever may write the run may also use its trash. */
   async makeFolder(path: string): Promise<void> {
+    const { disk } = this;
     try {
-      await this.disk.timed(fs.mkdir(this.disk.absolute(path)));
+      await this.needingRoom(path, fs.mkdir(disk.absolute(path)));
     } catch (error) {
-      if (hasCode(error, 'EEXIST') && (await this.disk.stamp(path))?.kind === 'folder') return;
+      if (!hasCode(error, 'ETIMEDOUT') && (await disk.stamp(path))?.kind === 'folder') return;
       throw error;
     }
-    await this.copyPermissions(`${path}/..`, path);
+    try {
+      await handOver(disk, path, await permissionsOf(disk, posix.join(path, '..')));
+    } catch (error) {
+      await this.removeFolderIfEmpty(path);
+      throw error;
+    }
   }
 
+  /** To a name that a job may take at any moment. */
   async move(from: string, to: string, stamp: Stamp): Promise<void> {
-    const [source, target] = [this.disk.absolute(from), this.disk.absolute(to)];
+    const { disk } = this;
+    const [source, target] = [disk.absolute(from), disk.absolute(to)];
     // `rename` would replace a file that a job has just saved; `link` refuses to.
     const linked = async (): Promise<boolean> =>
-      (await this.succeeds(fs.link(source, target))) || this.disk.areOneFile(from, to);
+      (await disk.succeeds(fs.link(source, target))) || disk.areOneFile(from, to);
     if (stamp.kind === 'file' && (await linked())) {
       try {
-        return await this.disk.timed(fs.unlink(source)).catch(unlessAbsent);
+        return await disk.timed(fs.unlink(source)).catch(unlessAbsent);
       } catch (error) {
         // Take the second name back only while the first is certainly still there.
-        if (!hasCode(error, 'ETIMEDOUT') && (await this.disk.stamp(from))) await this.remove(to);
+        if (!hasCode(error, 'ETIMEDOUT') && (await disk.freshStamp(from))) await this.remove(to);
         throw error;
       }
     }
-    if (await this.disk.stamp(to)) throw new StorageError('EEXIST');
+    if (await disk.freshStamp(to)) throw new StorageError('EEXIST');
     await this.rename(from, to, stamp);
   }
 
   /** Replaces whatever file has the name. */
   async rename(from: string, to: string, stamp: Stamp): Promise<void> {
+    const { disk } = this;
     try {
-      await this.disk.timed(fs.rename(this.disk.absolute(from), this.disk.absolute(to)));
+      await disk.timed(fs.rename(disk.absolute(from), disk.absolute(to)));
     } catch (error) {
+      if (hasCode(error, 'ENOSYS', 'ENOTSUP', 'EOPNOTSUPP'))
+        throw new StorageError(NO_RENAME, `this mount cannot rename ${stamp.kind === 'folder' ? 'folders' : 'files'}`);
       // NFS repeats a request whose answer was lost, and the repeat fails although the first one worked.
-      const moved =
-        hasCode(error, 'ETIMEDOUT') || (await this.disk.stamp(from)) ? undefined : await this.disk.stamp(to);
-      if (stamp.kind === 'folder' ? moved?.kind !== 'folder' : !sameStamp(moved, stamp)) throw error;
+      const moved = hasCode(error, 'ETIMEDOUT') || (await disk.stamp(from)) ? undefined : await disk.stamp(to);
+      if (stamp.kind === 'folder' ? moved?.kind !== 'folder' : !sameStamp(moved, withoutInode(stamp))) throw error;
     }
   }
 
   async writeText(path: string, text: string): Promise<void> {
-    await this.create(path, (handle) => this.disk.timed(handle.writeFile(text)));
+    await this.create(path, (handle) => this.needingRoom(path, handle.writeFile(text)));
   }
 
-  /** Replaces one of our own files in a single step. */
+  /** Replaces one of our own files in a single step. Whoever may use its folder may read it. */
   async rewrite(path: string, text: string): Promise<void> {
+    const { disk } = this;
     const draft = `${path}.new`;
     await this.remove(draft);
     await this.writeText(draft, text);
-    await this.rename(draft, path, await this.disk.stampOfTarget(draft));
+    await handOver(disk, draft, await permissionsForFileIn(disk, parentPath(path)));
+    await this.rename(draft, path, await disk.stampOfTarget(draft));
     await this.syncFolder(parentPath(path));
   }
 
   async link(path: string, target: string): Promise<void> {
-    await this.disk.timed(fs.symlink(target, this.disk.absolute(path)));
+    await this.needingRoom(path, fs.symlink(target, this.disk.absolute(path)));
   }
 
   /** In blocks, so that the timeout applies to each and the copy can be cancelled. */
@@ -81,25 +105,15 @@ export class Changes {
     await this.create(path, async (handle) => {
       let [unsynced, syncing] = [0, Promise.resolve()];
       for await (const chunk of chunks) {
-        await this.disk.timed(handle.writeFile(chunk));
+        await this.needingRoom(path, handle.writeFile(chunk));
         if ((unsynced += chunk.length) < SYNC_EVERY_BYTES) continue;
         // One sync at the end of a large file could outlast the timeout. This one runs beside the next writes.
         await syncing;
-        [unsynced, syncing] = [0, this.disk.timed(handle.datasync())];
+        [unsynced, syncing] = [0, this.needingRoom(path, handle.datasync())];
         syncing.catch(() => undefined);
       }
       await syncing;
     });
-  }
-
-  /** As far as we may: only an owner can give a file away, and some mounts have no modes. */
-  async copyPermissions(model: string, path: string): Promise<void> {
-    const stats = await this.disk.timed(fs.stat(this.disk.absolute(model))).catch(unlessStorageError);
-    if (!stats) return;
-    const target = this.disk.absolute(path);
-    if (!(await this.succeeds(fs.chown(target, stats.uid, stats.gid))))
-      await this.succeeds(fs.chown(target, -1, stats.gid));
-    await this.succeeds(fs.chmod(target, stats.mode & 0o7777));
   }
 
   async remove(path: string): Promise<void> {
@@ -123,39 +137,49 @@ export class Changes {
 
   /** As far as we may: only an owner can set a time. */
   async setModified(path: string, time: number): Promise<void> {
-    await this.succeeds(fs.utimes(this.disk.absolute(path), Date.now() / 1000, time / 1000));
+    await this.disk.succeeds(fs.utimes(this.disk.absolute(path), Date.now() / 1000, time / 1000));
   }
 
   async removeFolderIfEmpty(path: string): Promise<void> {
-    await this.succeeds(fs.rmdir(this.disk.absolute(path)));
+    await this.disk.succeeds(fs.rmdir(this.disk.absolute(path)));
+  }
+
+  /** Clears away something of our own, if it can. It is not waited for while the storage hangs. */
+  async tidy(work: Promise<unknown>): Promise<void> {
+    const attempt = work.catch(unlessStorageError);
+    if (!this.disk.patience.isStalled) await attempt;
   }
 
   /** Makes renames in a folder durable, on systems that allow it. */
   async syncFolder(path: string): Promise<void> {
     const handle = await this.disk.timed(fs.open(this.disk.absolute(path), 'r')).catch(unlessStorageError);
     if (!handle) return;
-    await this.succeeds(handle.sync());
-    await this.succeeds(handle.close());
+    await this.disk.succeeds(handle.sync());
+    await this.disk.succeeds(handle.close());
   }
 
   private async create(path: string, write: (handle: FileHandle) => Promise<void>): Promise<void> {
-    const handle = await this.disk.timed(fs.open(this.disk.absolute(path), 'wx'));
+    const handle = await this.needingRoom(path, fs.open(this.disk.absolute(path), 'wx'));
     try {
       await write(handle);
-      await this.disk.timed(handle.sync());
+      await this.needingRoom(path, handle.sync());
     } finally {
-      await this.disk.timed(handle.close());
+      await this.needingRoom(path, handle.close());
     }
   }
 
-  /** A refusal is an answer. Silence is not: the operation may yet happen. */
-  private async succeeds(operation: Promise<void>): Promise<boolean> {
+  /** Awaits an operation that takes space, and recognises a full disk on a mount that has no error for one. */
+  private async needingRoom<T>(path: string, operation: Promise<T>): Promise<T> {
+    const { disk } = this;
     try {
-      await this.disk.timed(operation);
-      return true;
+      return await disk.timed(operation);
     } catch (error) {
-      if (hasCode(error, 'ETIMEDOUT')) throw error;
-      return unlessStorageError(error) ?? false;
+      const { network, reportsFullDisk } = disk.mountAt(path);
+      if (!network || !hasCode(error, 'EIO', 'EPERM')) throw error;
+      const space = await disk.space(parentPath(path));
+      if (space && (space.freeBytes < AS_GOOD_AS_FULL_BYTES || space.freeInodes === 0))
+        throw new StorageError('ENOSPC');
+      throw reportsFullDisk ? error : new StorageError(MAYBE_FULL);
     }
   }
 }

@@ -1,17 +1,21 @@
 import fs, { type BigIntStats, type Dirent, type Stats, type StatsFs } from 'node:fs';
 import nodePath from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { crc32 } from 'node:zlib';
 import pLimit from 'p-limit';
 import { Failure } from '../failure';
 import type { Source } from '../formats/source';
 import type { Space } from '../report';
-import { parentPath, ROOT } from '../text/paths';
+import { isWithin, parentPath, ROOT } from '../text/paths';
 import { Arena } from './arena';
-import { hasCode, StorageError, unlessAbsent, unlessStorageError } from './errors';
+import { hasCode, isMountDown, StorageError, unlessAbsent, unlessStorageError } from './errors';
 import { FileSource, LearnedReach, MOST_REACH_BYTES, NEAR_REACH, type ReadControl } from './file-source';
+import { scaledToThreads } from './io-threads';
+import { listMounts, mountOf, MountTable, type Mount } from './mounts';
 import { listDirectly, openDirectly, openPatiently, statDirectly, type Attempt, type OpenFile } from './open-file';
 import { fromPromise, Patience, type Operation } from './patience';
-import { kindOf, stampOf, type EntryKind, type Stamp } from './stamp';
+import { kindOf, stampOf, withoutInode, type EntryKind, type Stamp } from './stamp';
+import { looksReleased, onTapeError } from './tape';
 import { Throttle } from './throttle';
 
 /** The pauses before each retry of an error that a busy or restarting server gives. */
@@ -30,11 +34,16 @@ export interface Listing {
 export class Disk {
   readonly patience: Patience;
   /** For walks, which would otherwise ask for everything at once. */
-  readonly inFlight = pLimit(64);
+  readonly inFlight = pLimit(scaledToThreads(64));
+  /** The files and folders that the user has asked to have read even if that recalls them from tape. */
+  readonly recalled = new Set<string>();
+  mounts: MountTable;
   private readonly reach = new LearnedReach();
   private readonly arenas: Arena[] = [];
   private throttle?: Throttle;
   private localDevice?: number;
+  /** The system could not resolve one of its paths, as happens on a WinFsp drive. */
+  private isVirtualDrive = false;
   /** The folders that have been listed and lie on that device. */
   private readonly localFolders = new Set<string>();
 
@@ -44,15 +53,17 @@ export class Disk {
     timeoutSeconds: number,
   ) {
     this.patience = new Patience(timeoutSeconds);
+    this.mounts = new MountTable(this.location(ROOT), []);
   }
 
   get isLocal(): boolean {
     return this.localDevice !== undefined;
   }
 
-  /** Says that the root lies on a disk of this machine, so that brief reads of it need no thread. */
-  async trustAsLocal(): Promise<void> {
-    this.localDevice = (await this.look<Stats>(ROOT, fs.stat)).dev;
+  /** What the mount that holds a path can be relied on for. */
+  mountAt(path: string): Mount {
+    const { mounts } = this;
+    return mounts.below.length === 0 ? mounts.holder : mounts.at(this.location(path));
   }
 
   /** Whether a file may be read with no timeout and no cap. */
@@ -81,6 +92,10 @@ export class Disk {
         },
       );
       const disk = new Disk(await given.realPath(isFolder ? ROOT : '..'), timeoutSeconds);
+      const root = disk.location(ROOT);
+      disk.mounts = new MountTable(root, given.isVirtualDrive ? [mountOf(root, 'winfsp')] : await listMounts(root));
+      // Brief reads of this machine's own disk need no thread.
+      if (!disk.mounts.weakest.network) disk.localDevice = (await disk.look<Stats>(ROOT, fs.stat)).dev;
       return isFolder ? { disk } : { disk, file: nodePath.basename(given.root) };
     } catch (error) {
       throw error instanceof StorageError ? new Failure(`Cannot open ${given.root}: ${error.message}.`) : error;
@@ -104,6 +119,17 @@ export class Disk {
     return this.patience.attend(fromPromise(() => operation));
   }
 
+  /** Whether an operation worked. A refusal is an answer, but a timeout is thrown: the operation may yet happen. */
+  async succeeds(operation: Promise<void>): Promise<boolean> {
+    try {
+      await this.timed(operation);
+      return true;
+    } catch (error) {
+      if (hasCode(error, 'ETIMEDOUT')) throw error;
+      return unlessStorageError(error) ?? false;
+    }
+  }
+
   async list(path: string): Promise<Listing> {
     const near = this.isNear(path) ? listDirectly(this.absolute(path), this.localDevice) : undefined;
     const stats = near?.stats ?? (await this.look<Stats>(path, fs.stat));
@@ -114,17 +140,42 @@ export class Disk {
     else this.localFolders.delete(path);
     const kinds = new Map<string, EntryKind>();
     for (const entry of entries) kinds.set(entry.name, kindOf(entry));
-    return { path, stamp: stampOf(stats), entries: kinds };
+    const stamp = this.toStamp(path, stats);
+    if (!this.mountAt(path).folderTimes) stamp.names = crc32([...kinds.keys()].sort().join('/'));
+    return { path, stamp, entries: kinds };
   }
 
   /** Of the entry itself, even if it is a link. Nothing if it is absent. */
   stamp(path: string): Promise<Stamp | undefined> {
-    return this.look<Stats>(path, fs.lstat).then(stampOf, unlessAbsent);
+    return this.look<Stats>(path, fs.lstat)
+      .then((stats) => this.toComparableStamp(path, stats))
+      .catch(unlessAbsent);
   }
 
   stampOfTarget(path: string): Promise<Stamp> {
     const near = this.isNear(path) && statDirectly(this.absolute(path));
-    return near ? Promise.resolve(stampOf(near)) : this.look<Stats>(path, fs.stat).then(stampOf);
+    if (near) return Promise.resolve(stampOf(near));
+    return this.look<Stats>(path, fs.stat).then((stats) => this.toComparableStamp(path, stats));
+  }
+
+  /** As `stamp`, past what a network mount has cached. NFS and sshfs ask the server again when something is opened. */
+  async freshStamp(path: string): Promise<Stamp | undefined> {
+    if (!this.mountAt(path).network) return this.stamp(path);
+    const parent = nodePath.dirname(this.absolute(path));
+    await this.succeeds(fs.promises.open(parent, 'r').then((folder) => folder.close()));
+    const cached = await this.stamp(path);
+    if (cached?.kind !== 'file') return cached;
+    // On FUSE it takes a read to make the kernel drop its own copy of the attributes.
+    await this.readStart(path, 1).catch((error: unknown) => {
+      if (isMountDown(error) || !(error instanceof StorageError)) throw error;
+    });
+    return this.stamp(path);
+  }
+
+  /** Whether a folder is known to be there no longer. `statfs` is asked too, since no mount answers that from its cache. */
+  async hasGone(folder: string): Promise<boolean> {
+    const looks = await Promise.allSettled([this.look<Stats>(folder, fs.stat), this.look<StatsFs>(folder, fs.statfs)]);
+    return looks.some((look) => look.status === 'rejected' && hasCode(look.reason, 'ENOENT', 'ENOTDIR', 'ENOTCONN'));
   }
 
   readLink(path: string): Promise<string> {
@@ -132,7 +183,12 @@ export class Disk {
   }
 
   realPath(path: string): Promise<string> {
-    return this.look<string>(path, fs.realpath.native);
+    return this.look<string>(path, fs.realpath.native).catch((error: unknown) => {
+      // Windows cannot resolve a path on a WinFsp drive (winfsp/winfsp#427). Node's own walk over the links can.
+      if (!hasCode(error, 'UNKNOWN', 'EISDIR')) throw error;
+      this.isVirtualDrive = true;
+      return this.look<string>(path, fs.realpath);
+    });
   }
 
   /** Whether two names are hard links to one file, so that removing either loses nothing. */
@@ -148,11 +204,13 @@ export class Disk {
     return first.ino === second.ino && first.dev === second.dev && first.size === second.size;
   }
 
-  /** Nothing where the mount does not say. */
-  async space(): Promise<Space | undefined> {
-    const stats = await this.look<StatsFs>(ROOT, fs.statfs).catch(unlessStorageError);
+  /** Of the whole file system: a quota does not show. Nothing where the mount does not say, or makes its figures up. */
+  async space(path = ROOT): Promise<Space | undefined> {
+    const { spaceFigures } = this.mountAt(path);
+    if (spaceFigures === 'none') return undefined;
+    const stats = await this.look<StatsFs>(path, fs.statfs).catch(unlessStorageError);
     if (!stats || stats.blocks === 0) return undefined;
-    const freeInodes = stats.files > 0 ? stats.ffree : undefined;
+    const freeInodes = stats.files > 0 && (stats.ffree > 0 || spaceFigures === 'all') ? stats.ffree : undefined;
     return { freeBytes: stats.bavail * stats.bsize, totalBytes: stats.blocks * stats.bsize, freeInodes };
   }
 
@@ -178,8 +236,9 @@ export class Disk {
       (await openPatiently(absolute, attempt, this.localDevice));
     let isOpen = true;
     try {
-      const stamp = stampOf(file.stats);
+      const stamp = this.toStamp(path, file.stats);
       if (stamp.kind !== 'file') throw new StorageError('EINVAL', 'it is not a regular file');
+      if (looksReleased(file.stats) && (await this.wouldRecall(path))) throw onTapeError();
       const readAt: OpenFile['readAt'] = (target, offset) => {
         if (!isOpen) throw new StorageError('EBADF');
         return file.readAt(target, offset);
@@ -207,6 +266,24 @@ export class Disk {
   /** The start of a file, or all of it if it is short enough. */
   readStart(path: string, most: number): Promise<Buffer> {
     return this.withFile(path, {}, (source) => source.read(0, most));
+  }
+
+  private async wouldRecall(path: string): Promise<boolean> {
+    if ([...this.recalled].some((asked) => isWithin(path, asked))) return false;
+    // A link may lead to another mount, as from a run's folder to an archive.
+    const real = (await this.realPath(path)).replaceAll(nodePath.sep, '/');
+    return this.mounts.at(real).mayHoldTapeStubs;
+  }
+
+  private toStamp(path: string, stats: Stats): Stamp {
+    const stamp = stampOf(stats);
+    return this.mountAt(path).stableInodes ? stamp : withoutInode(stamp);
+  }
+
+  /** A stamp that changes when the entry does. Where a folder's time cannot show that, it takes a listing. */
+  private toComparableStamp(path: string, stats: Stats): Stamp | Promise<Stamp> {
+    const needsListing = stats.isDirectory() && !this.mountAt(path).folderTimes;
+    return needsListing ? this.list(path).then(({ stamp }) => stamp) : this.toStamp(path, stats);
   }
 
   private look<T>(path: string, operation: (absolute: string, ...rest: Parameters<Operation<T>>) => void): Promise<T> {

@@ -1,5 +1,9 @@
 import os from 'node:os';
 
+/** Codes of our own, beside the system's. */
+export const MAYBE_FULL = 'EMAYBEFULL';
+export const NO_RENAME = 'ENORENAME';
+
 const CAUSES: Record<string, string> = {
   EACCES: 'permission denied',
   EPERM: 'the operation is not permitted',
@@ -12,6 +16,8 @@ const CAUSES: Record<string, string> = {
   ENOTCONN: 'the mount is disconnected',
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
+  [MAYBE_FULL]: 'the mount refused a write and gave no cause, which is how it reports a used-up quota',
+  ECONNABORTED: 'the mount is disconnected',
   EROFS: 'the mount is read-only',
   EXDEV: 'it lies on another file system',
   EMFILE: 'too many files are open',
@@ -41,6 +47,13 @@ export function asStorageError(error: unknown): Error {
 export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof StorageError && codes.includes(error.code);
 }
+
+export const isOutOfRoom = (error: unknown): boolean => hasCode(error, 'ENOSPC', 'EDQUOT', MAYBE_FULL);
+
+export const isForbidden = (error: unknown): boolean => hasCode(error, 'EACCES', 'EPERM');
+
+/** The mount has hung or gone, so further operations would only fail one after another. */
+export const isMountDown = (error: unknown): boolean => hasCode(error, 'ETIMEDOUT', 'ENOTCONN', 'ECONNABORTED');
 
 /** For `catch`: nothing, if the path is not there. */
 export function unlessAbsent(error: unknown): undefined {

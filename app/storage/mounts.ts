@@ -1,59 +1,70 @@
 import { execFile } from 'node:child_process';
-import fs from 'node:fs/promises';
+import fs from 'node:fs';
 import { promisify } from 'node:util';
-import { greatest } from '../collections';
+import { capabilitiesOf, type Capabilities } from './capabilities';
 
-export interface Mount {
+export interface Mount extends Capabilities {
+  /** Absolute, with `/`. */
   point: string;
-  type: string;
 }
 
-export interface StorageKind {
-  /** Such as `nfs4` or `ext4`. */
-  type: string;
-  /** Whether other machines can write to it without this one being told. */
-  network: boolean;
-}
-
-/** Anything else is taken as shared: polling a local disk only costs a little, trusting a mount misses saves. */
-const LOCAL_TYPES = /^(ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|jfs|tmpfs|ramfs|overlay|vfat|exfat|ntfs3?|apfs|hfs|msdos)$/;
+export const mountOf = (point: string, type: string, source?: string): Mount => ({
+  point,
+  ...capabilitiesOf(type, source),
+});
 
 export function parseLinuxMounts(table: string): Mount[] {
   const unescape = (text: string): string =>
     text.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
   return table.split('\n').flatMap((line) => {
-    const [, point, type] = line.split(' ');
-    return point && type ? [{ point: unescape(point), type }] : [];
+    const [source, point, type] = line.split(' ');
+    return point && type ? [mountOf(unescape(point), type, source)] : [];
   });
 }
 
 /** The lines of `mount` on macOS and the BSDs: `host:/export on /Volumes/exp (nfs, nodev)`. */
 export function parseBsdMounts(table: string): Mount[] {
-  return [...table.matchAll(/ on (\/.*) \(([^,)]+)[^(]*$/gm)].map(([, point = '', type = '']) => ({ point, type }));
+  return [...table.matchAll(/ on (\/.*) \(([^,)]+)[^(]*$/gm)].map(([, point = '', type = '']) => mountOf(point, type));
 }
 
-/** The mount that holds `root`, unless a shared one is mounted somewhere below it. */
-export function classifyStorage(root: string, mounts: Mount[]): StorageKind {
-  const holds = (outer: string, inner: string): boolean => `${inner}/`.startsWith(outer === '/' ? '/' : `${outer}/`);
-  // Of two mounts on one point, the later hides the earlier.
-  const around = mounts.filter(({ point }) => holds(point, root)).reverse();
-  const holder = greatest(around, (a, b) => a.point.length - b.point.length);
-  const below = mounts.find(({ point, type }) => point !== root && holds(root, point) && !LOCAL_TYPES.test(type));
-  const type = (holder && !LOCAL_TYPES.test(holder.type) ? holder : (below ?? holder))?.type ?? 'unknown';
-  return { type, network: !LOCAL_TYPES.test(type) };
-}
-
-export async function detectStorage(root: string): Promise<StorageKind> {
+/** The system's mounts, or none if they cannot be listed. Windows has no table: only a path's own form tells. */
+export async function listMounts(root: string): Promise<Mount[]> {
   // The real path of a mapped drive is its UNC name.
-  if (process.platform === 'win32')
-    return root.startsWith('\\\\') ? { type: 'smb', network: true } : { type: 'local', network: false };
+  if (process.platform === 'win32') return [mountOf(root, root.startsWith('//') ? 'smb' : 'local')];
   try {
-    const mounts =
-      process.platform === 'linux'
-        ? parseLinuxMounts(await fs.readFile('/proc/self/mounts', 'utf8'))
-        : parseBsdMounts((await promisify(execFile)('/sbin/mount', { timeout: 5000 })).stdout);
-    return classifyStorage(root, mounts);
+    return process.platform === 'linux'
+      ? parseLinuxMounts(fs.readFileSync('/proc/self/mounts', 'utf8'))
+      : parseBsdMounts((await promisify(execFile)('/sbin/mount', { timeout: 5000 })).stdout);
   } catch {
-    return classifyStorage(root, []);
+    return [];
+  }
+}
+
+const holds = (outer: string, inner: string): boolean =>
+  `${inner}/`.startsWith(outer.endsWith('/') ? outer : `${outer}/`);
+
+/** The system's mounts, as they stood when a folder was opened. Paths are absolute, with `/`. */
+export class MountTable {
+  /** The mount that holds the opened folder. */
+  readonly holder: Mount;
+  /** The deepest first. */
+  readonly below: Mount[];
+  private readonly deepestFirst: Mount[];
+
+  constructor(root: string, mounts: Mount[]) {
+    // Of two mounts on one point, the later hides the earlier.
+    this.deepestFirst = mounts.toReversed().sort((a, b) => b.point.length - a.point.length);
+    this.holder = this.deepestFirst.find(({ point }) => holds(point, root)) ?? mountOf(root, 'unknown');
+    this.below = this.deepestFirst.filter(({ point }) => point !== root && holds(root, point));
+  }
+
+  at(location: string): Mount {
+    return this.deepestFirst.find(({ point }) => holds(point, location)) ?? this.holder;
+  }
+
+  /** The one that promises least, which decides how the folder as a whole is read and watched. */
+  get weakest(): Mount {
+    const all = [this.holder, ...this.below];
+    return all.find(({ freshListings }) => !freshListings) ?? all.find(({ network }) => network) ?? this.holder;
   }
 }

@@ -1,10 +1,10 @@
 import { isWithin } from '../text/paths';
 import { countOf } from '../text/wording';
 import { asStorageError, StorageError } from './errors';
+import { scaledToThreads } from './io-threads';
 
-/** Each call that hangs keeps one. With Node's usual four, four such calls would freeze every other. */
-export const IO_THREADS = 512;
-const MOST_STUCK = IO_THREADS - 192;
+/** The other threads are kept for the operations in flight. */
+const MOST_STUCK = scaledToThreads(320);
 const TICK_MS = 100;
 const STALL_MS = 3000;
 /** Once one path has run out the timeout, each further one must not be allowed to as well. */

@@ -11,7 +11,12 @@ export interface Stamp {
   modified: number;
   /** Left out of what is stored: sshfs and SMB number files anew at each mount. */
   inode?: number;
+  /** For a folder on a mount whose folder times mean nothing: a checksum of its names, which stands in for the time. */
+  names?: number;
 }
+
+/** For a file that has been moved, or is stored in a journal. */
+export const withoutInode = ({ kind, size, modified }: Stamp): Stamp => ({ kind, size, modified });
 
 export function kindOf(entry: Dirent | Stats): EntryKind {
   if (entry.isFile()) return 'file';
@@ -25,6 +30,7 @@ export function stampOf(stats: Stats): Stamp {
 
 export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
   if (!a || !b) return a === b;
+  if (a.names !== undefined && b.names !== undefined) return a.names === b.names;
   const sameInode = a.inode === undefined || b.inode === undefined || a.inode === b.inode;
   return a.kind === b.kind && a.size === b.size && sameInode && sameTime(a.modified, b.modified);
 }

@@ -11,6 +11,8 @@ export interface TreeOptions {
   listing?: Listing;
   /** Which names to take, at any depth. By default, all. */
   includes?: (name: string) => boolean;
+  /** Takes each stamp past the mount's cache, which costs several operations. */
+  fresh?: boolean;
 }
 
 /** The target of a link, or nothing if it dangles or loops. */
@@ -33,7 +35,7 @@ export async function readTree(disk: Disk, root: string, options: TreeOptions = 
     await Promise.all(
       names.map(async (name) => {
         const path = childPath(listing.path, name);
-        const stamp = await inFlight(() => disk.stamp(path));
+        const stamp = await inFlight(() => (options.fresh ? disk.freshStamp(path) : disk.stamp(path)));
         const isLink = stamp?.kind === 'link';
         const content = isLink ? await inFlight(() => targetOf(disk, path)) : stamp;
         if (!stamp || !content) return;
@@ -47,8 +49,11 @@ export async function readTree(disk: Disk, root: string, options: TreeOptions = 
   return new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
-/** The stamp by which a fix knows something again: for a folder, that of its files. Nothing if it is absent. */
-export async function identityOf(disk: Disk, path: string): Promise<Stamp | undefined> {
-  const stamp = await disk.stamp(path);
-  return stamp?.kind === 'folder' ? ownStamp((await readTree(disk, path)).values()) : stamp;
+/** The stamp of a file, or of a folder's files together. Nothing if it is absent. */
+export async function stampOfContents(disk: Disk, path: string, fresh = false): Promise<Stamp | undefined> {
+  const stamp = await (fresh ? disk.freshStamp(path) : disk.stamp(path));
+  return stamp?.kind === 'folder' ? ownStamp((await readTree(disk, path, { fresh })).values()) : stamp;
 }
+
+/** The stamp by which a fix knows something again, taken past the mount's cache. */
+export const identityOf = (disk: Disk, path: string): Promise<Stamp | undefined> => stampOfContents(disk, path, true);

@@ -11,12 +11,20 @@ const PLACES = {
   cache: { variable: 'XDG_CACHE_HOME', onWindows: 'LOCALAPPDATA', onMac: 'Library/Caches', elsewhere: '.cache' },
 };
 
-/** Where this system has the app keep a user's settings, or cache. */
-export function userFolder(kind: keyof typeof PLACES): string {
+/** Nothing for a container's user who has no home. */
+function homeFolder(): string | undefined {
+  try {
+    return os.homedir() || undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where this system has the app keep a user's settings, or cache. Nothing if the user has no such place. */
+export function userFolder(kind: keyof typeof PLACES): string | undefined {
   const { variable, onWindows, onMac, elsewhere } = PLACES[kind];
   const given = process.env[variable] || (process.platform === 'win32' && process.env[onWindows]);
-  return nodePath.join(
-    given || nodePath.join(os.homedir(), process.platform === 'darwin' ? onMac : elsewhere),
-    'ckpt-triage',
-  );
+  if (given) return nodePath.join(given, 'ckpt-triage');
+  const home = homeFolder();
+  return home && nodePath.join(home, process.platform === 'darwin' ? onMac : elsewhere, 'ckpt-triage');
 }

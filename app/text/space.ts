@@ -8,3 +8,7 @@ export function describeShortage({ saveBytes }: Run, space: Space | null | undef
   if (!saveBytes || saveBytes <= space.freeBytes) return undefined;
   return `The next save will not fit: it needs about ${formatBytes(saveBytes)}, and ${formatBytes(space.freeBytes)} is free.`;
 }
+
+export const QUOTA_UNSEEN = 'A quota may leave you less, and does not show here.';
+
+export const STALE_LISTINGS = 'This mount caches its listings, so a new save can take minutes to show.';

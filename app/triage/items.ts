@@ -97,6 +97,7 @@ function checkpointItem(
       loss,
       tensors,
       optimizer: state === undefined || state === 'unclear' ? undefined : state !== 'weights',
+      onTape: finding?.verdict === 'unreadable' ? finding.onTape : undefined,
     },
     isWhole(entry),
   );
@@ -148,6 +149,7 @@ function looseItem(folder: string, { name, loose, status, owner }: JudgedLoose, 
       size: sizeOf(loose),
       modified: timeOf(loose),
       tensors: whole?.contents?.tensors,
+      onTape: loose.onTape,
     },
     whole !== undefined,
   );

@@ -1,4 +1,5 @@
 import type { Artifact } from '../layouts/artifact';
+import { TRASH_FOLDER } from '../layouts/names';
 import type { Fix, FolderReport } from '../report';
 import { isRecent, type Clock } from './entries';
 import { listItems } from './items';
@@ -15,6 +16,10 @@ export interface Triage {
   expires: number | undefined;
 }
 
+const TRASH_IS_UPLOADED = `This run has push_to_hub set, so the Trainer would upload the trash (${TRASH_FOLDER}) with the model. Empty the trash before the job restarts.`;
+
+const uploadsRun = (artifact: Artifact): boolean => artifact.kind === 'checkpoint' && !!artifact.folder?.uploadsRun;
+
 /** Most folders hold no checkpoint. */
 let nothing: Judgement | undefined;
 
@@ -30,9 +35,11 @@ export function triageFolder(place: Place, artifacts: Artifact[], clock: Clock, 
     };
   const judgement = judge(artifacts, clock);
   const plan = mayChange ? planFixes(path, judgement) : [];
+  const run = summariseRun(place, judgement);
+  if (run && (place.hasTrash || plan.length > 0) && artifacts.some(uploadsRun)) run.trashWarning = TRASH_IS_UPLOADED;
   const report = {
     path,
-    run: summariseRun(place, judgement),
+    run,
     items: listItems(path, judgement),
     fixes: plan.map(toFix),
   };

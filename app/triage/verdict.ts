@@ -19,6 +19,7 @@ export interface Place {
   path: string;
   /** Absolute. */
   location: string;
+  hasTrash?: boolean;
 }
 
 /** The answer for one run, or nothing if the folder holds no checkpoint. */

@@ -2,12 +2,13 @@ import type { FixResult } from '../../app/api';
 import { sumOf } from '../../app/collections';
 import type { Selection } from '../../app/engine/verify-fixes';
 import { Failure } from '../../app/failure';
-import type { Fix, FixKind, Report } from '../../app/report';
+import type { Fix, FixKind, Report, Run } from '../../app/report';
 import { isWithin, parentPath, ROOT } from '../../app/text/paths';
 import { printableJson } from '../../app/text/printable';
+import { STALE_LISTINGS } from '../../app/text/space';
 import { countOf, formatBytes } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
-import { paint, paragraph, print } from './terminal';
+import { HOW_TO_TRUST, paint, paragraph, print } from './terminal';
 import { check, withFolder } from './with-folder';
 
 interface FixOptions extends ReadOptions {
@@ -23,7 +24,7 @@ interface FixOptions extends ReadOptions {
 }
 
 export function fix(path: string, options: FixOptions): Promise<number> {
-  return withFolder(path, options, async ({ engine }) => {
+  return withFolder(path, { ...options, changes: options.yes }, async ({ engine }) => {
     await check(engine, options);
     const before = await engine.call('report');
     const selection = toSelection(options, before);
@@ -45,8 +46,10 @@ export function fix(path: string, options: FixOptions): Promise<number> {
     if (!options.yes) return 0;
 
     const result = await engine.call('fix', { selection, forGood: !options.trash });
-    const after = await engine.call('report');
-    if (options.json) print([printableJson({ schema: after.schema, ...result, runs: after.runs })]);
+    // What was done is told even if the engine or the storage has gone since.
+    const isCutShort = result.outcomes.some(({ mountDown }) => mountDown);
+    const after = isCutShort ? undefined : await engine.call('report').catch(() => undefined);
+    if (options.json) print([printableJson({ schema: before.schema, ...result, runs: after?.runs ?? [] })]);
     else print(resultLines(result, after, options));
     return result.outcomes.some(({ refusal }) => refusal !== undefined) ? 1 : 0;
   });
@@ -71,7 +74,7 @@ function summaryOf({ summary, folder }: Fix, { trash }: FixOptions): string {
   return folder === ROOT ? worded : `${folder}: ${worded}`;
 }
 
-function previewLines(plan: Fix[], { fixes, items }: Report, options: FixOptions): string[] {
+function previewLines(plan: Fix[], { fixes, items, runs, storage }: Report, options: FixOptions): string[] {
   const lines = plan.length === 0 ? ['No fix is recommended.'] : [paint('These fixes would be applied:', 'bold')];
   lines.push(...plan.flatMap((one) => paragraph(summaryOf(one, options), 2)));
   const offered = options.id || options.run || options.only ? [] : fixes.filter(({ recommended }) => !recommended);
@@ -84,8 +87,16 @@ function previewLines(plan: Fix[], { fixes, items }: Report, options: FixOptions
       ? `${bytes} would go to the trash, and "undo" brings it back`
       : `${bytes} would be deleted for good`;
     lines.push('', `Nothing has been changed. Add --yes to apply: ${fate}.`);
+    if (storage?.freshListings === false && !options.trustMount) lines.push(`${STALE_LISTINGS} ${HOW_TO_TRUST}`);
   }
+  if (options.trash) lines.push(...trashWarnings(runs));
   return [...lines, ...leftAlone(items)];
+}
+
+function trashWarnings(runs: Run[]): string[] {
+  return runs.flatMap(({ path, trashWarning }) =>
+    trashWarning ? paragraph(`${path === ROOT ? '' : `${path}: `}${trashWarning}`, 0, 'yellow') : [],
+  );
 }
 
 function leftAlone(items: Report['items']): string[] {
@@ -97,12 +108,16 @@ function leftAlone(items: Report['items']): string[] {
       ];
 }
 
-function resultLines({ outcomes, recovered }: FixResult, { runs, items }: Report, options: FixOptions): string[] {
+function resultLines({ outcomes, recovered }: FixResult, after: Report | undefined, options: FixOptions): string[] {
+  const { runs = [], items = [] } = after ?? {};
   const lines = recovered.flatMap((summary) => paragraph(`Took back an interrupted fix: ${summary}`, 0));
-  for (const { fix: one, refusal } of outcomes) {
-    lines.push(`${refusal ? paint('Refused', 'red') : paint('Done   ', 'green')}  ${paint(summaryOf(one, options))}`);
-    if (refusal) lines.push(...paragraph(refusal, 9));
+  const [tried, skipped] = [outcomes.filter(({ notBegun }) => !notBegun), outcomes.filter(({ notBegun }) => notBegun)];
+  for (const [index, { fix: one, refusal, unfinished }] of tried.entries()) {
+    const label = refusal ? paint(unfinished ? 'Stopped' : 'Refused', 'red') : paint('Done   ', 'green');
+    lines.push(`${label}  ${paint(summaryOf(one, options))}`);
+    if (refusal && refusal !== tried[index + 1]?.refusal) lines.push(...paragraph(refusal, 9));
   }
+  if (skipped[0]) lines.push(paint(`Left     ${countOf(skipped.length, 'fix', 'fixes')}. ${skipped[0].refusal}`));
   if (outcomes.length === 0) lines.push('No fix is recommended.');
 
   const done = outcomes.filter(({ refusal }) => !refusal).map((outcome) => outcome.fix);
@@ -118,9 +133,11 @@ function resultLines({ outcomes, recovered }: FixResult, { runs, items }: Report
   if (options.trash && outcomes.some(({ diskFull }) => diskFull)) {
     lines.push('There is no room for the trash. Free some space, or add --no-trash to delete for good.');
   }
-  const folders = new Set(outcomes.map((outcome) => outcome.fix.folder));
-  for (const { path, restart } of runs.filter((run) => folders.has(run.path))) {
+  if (outcomes.some(({ untrustedMount }) => untrustedMount)) lines.push(...paragraph(HOW_TO_TRUST, 0));
+  const folders = new Set(tried.map((outcome) => outcome.fix.folder));
+  const mended = runs.filter((run) => folders.has(run.path));
+  for (const { path, restart } of mended) {
     lines.push(...paragraph(`${path === ROOT ? '' : `${path}: `}${restart.summary}`, 0, 'bold'));
   }
-  return [...lines, ...leftAlone(items)];
+  return [...lines, ...(options.trash ? trashWarnings(mended) : []), ...leftAlone(items)];
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
-import { messageOf, Refusal } from '../../app/failure';
+import { messageOf, Refusal, UntrustedMount } from '../../app/failure';
 import { FIX_KINDS } from '../../app/report';
 import { printable } from '../../app/text/printable';
 import { version } from '../../package.json';
@@ -11,7 +11,7 @@ import { merge, part, scanOnSlurm, split } from './parts';
 import { salvage } from './salvage';
 import { latest, scan, type ScanOptions } from './scan';
 import { serve } from './serve';
-import { showProgress, warn } from './terminal';
+import { HOW_TO_TRUST, showProgress, warn } from './terminal';
 import { purge, undo } from './trash';
 
 const COULD_NOT_RUN = 2;
@@ -166,6 +166,7 @@ try {
 } catch (error) {
   showProgress(undefined);
   if (!(error instanceof CommanderError)) warn(`ckpt-triage: ${messageOf(error)}`);
+  if (error instanceof UntrustedMount) warn(HOW_TO_TRUST);
   const isHelp = error instanceof CommanderError && error.exitCode === 0;
   process.exitCode = isHelp ? 0 : error instanceof Refusal ? 1 : COULD_NOT_RUN;
 }

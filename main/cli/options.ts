@@ -50,6 +50,8 @@ export function withReadOptions(command: Command): Command {
     )
     .option('--jobs <count>', 'how many files to read at once', numberBetween(1, 256, true))
     .option('--max-rate <MB/s>', 'read no faster than this', numberBetween(0.001, Infinity))
+    .option('--recall', 'also read files that seem to be on tape, which recalls them')
+    .option('--trust-mount', 'allow changes on a mount that cannot prove them safe, such as rclone or a bucket')
     .option('--read-only', 'turn every change off', false);
 }
 

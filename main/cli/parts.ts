@@ -19,14 +19,14 @@ interface SplitOptions extends ReadOptions {
 }
 
 async function makePlan(path: string, count: number, options: SplitOptions): Promise<[PartsFolder, Plan]> {
-  const { timeout, quietFor, exclude, jobs, maxRate } = options;
+  const { timeout, quietFor, exclude, jobs, maxRate, recall } = options;
   return withFolder(path, options, async ({ engine, root }): Promise<[PartsFolder, Plan]> => {
     await engine.call('rescan');
     const parts = await engine.call('divide', { count });
     const plan = {
       path: nodePath.resolve(path),
       values: options.values === true,
-      options: { timeout, quietFor, exclude, jobs, maxRate, readOnly: true },
+      options: { timeout, quietFor, exclude, jobs, maxRate, recall, readOnly: true },
       parts,
     };
     return [PartsFolder.create(options.parts, root, plan), plan];
@@ -86,6 +86,7 @@ export async function scanOnSlurm(path: string, count: number, options: ScanOpti
         warn(
           `Submitted job ${job}: ${countOf(plan.parts.length, 'task')}, with their files in ${folder.path}. Ctrl-C cancels it.`,
         ),
+      onNotCancelled: (command) => warn(`The job could not be cancelled. Try again with: ${command}`),
       onProgress(progress) {
         const bytes = progress.reduce<number>(
           (sum, one, index) => sum + (one === 'done' ? (plan.parts[index]?.bytes ?? 0) : one),

@@ -14,7 +14,7 @@ import {
 import { describeCause } from '../../app/text/cause';
 import { parentPath, ROOT } from '../../app/text/paths';
 import { printableJson, shellQuote } from '../../app/text/printable';
-import { describeShortage } from '../../app/text/space';
+import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from '../../app/text/space';
 import { countOf, formatAge, formatBytes, formatNumber } from '../../app/text/wording';
 import { penFor, type Pen, type Screen, type Style } from './pen';
 
@@ -102,7 +102,8 @@ function runLines(
   const [mark, style] = RUN_MARKS[run.state];
   const title = `${paint(mark, style)} ${paint(titleOf(report, run.path), 'bold')}`;
   const shortage = describeShortage(run, report.space);
-  if (run.state === 'ready' && items.length === 0 && !shortage && !inFull) return [`${title}  ${paint(run.verdict)}`];
+  if (run.state === 'ready' && items.length === 0 && !shortage && !run.trashWarning && !inFull)
+    return [`${title}  ${paint(run.verdict)}`];
   const { summary, error } = run.restart;
   return [
     `${title}  ${paint(run.writer ?? 'writer unknown, so the restart is a guess', 'dim')}`,
@@ -112,6 +113,7 @@ function runLines(
     ...paragraph(run.detail, 2),
     ...(cause ? paragraph(`Likely cause: ${cause}`, 2) : []),
     ...(shortage ? paragraph(shortage, 2, 'red') : []),
+    ...(run.trashWarning ? paragraph(run.trashWarning, 2, 'yellow') : []),
     ...(run.resumeWith
       ? [
           `  ${paint(run.resume === run.latest ? 'Resume with:' : 'Once fixed, resume with:', 'dim')} ${paint(run.resumeWith)}`,
@@ -163,8 +165,13 @@ function oneItem(
   ];
 }
 
-function summaryLines({ paint }: Pen, { items, fixes, runs, check, root, space }: Report, path: string): string[] {
-  if (items.length === 0) return [paint(`No checkpoints were found in ${root}.`)];
+function summaryLines(
+  { paint }: Pen,
+  { items, fixes, runs, check, root, space, storage }: Report,
+  path: string,
+): string[] {
+  const caveats = storage?.freshListings === false ? [STALE_LISTINGS] : [];
+  if (items.length === 0) return [paint(`No checkpoints were found in ${root}.`), ...caveats];
   const counts = countStatuses(items);
   const tally = STATUSES.flatMap((status) =>
     counts.has(status) ? `${formatNumber(counts.get(status) ?? 0)} ${status}` : [],
@@ -176,7 +183,7 @@ function summaryLines({ paint }: Pen, { items, fixes, runs, check, root, space }
   const lines = [`${countOf(runs.length, 'run')}: ${tally.join(', ')}. ${depth}`];
   if (space && items.some(({ status }) => isProblem(status))) {
     lines.push(
-      `The disk has ${formatBytes(space.freeBytes)} free${space.freeInodes === undefined ? '' : ` and ${countOf(space.freeInodes, 'inode')}`}.`,
+      `The disk has ${formatBytes(space.freeBytes)} free${space.freeInodes === undefined ? '' : ` and ${countOf(space.freeInodes, 'inode')}`}. ${QUOTA_UNSEEN}`,
     );
   }
   const recommended = fixes.filter((fix) => fix.recommended);
@@ -189,5 +196,7 @@ function summaryLines({ paint }: Pen, { items, fixes, runs, check, root, space }
   } else if (fixes.length > 0)
     lines.push(`${countOf(fixes.length, 'fix', 'fixes')} offered, for you to decide. To see: ${command}`);
   if (counts.has('writing')) lines.push('If the job is dead, --quiet-for 0 judges what is still "writing" at once.');
-  return lines.map((line) => paint(line));
+  if (items.some(({ onTape }) => onTape))
+    lines.push('--recall also reads what is on tape. Give it a --timeout long enough for a recall.');
+  return [...lines, ...caveats].map((line) => paint(line));
 }

@@ -25,7 +25,7 @@ function describe({ summary, whole, lost, written }: Salvaged): string[] {
 }
 
 export function salvage(path: string, options: ReadOptions & { out?: string; json?: boolean }): Promise<number> {
-  return withFolder(path, options, async ({ engine, file: item }) => {
+  return withFolder(path, { ...options, changes: options.out !== undefined }, async ({ engine, file: item }) => {
     if (item === undefined) throw new Failure(`${path} is a folder. Give the torn file in it.`);
     if (options.readOnly && options.out) throw new Failure('--read-only allows no new file.');
     const result = await (options.out

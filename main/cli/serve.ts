@@ -3,12 +3,19 @@ import { Failure } from '../../app/failure';
 import { THIS_PROCESS } from '../../app/storage/processes';
 import { shellQuote } from '../../app/text/printable';
 import { forkEngine } from '../engine/client';
+import { STOP_SIGNALS } from '../engine/protocol';
 import { EngineSupply } from '../engine/supply';
 import type { WindowOptions } from '../window-options';
 import { paint, print } from './terminal';
 
+/** Loading `Response` makes Node prepare a WebAssembly HTTP client, which fails under `ulimit -v`. We never use it. */
+function ignoreHttpClientFailure(error: unknown): void {
+  if (!(error instanceof RangeError && error.message.startsWith('WebAssembly.'))) throw error;
+}
+
 /** Serves until it is stopped. */
 export async function serve(path: string | undefined, options: WindowOptions & { port?: number }): Promise<number> {
+  process.on('unhandledRejection', ignoreHttpClientFailure);
   const within = path === undefined ? undefined : nodePath.resolve(path);
   const engines = new EngineSupply(forkEngine);
   // It starts up while these load, which no other command needs.
@@ -25,9 +32,7 @@ export async function serve(path: string | undefined, options: WindowOptions & {
     if (place.phase === 'failed') throw new Failure(place.message);
 
     const { url, port, close } = await startServer(workspace, options.port ?? 0);
-    const stopped = new Promise((resolve) =>
-      ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((signal) => process.once(signal, resolve)),
-    );
+    const stopped = new Promise((resolve) => STOP_SIGNALS.forEach((signal) => process.once(signal, resolve)));
     const login = shellQuote(`${THIS_PROCESS.user}@${THIS_PROCESS.host}`);
     print([
       url,

@@ -24,3 +24,12 @@ export function showProgress(text: string | undefined): void {
   if (!stderr.isTTY || process.env.TERM === 'dumb') return;
   stderr.write(`\r\x1b[K${printable(text ?? '').slice(0, (stderr.columns || 80) - 1)}`);
 }
+
+/** Resolves once all that was printed has left the process. */
+export async function flushOutput(): Promise<void> {
+  for (const stream of [process.stdout, process.stderr]) await new Promise((resolve) => stream.write('', resolve));
+}
+
+/** What to do about a refusal that is due to the mount. */
+export const HOW_TO_TRUST =
+  'To go ahead here, make sure that no job is writing to the folder, mount it afresh, and add --trust-mount.';

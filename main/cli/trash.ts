@@ -1,20 +1,23 @@
 import type { TrashItem } from '../../app/api';
-import { sumOf } from '../../app/collections';
-import { countOf, formatAge, formatBytes } from '../../app/text/wording';
+import { groupBy, sumOf } from '../../app/collections';
+import { countOf, formatAge, formatBytes, formatNumber } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
-import { paint, paragraph, print, warn } from './terminal';
+import { HOW_TO_TRUST, paint, paragraph, print, warn } from './terminal';
 import { withFolder } from './with-folder';
 
+const MOST_KEPT_LISTED = 10;
+
 export function undo(path: string, options: ReadOptions & { id?: string }): Promise<number> {
-  return withFolder(path, options, async ({ engine }) => {
+  return withFolder(path, { ...options, changes: true }, async ({ engine }) => {
     if (options.id !== undefined) {
       print([paint(`Put back ${await engine.call('putBack', { id: options.id })}.`)]);
       return 0;
     }
-    const { undone, refusal } = await engine.call('undo', {});
+    const { undone, refusal, untrustedMount } = await engine.call('undo', {});
     print(undone.flatMap((summary) => paragraph(`Undone: ${summary}`, 0)));
     if (refusal) warn(refusal);
     else if (undone.length === 0) print(['There is nothing to undo.']);
+    if (untrustedMount) warn(HOW_TO_TRUST);
     return refusal ? 1 : 0;
   });
 }
@@ -22,21 +25,34 @@ export function undo(path: string, options: ReadOptions & { id?: string }): Prom
 const totalOf = (items: TrashItem[]): string =>
   `${countOf(items.length, 'item')} (${formatBytes(sumOf(items, ({ bytes }) => bytes))})`;
 
+function itemLine({ id, from, path, bytes, time, by }: TrashItem): string {
+  const facts = [formatBytes(bytes), time && `trashed ${formatAge(time, Date.now())}`, by && `by ${by}`];
+  return `${paint(id, 'dim')}  ${paint(from ?? path)}  ${paint(facts.filter(Boolean).join(', '), 'dim')}`;
+}
+
+/** What stays in the trash, under each reason. */
+function keptLines(items: TrashItem[]): string[] {
+  return [...groupBy(items, ({ kept }) => kept)].flatMap(([reason, own]) => [
+    ...paragraph(`Kept ${totalOf(own)}. ${reason}`, 0),
+    ...own.slice(0, MOST_KEPT_LISTED).map((item) => `  ${itemLine(item)}`),
+    ...(own.length > MOST_KEPT_LISTED ? [`  and ${formatNumber(own.length - MOST_KEPT_LISTED)} more`] : []),
+  ]);
+}
+
 export function purge(path: string, options: ReadOptions & { yes?: boolean }): Promise<number> {
-  return withFolder(path, options, async ({ engine }) => {
+  return withFolder(path, { ...options, changes: options.yes }, async ({ engine }) => {
     if (options.yes) {
-      const purged = await engine.call('emptyTrash', {});
-      print([purged.length === 0 ? 'The trash is empty.' : `Deleted ${totalOf(purged)} for good.`]);
-      return 0;
+      const { purged, left, untrustedMount } = await engine.call('purge', {});
+      if (purged.length > 0) print([`Deleted ${totalOf(purged)} for good.`]);
+      else print([left.length === 0 ? 'The trash is empty.' : 'Nothing was deleted.']);
+      print([...keptLines(left), ...(untrustedMount ? paragraph(HOW_TO_TRUST, 0) : [])]);
+      return left.length > 0 ? 1 : 0;
     }
     const items = await engine.call('listTrash');
     if (items.length === 0) print(['The trash is empty.']);
     else {
       print([
-        ...items.map(({ id, from, path, bytes, time, by }) => {
-          const facts = [formatBytes(bytes), time && `trashed ${formatAge(time, Date.now())}`, by && `by ${by}`];
-          return `${paint(id, 'dim')}  ${paint(from ?? path)}  ${paint(facts.filter(Boolean).join(', '), 'dim')}`;
-        }),
+        ...items.flatMap((item) => [itemLine(item), ...(item.kept ? paragraph(`Will be kept. ${item.kept}`, 18) : [])]),
         '',
         `The trash holds ${totalOf(items)}, which still counts against quota.`,
         'Add --yes to delete it for good. "undo --id ID" puts one item back.',

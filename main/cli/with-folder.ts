@@ -1,7 +1,15 @@
+import { Failure } from '../../app/failure';
 import { describeActivity } from '../../app/text/progress';
 import { Engine, forkEngine } from '../engine/client';
+import { STOP_SIGNALS } from '../engine/protocol';
 import { sessionOptionsOf, type ReadOptions } from '../window-options';
-import { showProgress } from './terminal';
+import { flushOutput, showProgress, warn } from './terminal';
+
+/** `npx`, `timeout` and Slurm pass on a signal that the whole group has had, so a quick repeat is not a second request. */
+const SAME_REQUEST_MS = 2000;
+const CHANGING_CALLS = ['fix', 'undo', 'putBack', 'purge'];
+const CUT_OFF =
+  'Some changes may have been made: "scan" shows how things stand, and the next fix or undo puts right what was begun.';
 
 export interface OpenFolder {
   engine: Engine;
@@ -10,31 +18,58 @@ export interface OpenFolder {
   file?: string;
 }
 
-/** Runs a command against an engine of its own, with progress on a terminal. */
+interface CommandOptions extends ReadOptions {
+  newestOnly?: boolean;
+  onBytes?: (bytes: number) => void;
+  /** The command changes files, so it owes an account of itself if it is stopped. */
+  changes?: boolean;
+}
+
+/**
+ * Runs a command against an engine of its own, with progress on a terminal. On a signal, a change finishes the step
+ * that it is in and `work` reports it. The process then dies of that signal, so that a calling script stops too.
+ */
 export async function withFolder<T>(
   path: string,
-  options: ReadOptions & { newestOnly?: boolean; onBytes?: (bytes: number) => void },
+  options: CommandOptions,
   work: (folder: OpenFolder) => Promise<T>,
 ): Promise<T> {
   const engine = new Engine(forkEngine, ({ activity }) => {
     if (activity?.bytes) options.onBytes?.(activity.bytes);
     if (activity !== undefined) showProgress(activity ? describeActivity(activity) : undefined);
   });
-  const interrupt = (): void => {
-    showProgress(undefined);
-    // Die of the signal itself, so that a calling script stops too.
-    void engine
-      .call('settle')
-      .catch(() => undefined)
-      .then(() => process.kill(process.pid, 'SIGINT'));
+  let stop: { signal: NodeJS.Signals; time: number } | undefined;
+  let isKilledByUs = false;
+  const onSignal = (signal: NodeJS.Signals): void => {
+    if (stop) {
+      if (Date.now() - stop.time > SAME_REQUEST_MS) engine.kill();
+      return;
+    }
+    stop = { signal, time: Date.now() };
+    engine.call('settle').then(
+      (wasChanging) => {
+        isKilledByUs = !wasChanging;
+        if (isKilledByUs) engine.kill();
+      },
+      () => undefined,
+    );
   };
-  process.once('SIGINT', interrupt);
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
   try {
     const opened = await engine.call('open', { ...sessionOptionsOf(path, options), newestOnly: options.newestOnly });
     return await work({ engine, ...opened });
+  } catch (error) {
+    showProgress(undefined);
+    const isCutOff = !isKilledByUs && engine.cutOff.some((method) => CHANGING_CALLS.includes(method));
+    if (stop && options.changes) warn(isCutOff ? `Stopped at once. ${CUT_OFF}` : 'Stopped. Nothing was changed.');
+    throw isCutOff && error instanceof Failure ? new Failure(`${error.message} ${CUT_OFF}`) : error;
   } finally {
-    process.off('SIGINT', interrupt);
     engine.kill();
+    for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+    if (stop) {
+      await flushOutput();
+      process.kill(process.pid, stop.signal);
+    }
   }
 }
 

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Failure } from '../../app/failure';
 import { shellQuote } from '../../app/text/printable';
 import { CLI_ENTRY } from '../built-files';
+import { STOP_SIGNALS } from '../engine/protocol';
 import type { PartsFolder, Plan } from './parts-folder';
 
 const COMMAND_TIMEOUT_MS = 60_000;
@@ -12,10 +13,21 @@ const LONGEST_QUEUE_PAUSE_MS = 30_000;
 /** A result that another node has written may take this long to show here. */
 const LATE_RESULT_MS = 5000;
 
-const run = (command: string, args: string[], input?: string): SpawnSyncReturns<string> =>
-  spawnSync(command, args, { input, encoding: 'utf8', timeout: COMMAND_TIMEOUT_MS });
+/** A user's defaults for these commands, such as one partition or state, would hide our job from them. */
+const environment = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(SQUEUE|SCANCEL)_/.test(name)),
+);
 
-function submit(folder: PartsFolder, count: number, extra: string[]): string {
+const run = (command: string, args: string[], input?: string): SpawnSyncReturns<string> =>
+  spawnSync(command, args, { input, encoding: 'utf8', timeout: COMMAND_TIMEOUT_MS, env: environment });
+
+interface Job {
+  id: string;
+  /** The flags that lead a command to the job's cluster. Elsewhere, its id may be someone else's. */
+  where: string[];
+}
+
+function submit(folder: PartsFolder, count: number, extra: string[]): Job {
   const task = [process.execPath, CLI_ENTRY, 'part', folder.path].map(shellQuote).join(' ');
   const log = `${folder.path.replaceAll('%', '%%')}/part-%a.log`;
   const own = ['--parsable', '--job-name=ckpt-triage', `--output=${log}`];
@@ -24,8 +36,8 @@ function submit(folder: PartsFolder, count: number, extra: string[]): string {
     [...own, ...extra, `--array=0-${count - 1}`],
     `#!/bin/bash\nexec ${task} "$SLURM_ARRAY_TASK_ID"\n`,
   );
-  const job = status === 0 ? /^\d+/m.exec(stdout)?.[0] : undefined;
-  if (job) return job;
+  const [, id, cluster] = (status === 0 && /^(\d+)(?:;(\S+))?\s*$/m.exec(stdout)) || [];
+  if (id) return { id, where: cluster ? [`--clusters=${cluster}`] : [] };
   folder.remove();
   const isAbsent = error !== undefined && 'code' in error && error.code === 'ENOENT';
   throw new Failure(
@@ -36,9 +48,10 @@ function submit(folder: PartsFolder, count: number, extra: string[]): string {
 }
 
 /** If the controller does not answer, the job may well be there still. */
-function isQueued(job: string): boolean {
-  const { status, stdout, stderr } = run('squeue', ['--noheader', '--format=%i', `--jobs=${job}`]);
-  return status === 0 ? stdout.trim() !== '' : !/Invalid job id/.test(stderr ?? '');
+function isQueued({ id, where }: Job): boolean {
+  const { status, stdout, stderr } = run('squeue', [...where, '--noheader', '--format=%F', `--jobs=${id}`]);
+  // With --clusters, a line that names the cluster is printed whether or not there is a job.
+  return status === 0 ? stdout.split(/\s+/).includes(id) : !/Invalid job id/.test(stderr ?? '');
 }
 
 /** Runs the parts as a job array, until each has reported or the array has ended. It is cancelled if we are stopped. */
@@ -46,16 +59,20 @@ export async function runOnSlurm(
   folder: PartsFolder,
   plan: Plan,
   sbatchOptions: string[],
-  listener: { onSubmitted(job: string): void; onProgress(progress: (number | 'done')[]): void },
+  listener: {
+    onSubmitted(job: string): void;
+    onNotCancelled(command: string): void;
+    onProgress(progress: (number | 'done')[]): void;
+  },
 ): Promise<void> {
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
   const cancel = (signal: NodeJS.Signals): void => {
-    run('scancel', [job]);
+    const args = [...job.where, job.id];
+    if (run('scancel', args).status !== 0) listener.onNotCancelled(['scancel', ...args].map(shellQuote).join(' '));
     process.kill(process.pid, signal);
   };
-  for (const signal of signals) process.once(signal, cancel);
+  for (const signal of STOP_SIGNALS) process.once(signal, cancel);
   const job = submit(folder, plan.parts.length, sbatchOptions);
-  listener.onSubmitted(job);
+  listener.onSubmitted(job.id);
 
   const began = Date.now();
   for (let [askAt, giveUpAt] = [began, Infinity]; Date.now() < giveUpAt; await sleep(LOOK_MS)) {
@@ -66,5 +83,5 @@ export async function runOnSlurm(
     askAt = Date.now() + Math.min(LONGEST_QUEUE_PAUSE_MS, (Date.now() - began) / 4);
     if (!isQueued(job)) [askAt, giveUpAt] = [Infinity, Date.now() + LATE_RESULT_MS];
   }
-  for (const signal of signals) process.off(signal, cancel);
+  for (const signal of STOP_SIGNALS) process.off(signal, cancel);
 }

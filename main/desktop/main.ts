@@ -1,4 +1,5 @@
 import nodePath from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { app, dialog, ipcMain, shell, type BrowserWindow, type IpcMainEvent, type IpcMainInvokeEvent } from 'electron';
 import { EngineSupply } from '../engine/supply';
 import { SettingsFile } from '../settings';
@@ -22,7 +23,24 @@ function readLaunch(): Launch {
     .slice(process.defaultApp ? 1 : 0);
   const flags = JSON.parse(process.env[OPTIONS_VARIABLE] ?? '{}') as Partial<WindowOptions>;
   const readOnly = flags.readOnly === true || process.argv.includes('--read-only');
-  return { path: path && nodePath.resolve(path), options: { ...DEFAULT_OPTIONS, ...flags, readOnly } };
+  // A file manager hands the AppImage a URL.
+  const absolute = path?.startsWith('file:///') ? fileURLToPath(path) : path && nodePath.resolve(path);
+  return { path: absolute, options: { ...DEFAULT_OPTIONS, ...flags, readOnly } };
+}
+
+/** The AppImage's launcher turns the sandbox off, unasked, where user namespaces are barred. The user decides instead. */
+function mayRunAsLaunched(): boolean {
+  if (!process.env.APPDIR || !app.commandLine.hasSwitch('no-sandbox')) return true;
+  const choice = dialog.showMessageBoxSync({
+    type: 'warning',
+    message: "Chromium's sandbox is off",
+    detail:
+      'This system does not let an AppImage use it. The .deb package can, and "ckpt-triage serve" shows the same window in your browser.',
+    buttons: ['Quit', 'Run without the sandbox'],
+    defaultId: 0,
+    cancelId: 0,
+  });
+  return choice === 1;
 }
 
 function connectPage(window: BrowserWindow, workspace: Workspace): void {
@@ -92,11 +110,11 @@ if (app.requestSingleInstanceLock(launch)) {
   // Windows shows no notification without the id that the installer has registered.
   if (process.platform === 'win32') app.setAppUserModelId('app.ckpt-triage.desktop');
   // Awaiting this at the top level would deadlock: `ready` waits for this module to finish.
-  const started = app.whenReady().then(() => start(launch));
-  app.on('second-instance', (_event, _argv, _folder, other) => void started.then((show) => show(other as Launch)));
+  const started = app.whenReady().then(() => (mayRunAsLaunched() ? start(launch) : app.quit()));
+  app.on('second-instance', (_event, _argv, _folder, other) => void started.then((show) => show?.(other as Launch)));
   app.on('open-file', (event, path) => {
     event.preventDefault();
-    void started.then((show) => show({ path, options: launch.options }));
+    void started.then((show) => show?.({ path, options: launch.options }));
   });
 } else {
   app.quit();

@@ -1,16 +1,16 @@
 import { utilityProcess } from 'electron';
 import { ENGINE_ENTRY } from '../built-files';
-import { ENGINE_ENV, type SpawnEngine } from '../engine/client';
+import { engineEnvironment, type SpawnEngine } from '../engine/client';
 
 /** `child_process.fork` would need the RunAsNode fuse, which the packaged app turns off. */
 export const spawnUtilityEngine: SpawnEngine = (events) => {
   const child = utilityProcess.fork(ENGINE_ENTRY, [], {
-    env: ENGINE_ENV,
+    env: engineEnvironment(),
     stdio: 'pipe',
     serviceName: 'Checkpoint Triage engine',
   });
   child.on('message', (message) => events.onMessage(message as Parameters<typeof events.onMessage>[0]));
-  child.on('exit', () => events.onExit());
+  child.on('exit', (status) => events.onExit({ status }));
   child.stdout?.resume();
   return {
     stderr: child.stderr,

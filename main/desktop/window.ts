@@ -27,7 +27,7 @@ export function createWindow(settings: SettingsFile): BrowserWindow {
     height: Math.min(height, room.height),
     minWidth: SMALLEST.width,
     minHeight: SMALLEST.height,
-    show: false,
+    // Shown at once, in the page's own colour: on Wayland `ready-to-show` may never fire (electron/electron#48859).
     backgroundColor: nativeTheme.shouldUseDarkColors ? '#16181d' : '#ffffff',
     webPreferences: {
       preload: PRELOAD,
@@ -37,7 +37,7 @@ export function createWindow(settings: SettingsFile): BrowserWindow {
       spellcheck: false,
     },
   });
-  window.once('ready-to-show', () => (maximized ? window.maximize() : window.show()));
+  if (maximized) window.maximize();
   window.on('close', () => {
     const bounds = window.getNormalBounds();
     settings.change({ window: { width: bounds.width, height: bounds.height, maximized: window.isMaximized() } });

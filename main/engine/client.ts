@@ -1,15 +1,17 @@
 import { fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Update } from '../../app/api';
-import { Failure, Refusal } from '../../app/failure';
-import { IO_THREADS } from '../../app/storage/patience';
+import { Failure, fromAnswer } from '../../app/failure';
 import { ENGINE_ENTRY } from '../built-files';
+import { explainExit, type EngineExit } from './exit-cause';
+import { environmentWithin, readLimits } from './limits';
 import { HEARTBEAT_MS, type Call, type EngineCalls, type EngineMessage } from './protocol';
 import { V8_FLAGS } from './v8-flags';
 
 /** The engine uses no network, and Node takes longer to load a site's certificates than to start. */
 const { NODE_EXTRA_CA_CERTS: _, ...inherited } = process.env;
-export const ENGINE_ENV = { ...inherited, UV_THREADPOOL_SIZE: String(IO_THREADS) };
+export const engineEnvironment = (): NodeJS.ProcessEnv => ({ ...inherited, ...environmentWithin(readLimits()) });
+
 /** A local disk is read on the engine's main thread, so if one hangs, only its silence shows it. */
 const MOST_MISSED_HEARTBEATS = 60;
 const SETTLE_MS = 10_000;
@@ -22,7 +24,7 @@ export interface EngineProcess {
 
 export interface EngineEvents {
   onMessage(message: EngineMessage): void;
-  onExit(): void;
+  onExit(exit: EngineExit): void;
 }
 
 export type SpawnEngine = (events: EngineEvents) => EngineProcess;
@@ -30,15 +32,17 @@ export type SpawnEngine = (events: EngineEvents) => EngineProcess;
 export const forkEngine: SpawnEngine = (events) => {
   // Never inherited: a stuck engine would keep the caller's pipes open.
   const child = fork(ENGINE_ENTRY, {
-    env: ENGINE_ENV,
+    env: engineEnvironment(),
     execArgv: [...process.execArgv, ...V8_FLAGS],
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
   });
   child.on('message', (message) => events.onMessage(message as EngineMessage));
-  child.on('exit', () => events.onExit()).on('error', () => events.onExit());
+  // Not `exit`, which can come before the last of what it has printed.
+  child.on('close', (status, signal) => events.onExit({ status, signal }));
+  child.on('error', (error) => events.onExit({ error }));
   return {
     stderr: child.stderr,
-    send: (call) => child.send(call, () => undefined),
+    send: (call) => void (child.connected && child.send(call, () => undefined)),
     kill() {
       child.kill('SIGKILL');
       child.stderr?.destroy();
@@ -50,8 +54,10 @@ export const forkEngine: SpawnEngine = (events) => {
 
 /** The host's end of one engine process. */
 export class Engine {
+  /** The calls that it was working on when it ended. */
+  cutOff: Call['method'][] = [];
   private readonly process: EngineProcess;
-  private readonly waiting = new Map<number, (answer: Answer<unknown>) => void>();
+  private readonly waiting = new Map<number, { method: Call['method']; settle(answer: Answer<unknown>): void }>();
   private calls = 0;
   private log = '';
   private missedHeartbeats = 0;
@@ -59,26 +65,30 @@ export class Engine {
   /** Why it answers no more. */
   private ended?: string;
 
-  constructor(spawn: SpawnEngine, onUpdate: (update: Update) => void = () => undefined, onCrash?: () => void) {
+  constructor(
+    spawn: SpawnEngine,
+    onUpdate: (update: Update) => void = () => undefined,
+    onCrash?: (cause: string) => void,
+  ) {
+    const crash = (cause: string): void => {
+      this.end(cause);
+      onCrash?.(cause);
+    };
     this.process = spawn({
       onMessage: (message) => {
         this.missedHeartbeats = 0;
         if (this.ended || 'alive' in message) return;
         if ('update' in message) return onUpdate(message.update);
-        this.waiting.get(message.id)?.(message.answer);
+        this.waiting.get(message.id)?.settle(message.answer);
         this.waiting.delete(message.id);
       },
-      onExit: () => {
-        if (this.ended) return;
-        const cause = /^.*(Error|out of memory).*$/m.exec(this.log)?.[0];
-        this.end(`The engine stopped unexpectedly${cause ? `: ${cause.trim()}` : '.'}`);
-        onCrash?.();
+      onExit: (exit) => {
+        if (!this.ended) crash(explainExit(exit, this.log));
       },
     });
     this.watchdog = setInterval(() => {
       if (++this.missedHeartbeats < MOST_MISSED_HEARTBEATS) return;
-      this.end('The engine has stopped answering: a disk of this machine may have hung.');
-      onCrash?.();
+      crash('The engine has stopped answering: a disk of this machine may have hung.');
     }, HEARTBEAT_MS).unref();
     this.process.stderr?.on('data', (chunk: Buffer) => (this.log = (this.log + chunk.toString()).slice(-4000)));
   }
@@ -90,11 +100,9 @@ export class Engine {
     if (this.ended) return Promise.reject(new Failure(this.ended));
     return new Promise((resolve, reject) => {
       const id = ++this.calls;
-      this.waiting.set(id, (answer) =>
-        answer.ok
-          ? resolve(answer.value as Awaited<ReturnType<EngineCalls[M]>>)
-          : reject(new (answer.refused ? Refusal : Failure)(answer.message)),
-      );
+      const settle = (answer: Answer<unknown>): void =>
+        answer.ok ? resolve(answer.value as Awaited<ReturnType<EngineCalls[M]>>) : reject(fromAnswer(answer));
+      this.waiting.set(id, { method, settle });
       this.process.send({ id, method, args });
     });
   }
@@ -112,8 +120,9 @@ export class Engine {
   private end(reason: string): void {
     if (this.ended) return;
     this.ended = reason;
+    this.cutOff = [...this.waiting.values()].map(({ method }) => method);
     clearInterval(this.watchdog);
-    for (const answer of this.waiting.values()) answer({ ok: false, message: reason });
+    for (const call of this.waiting.values()) call.settle({ ok: false, message: reason });
     this.waiting.clear();
     this.process.kill();
   }

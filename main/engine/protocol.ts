@@ -21,3 +21,5 @@ export interface Call {
 export type EngineMessage = { id: number; answer: Answer<unknown> } | { update: Update } | { alive: true };
 
 export const HEARTBEAT_MS = 1000;
+
+export const STOP_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;

@@ -3,7 +3,7 @@ import { Engine, type SpawnEngine } from './client';
 
 interface Listener {
   onUpdate?(update: Update): void;
-  onCrash?(): void;
+  onCrash?(cause: string): void;
 }
 
 /** Gives out engines. It can start one ahead, so that a folder that is picked need not wait for a process. */
@@ -34,7 +34,7 @@ export class EngineSupply {
     const engine = new Engine(
       this.spawn,
       (update) => started.listener.onUpdate?.(update),
-      () => started.listener.onCrash?.(),
+      (cause) => started.listener.onCrash?.(cause),
     );
     const listener: Listener = { onCrash: () => (this.spare = undefined) };
     const started = { engine, listener };

@@ -120,6 +120,12 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
             </p>
           ),
       )}
+      {item.onTape && (
+        <div className="offer">
+          <p>A recall can take minutes, and brings the whole file back to disk.</p>
+          <button onClick={() => void ask('recall', { item: item.path })}>Recall and check</button>
+        </div>
+      )}
       {fixes.map((fix) => (
         <div key={fix.id} className="offer">
           <p>{printable(fix.summary)}</p>

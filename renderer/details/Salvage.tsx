@@ -7,8 +7,8 @@ import { tell } from '../state/actions';
 import { ask } from '../state/requests';
 import { isReadOnly, setState, useStore } from '../state/store';
 
-async function write(item: string): Promise<void> {
-  const result = await ask('salvage', { item });
+async function write(item: string, trustMount?: boolean): Promise<void> {
+  const result = await ask('salvage', { item, trustMount }, () => write(item, true));
   if (result) tell(sentences(result.written && `Wrote ${result.written}.`, result.summary));
 }
 

@@ -123,6 +123,7 @@ export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
         )}
         {cause && <p className="muted">Likely cause: {printable(cause)}</p>}
         {shortage && <p className="bad">{shortage}</p>}
+        {run?.trashWarning && <p className="warn">{printable(run.trashWarning)}</p>}
         {run && pending && <p className="muted">Older saves are still being checked.</p>}
         <Actions folder={folder} />
       </div>

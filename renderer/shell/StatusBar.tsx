@@ -2,6 +2,7 @@ import { Eye, HardDrive } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Space } from '../../app/report';
 import { describeActivity } from '../../app/text/progress';
+import { QUOTA_UNSEEN } from '../../app/text/space';
 import { countOf, formatBytes } from '../../app/text/wording';
 import { run } from '../state/commands';
 import { ask } from '../state/requests';
@@ -14,10 +15,10 @@ function FreeSpace({ space: { freeBytes, totalBytes, freeInodes } }: { space: Sp
   return (
     <span
       className={used >= NEARLY_FULL || freeInodes === 0 ? 'bad' : undefined}
-      title="Of the whole file system. A quota may leave less."
+      title={`Of the whole file system. ${QUOTA_UNSEEN}`}
     >
       <HardDrive size={13} aria-hidden /> {Math.floor(used * 100)}% full · {formatBytes(freeBytes)}
-      {freeInodes !== undefined && ` and ${countOf(freeInodes, 'inode')}`} free
+      {freeInodes !== undefined && ` and ${countOf(freeInodes, 'inode')}`} free, before any quota
     </span>
   );
 }

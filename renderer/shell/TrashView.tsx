@@ -10,14 +10,15 @@ import { confirmEmptyTrash, tell, undo } from '../state/actions';
 import { ask } from '../state/requests';
 import { isReadOnly, useStore } from '../state/store';
 
-async function putBack(id: string): Promise<void> {
-  const path = await ask('putBack', { id });
+async function putBack(id: string, trustMount?: boolean): Promise<void> {
+  const path = await ask('putBack', { id, trustMount }, () => putBack(id, true));
   if (path) tell(`Put back ${path}.`);
 }
 
 export function TrashView(): ReactNode {
   const items = useStore(({ snapshot }) => snapshot.trash);
   const readOnly = useStore(isReadOnly);
+  const removable = items.filter(({ kept }) => !kept);
   if (items.length === 0) {
     return (
       <Message icon={Trash2} title="The trash is empty">
@@ -38,17 +39,22 @@ export function TrashView(): ReactNode {
         <button disabled={readOnly} onClick={() => void undo()}>
           Undo last fix
         </button>
-        <button className="danger" disabled={readOnly} onClick={() => confirmEmptyTrash(items)}>
+        <button
+          className="danger"
+          disabled={readOnly || removable.length === 0}
+          onClick={() => confirmEmptyTrash(removable)}
+        >
           Empty the trash…
         </button>
       </div>
       <VirtualList rows={items} rowHeight={54} className="cards">
-        {({ id, from, path, bytes, time, by }, style) => (
+        {({ id, from, path, bytes, time, by, kept }, style) => (
           <div key={id} className="line" style={style}>
             <span className="two" title={printable(path)}>
               <strong className="clip">{printable(from ?? path)}</strong>
               <span className="clip muted">
-                {time ? 'Trashed ' : 'Nothing says where it came from.'}
+                {kept && `Emptying the trash leaves it. ${printable(kept)} `}
+                {time ? 'Trashed ' : !kept && 'Nothing says where it came from.'}
                 <Age time={time} /> {by && `by ${printable(by)}`}
               </span>
             </span>

@@ -5,15 +5,15 @@ import type { Fix } from '../../app/report';
 import { countOf, formatBytes, sentences } from '../../app/text/wording';
 import { FIX_LABELS } from '../model/fixes';
 import { bridge } from './bridge';
-import { ask } from './requests';
+import { ask, askToTrustMount } from './requests';
 import { getState, setState } from './store';
 
 export const tell = (text: string): void => setState({ notice: { text } });
 
-export async function applyFixes(fixes: Fix[], forGood = false): Promise<void> {
+export async function applyFixes(fixes: Fix[], forGood = false, trustMount?: boolean): Promise<void> {
   const ids = fixes.map(({ id }) => id);
   setState({ applying: new Set(ids), notice: undefined });
-  const result = await ask('applyFixes', { ids, forGood });
+  const result = await ask('applyFixes', { ids, forGood, trustMount });
   setState({ applying: new Set() });
   if (!result) return;
 
@@ -27,10 +27,18 @@ export async function applyFixes(fixes: Fix[], forGood = false): Promise<void> {
   setState({ notice: { text, failed: refusal !== undefined, undo: batch }, mended });
 
   const withoutRoom = outcomes.flatMap(({ fix, diskFull }) => (diskFull ? fix : []));
-  if (withoutRoom.length > 0 && !forGood) offerForGood(withoutRoom, refusal ?? '');
+  if (withoutRoom.length > 0 && !forGood) offerForGood(withoutRoom, refusal ?? '', trustMount);
+  const barred = outcomes.filter(({ untrustedMount }) => untrustedMount);
+  const retry = (): Promise<void> =>
+    applyFixes(
+      barred.map(({ fix }) => fix),
+      forGood,
+      true,
+    );
+  if (barred[0]?.refusal) askToTrustMount(barred[0].refusal, () => void retry());
 }
 
-function offerForGood(fixes: Fix[], refusal: string): void {
+function offerForGood(fixes: Fix[], refusal: string, trustMount?: boolean): void {
   const bytes = formatBytes(sumOf(fixes, (fix) => fix.bytes));
   setState({
     notice: undefined,
@@ -42,7 +50,7 @@ function offerForGood(fixes: Fix[], refusal: string): void {
       ],
       confirm: `Delete ${bytes} for good`,
       final: true,
-      onConfirm: () => void applyFixes(fixes, true),
+      onConfirm: () => void applyFixes(fixes, true, trustMount),
     },
   });
 }
@@ -62,19 +70,21 @@ export function proposeFixes(fixes: Fix[]): void {
   });
 }
 
-export async function undo(batch?: string): Promise<void> {
-  const result = await ask('undo', { batch });
+export async function undo(batch?: string, trustMount?: boolean): Promise<void> {
+  const result = await ask('undo', { batch, trustMount });
   if (!result) return;
-  const { undone, refusal } = result;
-  if (refusal) return setState({ notice: { text: refusal, failed: true } });
+  const { undone, refusal, untrustedMount } = result;
+  if (refusal && untrustedMount) return askToTrustMount(refusal, () => void undo(batch, true));
+  const done = undone.length > 0 && `Undid ${countOf(undone.length, 'fix', 'fixes')}.`;
+  if (refusal) return setState({ notice: { text: sentences(done, refusal), failed: true } });
   setState({ mended: new Map([...getState().mended].filter(([, other]) => batch !== undefined && other !== batch)) });
-  tell(undone.length === 0 ? 'There is nothing to undo.' : `Undid ${countOf(undone.length, 'fix', 'fixes')}.`);
+  tell(done || 'There is nothing to undo.');
 }
 
 export function confirmEmptyTrash(items: TrashItem[]): void {
   const bytes = formatBytes(sumOf(items, (item) => item.bytes));
-  const empty = async (): Promise<void> => {
-    const purged = await ask('emptyTrash', { ids: items.map(({ id }) => id) });
+  const empty = async (trustMount?: boolean): Promise<void> => {
+    const purged = await ask('emptyTrash', { ids: items.map(({ id }) => id), trustMount }, () => empty(true));
     if (!purged) return;
     setState({ mended: new Map() });
     tell(`Deleted ${countOf(purged.length, 'item')} for good.`);

@@ -4,11 +4,23 @@ import { CANCELLED } from '../../app/failure';
 import { bridge } from './bridge';
 import { setState } from './store';
 
-/** Makes a request. If it fails, the user is told why. */
-export async function ask<M extends Method>(method: M, args: Arguments<M>): Promise<Result<M> | undefined> {
+/** Asks the user to vouch for a mount that cannot prove a change safe. */
+export function askToTrustMount(refusal: string, onConfirm: () => void): void {
+  const advice = 'Go ahead only if no job is writing to this folder, and it has been mounted afresh since one did.';
+  const question = { title: 'This mount may hide a new save', paragraphs: [refusal, advice], confirm: 'Go ahead' };
+  setState({ notice: undefined, question: { ...question, final: true, onConfirm } });
+}
+
+/** Makes a request. If it fails, the user is told why. If it takes trust in the mount, they are asked, and `retry` follows. */
+export async function ask<M extends Method>(
+  method: M,
+  args: Arguments<M>,
+  retry?: () => Promise<void>,
+): Promise<Result<M> | undefined> {
   const answer = await bridge.request(method, args);
   if (answer.ok) return answer.value;
-  if (answer.message !== CANCELLED) setState({ notice: { text: answer.message, failed: true } });
+  if (answer.untrustedMount && retry) askToTrustMount(answer.message, () => void retry());
+  else if (answer.message !== CANCELLED) setState({ notice: { text: answer.message, failed: true } });
   return undefined;
 }
 

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { comparable, damagedRuns } from '../support/cluster.js';
 import { CLI } from '../support/fixtures.js';
@@ -38,6 +39,19 @@ describe.runIf(process.env.TEST_SLURM)('on a real Slurm (set TEST_SLURM)', () =>
     expect(queue()).not.toBe('');
     child.kill('SIGINT');
     expect((await child.ended).signal).toBe('SIGINT');
+    await expect.poll(queue).toBe('');
+  });
+
+  test("the user's defaults for squeue and scancel do not hide the array", async () => {
+    const env = { SQUEUE_STATES: 'FAILED', SQUEUE_PARTITION: 'none', SCANCEL_STATE: 'RUNNING', SCANCEL_NAME: 'other' };
+    const args = [CLI, 'scan', folder(damagedRuns()), '--deep', '--slurm', '2', '--sbatch=--hold'];
+    const child = start(process.execPath, args, { cwd: scratch(), env });
+    await expect.poll(() => child.output.stderr).toContain('Submitted job');
+    // An array that is taken to have ended is given up after five seconds.
+    await sleep(8000);
+    expect(child.exitCode).toBeNull();
+    child.kill('SIGTERM');
+    await child.ended;
     await expect.poll(queue).toBe('');
   });
 

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { pathToFileURL } from 'node:url';
 import vm from 'node:vm';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { applyUpdate, EMPTY_SNAPSHOT } from '../../app/snapshot';
@@ -20,12 +21,14 @@ function loadPreload(window, url) {
 
 test('the built main and preload open a folder, scan it and restore a file', async () => {
   const [first, second] = [folder(CRASHES.restore()), folder({ 'step_100.pt': step(100) })];
-  process.argv = ['ckpt-triage', first];
+  process.argv = ['ckpt-triage', pathToFileURL(first).href];
   await import('../../dist/main.js');
   onTestFinished(() => app.quit());
   await expect.poll(() => seen.windows).toHaveLength(1);
   const [window] = seen.windows;
 
+  // The stand-in never says `ready-to-show`, as Wayland may not.
+  expect(window.options.show).not.toBe(false);
   expect(window.options.webPreferences).toMatchObject({
     sandbox: true,
     contextIsolation: true,

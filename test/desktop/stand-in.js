@@ -12,6 +12,7 @@ export const app = Object.assign(new EventEmitter(), {
   requestSingleInstanceLock: (data) => (structuredClone(data), true),
   whenReady: () => Promise.resolve(),
   getPath: () => '/',
+  commandLine: { hasSwitch: (name) => process.argv.includes(`--${name}`) },
   exit: (code) => (seen.exitCode = code),
   quit: () => app.emit('will-quit', { preventDefault() {} }),
 });
@@ -39,7 +40,10 @@ export class BrowserWindow extends EventEmitter {
 export const ipcMain = Object.assign(new EventEmitter(), {
   handle: (channel, handler) => seen.handlers.set(channel, handler),
 });
-export const dialog = { showOpenDialog: async () => ({ filePaths: [seen.chosenFolder] }) };
+export const dialog = {
+  showOpenDialog: async () => ({ filePaths: [seen.chosenFolder] }),
+  showMessageBoxSync: (question) => (seen.question = question).cancelId,
+};
 export const shell = { showItemInFolder: (path) => seen.revealed.push(path) };
 export const Menu = { buildFromTemplate: (template) => template, setApplicationMenu: (menu) => (seen.menu = menu) };
 export const nativeTheme = { shouldUseDarkColors: false };

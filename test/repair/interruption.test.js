@@ -1,70 +1,25 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CRASHES } from '../support/crashes.js';
-import { fix, refusalsOf, scan, scanned, undo } from '../support/engine.js';
+import { fix, scan, scanned } from '../support/engine.js';
 import { PROJECT } from '../support/fixtures.js';
 import { contentsOf, folder } from '../support/folders.js';
-import { systemError, whileIntercepting } from '../support/intercept.js';
+import { whileIntercepting } from '../support/intercept.js';
+import {
+  expectEveryErrorRecovers,
+  expectEveryStopRecovers,
+  expectRecovery,
+  SEQUENCES,
+} from '../support/interruption.js';
 import { cli } from '../support/processes.js';
 
-/** From the Nth change on, none reaches the disk, as if the process had died. Returns whether it got that far. */
-async function interrupt(at, work) {
-  let count = 0;
-  const death = new Error('killed');
-  const around = (_name, _args, proceed) => (++count >= at ? Promise.reject(death) : proceed());
-  await whileIntercepting(around, work).catch((error) => expect(error).toBe(death));
-  return count >= at;
-}
-
-function expectNothingLost(root, original) {
-  expect(Object.values(contentsOf(root, { trash: true }))).toEqual(expect.arrayContaining(Object.values(original)));
-}
-
-/** The next run, whichever it is, must end as if nothing had happened. */
-async function expectRecovery(root, next, original, mended) {
-  expectNothingLost(root, original);
-  if (next === 'fix') {
-    expect(refusalsOf(await fix(root))).toEqual([]);
-    expect(contentsOf(root)).toEqual(mended);
-  }
-  expect((await undo(root)).refusal).toBeUndefined();
-  expect(contentsOf(root, { trash: true })).toEqual(original);
-}
-
 describe.each(Object.entries(CRASHES))('%s', (_, files) => {
-  async function outcomes() {
-    const root = folder(files());
-    const original = contentsOf(root);
-    await fix(root);
-    expect((await scan(root)).problems).toEqual({});
-    return [original, contentsOf(root)];
-  }
+  test.each(SEQUENCES)('%s, stopped at each file operation, is put right by the next %s', (first, next) =>
+    expectEveryStopRecovers(files, first, next),
+  );
 
-  test.each([
-    ['fix', 'fix'],
-    ['fix', 'undo'],
-    ['undo', 'fix'],
-    ['undo', 'undo'],
-  ])('%s, stopped at each file operation, is put right by the next %s', async (first, next) => {
-    const [original, mended] = await outcomes();
-    for (let at = 1; ; at++) {
-      const root = folder(files());
-      if (first === 'undo') await fix(root);
-      if (!(await interrupt(at, () => ({ fix, undo })[first](root)))) return expect(at).toBeGreaterThan(5);
-      await expectRecovery(root, next, original, mended);
-    }
-  });
-
-  test('an I/O error at any one operation loses nothing', async () => {
-    const [original, mended] = await outcomes();
-    for (let at = 1, count = 1; count >= at; at++) {
-      const root = folder(files());
-      count = 0;
-      const around = (_name, _args, proceed) => (++count === at ? Promise.reject(systemError('EIO')) : proceed());
-      await whileIntercepting(around, () => fix(root));
-      await expectRecovery(root, 'fix', original, mended);
-    }
-  });
+  test('an I/O error at any one operation loses nothing, and no refusal hides a change', () =>
+    expectEveryErrorRecovers(files));
 });
 
 test('a real SIGKILL at each operation of a restore loses nothing, and its lock does not block the next run', async () => {

@@ -1,9 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { fix, open, scan } from '../support/engine.js';
+import { fix, open, scan, scanned } from '../support/engine.js';
 import { flip, step } from '../support/fixtures.js';
 import { folder, has } from '../support/folders.js';
+import { slowMount, sshfsMount, unmount } from '../support/mounts.js';
 
 const cacheFiles = () => {
   const home = path.join(process.env.XDG_CACHE_HOME, 'ckpt-triage/deep-verdicts');
@@ -51,4 +52,42 @@ test('a deep check shows its progress, and is cancelled in the middle', async ()
   await session.rescan();
   await expect(session.deepCheck({})).rejects.toThrow('Cancelled.');
   expect(activity).toMatchObject({ task: 'deep', totalBytes: 40 * step(100).length });
+});
+
+test.for([
+  ['opening', 'step_200.pt'],
+  ['reading', 'step_200.pt:read'],
+])('a corrupt file stays corrupt after a second deep check hangs in %s it', async ([, part], context) => {
+  const mount = slowMount(context, folder({ 'step_100.pt': step(100), 'step_200.pt': flip(step(200)) }));
+  const session = await scanned(mount.root, { deep: true, timeoutSeconds: 1 });
+  mount.fault('hang', part);
+  await session.deepCheck({});
+  expect((await session.report()).runs[0].resume).toBe('step_100.pt');
+  mount.fault('none');
+  await expect.poll(() => session.rescan().then(async () => (await session.report()).items[1].status)).toBe('corrupt');
+  expect((await scan(mount.root)).problems).toEqual({ 'step_200.pt': 'corrupt' });
+});
+
+test('a corrupt file stays corrupt after a remount, which numbers the files anew', async (context) => {
+  const backing = folder({ 'step_100.pt': step(100), 'step_200.pt': flip(step(200)), 'other.log': '' });
+  const root = sshfsMount(context, backing);
+  const inode = fs.statSync(path.join(root, 'step_200.pt')).ino;
+  await scan(root, { deep: true });
+  unmount(root);
+  sshfsMount(context, backing, root);
+  fs.statSync(path.join(root, 'other.log'));
+  expect(fs.statSync(path.join(root, 'step_200.pt')).ino).not.toBe(inode);
+  expect((await scan(root)).problems).toEqual({ 'step_200.pt': 'corrupt' });
+});
+
+test('a good copy that sshfs cannot tell from the corrupt file before it is not removed on the old verdict', async (context) => {
+  const backing = folder({ 'step_100.pt': step(100), 'step_200.pt': flip(step(200)) });
+  const file = path.join(backing, 'step_200.pt');
+  fs.utimesSync(file, 1e9, 1e9);
+  const root = sshfsMount(context, backing);
+  await scan(root, { deep: true });
+  fs.writeFileSync(file, step(200));
+  fs.utimesSync(file, 1e9, 1e9);
+  await fix(root, { forGood: true });
+  expect(has(backing, 'step_200.pt')).toBe(true);
 });

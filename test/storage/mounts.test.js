@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { classifyStorage, parseBsdMounts, parseLinuxMounts } from '../../app/storage/mounts';
+import { MountTable, parseBsdMounts, parseLinuxMounts } from '../../app/storage/mounts';
 
 const LINUX = parseLinuxMounts(
   '/dev/sda1 / ext4 rw 0 0\nserver:/e /mnt/my\\040runs nfs4 rw 0 0\ntmpfs /tmp tmpfs rw 0 0\n',
@@ -15,5 +15,24 @@ test.each([
   ['/Users', MAC, 'apfs', false],
   ['/anywhere', [], 'unknown', true],
 ])('%s is local only if it and all below it are known to be', (root, mounts, type, network) => {
-  expect(classifyStorage(root, mounts)).toEqual({ type, network });
+  expect(new MountTable(root, mounts).weakest).toMatchObject({ type, network });
+});
+
+test.each([
+  ['remote: /m fuse.rclone', { freshListings: false, folderTimes: false, spaceFigures: 'none' }],
+  ['bucket /m fuse.gcsfuse', { freshListings: false, folderTimes: false }],
+  ['mountpoint-s3 /m fuse', { freshListings: false }],
+  ['s3fs#bucket /m fuse', { freshListings: false }],
+  ['me@host:/e /m fuse.sshfs', { freshListings: true, stableInodes: false, reportsFullDisk: false }],
+  ['10.0.0.1@o2ib:/scratch /m lustre', { freshListings: true, stableInodes: true, spaceFigures: 'all' }],
+  ['rclone:/export /m nfs4', { freshListings: true }],
+  ['zfs /m fuse', { network: true, spaceFigures: 'bytes' }],
+])('the mount "%s" is known by its type, or by its source under plain FUSE', (line, expected) => {
+  expect(parseLinuxMounts(`${line} rw 0 0`)).toMatchObject([expected]);
+});
+
+test('a bucket below the opened folder counts for its own files only', () => {
+  const table = new MountTable('/data', parseLinuxMounts('a / ext4 rw\nb /data/runs fuse.rclone rw\n'));
+  const paths = ['/data/runs/a.pt', '/data/runs-2/a.pt'];
+  expect(paths.map((path) => table.at(path).freshListings)).toEqual([false, true]);
 });

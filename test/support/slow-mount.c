@@ -28,6 +28,8 @@ static struct control {
   int times;
   /* It covers the paths that hold this. For a read of data, the path ends in ":read". */
   char part[244];
+  /* How many requests are hanging now. */
+  int hung;
 } *control;
 
 static int backing, delay_ms, cache_seconds;
@@ -35,7 +37,11 @@ static int backing, delay_ms, cache_seconds;
 static int arrive(const char *path) {
   __sync_fetch_and_add(&control->requests, 1);
   if (delay_ms) usleep(delay_ms * 1000);
-  while (control->fault == HANG && strstr(path, control->part)) usleep(20000);
+  if (control->fault == HANG && strstr(path, control->part)) {
+    __sync_fetch_and_add(&control->hung, 1);
+    while (control->fault == HANG && strstr(path, control->part)) usleep(20000);
+    __sync_fetch_and_sub(&control->hung, 1);
+  }
   if (control->fault <= 0 || !strstr(path, control->part) || control->times == 0) return 0;
   __sync_fetch_and_sub(&control->times, 1);
   return control->fault;

@@ -14,7 +14,7 @@ export function mountSlowly(backing, { delay = 2, cacheSeconds = 3 } = {}) {
   const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'triage-mount-')));
   const [program, root, control] = ['slow-mount', 'mount', 'control'].map((name) => path.join(home, name));
   fs.mkdirSync(root);
-  fs.writeFileSync(control, Buffer.alloc(256));
+  fs.writeFileSync(control, Buffer.alloc(260));
   const works = (command, ...args) => spawnSync(command, args.map(String), { stdio: 'ignore' }).status === 0;
   const built = works('sh', '-c', 'cc -O2 -o "$0" "$1" $(pkg-config --cflags --libs fuse3)', program, SOURCE);
   if (!built || !works(program, backing, root, control, delay, cacheSeconds))
@@ -32,9 +32,11 @@ export function mountSlowly(backing, { delay = 2, cacheSeconds = 3 } = {}) {
     root,
     fault,
     requests: () => fs.readFileSync(control).readInt32LE(0),
+    hung: () => fs.readFileSync(control).readInt32LE(256),
     unmount() {
       fault('none');
-      if (works('fusermount3', '-uz', root)) fs.rmSync(home, { recursive: true });
+      works('fusermount3', '-uz', root);
+      if (!fs.readFileSync('/proc/self/mounts', 'utf8').includes(root)) fs.rmSync(home, { recursive: true });
     },
   };
 }

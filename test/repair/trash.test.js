@@ -1,0 +1,54 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { crc32 } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { CRASHES } from '../support/crashes.js';
+import { fix, scan } from '../support/engine.js';
+import { cut, filesOf } from '../support/fixtures.js';
+import { contentsOf, folder, TRASH } from '../support/folders.js';
+import { cli } from '../support/processes.js';
+
+test('purge leaves a file that someone has put in the trash by hand, and says so', async () => {
+  const root = folder(CRASHES.restore());
+  await fix(root);
+  const drawer = path.join(root, TRASH, fs.readdirSync(path.join(root, TRASH))[0]);
+  fs.writeFileSync(path.join(drawer, 'mine.pt'), 'keep me');
+  expect(await cli(['purge', root, '--yes'])).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/^Deleted 1 item.*No fix put it here.*mine\.pt/s),
+  });
+  expect(Object.keys(contentsOf(drawer))).toEqual(['mine.pt']);
+});
+
+/** Turns the pickled `push_to_hub=False` into `True`, and mends the checksum of `data.pkl`. */
+function withPushToHub(bytes) {
+  const copy = Buffer.from(bytes);
+  const start = 30 + copy.readUInt16LE(26) + copy.readUInt16LE(28);
+  const pickle = copy.subarray(start, copy.indexOf('PK\x07\x08', start, 'latin1'));
+  const old = Buffer.from(Uint32Array.of(crc32(pickle)).buffer);
+  const key = pickle.indexOf('\x0b\0\0\0push_to_hub', 0, 'latin1') + 15;
+  pickle[key + (pickle[key] === 0x71 ? 2 : 5)] = 0x88;
+  for (let at; (at = copy.indexOf(old, start + pickle.length)) >= 0;) copy.writeUInt32LE(crc32(pickle), at);
+  return copy;
+}
+
+function trainerRun(pushes) {
+  const files = filesOf('trainer');
+  const names = Object.keys(files).sort();
+  for (const name of names) if (pushes && name.endsWith('training_args.bin')) files[name] = withPushToHub(files[name]);
+  const optimizer = names.findLast((name) => name.endsWith('optimizer.pt'));
+  return { whole: files, torn: { ...files, [optimizer]: cut(files[optimizer]) } };
+}
+
+test('a run that pushes to the Hub is warned of before a fix, and for as long as it has a trash', async () => {
+  const root = folder(trainerRun(true).torn);
+  for (const args of [['fix'], ['fix', '--yes'], ['scan']])
+    expect((await cli([...args, root])).stdout).toContain('push_to_hub');
+  await cli(['purge', root, '--yes']);
+  expect((await scan(root)).run.trashWarning).toBeUndefined();
+});
+
+test('there is no such warning without push_to_hub, or with nothing to trash', async () => {
+  for (const files of [trainerRun(false).torn, trainerRun(true).whole])
+    expect((await scan(folder(files))).run.trashWarning).toBeUndefined();
+});
