@@ -3,20 +3,23 @@ import hooks from 'eslint-plugin-react-hooks';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-const FS = { regex: '^(node:)?fs(/promises)?$', message: 'Only app/storage touches the file system.' };
-const HOSTS = { regex: '/(main|renderer)/|^(electron|react)', message: 'The engine knows no host.' };
-const layers = (...names) => ({ regex: `\\.\\./(${names.join('|')})(/|$)`, message: 'Imports run one way.' });
+// Which folder may import which is in .dependency-cruiser.cjs.
+const FS = {
+  regex: '^(node:)?fs(/promises)?$',
+  allowTypeImports: true,
+  message: 'Only app/storage touches the file system.',
+};
+const HOSTS = { regex: '^(electron|react)', message: 'The engine knows no host.' };
 const restrict = (files, ...patterns) => ({
   files,
   rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
 });
-const typesOnly = (pattern) => ({ ...pattern, allowTypeImports: true });
 
 export default typescript.config(
   { ignores: ['dist', 'release', 'test/fixtures/files'] },
   js.configs.recommended,
-  { files: ['**/*.js'], languageOptions: { globals: globals.node } },
-  { files: ['test/browser/**', 'bench/**'], languageOptions: { globals: globals.browser } },
+  { files: ['**/*.{js,cjs}'], languageOptions: { globals: globals.node } },
+  { files: ['test/browser/**', 'test/bench/**'], languageOptions: { globals: globals.browser } },
   {
     files: ['**/*.{ts,tsx}'],
     extends: [typescript.configs.recommendedTypeChecked],
@@ -29,18 +32,14 @@ export default typescript.config(
   },
   { files: ['renderer/**'], extends: [hooks.configs.flat.recommended] },
   restrict(['app/**/*.ts'], HOSTS, FS),
-  restrict(['app/storage/**'], HOSTS, layers('layouts', 'triage', 'repair', 'engine')),
-  restrict(['app/formats/**'], HOSTS, FS, layers('storage', 'layouts', 'triage', 'repair', 'engine')),
-  restrict(['app/layouts/**'], HOSTS, FS, layers('triage', 'repair', 'engine')),
-  restrict(['app/triage/**'], HOSTS, FS, typesOnly(layers('storage')), layers('repair', 'engine')),
-  restrict(['app/repair/**'], HOSTS, FS, layers('engine')),
+  restrict(['app/storage/**'], HOSTS),
   restrict(['main/{cli,serve,engine}/**/*.ts', 'main/*.ts'], {
     regex: '^electron$',
     message: 'It would download Electron.',
   }),
   restrict(
     ['renderer/**/*.{ts,tsx}'],
-    { regex: '^node:|^electron$|/main/', message: 'The page reaches its host only through the bridge.' },
-    typesOnly({ regex: '/app/(api$|(storage|formats|layouts|triage|repair|engine)/)', message: 'Types only.' }),
+    { regex: '^node:|^electron$', message: 'The page reaches its host only through the bridge.' },
+    { regex: '/app/model/api$', allowTypeImports: true, message: 'Its validators would swell the page.' },
   ),
 );

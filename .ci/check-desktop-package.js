@@ -10,7 +10,7 @@ import { FuseV1Options, getCurrentFuseWire } from '@electron/fuses';
 import { LinuxPackager, Packager } from 'app-builder-lib';
 import appImage from 'app-builder-lib/out/targets/appimage/AppImageTarget.js';
 import { LinuxTargetHelper } from 'app-builder-lib/out/targets/LinuxTargetHelper.js';
-import { checkpointOf, writeCheckpoint } from '../bench/checkpoints.js';
+import { checkpointOf, writeCheckpoint } from '../test/bench/checkpoints.js';
 
 const FUSE_SENTINEL = 'dL7pKGdnNz796PbbjQWNKmHXBZaB9tsX';
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'triage-package-'));

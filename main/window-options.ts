@@ -1,6 +1,6 @@
-import type { WatchMode } from '../app/api';
-import type { SessionOptions } from '../app/engine/session';
-import { DEFAULT_QUIET_SECONDS } from '../app/report';
+import type { WatchMode } from '../app/model/api';
+import { DEFAULT_QUIET_SECONDS } from '../app/model/report';
+import type { SessionOptions } from '../app/session/session';
 
 /** The flags of every command that reads storage. */
 export interface ReadOptions {

@@ -8,10 +8,11 @@ import {
   type Handlers,
   type Method,
   type Update,
-} from '../app/api';
-import { Failure, messageOf, toAnswer } from '../app/failure';
-import type { Preferences } from '../app/preferences';
-import type { Report } from '../app/report';
+} from '../app/model/api';
+import { Failure, messageOf, toAnswer } from '../app/model/failure';
+import type { Explanation } from '../app/model/inspection';
+import type { Preferences } from '../app/model/preferences';
+import type { Report } from '../app/model/report';
 import {
   applyUpdate,
   asUpdates,
@@ -20,10 +21,10 @@ import {
   inPortions,
   NO_FOLDER,
   type Snapshot,
-} from '../app/snapshot';
+} from '../app/model/snapshot';
 import { explainLog } from '../app/triage/explain';
 import type { Engine } from './engine/client';
-import type { EngineSupply } from './engine/supply';
+import type { EngineLauncher } from './engine/launcher';
 import { copySample, removeSample } from './sample';
 import type { SettingsFile } from './settings';
 import { DEFAULT_OPTIONS, sessionOptionsOf, type WindowOptions } from './window-options';
@@ -32,13 +33,19 @@ const MOST_RECENT = 8;
 const RESTARTS_A_MINUTE = 3;
 
 export interface Host {
-  engines: EngineSupply;
+  engines: EngineLauncher;
   settings: SettingsFile;
   options: WindowOptions;
   /** Nothing outside this path may be opened. */
   within?: string;
   chooseFolder?(): Promise<string | undefined>;
   reveal?(absolute: string): void;
+}
+
+/** A saved report has no engine. The frameworks are loaded only now, so that they do not slow the window's start. */
+async function explainSaved({ log }: Arguments<'explain'>, report: Report): Promise<Explanation> {
+  const { builtInFrameworks } = await import('./engine/frameworks');
+  return explainLog(log, report, builtInFrameworks);
 }
 
 /** What lies behind one window, whichever host shows it: the open folder, its engine and its state. */
@@ -213,7 +220,7 @@ export class Workspace {
     }
     if (this.saved) {
       if (method === 'report') return this.saved;
-      if (method === 'explain') return explainLog((args as Arguments<'explain'>).log, this.saved);
+      if (method === 'explain') return explainSaved(args as Arguments<'explain'>, this.saved);
       throw new Failure('This is a saved report. Open its folder to read or change the files.');
     }
     if (!this.engine || this.snapshot.place.phase !== 'open') throw new Failure('No folder is open.');

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { chromium } from 'playwright-core';
-import { serving } from '../bench/measure.js';
+import { serving } from '../test/bench/measure.js';
 import { findChromium } from '../test/support/programs.js';
 
 const asset = (name) => path.join(import.meta.dirname, '../assets', name);

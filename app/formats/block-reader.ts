@@ -1,10 +1,10 @@
-import { allocateForReads } from './read-buffer';
-import type { Source } from './source';
+import { allocateForReads } from '../model/read-buffer';
+import type { Source } from '../model/source';
 
 const BLOCK_BYTES = 2 ** 21;
 const BLOCKS_IN_FLIGHT = 3;
 
-interface Slot {
+interface BufferedBlock {
   index: number;
   buffer: Buffer;
   filled: Promise<Buffer>;
@@ -12,7 +12,7 @@ interface Slot {
 
 /** Reads a source front to back through a few reused buffers, with the next reads already under way. */
 export class BlockReader {
-  private readonly slots: Slot[] = [];
+  private readonly blocks: BufferedBlock[] = [];
 
   constructor(private readonly source: Source) {}
 
@@ -38,8 +38,8 @@ export class BlockReader {
     return Buffer.concat(copies);
   }
 
-  private request(index: number): Slot {
-    const earlier = this.slots[index % BLOCKS_IN_FLIGHT];
+  private request(index: number): BufferedBlock {
+    const earlier = this.blocks[index % BLOCKS_IN_FLIGHT];
     if (earlier?.index === index) return earlier;
     const buffer = earlier?.buffer ?? allocateForReads(Math.min(BLOCK_BYTES, this.source.size));
     const block = buffer.subarray(0, this.source.size - index * BLOCK_BYTES);
@@ -49,6 +49,6 @@ export class BlockReader {
       .then(() => block);
     // A read-ahead that fails matters only if its block is asked for.
     filled.catch(() => undefined);
-    return (this.slots[index % BLOCKS_IN_FLIGHT] = { index, buffer, filled });
+    return (this.blocks[index % BLOCKS_IN_FLIGHT] = { index, buffer, filled });
   }
 }

@@ -1,5 +1,5 @@
+import { causedBy, corrupt, type Damaged } from '../model/finding';
 import { formatBytes } from '../text/wording';
-import { corrupt, type Damaged } from './finding';
 
 /** What a clone or a download leaves under a checkpoint's name in place of the checkpoint. */
 export function findImpostor(head: Buffer, size: number): Damaged | undefined {
@@ -7,12 +7,15 @@ export function findImpostor(head: Buffer, size: number): Damaged | undefined {
   if (/^version https:\/\/(git-lfs|hawser)\.github\.com\/spec\//.test(text)) {
     const real = /^size (\d+)\s*$/m.exec(text)?.[1];
     const meant = real ? `the ${formatBytes(Number(real))} file` : 'the file';
-    return corrupt(`A Git LFS pointer of ${formatBytes(size)}, not ${meant} it stands for. Run "git lfs pull".`);
+    return causedBy(
+      'lfs-pointer',
+      corrupt(`A Git LFS pointer of ${formatBytes(size)}, not ${meant} it stands for. Run "git lfs pull".`),
+    );
   }
   if (/^<(!doctype|html|head|body|\?xml|!--|meta|title|script|div|h1|error)\b|^<!--/i.test(text)) {
     const title = /<title>([^<]{1,80})<\/title>/i.exec(text)?.[1]?.trim();
     const page = `A web page of ${formatBytes(size)}${title ? ` ("${title}")` : ''}`;
-    return corrupt(`${page}, not a checkpoint: the download failed. Sign in and fetch it again.`);
+    return causedBy('web-page', corrupt(`${page}, not a checkpoint: the download failed. Sign in and fetch it again.`));
   }
   return undefined;
 }

@@ -1,10 +1,10 @@
+import { corrupt, crashing, overLimit, torn, type Damaged } from '../model/finding';
+import type { Source } from '../model/source';
 import { formatBytes } from '../text/wording';
-import { corrupt, crashing, overLimit, torn, type Damaged } from './finding';
 import { findImpostor } from './impostors';
 import { isJsonObject, parseJson, type JsonObject } from './json';
 import { LIMITS } from './limits';
 import type { Read, Reader } from './reader';
-import type { Source } from './source';
 
 const NO_VALUE = 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)';
 

@@ -1,8 +1,11 @@
+import { corrupt, torn, type Finding } from '../model/finding';
+import type { Source } from '../model/source';
 import { formatBytes } from '../text/wording';
-import { corrupt, torn, type Finding } from './finding';
-import type { Source } from './source';
+import type { Format } from './format';
+import { torchLoaderError } from './torch/loader-error';
 import { decodeScalar } from './training/scalars';
 import { findProgress, stateOfNames } from './training/vocabulary';
+import { checkArchive } from './zip/check';
 import { inFileOrder, labelOf, type ZipDirectory, type ZipRecord } from './zip/directory';
 import { readRecord } from './zip/records';
 
@@ -28,7 +31,7 @@ function parseArrayHeader(bytes: Buffer): ArrayHeader | undefined {
 }
 
 /** A zip of numpy arrays. An interrupted `savez` closes the zip around a short last array. */
-export async function checkNpz(source: Source, directory: ZipDirectory): Promise<Finding> {
+async function checkNpz(source: Source, directory: ZipDirectory): Promise<Finding> {
   const readStart = (record: ZipRecord): Promise<Buffer> => readRecord(source, directory, record, USUAL_HEADER_BYTES);
   const arrays = new Map(directory.records.map((record) => [record.name.slice(0, -'.npy'.length), record]));
 
@@ -58,3 +61,18 @@ export async function checkNpz(source: Source, directory: ZipDirectory): Promise
   const contents = { state, tensors: arrays.size, ...progress };
   return { verdict: 'whole', format: 'npz', depth: 'quick', checksums: directory.checksums, contents };
 }
+
+export const npz: Format = {
+  name: 'npz',
+  names: [
+    { pattern: /\.npz$/i, claim: { key: 'likely-npz', format: 'npz', sharedWith: 'anything', acceptsPickle: true } },
+  ],
+  sniff: ({ claim, firstRecord }) => claim !== undefined && firstRecord?.name.endsWith('.npy') === true,
+  check: (...args) => checkArchive(npz, ...args),
+  archive: {
+    holds: (records) => records.every(({ name }) => name.endsWith('.npy')),
+    read: async (source, directory) => ({ finding: await checkNpz(source, directory) }),
+    verifiesChecksums: true,
+  },
+  loaderError: torchLoaderError,
+};

@@ -1,21 +1,25 @@
-import type { Depth } from '../report';
-import type { Finding } from './finding';
+import type { Finding } from '../model/finding';
+import type { Depth } from '../model/report';
+import type { Source } from '../model/source';
+import type { Format, Head } from './format';
+import { isPlainText } from './impostors';
 import { explainBrokenPickle } from './pickle/damage';
 import { Op } from './pickle/opcodes';
 import { readPickle } from './pickle/read';
-import type { Source } from './source';
+import { tensorsIn } from './tensors/pickled';
+import { torchLoaderError } from './torch/loader-error';
 import { describeContents } from './training/contents';
 
 /** Protocols 0 and 1 have no mark. These are the ways in which they open a collection or an object. */
 const OLD_OPENINGS = /^(\((dp|lp|d|l|i|[A-Z(\]}]|$)|[\]}](q|$)|c[\w.]+(\n\w*(\n[pq(]?|$)|$))/;
 
-export function startsAsPickle(head: Buffer): boolean {
+function startsAsPickle(head: Buffer): boolean {
   if (head[0] === Op.PROTO) return head.length === 1 || (head.readUInt8(1) >= 2 && head.readUInt8(1) <= 5);
   return OLD_OPENINGS.test(head.toString('latin1', 0, 256));
 }
 
 /** A bare pickle is whole if its opcodes reach STOP. */
-export async function checkPlainPickle(source: Source, head: Buffer, depth: Depth): Promise<Finding | undefined> {
+async function checkPlainPickle(source: Source, { bytes: head }: Head, depth: Depth): Promise<Finding | undefined> {
   const reading = await readPickle(source);
   if (reading.outcome === 'whole') {
     const contents = await describeContents(reading.value);
@@ -25,3 +29,26 @@ export async function checkPlainPickle(source: Source, head: Buffer, depth: Dept
   if (head.includes('joblib.numpy_pickle')) return undefined;
   return explainBrokenPickle(source, reading, 'pickle');
 }
+
+export const plainPickle: Format = {
+  name: 'pickle',
+  // These names are also given to what `torch.save` writes.
+  names: [
+    {
+      pattern: /\.(pkl|pickle)$/i,
+      claim: { key: 'likely-pickle', format: 'pickle', sharedWith: 'anything', acceptsPickle: true },
+    },
+  ],
+  sniff({ bytes, claim }) {
+    if (!claim?.acceptsPickle || !startsAsPickle(bytes)) return false;
+    // Protocol 0 is text, so among text files it takes a longer match.
+    return claim.sharedWith !== 'text' || !isPlainText(bytes) || /^\((dp|lp)|^c\S+\n\S+\np\d/.test(bytes.toString());
+  },
+  check: checkPlainPickle,
+  loaderError: torchLoaderError,
+  async contents(source) {
+    const pickle = await readPickle(source);
+    if (pickle.outcome === 'over-limit') return undefined;
+    return { expectedSize: source.size, blocks: [], tensors: tensorsIn(pickle.value), value: pickle.value };
+  },
+};

@@ -1,6 +1,6 @@
+import { corrupt, torn, type Damaged } from '../model/finding';
 import { countOf, formatBytes } from '../text/wording';
-import { corrupt, torn, type Damaged } from './finding';
-import { isAllZeros } from './zeros';
+import { allZeros, isAllZeros } from './zeros';
 
 export const LONGEST_POINTER = 4096;
 
@@ -13,7 +13,7 @@ export interface PointerText {
 /** Decodes a pointer file as a job's `open().read().strip()` would, noting what editors add and Python keeps. */
 export function decodePointer(bytes: Buffer): PointerText | Damaged {
   if (bytes.length === 0) return torn('Empty: 0 bytes were written, so it names no checkpoint.');
-  if (isAllZeros(bytes)) return torn(`All ${formatBytes(bytes.length)} are zeros: the data never reached the disk.`);
+  if (isAllZeros(bytes)) return allZeros(bytes.length);
   if (bytes.length > LONGEST_POINTER) return corrupt(`Over ${formatBytes(LONGEST_POINTER)} long, so it is no name.`);
 
   const { text, flaw } = decode(bytes);

@@ -1,8 +1,8 @@
-import type { Depth } from '../report';
-import { checkFile, type NameClaim } from './check';
-import type { Finding, Values } from './finding';
-import type { Source } from './source';
-import { skimLoaded } from './torch/skim';
+import type { Finding, Values } from '../model/finding';
+import type { Depth } from '../model/report';
+import type { Source } from '../model/source';
+import type { NameClaim } from './format';
+import type { FormatRegistry } from './registry';
 
 export interface Read<Data = never> {
   /** Absent if the file is none of the reader's business. */
@@ -14,22 +14,21 @@ export interface Read<Data = never> {
 export interface Reader<Data = never> {
   /** Readers with the same key give the same result for the same bytes. */
   key: string;
-  /** If it is just `checkFile` with this claim, which a worker can then do in its place. */
+  /** Set if the reader is just the registry's check with this claim, which a worker thread can then run instead. */
   claim?: NameClaim;
-  read(source: Source, depth: Depth): Promise<Read<Data>>;
+  read(source: Source, depth: Depth, formats: FormatRegistry): Promise<Read<Data>>;
   /** For a file whose tensors only this reader can find. */
   searchValues?(source: Source): Promise<Values | undefined>;
 }
 
-const readers = new Map<NameClaim, Reader>();
+const readers = new WeakMap<NameClaim, Reader>();
 
+/** Checks a file in whichever format it turns out to be. */
 export function checkpointReader(claim: NameClaim): Reader {
   const reader = readers.get(claim) ?? {
-    key: claim,
+    key: claim.key,
     claim,
-    read: async (source, depth) => ({
-      finding: (depth === 'quick' && skimLoaded(source)) || (await checkFile(source, claim, depth)),
-    }),
+    read: async (source, depth, formats) => ({ finding: await formats.check(source, claim, depth) }),
   };
   readers.set(claim, reader);
   return reader;

@@ -1,5 +1,7 @@
+import { causedBy, torn, type Contents, type Damaged } from '../model/finding';
+import type { FormatName } from '../model/report';
+import { readTail, type Source } from '../model/source';
 import { formatBytes } from '../text/wording';
-import { readTail, type Source } from './source';
 
 const FIRST_LOOK = 4096;
 export const LONG_ZERO_RUN = 1_000_000;
@@ -25,9 +27,14 @@ export function zerosReach(source: Source, zeros: number, offset: number): boole
   return zeros >= Math.min(source.size - offset, LONG_ZERO_RUN);
 }
 
-export function describeZeroTail(source: Source, zeros: number): string {
+export function tornByZeros(source: Source, zeros: number, format?: FormatName, contents?: Contents): Damaged {
   const amount = `${formatBytes(zeros)}${zeros >= LONG_ZERO_RUN ? ' or more' : ''}`;
-  return `The last ${amount} of ${formatBytes(source.size)} are zeros: the data never reached the disk.`;
+  const reason = `The last ${amount} of ${formatBytes(source.size)} are zeros: the data never reached the disk.`;
+  return causedBy('zeros', torn(reason, format, contents));
+}
+
+export function allZeros(size: number): Damaged {
+  return causedBy('zeros', torn(`All ${formatBytes(size)} are zeros: the data never reached the disk.`));
 }
 
 /** Where the zeros at the end begin, however many they are. */

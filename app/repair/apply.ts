@@ -1,13 +1,14 @@
 import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
-import type { FixOutcome } from '../api';
+import type { FrameworkRegistry } from '../layout/registry';
+import type { FixOutcome } from '../model/api';
+import { baseName, childPath } from '../model/paths';
+import { withoutInode } from '../model/stamp';
 import type { Changes } from '../storage/changes';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { ReadControl } from '../storage/file-source';
 import { THIS_PROCESS } from '../storage/processes';
 import { areTwins } from '../storage/same-bytes';
-import { withoutInode } from '../storage/stamp';
-import { baseName, childPath } from '../text/paths';
 import type { PlannedFix } from '../triage/plan/planner';
 import type { Journal, Move } from './journal';
 import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './journal-names';
@@ -22,6 +23,7 @@ const LONGEST_TRASHED_NAME_BYTES = 200;
 
 export interface Repair {
   changes: Changes;
+  frameworks: FrameworkRegistry;
   batch: string;
   control: ReadControl;
   onMove: MoveListener;
@@ -43,10 +45,10 @@ export async function applyFixes(repair: Repair, folder: string, fixes: PlannedF
   let trash: string | undefined;
   try {
     changes.trust.require(folder);
-    const holder = await chooseHolder(changes.disk, folder);
+    const holder = await chooseHolder(changes.disk, folder, repair.frameworks);
     trash = await makeTrash(changes, holder);
-    const drawer = childPath(trash, `${repair.batch}-${randomBytes(2).toString('hex')}`);
-    return await withLock(changes, trash, false, () => new Transaction(repair, folder, holder, drawer).run(fixes));
+    const trashBatch = childPath(trash, `${repair.batch}-${randomBytes(2).toString('hex')}`);
+    return await withLock(changes, trash, false, () => new Transaction(repair, folder, holder, trashBatch).run(fixes));
   } catch (error) {
     return refused(fixes, error);
   } finally {
@@ -56,13 +58,13 @@ export async function applyFixes(repair: Repair, folder: string, fixes: PlannedF
 
 class Transaction {
   private readonly mover: Mover;
-  private slots = 0;
+  private count = 0;
 
   constructor(
     private readonly repair: Repair,
     private readonly folder: string,
     private readonly holder: string,
-    private readonly drawer: string,
+    private readonly trashBatch: string,
   ) {
     this.mover = new Mover(repair.changes, folder, repair.onMove);
   }
@@ -71,7 +73,7 @@ class Transaction {
     const { changes } = this.repair;
     const outcomes: FixOutcome[] = [];
     const groups: Prepared[] = [];
-    await changes.makeFolder(this.drawer);
+    await changes.makeFolder(this.trashBatch);
     try {
       for (const group of groupFixes(fixes)) {
         await this.prepare(group).then(
@@ -81,7 +83,7 @@ class Transaction {
       }
       if (groups.length > 0) await this.writeJournal(groups);
     } catch (error) {
-      await changes.tidy(discardIfSpent(changes, this.drawer));
+      await changes.tidy(discardIfSpent(changes, this.trashBatch));
       throw error;
     }
 
@@ -95,7 +97,8 @@ class Transaction {
         outcomes.push(...(refusals ?? []));
       }
       await this.mover.sync();
-      if (done.length > 0 || !(await discardIfSpent(changes, this.drawer))) await this.commit(done, failed.size > 0);
+      if (done.length > 0 || !(await discardIfSpent(changes, this.trashBatch)))
+        await this.commit(done, failed.size > 0);
     } catch (error) {
       // The journal is still pending, so the next fix or undo takes back even the groups that were done.
       const begun = groups.filter((group) => !failed.has(group)).flatMap((group) => group.fixes);
@@ -113,11 +116,11 @@ class Transaction {
     const inFolder = (name: string): string => childPath(this.folder, name);
     for (const step of steps) {
       if (step.does === 'trash') {
-        moves.push({ from: inFolder(step.name), to: this.slotFor(step.name, TRASHED), stamp: step.stamp });
+        moves.push({ from: inFolder(step.name), to: this.pathInBatch(step.name, TRASHED), stamp: step.stamp });
       } else if (step.does === 'rename') {
         moves.push({ from: inFolder(step.name), to: inFolder(step.to), stamp: step.stamp });
       } else {
-        const from = this.slotFor(step.to, STAGED);
+        const from = this.pathInBatch(step.to, STAGED);
         const { changes, control } = this.repair;
         const stamp = await stage(changes, this.folder, beforeRenames(step, steps), from, control).catch(
           async (error: unknown) => {
@@ -137,10 +140,10 @@ class Transaction {
   }
 
   /** The ending keeps a job's `**` glob from finding it. */
-  private slotFor(name: string, ending: string): string {
+  private pathInBatch(name: string, ending: string): string {
     const characters = [...baseName(name)];
     while (Buffer.byteLength(characters.join('')) > LONGEST_TRASHED_NAME_BYTES) characters.pop();
-    return childPath(this.drawer, `${++this.slots}-${characters.join('')}${ending}`);
+    return childPath(this.trashBatch, `${++this.count}-${characters.join('')}${ending}`);
   }
 
   /** Returns the refusals if the group could not be applied, in which case none of it has been. */
@@ -163,7 +166,7 @@ class Transaction {
       const made = moves.slice(0, begun - Number(await this.wasRefused(moves[begun - 1])));
       const reversals = await planRevert(this.repair.changes.disk, made, false);
       if (typeof reversals === 'string')
-        return unfinished(fixes, error, `${reversals} What was moved is in ${this.drawer}.`);
+        return unfinished(fixes, error, `${reversals} What was moved is in ${this.trashBatch}.`);
       await revert(this.mover, reversals);
       return refusals;
     }
@@ -178,10 +181,10 @@ class Transaction {
 
   private async commit(done: Prepared[], someFailed: boolean): Promise<void> {
     const { changes } = this.repair;
-    const pending = childPath(this.drawer, PENDING_JOURNAL);
+    const pending = childPath(this.trashBatch, PENDING_JOURNAL);
     if (someFailed) await this.writeJournal(done);
-    await changes.rename(pending, childPath(this.drawer, JOURNAL), await changes.disk.stampOfTarget(pending));
-    await changes.syncFolder(this.drawer);
+    await changes.rename(pending, childPath(this.trashBatch, JOURNAL), await changes.disk.stampOfTarget(pending));
+    await changes.syncFolder(this.trashBatch);
   }
 
   private async writeJournal(groups: Prepared[]): Promise<void> {
@@ -205,8 +208,8 @@ class Transaction {
         })),
       })),
     };
-    await changes.rewrite(childPath(this.drawer, PENDING_JOURNAL), JSON.stringify(journal, null, 2));
-    await changes.syncFolder(posix.dirname(this.drawer));
+    await changes.rewrite(childPath(this.trashBatch, PENDING_JOURNAL), JSON.stringify(journal, null, 2));
+    await changes.syncFolder(posix.dirname(this.trashBatch));
     await changes.syncFolder(this.holder);
   }
 }

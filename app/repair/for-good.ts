@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
-import type { FixOutcome } from '../api';
+import type { FixOutcome } from '../model/api';
+import { childPath } from '../model/paths';
 import { isMountDown, unlessStorageError } from '../storage/errors';
-import { childPath } from '../text/paths';
 import type { PlannedFix, Step } from '../triage/plan/planner';
 import type { Repair } from './apply';
 import { withLock } from './lock';
@@ -29,10 +29,12 @@ export async function applyForGood(repair: Repair, folder: string, fixes: Planne
   };
   try {
     changes.trust.require(folder);
-    const trash = await makeTrash(changes, await chooseHolder(changes.disk, folder)).catch((error: unknown) => {
-      if (isMountDown(error)) throw error;
-      return unlessStorageError(error);
-    });
+    const trash = await makeTrash(changes, await chooseHolder(changes.disk, folder, repair.frameworks)).catch(
+      (error: unknown) => {
+        if (isMountDown(error)) throw error;
+        return unlessStorageError(error);
+      },
+    );
     if (trash === undefined) return await work();
     return await withLock(changes, trash, true, work).finally(() => changes.tidy(changes.removeFolderIfEmpty(trash)));
   } catch (error) {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { FIX_KINDS } from '../report';
-import { leadsDownwards } from '../text/paths';
+import { leadsDownwards } from '../model/paths';
+import { FIX_KINDS } from '../model/report';
 import { JOURNAL_VERSION, LATER_RELEASE } from './journal-names';
 
 /** Anyone who can write the run can write a journal, so its paths may only lead downwards from the trash's holder. */

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure } from '../failure';
+import { Failure } from '../model/failure';
+import { childPath } from '../model/paths';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { hasCode, isOutOfRoom, unlessAbsent, unlessStorageError } from '../storage/errors';
 import { isRunning, THIS_PROCESS, type ProcessName } from '../storage/processes';
-import { childPath } from '../text/paths';
 
 const HEARTBEAT_MS = 30_000;
 /** A holder on another host cannot be asked, so it is taken as dead once its lock has gone untouched this long. */
@@ -20,14 +20,14 @@ const OWN_NAME = `lock.${plain(THIS_PROCESS.user)}@${plain(THIS_PROCESS.host)}.$
 /** Named as a lock is, so that the next holder clears it away if we are killed. */
 const PROBE_NAME = OWN_NAME.replace('lock.', 'lock.probe-');
 
-export interface Holder extends ProcessName {
+export interface LockHolder extends ProcessName {
   path: string;
   alive: boolean;
 }
 
-export async function findHolders(disk: Disk, trash: string): Promise<Holder[]> {
+export async function findLockHolders(disk: Disk, trash: string): Promise<LockHolder[]> {
   const names = [...((await disk.list(trash).catch(unlessAbsent))?.entries.keys() ?? [])];
-  const holders: Holder[] = [];
+  const holders: LockHolder[] = [];
   for (const name of names) {
     const [, user, host, digits] = LOCK_NAME.exec(name) ?? [];
     if (user === undefined || host === undefined) continue;
@@ -63,13 +63,13 @@ export async function withLock<T>(
   let isWritten = true;
   for (let attempt = 1; ; attempt++) {
     held.add(disk.absolute(own));
-    let rival: Holder | undefined;
+    let rival: LockHolder | undefined;
     try {
       await changes.writeText(own, '').catch((error: unknown) => {
         if (evenIfFull && isOutOfRoom(error)) isWritten = false;
         else if (!hasCode(error, 'EEXIST')) throw error;
       });
-      const others = (await findHolders(disk, trash)).filter(({ path }) => path !== own);
+      const others = (await findLockHolders(disk, trash)).filter(({ path }) => path !== own);
       for (const { path } of others.filter(({ alive }) => !alive)) await changes.remove(path).catch(unlessStorageError);
       rival = others.find(({ alive }) => alive);
     } catch (error) {

@@ -1,9 +1,9 @@
 import { posix } from 'node:path';
-import { Failure } from '../failure';
-import { TRASH_FOLDER } from '../layouts/names';
+import { TRASH_FOLDER } from '../layout/names';
+import { Failure } from '../model/failure';
+import { sameStamp, withoutInode, type Stamp } from '../model/stamp';
 import type { Changes } from '../storage/changes';
 import { isMountDown, NO_RENAME, StorageError } from '../storage/errors';
-import { sameStamp, withoutInode, type Stamp } from '../storage/stamp';
 import { identityOf } from '../storage/tree';
 import { isOutside } from './trash';
 

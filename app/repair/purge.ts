@@ -1,55 +1,55 @@
-import type { PurgeResult } from '../api';
-import { groupBy } from '../collections';
-import { isAbort, UntrustedMount } from '../failure';
+import type { PurgeResult } from '../model/api';
+import { groupBy } from '../model/collections';
+import { isAbort, UntrustedMount } from '../model/failure';
+import { baseName, childPath } from '../model/paths';
 import { isMountDown } from '../storage/errors';
-import { baseName, childPath } from '../text/paths';
 import { withLocks } from './lock';
 import { explainRefusal, explainStop } from './outcome';
-import { isOwnFile, readDrawer, trashIn, whyKept, type Drawer } from './trash';
+import { isOwnFile, readTrashBatch, trashIn, whyKept, type TrashBatch } from './trash';
 import { itemsIn, type Trashed } from './trash-contents';
-import { listAllDrawers, type Undoer } from './undo';
+import { listAllTrashBatches, type UndoContext } from './undo';
 
 /**
- * Destroys what the trash lists, and with it the means to undo. With `ids`, a drawer that holds anything else is left
- * alone. It can be stopped between two drawers, and an error in one trash does not stop the others.
+ * Destroys what the trash lists, and with it the means to undo. With `ids`, a trash batch that holds anything else is left
+ * alone. It can be stopped between two trash batches, and an error in one trash does not stop the others.
  */
-export async function purge({ changes, holders, signal }: Undoer, ids?: string[]): Promise<PurgeResult> {
+export async function purge({ changes, holders, signal }: UndoContext, ids?: string[]): Promise<PurgeResult> {
   const { disk } = changes;
-  const all = await listAllDrawers(disk, holders);
+  const all = await listAllTrashBatches(disk, holders);
   const listed = new Map(await Promise.all(all.map(async (one) => [one, await itemsIn(disk, one)] as const)));
-  const itemsOf = (drawer: Drawer): Trashed[] => listed.get(drawer)?.filter(({ item }) => !item.kept) ?? [];
+  const itemsOf = (trashBatch: TrashBatch): Trashed[] => listed.get(trashBatch)?.filter(({ item }) => !item.kept) ?? [];
   const shown = ids && new Set(ids);
   const chosen = all.filter(
-    (drawer) => !whyKept(drawer) && itemsOf(drawer).every(({ item }) => shown?.has(item.id) ?? true),
+    (trashBatch) => !whyKept(trashBatch) && itemsOf(trashBatch).every(({ item }) => shown?.has(item.id) ?? true),
   );
   const result: PurgeResult = { purged: [], left: [] };
-  const reasons = new Map<Drawer, string>();
+  const reasons = new Map<TrashBatch, string>();
 
-  const empty = async (drawer: Drawer): Promise<void> => {
-    const now = await readDrawer(disk, drawer.holder, drawer.path);
+  const empty = async (trashBatch: TrashBatch): Promise<void> => {
+    const now = await readTrashBatch(disk, trashBatch.holder, trashBatch.path);
     const reason = whyKept(now);
-    if (reason) return void reasons.set(drawer, reason);
-    // The journal goes first: without it, a half-emptied drawer cannot be half undone.
-    for (const name of now.names.filter(isOwnFile)) await changes.remove(childPath(drawer.path, name));
-    for (const { item } of itemsOf(drawer).filter((one) => now.names.includes(baseName(one.item.path)))) {
+    if (reason) return void reasons.set(trashBatch, reason);
+    // The journal goes first: without it, a half-emptied trash batch cannot be half undone.
+    for (const name of now.names.filter(isOwnFile)) await changes.remove(childPath(trashBatch.path, name));
+    for (const { item } of itemsOf(trashBatch).filter((one) => now.names.includes(baseName(one.item.path)))) {
       await changes.removeTree(item.path).catch((error: unknown) => {
-        reasons.set(drawer, explainStop(error));
+        reasons.set(trashBatch, explainStop(error));
         throw error;
       });
       result.purged.push(item);
     }
-    await changes.removeFolderIfEmpty(drawer.path);
+    await changes.removeFolderIfEmpty(trashBatch.path);
   };
 
   let stop: string | undefined;
-  for (const [holder, drawers] of groupBy(chosen, (drawer) => drawer.holder)) {
+  for (const [holder, trashBatches] of groupBy(chosen, (trashBatch) => trashBatch.holder)) {
     let reason = stop;
     try {
       if (stop === undefined) {
         await withLocks(changes, [trashIn(holder)], signal, async () => {
-          for (const drawer of drawers) {
+          for (const trashBatch of trashBatches) {
             signal.throwIfAborted();
-            await empty(drawer);
+            await empty(trashBatch);
           }
         });
       }
@@ -59,13 +59,13 @@ export async function purge({ changes, holders, signal }: Undoer, ids?: string[]
       if (isMountDown(error)) stop = 'Not begun, since the storage stopped answering.';
       if (error instanceof UntrustedMount) result.untrustedMount = true;
     }
-    for (const drawer of drawers) if (reason && !reasons.has(drawer)) reasons.set(drawer, reason);
+    for (const trashBatch of trashBatches) if (reason && !reasons.has(trashBatch)) reasons.set(trashBatch, reason);
   }
 
   const purged = new Set(result.purged);
-  for (const [drawer, items] of listed) {
+  for (const [trashBatch, items] of listed) {
     for (const { item } of items.filter((one) => !purged.has(one.item))) {
-      const kept = item.kept ?? reasons.get(drawer);
+      const kept = item.kept ?? reasons.get(trashBatch);
       if (kept) result.left.push({ ...item, kept });
     }
   }

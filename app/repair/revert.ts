@@ -1,8 +1,8 @@
+import { isWithin } from '../model/paths';
+import { sameStamp, withoutInode, type Stamp } from '../model/stamp';
 import type { Disk } from '../storage/disk';
 import { areTwins } from '../storage/same-bytes';
-import { sameStamp, withoutInode, type Stamp } from '../storage/stamp';
 import { identityOf } from '../storage/tree';
-import { isWithin } from '../text/paths';
 import type { Move } from './journal';
 import { isInTrash, type Mover } from './mover';
 

@@ -1,10 +1,11 @@
-import { Failure } from '../failure';
+import { BlockReader } from '../formats/block-reader';
+import { Failure } from '../model/failure';
+import { childPath } from '../model/paths';
+import { sameStamp, type Stamp } from '../model/stamp';
 import type { Changes } from '../storage/changes';
 import { unlessAbsent } from '../storage/errors';
 import type { ReadControl } from '../storage/file-source';
 import { handOver, permissionsForFileIn, permissionsOf, writable } from '../storage/permissions';
-import { sameStamp, type Stamp } from '../storage/stamp';
-import { childPath } from '../text/paths';
 import type { Step } from '../triage/plan/planner';
 
 export type MakingStep = Extract<Step, { does: 'copy' | 'write' | 'link' }>;
@@ -27,7 +28,10 @@ export async function stage(
   } else {
     const original = childPath(folder, step.name);
     const before = await disk.stampOfTarget(original);
-    await changes.copy(original, path, control);
+    // In blocks, so that the timeout applies to each and the copy can be cancelled.
+    await disk.withFile(original, control, (source) =>
+      changes.writeChunks(path, new BlockReader(source).chunks(0, source.size)),
+    );
     if (!sameStamp(before, await disk.stampOfTarget(original)))
       throw new Failure(`${original} changed while it was being copied.`);
     const source = await permissionsOf(disk, original);

@@ -1,48 +1,50 @@
 import { createHash } from 'node:crypto';
-import type { TrashItem } from '../api';
-import { Failure } from '../failure';
+import type { TrashItem } from '../model/api';
+import { Failure } from '../model/failure';
+import { baseName, childPath, compareText, ROOT } from '../model/paths';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import { stampOfContents } from '../storage/tree';
-import { baseName, childPath, compareText, ROOT } from '../text/paths';
 import type { Move } from './journal';
 import { withLocks } from './lock';
 import { Mover } from './mover';
-import { discardIfSpent, fromHolder, isOwnFile, TRASHED, trashIn, whyKept, type Drawer } from './trash';
-import { listAllDrawers, movesUnderRoot, type Undoer } from './undo';
+import { discardIfSpent, fromHolder, isOwnFile, TRASHED, trashIn, whyKept, type TrashBatch } from './trash';
+import { listAllTrashBatches, movesUnderRoot, type UndoContext } from './undo';
 
 export interface Trashed {
   item: TrashItem;
-  drawer: Drawer;
+  trashBatch: TrashBatch;
   /** Absent if no journal says where it came from. */
   move?: Move;
 }
 
-/** Everything in a drawer but our own files. A drawer that cannot be listed is one item. */
-export async function itemsIn(disk: Disk, drawer: Drawer): Promise<Trashed[]> {
-  const journal = typeof drawer.journal === 'object' ? drawer.journal : undefined;
+/** Everything in a trash batch but our own files. A trash batch that cannot be listed is one item. */
+export async function itemsIn(disk: Disk, trashBatch: TrashBatch): Promise<Trashed[]> {
+  const journal = typeof trashBatch.journal === 'object' ? trashBatch.journal : undefined;
   const moves = new Map(
-    journal?.groups.flatMap((group) => movesUnderRoot(disk, drawer.holder, group)).map((move) => [move.to, move]),
+    journal?.groups.flatMap((group) => movesUnderRoot(disk, trashBatch.holder, group)).map((move) => [move.to, move]),
   );
   const paths =
-    drawer.error && drawer.names.length === 0
-      ? [drawer.path]
-      : drawer.names.filter((name) => !isOwnFile(name)).map((name) => childPath(drawer.path, name));
+    trashBatch.error && trashBatch.names.length === 0
+      ? [trashBatch.path]
+      : trashBatch.names.filter((name) => !isOwnFile(name)).map((name) => childPath(trashBatch.path, name));
   const describe = async (path: string): Promise<Trashed> => {
     const move = moves.get(fromHolder(disk, ROOT, path));
     const stamp = move?.stamp ?? (await stampOfContents(disk, path).catch(unlessStorageError));
     const id = createHash('sha256').update(path).digest('hex').slice(0, 16);
-    const kept = whyKept(drawer) ?? (baseName(path).endsWith(TRASHED) ? undefined : 'No fix put it here.');
+    const kept = whyKept(trashBatch) ?? (baseName(path).endsWith(TRASHED) ? undefined : 'No fix put it here.');
     const item = { id, path, from: move?.from, bytes: stamp?.size ?? 0, time: journal?.time, by: journal?.by, kept };
-    return { drawer, move, item };
+    return { trashBatch, move, item };
   };
   return Promise.all(paths.map(describe));
 }
 
 /** The newest first. */
 async function listTrashed(disk: Disk, holders: string[]): Promise<Trashed[]> {
-  const found = await Promise.all((await listAllDrawers(disk, holders)).map((drawer) => itemsIn(disk, drawer)));
-  return found.flat().sort((a, b) => compareText(b.drawer.path, a.drawer.path));
+  const found = await Promise.all(
+    (await listAllTrashBatches(disk, holders)).map((trashBatch) => itemsIn(disk, trashBatch)),
+  );
+  return found.flat().sort((a, b) => compareText(b.trashBatch.path, a.trashBatch.path));
 }
 
 export async function listTrash(disk: Disk, holders: string[]): Promise<TrashItem[]> {
@@ -50,12 +52,12 @@ export async function listTrash(disk: Disk, holders: string[]): Promise<TrashIte
 }
 
 /** Returns one item to where it came from, unless something has taken its name. */
-export async function putBack({ changes, holders, onMove, signal }: Undoer, id: string): Promise<string> {
+export async function putBack({ changes, holders, onMove, signal }: UndoContext, id: string): Promise<string> {
   const { disk } = changes;
   const found = (await listTrashed(disk, holders)).find(({ item }) => item.id === id);
   if (!found) throw new Failure('It is no longer in the trash.');
-  const { drawer, move, item } = found;
-  const { journal, holder, path } = drawer;
+  const { trashBatch, move, item } = found;
+  const { journal, holder, path } = trashBatch;
   if (!move || typeof journal !== 'object')
     throw new Failure(`Nothing says where ${item.path} came from. Move it back by hand.`);
   return withLocks(changes, [trashIn(holder)], signal, async () => {

@@ -1,17 +1,18 @@
 import { posix } from 'node:path';
-import { Failure } from '../failure';
 import { parseJson } from '../formats/json';
 import { LIMITS } from '../formats/limits';
-import { barsTrash, recogniseFolders } from '../layouts';
-import { toShape } from '../layouts/layout';
-import { isSkippedFolder, TRASH_FOLDER } from '../layouts/names';
+import { isSkippedFolder, TRASH_FOLDER } from '../layout/names';
+import { recogniseFolders } from '../layout/recognise-folders';
+import type { FrameworkRegistry } from '../layout/registry';
+import { toShape } from '../layout/shape';
+import { Failure } from '../model/failure';
+import { baseName, childPath, ROOT } from '../model/paths';
 import type { Changes } from '../storage/changes';
 import type { Disk, Listing } from '../storage/disk';
 import { hasCode, isForbidden, StorageError, unlessAbsent } from '../storage/errors';
-import { baseName, childPath, ROOT } from '../text/paths';
 import type { Journal } from './journal';
 import { JOURNAL, LATER_RELEASE, PENDING_JOURNAL } from './journal-names';
-import { findHolders } from './lock';
+import { findLockHolders } from './lock';
 
 /** An Accelerate checkpoint lies in a folder that bars a trash too. */
 const MOST_LEVELS_UP = 2;
@@ -20,7 +21,7 @@ export const TRASHED = '.trashed';
 export const STAGED = '.staged';
 
 /** The folder inside a trash that holds what one `fix` did to one folder. */
-export interface Drawer {
+export interface TrashBatch {
   /** The folder that the trash lies in. The journal's paths start there. */
   holder: string;
   path: string;
@@ -28,7 +29,7 @@ export interface Drawer {
   /** Or why it cannot be used. Absent if the fix was stopped before it had written one. */
   journal?: Journal | string;
   pending: boolean;
-  /** Why the drawer or its journal could not be read. A trash that cannot be listed stands as one such drawer. */
+  /** Why the trash batch or its journal could not be read. A trash that cannot be listed stands as one such trash batch. */
   error?: StorageError;
 }
 
@@ -42,12 +43,13 @@ export function fromHolder(disk: Disk, holder: string, path: string): string {
 export const isOutside = (path: string): boolean => path === '..' || path.startsWith('../');
 
 /** Where a folder's trash goes: in it, unless a loader would trip over it there. */
-export async function chooseHolder(disk: Disk, folder: string): Promise<string> {
+export async function chooseHolder(disk: Disk, folder: string, frameworks: FrameworkRegistry): Promise<string> {
   let holder = folder;
   for (let level = 0; level < MOST_LEVELS_UP; level++) {
     const { entries } = await disk.list(holder);
     const shape = toShape(baseName(disk.location(holder)), entries);
-    if (!barsTrash(entries.keys()) && recogniseFolders(new Map([[holder, shape]])).size === 0) break;
+    if (!frameworks.barsTrash(entries.keys()) && recogniseFolders(new Map([[holder, shape]]), frameworks).size === 0)
+      break;
     holder = posix.join(holder, '..');
   }
   return holder;
@@ -62,25 +64,27 @@ export async function makeTrash(changes: Changes, holder: string): Promise<strin
   return trash;
 }
 
-/** The drawers that concern the opened folder. A trash that is a link is not ours. */
-export async function listDrawers(disk: Disk, holder: string): Promise<Drawer[]> {
+/** The trash batches that concern the opened folder. A trash that is a link is not ours. */
+export async function listTrashBatches(disk: Disk, holder: string): Promise<TrashBatch[]> {
   const trash = trashIn(holder);
-  let drawers: Drawer[];
+  let trashBatches: TrashBatch[];
   try {
     if ((await disk.stamp(trash))?.kind !== 'folder') return [];
     const entries = [...((await disk.list(trash).catch(unlessAbsent))?.entries ?? [])];
-    drawers = await Promise.all(
-      entries.flatMap(([name, kind]) => (kind === 'folder' ? readDrawer(disk, holder, childPath(trash, name)) : [])),
+    trashBatches = await Promise.all(
+      entries.flatMap(([name, kind]) =>
+        kind === 'folder' ? readTrashBatch(disk, holder, childPath(trash, name)) : [],
+      ),
     );
   } catch (error) {
-    drawers = [unreadDrawer(holder, trash, [], error)];
+    trashBatches = [unreadableBatch(holder, trash, [], error)];
   }
-  return drawers.filter(({ journal }) =>
+  return trashBatches.filter(({ journal }) =>
     typeof journal === 'object' ? !isOutside(fromHolder(disk, holder, journal.folder)) : !isOutside(holder),
   );
 }
 
-export async function readDrawer(disk: Disk, holder: string, path: string): Promise<Drawer> {
+export async function readTrashBatch(disk: Disk, holder: string, path: string): Promise<TrashBatch> {
   let names: string[] = [];
   try {
     names = [...((await disk.list(path).catch(unlessAbsent))?.entries.keys() ?? [])];
@@ -89,17 +93,17 @@ export async function readDrawer(disk: Disk, holder: string, path: string): Prom
     const journal = name && parseJournal(parseJson(await disk.readStart(childPath(path, name), LIMITS.jsonBytes)));
     return { holder, path, names, journal, pending: name === PENDING_JOURNAL };
   } catch (error) {
-    return unreadDrawer(holder, path, names, error);
+    return unreadableBatch(holder, path, names, error);
   }
 }
 
-function unreadDrawer(holder: string, path: string, names: string[], error: unknown): Drawer {
+function unreadableBatch(holder: string, path: string, names: string[], error: unknown): TrashBatch {
   if (!(error instanceof StorageError)) throw error;
   return { holder, path, names, journal: error.message, pending: names.includes(PENDING_JOURNAL), error };
 }
 
-/** Why nothing in a drawer may be destroyed. */
-export function whyKept({ error, journal, pending, names }: Drawer): string | undefined {
+/** Why nothing in a trash batch may be destroyed. */
+export function whyKept({ error, journal, pending, names }: TrashBatch): string | undefined {
   if (error) return `${names.length > 0 ? 'Its journal' : 'It'} could not be read: ${error.message}.`;
   if (journal === LATER_RELEASE) return 'A later release put it here.';
   // Its files may be the only ones that their names ever had.
@@ -109,14 +113,14 @@ export function whyKept({ error, journal, pending, names }: Drawer): string | un
 /** A journal, or a new file that was never moved into place. */
 export const isOwnFile = (name: string): boolean => name.startsWith('journal.') || name.endsWith(STAGED);
 
-/** The drawers of repairs that nobody is working on any more. */
+/** The trash batches of repairs that nobody is working on any more. */
 export async function findInterrupted(disk: Disk, holder: string): Promise<string[]> {
   const trash = trashIn(holder);
   const pending: string[] = [];
   for (const [name, kind] of (await disk.list(trash)).entries) {
     if (kind === 'folder' && (await disk.stamp(`${trash}/${name}/${PENDING_JOURNAL}`))) pending.push(name);
   }
-  return pending.length === 0 || (await findHolders(disk, trash)).some(({ alive }) => alive) ? [] : pending;
+  return pending.length === 0 || (await findLockHolders(disk, trash)).some(({ alive }) => alive) ? [] : pending;
 }
 
 /** Finds every trash below the root without reading any checkpoint. A folder whose listing fails may hold one too. */
@@ -135,7 +139,7 @@ export async function findHoldersBelow(disk: Disk, folder = ROOT): Promise<strin
   return [...(folders.includes(TRASH_FOLDER) ? [folder] : []), ...below.flat()];
 }
 
-/** Removes a drawer that holds nothing of the user's any more. Returns whether it did. */
+/** Removes a trash batch that holds nothing of the user's any more. Returns whether it did. */
 export async function discardIfSpent(changes: Changes, path: string): Promise<boolean> {
   const names = [...(await changes.disk.list(path)).entries.keys()];
   if (!names.every(isOwnFile)) return false;

@@ -1,19 +1,19 @@
-import type { UndoResult } from '../api';
-import { greatest, groupBy } from '../collections';
-import { Failure, isAbort, UntrustedMount } from '../failure';
+import type { UndoResult } from '../model/api';
+import { greatest, groupBy } from '../model/collections';
+import { Failure, isAbort, UntrustedMount } from '../model/failure';
+import { baseName, childPath } from '../model/paths';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { isForbidden, unlessStorageError } from '../storage/errors';
-import { baseName, childPath } from '../text/paths';
 import type { Group, Journal, Move } from './journal';
 import { JOURNAL, PENDING_JOURNAL } from './journal-names';
-import { findHolders, withLocks } from './lock';
+import { findLockHolders, withLocks } from './lock';
 import { Mover, type MoveListener } from './mover';
 import { explainRefusal, explainStop, NOTHING_LOST } from './outcome';
 import { planRevert, revert } from './revert';
-import { discardIfSpent, fromHolder, listDrawers, readDrawer, trashIn, type Drawer } from './trash';
+import { discardIfSpent, fromHolder, listTrashBatches, readTrashBatch, trashIn, type TrashBatch } from './trash';
 
-export interface Undoer {
+export interface UndoContext {
   changes: Changes;
   /** The folders that may hold a trash. */
   holders: string[];
@@ -32,23 +32,23 @@ export function movesUnderRoot(disk: Disk, holder: string, { moves }: Group): Mo
   }));
 }
 
-export async function listAllDrawers(disk: Disk, holders: string[]): Promise<Drawer[]> {
-  return (await Promise.all(holders.map((holder) => listDrawers(disk, holder)))).flat();
+export async function listAllTrashBatches(disk: Disk, holders: string[]): Promise<TrashBatch[]> {
+  return (await Promise.all(holders.map((holder) => listTrashBatches(disk, holder)))).flat();
 }
 
-const batchOf = ({ path, journal }: Drawer): string =>
+const batchOf = ({ path, journal }: TrashBatch): string =>
   typeof journal === 'object' ? journal.batch : baseName(path).replace(/-[\da-f]{4}$/, '');
 
 /** Takes back the last `fix`, or the given one. Unless it is stopped, that is done whole or not at all. */
-export async function undoBatch(undoer: Undoer, wanted?: string): Promise<UndoResult> {
-  const { changes, signal } = undoer;
+export async function undoBatch(context: UndoContext, wanted?: string): Promise<UndoResult> {
+  const { changes, signal } = context;
   const { disk } = changes;
-  const all = await listAllDrawers(disk, undoer.holders);
+  const all = await listAllTrashBatches(disk, context.holders);
   const batches = groupBy(
     all.filter(({ journal }) => journal !== undefined),
     batchOf,
   );
-  const interrupted = [...batches].find(([, drawers]) => drawers.some(({ pending }) => pending))?.[0];
+  const interrupted = [...batches].find(([, trashBatches]) => trashBatches.some(({ pending }) => pending))?.[0];
   const found = batches.get(wanted ?? interrupted ?? greatest(batches.keys(), (a, b) => (a < b ? -1 : 1)) ?? '');
   const result: UndoResult = { undone: [] };
   let isBegun = false;
@@ -56,18 +56,18 @@ export async function undoBatch(undoer: Undoer, wanted?: string): Promise<UndoRe
     // A trash that is closed to this user holds no fix of theirs. One that fails otherwise may hold part of this one.
     const unread = all.find(({ error }) => error && !isForbidden(error)) ?? found?.find(({ error }) => error);
     if (unread) throw new Failure(`Nothing was undone: ${unread.path} could not be read: ${unread.error?.message}.`);
-    if (!found) return await recover(undoer, result.undone).then(() => result);
+    if (!found) return await recover(context, result.undone).then(() => result);
     const trashes = found.map(({ holder }) => trashIn(holder));
     await withLocks(changes, trashes, signal, async () => {
-      const drawers = await Promise.all(found.map(({ holder, path }) => readDrawer(disk, holder, path)));
-      for (const drawer of drawers.filter(({ pending, journal }) => !pending || typeof journal !== 'object')) {
+      const trashBatches = await Promise.all(found.map(({ holder, path }) => readTrashBatch(disk, holder, path)));
+      for (const trashBatch of trashBatches.filter(({ pending, journal }) => !pending || typeof journal !== 'object')) {
         signal.throwIfAborted();
-        await checkUndoable(disk, drawer);
+        await checkUndoable(disk, trashBatch);
       }
-      for (const drawer of drawers) {
+      for (const trashBatch of trashBatches) {
         signal.throwIfAborted();
         isBegun = true;
-        const refusal = await takeBack(undoer, drawer, result.undone);
+        const refusal = await takeBack(context, trashBatch, result.undone);
         result.refusal ??= refusal;
       }
     });
@@ -79,7 +79,10 @@ export async function undoBatch(undoer: Undoer, wanted?: string): Promise<UndoRe
   }
 }
 
-async function checkUndoable(disk: Disk, { holder, path, journal = 'it has just been undone' }: Drawer): Promise<void> {
+async function checkUndoable(
+  disk: Disk,
+  { holder, path, journal = 'it has just been undone' }: TrashBatch,
+): Promise<void> {
   if (typeof journal === 'string') throw new Failure(`${path} cannot be undone: ${journal}.`);
   for (const group of journal.groups) {
     const reversals = await planRevert(disk, movesUnderRoot(disk, holder, group), true);
@@ -92,8 +95,8 @@ async function checkUndoable(disk: Disk, { holder, path, journal = 'it has just 
  * reverted stays in the trash under its journal, and the reason is returned.
  */
 async function takeBack(
-  { changes, onMove }: Undoer,
-  { holder, path, journal, pending }: Drawer,
+  { changes, onMove }: UndoContext,
+  { holder, path, journal, pending }: TrashBatch,
   undone: string[],
 ): Promise<string | undefined> {
   const { disk } = changes;
@@ -137,27 +140,27 @@ async function restoreTimes(mover: Mover, moves: Move[]): Promise<void> {
  * Takes back every repair that was interrupted, clears what it had staged, and adds each fix's summary to `undone`.
  * A trash that cannot be changed is passed over: any later change there is refused for the same reason, and says so.
  */
-export async function recover(undoer: Undoer, undone: string[]): Promise<void> {
-  for (const holder of undoer.holders) {
-    undoer.signal.throwIfAborted();
-    await recoverIn(undoer, holder, undone).catch((error: unknown) => void explainRefusal(error));
+export async function recover(context: UndoContext, undone: string[]): Promise<void> {
+  for (const holder of context.holders) {
+    context.signal.throwIfAborted();
+    await recoverIn(context, holder, undone).catch((error: unknown) => void explainRefusal(error));
   }
 }
 
-async function recoverIn(undoer: Undoer, holder: string, undone: string[]): Promise<void> {
-  const { changes, signal } = undoer;
+async function recoverIn(context: UndoContext, holder: string, undone: string[]): Promise<void> {
+  const { changes, signal } = context;
   const { disk } = changes;
   const trash = trashIn(holder);
-  const drawers = await listDrawers(disk, holder);
-  const broken = drawers.filter(({ pending, journal }) => pending || journal === undefined);
-  const isLeft = drawers.length === 0 && !holder.startsWith('..') && (await disk.stamp(trash))?.kind === 'folder';
+  const trashBatches = await listTrashBatches(disk, holder);
+  const broken = trashBatches.filter(({ pending, journal }) => pending || journal === undefined);
+  const isLeft = trashBatches.length === 0 && !holder.startsWith('..') && (await disk.stamp(trash))?.kind === 'folder';
   if (broken.length === 0 && !isLeft) return;
-  if ((await findHolders(disk, trash)).some(({ alive }) => alive)) return;
+  if ((await findLockHolders(disk, trash)).some(({ alive }) => alive)) return;
   await withLocks(changes, [trash], signal, async () => {
     for (const { path } of broken) {
-      const drawer = await readDrawer(disk, holder, path);
-      if (drawer.pending && typeof drawer.journal === 'object') await takeBack(undoer, drawer, undone);
-      else if (drawer.journal === undefined) await discardIfSpent(changes, path).catch(unlessStorageError);
+      const trashBatch = await readTrashBatch(disk, holder, path);
+      if (trashBatch.pending && typeof trashBatch.journal === 'object') await takeBack(context, trashBatch, undone);
+      else if (trashBatch.journal === undefined) await discardIfSpent(changes, path).catch(unlessStorageError);
     }
   });
 }

@@ -1,4 +1,4 @@
-import { allocateForReads } from '../formats/read-buffer';
+import { allocateForReads } from '../model/read-buffer';
 
 const CACHE_LINE_BYTES = 64;
 const [FIRST_BYTES, MOST_BYTES] = [2 ** 16, 2 ** 19];

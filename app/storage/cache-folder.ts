@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import nodePath from 'node:path';
 import { unlessStorageError } from './errors';
-import { fromPromise, Patience } from './patience';
+import { fromPromise, IoWatchdog } from './io-watchdog';
 import { userFolder } from './user-folders';
 
 /** A home folder can hang too, and nothing in a cache is worth waiting for. */
@@ -12,7 +12,7 @@ const hashOf = (text: string): string => createHash('sha256').update(text).diges
 
 /** Texts by key, in the user's cache folder. One that is damaged, or cannot be read or written, is simply not there. */
 export class CacheFolder {
-  private readonly patience = new Patience(TIMEOUT_SECONDS);
+  private readonly watchdog = new IoWatchdog(TIMEOUT_SECONDS);
   private readonly folder: string | undefined;
   private names?: Promise<Set<string>>;
 
@@ -40,7 +40,7 @@ export class CacheFolder {
   private async attempt<T>(operation: (folder: string) => Promise<T>): Promise<T | undefined> {
     const { folder } = this;
     if (folder === undefined) return undefined;
-    return this.patience
+    return this.watchdog
       .attend(
         fromPromise(() => operation(folder)),
         '.',

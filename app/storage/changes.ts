@@ -1,13 +1,11 @@
 import fs, { type FileHandle } from 'node:fs/promises';
 import { posix } from 'node:path';
-import { BlockReader } from '../formats/block-reader';
-import { parentPath } from '../text/paths';
+import { parentPath } from '../model/paths';
+import { sameStamp, withoutInode, type Stamp } from '../model/stamp';
 import type { Disk } from './disk';
 import { hasCode, MAYBE_FULL, NO_RENAME, StorageError, unlessAbsent, unlessStorageError } from './errors';
-import type { ReadControl } from './file-source';
 import { MountTrust } from './mount-trust';
 import { handOver, permissionsForFileIn, permissionsOf } from './permissions';
-import { sameStamp, withoutInode, type Stamp } from './stamp';
 
 const SYNC_EVERY_BYTES = 2 ** 27;
 const AS_GOOD_AS_FULL_BYTES = 2 ** 20;
@@ -94,13 +92,6 @@ export class Changes {
     await this.needingRoom(path, fs.symlink(target, this.disk.absolute(path)));
   }
 
-  /** In blocks, so that the timeout applies to each and the copy can be cancelled. */
-  async copy(from: string, to: string, control: ReadControl): Promise<void> {
-    await this.disk.withFile(from, control, (source) =>
-      this.writeChunks(to, new BlockReader(source).chunks(0, source.size)),
-    );
-  }
-
   async writeChunks(path: string, chunks: AsyncIterable<Buffer>): Promise<void> {
     await this.create(path, async (handle) => {
       let [unsynced, syncing] = [0, Promise.resolve()];
@@ -147,7 +138,7 @@ export class Changes {
   /** Clears away something of our own, if it can. It is not waited for while the storage hangs. */
   async tidy(work: Promise<unknown>): Promise<void> {
     const attempt = work.catch(unlessStorageError);
-    if (!this.disk.patience.isStalled) await attempt;
+    if (!this.disk.watchdog.isStalled) await attempt;
   }
 
   /** Makes renames in a folder durable, on systems that allow it. */

@@ -3,18 +3,18 @@ import nodePath from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import pLimit from 'p-limit';
-import { Failure } from '../failure';
-import type { Source } from '../formats/source';
-import type { Space } from '../report';
-import { isWithin, parentPath, ROOT } from '../text/paths';
+import { Failure } from '../model/failure';
+import { isWithin, parentPath, ROOT } from '../model/paths';
+import type { Space } from '../model/report';
+import type { Digester, Source } from '../model/source';
+import { kindOf, stampOf, withoutInode, type EntryKind, type Stamp } from '../model/stamp';
 import { Arena } from './arena';
 import { hasCode, isMountDown, StorageError, unlessAbsent, unlessStorageError } from './errors';
-import { FileSource, LearnedReach, MOST_REACH_BYTES, NEAR_REACH, type ReadControl } from './file-source';
+import { FileSource, LearnedReadAhead, LOCAL_READ_AHEAD, MOST_READ_AHEAD_BYTES, type ReadControl } from './file-source';
 import { scaledToThreads } from './io-threads';
+import { fromPromise, IoWatchdog, type Operation } from './io-watchdog';
 import { listMounts, mountOf, MountTable, type Mount } from './mounts';
-import { listDirectly, openDirectly, openPatiently, statDirectly, type Attempt, type OpenFile } from './open-file';
-import { fromPromise, Patience, type Operation } from './patience';
-import { kindOf, stampOf, withoutInode, type EntryKind, type Stamp } from './stamp';
+import { listDirectly, openDirectly, openWithTimeouts, statDirectly, type Attempt, type OpenFile } from './open-file';
 import { looksReleased, onTapeError } from './tape';
 import { Throttle } from './throttle';
 
@@ -32,13 +32,15 @@ export interface Listing {
 
 /** Reads under one root folder. No call waits longer than the timeout. */
 export class Disk {
-  readonly patience: Patience;
+  readonly watchdog: IoWatchdog;
   /** For walks, which would otherwise ask for everything at once. */
   readonly inFlight = pLimit(scaledToThreads(64));
   /** The files and folders that the user has asked to have read even if that recalls them from tape. */
   readonly recalled = new Set<string>();
   mounts: MountTable;
-  private readonly reach = new LearnedReach();
+  /** If there are worker threads to compute checksums. */
+  digester?: Digester;
+  private readonly readAhead = new LearnedReadAhead();
   private readonly arenas: Arena[] = [];
   private throttle?: Throttle;
   private localDevice?: number;
@@ -52,7 +54,7 @@ export class Disk {
     readonly root: string,
     timeoutSeconds: number,
   ) {
-    this.patience = new Patience(timeoutSeconds);
+    this.watchdog = new IoWatchdog(timeoutSeconds);
     this.mounts = new MountTable(this.location(ROOT), []);
   }
 
@@ -67,11 +69,11 @@ export class Disk {
   }
 
   /** Whether a file may be read with no timeout and no cap. */
-  isNear(path: string): boolean {
-    return this.isNearFolder(parentPath(path));
+  isOnLocalDisk(path: string): boolean {
+    return this.isLocalFolder(parentPath(path));
   }
 
-  isNearFolder(folder: string): boolean {
+  isLocalFolder(folder: string): boolean {
     return !this.throttle && this.localFolders.has(folder);
   }
 
@@ -116,7 +118,7 @@ export class Disk {
 
   /** Gives up on one file operation after the timeout. Its thread stays stuck; only ending the process frees it. */
   timed<T>(operation: Promise<T>): Promise<T> {
-    return this.patience.attend(fromPromise(() => operation));
+    return this.watchdog.attend(fromPromise(() => operation));
   }
 
   /** Whether an operation worked. A refusal is an answer, but a timeout is thrown: the operation may yet happen. */
@@ -131,10 +133,10 @@ export class Disk {
   }
 
   async list(path: string): Promise<Listing> {
-    const near = this.isNear(path) ? listDirectly(this.absolute(path), this.localDevice) : undefined;
-    const stats = near?.stats ?? (await this.look<Stats>(path, fs.stat));
+    const local = this.isOnLocalDisk(path) ? listDirectly(this.absolute(path), this.localDevice) : undefined;
+    const stats = local?.stats ?? (await this.look<Stats>(path, fs.stat));
     const entries =
-      near?.entries ??
+      local?.entries ??
       (await this.look<Dirent[]>(path, (absolute, done) => fs.readdir(absolute, { withFileTypes: true }, done)));
     if (stats.dev === this.localDevice) this.localFolders.add(path);
     else this.localFolders.delete(path);
@@ -153,8 +155,8 @@ export class Disk {
   }
 
   stampOfTarget(path: string): Promise<Stamp> {
-    const near = this.isNear(path) && statDirectly(this.absolute(path));
-    if (near) return Promise.resolve(stampOf(near));
+    const local = this.isOnLocalDisk(path) && statDirectly(this.absolute(path));
+    if (local) return Promise.resolve(stampOf(local));
     return this.look<Stats>(path, fs.stat).then((stats) => this.toComparableStamp(path, stats));
   }
 
@@ -195,7 +197,7 @@ export class Disk {
   async areOneFile(a: string, b: string): Promise<boolean> {
     const [first, second] = await Promise.all(
       [a, b].map((path) =>
-        this.patience
+        this.watchdog
           .attend<BigIntStats>((done) => fs.lstat(this.absolute(path), { bigint: true }, done))
           .catch(unlessAbsent),
       ),
@@ -230,10 +232,10 @@ export class Disk {
     const { signal, brief, ends } = control;
     // A quick check's reads are as short as a look, and there may be thousands to give up on.
     const attempt: Attempt = (operation, bytes = 0) =>
-      this.retried(operation, bytes <= (brief ? MOST_REACH_BYTES : 0) ? path : undefined);
+      this.retried(operation, bytes <= (brief ? MOST_READ_AHEAD_BYTES : 0) ? path : undefined);
     const file =
-      (brief && this.isNear(path) && openDirectly(absolute)) ||
-      (await openPatiently(absolute, attempt, this.localDevice));
+      (brief && this.isOnLocalDisk(path) && openDirectly(absolute)) ||
+      (await openWithTimeouts(absolute, attempt, this.localDevice, this.digester));
     let isOpen = true;
     try {
       const stamp = this.toStamp(path, file.stats);
@@ -249,11 +251,11 @@ export class Disk {
         ? { readAt: (target, offset) => throttle.take(target.length, signal).then(() => readAt(target, offset)) }
         : { readAt, digest: file.digest };
       const arena = ends ? (this.arenas.pop() ?? new Arena()) : undefined;
-      const reach = file.isNear && !ends ? NEAR_REACH : this.reach;
-      const source = new FileSource(stamp.size, reads, control, reach);
+      const readAhead = file.isOnLocalDisk && !ends ? LOCAL_READ_AHEAD : this.readAhead;
+      const source = new FileSource(stamp.size, reads, control, readAhead, this.digester);
       if (arena) await source.loadEnds(arena);
       const result = await use(source, stamp, file.stats.ctimeMs);
-      if (brief && stamp.size > SMALL_FILE_BYTES) this.reach.learn(source.needed);
+      if (brief && stamp.size > SMALL_FILE_BYTES) this.readAhead.learn(source.needed);
       // Not after a failure: a read that has timed out may still write to it.
       if (arena) this.arenas.push(arena.clear());
       return result;
@@ -291,7 +293,7 @@ export class Disk {
   }
 
   private retried<T>(operation: Operation<T>, path: string | undefined, attempt = 0): Promise<T> {
-    return this.patience.attend(operation, path).catch(async (error: unknown) => {
+    return this.watchdog.attend(operation, path).catch(async (error: unknown) => {
       if (attempt === RETRY_MS.length || !hasCode(error, 'EIO', 'ESTALE')) throw error;
       await sleep(RETRY_MS[attempt]);
       return this.retried(operation, path, attempt + 1);

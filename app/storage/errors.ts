@@ -1,4 +1,5 @@
 import os from 'node:os';
+import { Failure } from '../model/failure';
 
 /** Codes of our own, beside the system's. */
 export const MAYBE_FULL = 'EMAYBEFULL';
@@ -65,4 +66,11 @@ export function unlessAbsent(error: unknown): undefined {
 export function unlessStorageError(error: unknown): undefined {
   if (error instanceof StorageError) return undefined;
   throw error;
+}
+
+/** ReadQueue a failure of the storage into a sentence. */
+export function withStorageFailure<T>(what: string, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    throw error instanceof StorageError ? new Failure(`Cannot ${what}: ${error.message}.`) : error;
+  });
 }

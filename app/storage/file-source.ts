@@ -1,35 +1,35 @@
-import { sumOf } from '../collections';
-import type { Source } from '../formats/source';
+import { sumOf } from '../model/collections';
+import type { Digester, Source } from '../model/source';
 import type { Arena } from './arena';
 import { StorageError } from './errors';
 import type { OpenFile } from './open-file';
 
 const PAGE_BYTES = 4096;
-export const MOST_REACH_BYTES = 2 ** 18;
+export const MOST_READ_AHEAD_BYTES = 2 ** 18;
 const FORGETTING = 0.9;
 
 /** How much of a file's head and tail to fetch at once. */
-export interface Reach {
+export interface ReadAhead {
   head: number;
   tail: number;
 }
 
 /** On a local disk a read costs by the byte, not by the request. */
-export const NEAR_REACH: Reach = { head: PAGE_BYTES, tail: PAGE_BYTES };
+export const LOCAL_READ_AHEAD: ReadAhead = { head: PAGE_BYTES, tail: PAGE_BYTES };
 
 /** On a mount both cost, so it fetches about what the files before have needed. */
-export class LearnedReach implements Reach {
+export class LearnedReadAhead implements ReadAhead {
   head = 2 ** 15;
   tail = 2 ** 15;
 
-  learn({ head, tail }: Reach): void {
-    this.head = nextReach(this.head, head);
-    this.tail = nextReach(this.tail, tail);
+  learn({ head, tail }: ReadAhead): void {
+    this.head = nextReadAhead(this.head, head);
+    this.tail = nextReadAhead(this.tail, tail);
   }
 }
 
-function nextReach(now: number, needed: number): number {
-  return Math.min(MOST_REACH_BYTES, Math.max(PAGE_BYTES, Math.ceil(1.03 * needed), Math.floor(FORGETTING * now)));
+function nextReadAhead(now: number, needed: number): number {
+  return Math.min(MOST_READ_AHEAD_BYTES, Math.max(PAGE_BYTES, Math.ceil(1.03 * needed), Math.floor(FORGETTING * now)));
 }
 
 export interface ReadControl {
@@ -61,10 +61,11 @@ export class FileSource implements Source {
     readonly size: number,
     private readonly file: Pick<OpenFile, 'readAt' | 'digest'>,
     private readonly control: ReadControl,
-    reach: Reach,
+    readAhead: ReadAhead,
+    readonly digester?: Digester,
   ) {
-    this.headEnd = size <= reach.head + reach.tail ? size : reach.head;
-    this.tailStart = Math.max(this.headEnd, size - reach.tail);
+    this.headEnd = size <= readAhead.head + readAhead.tail ? size : readAhead.head;
+    this.tailStart = Math.max(this.headEnd, size - readAhead.tail);
     const { digest } = file;
     this.digest =
       digest &&

@@ -1,5 +1,5 @@
 import fs from 'node:fs/promises';
-import { UntrustedMount } from '../failure';
+import { UntrustedMount } from '../model/failure';
 import type { Disk } from './disk';
 import { hasCode, isMountDown, isOutOfRoom, StorageError, unlessAbsent } from './errors';
 import type { Mount } from './mounts';

@@ -1,9 +1,7 @@
 import fs, { constants } from 'node:fs';
-import type { Digest, Piece } from '../formats/digest/pieces';
-import type { Source } from '../formats/source';
-import { inWorker } from '../workers';
+import type { Digest, Digester, Piece, Source } from '../model/source';
 import { asStorageError, StorageError } from './errors';
-import type { Operation } from './patience';
+import type { Operation } from './io-watchdog';
 
 /** Without O_NONBLOCK, a FIFO that has taken the file's place would block for ever. */
 const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
@@ -14,7 +12,7 @@ const SMALL_READ_BYTES = 2 ** 14;
 export interface OpenFile {
   stats: fs.Stats;
   /** It is on a local disk. */
-  isNear?: boolean;
+  isOnLocalDisk?: boolean;
   readAt: (target: Buffer, offset: number) => Promise<number> | number;
   digest?: Source['digest'];
   close(): void;
@@ -23,7 +21,12 @@ export interface OpenFile {
 /** Makes one file operation, with whatever timeouts and retries it is due. `bytes` is given for a read of data. */
 export type Attempt = <T>(operation: Operation<T>, bytes?: number) => Promise<T>;
 
-export async function openPatiently(absolute: string, attempt: Attempt, localDevice?: number): Promise<OpenFile> {
+export async function openWithTimeouts(
+  absolute: string,
+  attempt: Attempt,
+  localDevice?: number,
+  digester?: Digester,
+): Promise<OpenFile> {
   const descriptor = await attempt<number>((done) => fs.open(absolute, FLAGS, done));
   // A read that is still under way must not find that its descriptor has come to mean another file.
   let users = 1;
@@ -39,25 +42,25 @@ export async function openPatiently(absolute: string, attempt: Attempt, localDev
     }, bytes);
   try {
     const stats = await using<fs.Stats>((done) => fs.fstat(descriptor, done));
-    const readPatiently = (target: Buffer, offset: number): Promise<number> =>
+    const readWithTimeout = (target: Buffer, offset: number): Promise<number> =>
       using((done) => fs.read(descriptor, target, 0, target.length, offset, done), target.length);
     const digest = async (pieces: Piece[]): Promise<Digest[] | undefined> => {
       hold();
-      return inWorker<Digest[]>({ descriptor, pieces }, 'all').finally(release);
+      return Promise.resolve(digester?.digestFile(descriptor, pieces)).finally(release);
     };
     return {
       stats,
       readAt(target, offset) {
         if (stats.dev !== localDevice || target.length > SMALL_READ_BYTES || users === 0)
-          return readPatiently(target, offset);
+          return readWithTimeout(target, offset);
         try {
           return fs.readSync(descriptor, target, 0, target.length, offset);
         } catch {
-          return readPatiently(target, offset);
+          return readWithTimeout(target, offset);
         }
       },
       // A worker reads with no timeout.
-      digest: stats.dev === localDevice ? digest : undefined,
+      digest: digester && stats.dev === localDevice ? digest : undefined,
       close: release,
     };
   } catch (error) {
@@ -74,7 +77,7 @@ export function openDirectly(absolute: string): OpenFile | undefined {
     descriptor = fs.openSync(absolute, FLAGS | constants.O_NOFOLLOW);
     return {
       stats: fs.fstatSync(descriptor),
-      isNear: true,
+      isOnLocalDisk: true,
       readAt(target, offset) {
         try {
           return fs.readSync(descriptor, target, 0, target.length, offset);
@@ -112,5 +115,14 @@ export function listDirectly(
       : undefined;
   } catch {
     return undefined;
+  }
+}
+
+/** Fills `target` from a file that is open on a local disk. Returns false if the read fails or comes short. */
+export function readDirectly(descriptor: number, target: Buffer, offset: number): boolean {
+  try {
+    return fs.readSync(descriptor, target, 0, target.length, offset) === target.length;
+  } catch {
+    return false;
   }
 }

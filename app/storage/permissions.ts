@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import fs from 'node:fs/promises';
 import { posix } from 'node:path';
-import { Failure } from '../failure';
+import { Failure } from '../model/failure';
 import type { Disk } from './disk';
 import { unlessStorageError } from './errors';
 

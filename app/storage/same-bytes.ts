@@ -1,6 +1,6 @@
-import type { Source } from '../formats/source';
+import type { Source } from '../model/source';
+import { sameStamp, withoutInode } from '../model/stamp';
 import type { Disk } from './disk';
-import { sameStamp, withoutInode } from './stamp';
 
 const BLOCK_BYTES = 2 ** 22;
 

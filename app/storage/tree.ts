@@ -1,8 +1,8 @@
-import { childPath, ROOT } from '../text/paths';
+import { childPath, ROOT } from '../model/paths';
+import { ownStamp, type Stamp, type TreeEntry } from '../model/stamp';
 import { formatNumber } from '../text/wording';
 import type { Disk, Listing } from './disk';
 import { hasCode, StorageError } from './errors';
-import { ownStamp, type Stamp, type TreeEntry } from './stamp';
 
 const MOST_ENTRIES = 1_000_000;
 

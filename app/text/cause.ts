@@ -1,9 +1,9 @@
-import { groupBy } from '../collections';
-import type { Item, Space } from '../report';
+import { groupBy } from '../model/collections';
+import type { Cause, Item, Space } from '../model/report';
 import { countOf, formatBytes } from './wording';
 
 const SAME_MOMENT_MS = 5000;
-const FAILED_DOWNLOAD = /^A (Git LFS pointer|web page|Hugging Face download)/;
+const FAILED_DOWNLOAD: (Cause | undefined)[] = ['lfs-pointer', 'web-page', 'stopped-download'];
 
 function stoppedTogether(cut: Item[]): number {
   const parts = groupBy(
@@ -31,17 +31,17 @@ export function describeCause(items: Item[], space: Space | null | undefined): s
     const left = space.freeInodes === 0 ? 'no inodes' : formatBytes(space.freeBytes);
     return `the disk filled up. It has ${left} free, so it will happen again until there is room.`;
   }
-  if (damaged.some(({ reason }) => FAILED_DOWNLOAD.test(reason))) {
+  if (damaged.some(({ cause }) => FAILED_DOWNLOAD.includes(cause))) {
     return 'a download failed. Fetching the file again mends it, and training did nothing wrong.';
   }
-  if (cut.some(({ reason }) => reason.includes('never reached the disk'))) {
+  if (cut.some(({ cause }) => cause === 'zeros')) {
     return 'a node or the file server went down before its cache was written. It can happen again unless saves are synced.';
   }
   const together = stoppedTogether(cut);
   if (together > 1) {
     return `${countOf(together, 'shard')} stop at the same moment, so the whole job was killed while it saved. A time limit or a preemption will do that again, unless the job saves earlier.`;
   }
-  if (damaged.some(({ status, reason }) => status === 'corrupt' && reason.includes('checksum'))) {
+  if (damaged.some(({ status, cause }) => status === 'corrupt' && cause === 'checksum')) {
     return 'bytes changed after they were saved: a faulty copy or disk, or two ranks writing one file. If it recurs, let only rank 0 save.';
   }
   return undefined;

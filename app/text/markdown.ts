@@ -1,7 +1,7 @@
-import { groupBy } from '../collections';
-import { RUN_STATES, type Item, type Report, type Run } from '../report';
+import { groupBy } from '../model/collections';
+import { parentPath } from '../model/paths';
+import { RUN_STATES, type Item, type Report, type Run } from '../model/report';
 import { describeCause } from './cause';
-import { parentPath } from './paths';
 import { printable } from './printable';
 import { countOf, formatBytes } from './wording';
 

@@ -1,4 +1,4 @@
-import type { Activity } from '../api';
+import type { Activity } from '../model/api';
 import { countOf, formatBytes, formatDuration } from './wording';
 
 const TASKS: Record<Activity['task'], string> = {

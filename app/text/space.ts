@@ -1,4 +1,4 @@
-import type { Run, Space } from '../report';
+import type { Run, Space } from '../model/report';
 import { formatBytes } from './wording';
 
 /** A sentence, if the run's next save will not fit on its disk. */

@@ -52,3 +52,5 @@ export function sentences(...parts: (string | false | undefined)[]): string {
   for (const part of parts) if (part) text = text ? `${text} ${part}` : part;
   return text;
 }
+
+export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,7 +1,6 @@
-import { groupBy } from '../collections';
-import { isBestName, isSideName } from '../layouts/names';
-import { nameAtSameStep } from '../layouts/paired-files';
-import { progressInName } from '../layouts/steps';
+import { isBestName, isSideName } from '../layout/names';
+import { nameAtSameStep } from '../layout/paired-files';
+import { progressInName } from '../layout/steps';
 import type { Save, Slot } from './entries';
 import { compareCounters } from './order';
 
@@ -42,24 +41,4 @@ export function findAbsentPartners(saves: Save[]): [Save, string][] {
       .filter((slot) => !selfSufficient || stateOf(slot) === 'full' || stateOf(slot) === 'optimizer')
       .map((slot) => [newest, nameAtSameStep(slot.name, earlierPartner.name, partner.name)])
   );
-}
-
-const NUMBERED_SHARD = /-(\d+)-of-(\d{1,5})(?=\.\w+$)/;
-
-/** `model-00002-of-00003.safetensors` says how many it is one of. They count from 1, unless one is numbered 0. */
-export function findAbsentShards(saves: Save[]): [Save, string][] {
-  const sharded = saves.filter(({ slots }) => slots.some(({ name }) => name.includes('-of-')));
-  return sharded.flatMap((save) => {
-    const shards = save.slots.map(({ name }) => name).filter((name) => NUMBERED_SHARD.test(name));
-    const sets = groupBy(shards, (name) => name.replace(NUMBERED_SHARD, '-#-of-$2'));
-    return [...sets.values()].flatMap((names) => {
-      const [name = ''] = names;
-      const [, digits = '', total = ''] = NUMBERED_SHARD.exec(name) ?? [];
-      const present = new Set(names.map((one) => Number(NUMBERED_SHARD.exec(one)?.[1])));
-      const numbers = Array.from({ length: Number(total) }, (_, index) => index + Number(!present.has(0)));
-      const nameOf = (number: number): string =>
-        name.replace(NUMBERED_SHARD, `-${String(number).padStart(digits.length, '0')}-of-${total}`);
-      return numbers.filter((number) => !present.has(number)).map((number): [Save, string] => [save, nameOf(number)]);
-    });
-  });
 }

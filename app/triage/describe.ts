@@ -1,6 +1,5 @@
-import type { Whole } from '../formats/finding';
 import { LONG_ZERO_RUN } from '../formats/zeros';
-import { salvageNameOf } from '../layouts/salvaged';
+import type { Whole } from '../model/finding';
 import { countOf, formatBytes, formatDuration, formatNumber, listOf, sentences } from '../text/wording';
 import { describeValues } from './divergence';
 import { findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from './entries';
@@ -38,7 +37,7 @@ export function reasonFor(entry: Entry, slot: Slot, save: Save, clock: Clock): s
     return sentences(describeCommit(entry) ?? finding.reason, writing);
   }
 
-  const isSalvage = entry.name === salvageNameOf(slot.name, false) && finding.verdict === 'whole';
+  const isSalvage = leftover.isSalvage && finding.verdict === 'whole';
   if (isSalvage) return sentences(`Salvaged from ${slot.name}, with nothing lost.`, writing);
   const noun = leftover.kind === 'backup' ? 'backup' : entry.checkpoint?.folder ? 'temp folder' : 'temp file';
   const progress = describeProgress(entry.position);
@@ -90,7 +89,8 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
 
 function describeBackup(entry: Entry, { name, main }: Slot): string | undefined {
   if (!main?.checkpoint || main.checkpoint.folder) return undefined;
-  const dies = `If the job's script made it, its next save dies on it with "AssertionError: this should not exist".`;
+  const error = entry.checkpoint?.leftover?.blocksSaveWith;
+  const dies = error && `If the job's script made it, its next save dies on it with "${error}".`;
   const ahead = isWhole(main) && isWhole(entry) && (compareProgress(entry.position, main.position) ?? 0) > 0;
   return sentences(
     ahead && `It is further on than ${name}, which is at ${describeProgress(main.position) ?? 'an earlier step'}.`,

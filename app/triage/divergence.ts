@@ -1,4 +1,4 @@
-import type { Values } from '../formats/finding';
+import type { Values } from '../model/finding';
 import { countOf, excerpt, listOf } from '../text/wording';
 import { findingOf, type Entry } from './entries';
 import type { Judgement } from './judge';
@@ -39,7 +39,7 @@ export function findDivergence(judgement: Judgement): Divergence | undefined {
 }
 
 /** While the resume point has not been searched: the newest save that has, if it holds NaN. */
-export function findOmen(judgement: Judgement): Version | undefined {
+export function findEarlierNaN(judgement: Judgement): Version | undefined {
   const { resume, entries } = judgement;
   if (!resume || isSearched(resume) || !holdsNaN({ entries: [...entries.values()] })) return undefined;
   const searched = historyOf(judgement).findLast(isSearched);

@@ -1,9 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
-import type { Explanation } from '../inspection';
-import { isProblem, type Item, type Report } from '../report';
-import { parentPath } from '../text/paths';
+import { FALL_BACK } from '../layout/messages';
+import type { FrameworkRegistry } from '../layout/registry';
+import type { Explanation } from '../model/inspection';
+import { parentPath } from '../model/paths';
+import { isProblem, type Item, type Report } from '../model/report';
 import { excerpt, sentences } from '../text/wording';
-import { LOADER_MESSAGES } from './loader-messages';
 
 const MOST_SUSPECTS = 5;
 const LONGEST_LINE = 4000;
@@ -36,15 +37,19 @@ function matchLength(path: string, ends: Set<string>): number {
 }
 
 /** Says what a loader's error means and which files give it. The message narrows the search; the files decide. */
-export function explainLog(log: string, { root, items, fixes, runs, check }: Report): Explanation {
+export function explainLog(
+  log: string,
+  { root, items, fixes, runs, check }: Report,
+  { messages }: FrameworkRegistry,
+): Explanation {
   const lines = stripVTControlCharacters(log)
     .split(/[\r\n]+/)
     .map((line) => line.slice(0, LONGEST_LINE));
-  const known = LOADER_MESSAGES.find(({ pattern }) => lines.some((line) => pattern.test(line)));
+  const known = messages.find(({ pattern }) => lines.some((line) => pattern.test(line)));
   const line = known && lines.findLast((one) => known.pattern.test(one));
   const message = line && excerpt(line.trim(), 400);
   if (known && !known.fits)
-    return { message, damage: false, meaning: known.meaning, remedy: known.remedy, suspects: [] };
+    return { message, damage: false, meaning: known.meaning, remedy: known.remedy ?? '', suspects: [] };
 
   const [ends, endsOfLine] = [listPathEnds(lines.join('\n')), listPathEnds(line ?? '')];
   // This message says which file it means.
@@ -109,7 +114,7 @@ export function explainLog(log: string, { root, items, fixes, runs, check }: Rep
     message,
     damage: true,
     meaning: known.meaning,
-    remedy: suspects.length > 0 ? known.remedy : elsewhere,
+    remedy: suspects.length > 0 ? (known.remedy ?? FALL_BACK) : elsewhere,
     suspects,
   };
 }

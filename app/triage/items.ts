@@ -1,30 +1,32 @@
-import { contentStampOf, modifiedOf, type Artifact } from '../layouts/artifact';
-import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
-import { rankOf } from '../layouts/ranks';
-import { isBad, type Item, type Status, type Warning } from '../report';
-import { childPath } from '../text/paths';
+import { isAccessoryName, isOptimizerName } from '../layout/paired-files';
+import { contentStampOf, modifiedOf, type Artifact } from '../model/artifact';
+import { isDamaged } from '../model/finding';
+import { childPath } from '../model/paths';
+import { isBad, type Item, type Status, type Warning } from '../model/report';
 import { sentences } from '../text/wording';
+import type { JudgedAuxiliary } from './auxiliary';
 import { describeQuietPeriod, reasonFor } from './describe';
 import { describeValues } from './divergence';
 import { entriesOfSlot, findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from './entries';
 import type { Judgement } from './judge';
-import type { JudgedLoose } from './loose';
 import { countsOf } from './order';
 import type { JudgedPointer } from './pointers';
 
 /** A judged folder as the rows of a report. */
-export function listItems(folder: string, { saves, pointers, closed, loose, clock }: Judgement): Item[] {
+export function listItems(folder: string, judgement: Judgement): Item[] {
+  const { saves, pointers, closed, auxiliary, clock } = judgement;
   const checkpoints: Item[] = [];
   for (const save of saves) {
     const weightsOnly = isWeightsOnly(save);
     for (const slot of save.slots)
       for (const entry of entriesOfSlot(slot))
-        checkpoints.push(checkpointItem(folder, entry, slot, save, weightsOnly, clock));
+        if (entry.status !== 'unread')
+          checkpoints.push(checkpointItem(folder, entry, slot, save, weightsOnly, judgement));
   }
   return [
     ...checkpoints,
     ...pointers.map((pointer) => pointerItem(folder, pointer, clock)),
-    ...loose.map((one) => looseItem(folder, one, clock)),
+    ...auxiliary.map((one) => auxiliaryItem(folder, one, judgement)),
     ...closed.map(({ name, reason }): Item => ({
       path: childPath(folder, name),
       status: 'unreadable',
@@ -63,7 +65,7 @@ function checkpointItem(
   slot: Slot,
   save: Save,
   weightsOnly: boolean,
-  clock: Clock,
+  { clock, frameworks }: Judgement,
 ): Item {
   const finding = findingOf(entry);
   const whole = finding?.verdict === 'whole' ? finding : undefined;
@@ -74,14 +76,16 @@ function checkpointItem(
   if (whole && !whole.checksums) warnings.push('no-checksum');
   if (whole?.zeroed) warnings.push('zeroed');
   if (whole?.values?.nanTensors) warnings.push('non-finite');
+  const format = finding?.verdict === 'unreadable' ? undefined : finding?.format;
   const onLoad = finding && 'onLoad' in finding && isBad(entry.status) ? finding.onLoad : undefined;
   return withIntact(
     {
       path: childPath(folder, entry.name),
-      status: entry.status,
+      status: entry.status as Status,
       kind: entry.checkpoint?.leftover?.kind ?? 'checkpoint',
       leftoverOf: entry.checkpoint?.leftover && childPath(folder, slot.name),
       reason: reasonFor(entry, slot, save, clock),
+      cause: isDamaged(finding) ? finding.cause : undefined,
       // An array that has been pushed to keeps room for 16 more.
       warnings: warnings.slice(),
       loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
@@ -89,7 +93,8 @@ function checkpointItem(
       verified: finding && 'verified' in finding ? finding.verified : undefined,
       nanTensors: whole?.values?.names,
       infinities: whole?.values?.infinite,
-      format: finding?.verdict === 'unreadable' ? undefined : finding?.format,
+      format,
+      can: frameworks.formats.abilitiesOf(format),
       size: sizeOf(entry.checkpoint),
       modified: timeOf(entry.checkpoint),
       step,
@@ -122,11 +127,15 @@ function pointerItem(folder: string, { pointer, status, reason, works, behind }:
   );
 }
 
-function looseItem(folder: string, { name, loose, status, owner }: JudgedLoose, clock: Clock): Item {
-  const { role, reason, whole } = loose;
+function auxiliaryItem(
+  folder: string,
+  { name, auxiliary, status, owner }: JudgedAuxiliary,
+  { clock, frameworks }: Judgement,
+): Item {
+  const { role, reason, whole } = auxiliary;
   const warnings: Warning[] = role === 'salvage' ? ['partial'] : whole?.zeroed ? ['zeroed'] : [];
   if (whole?.values?.nanTensors) warnings.push('non-finite');
-  const since = owner?.status === 'writing' ? owner.position.modified : modifiedOf(loose);
+  const since = owner?.status === 'writing' ? owner.position.modified : modifiedOf(auxiliary);
   return withIntact(
     {
       path: childPath(folder, name),
@@ -138,18 +147,20 @@ function looseItem(folder: string, { name, loose, status, owner }: JudgedLoose, 
         describeValues(whole?.values),
         status === 'writing' && describeQuietPeriod(since ?? clock.now, clock),
       ),
+      cause: auxiliary.cause,
       warnings,
-      rank: role === 'part' ? rankOf(loose.name) : undefined,
-      loaderError: isBad(status) ? loose.loaderError : undefined,
+      rank: role === 'part' ? frameworks.rankOf(auxiliary.name) : undefined,
+      loaderError: isBad(status) ? auxiliary.loaderError : undefined,
       check: whole?.depth,
       verified: whole?.verified,
-      format: whole?.format ?? loose.format,
+      format: whole?.format ?? auxiliary.format,
+      can: frameworks.formats.abilitiesOf(whole?.format ?? auxiliary.format),
       nanTensors: whole?.values?.names,
       infinities: whole?.values?.infinite,
-      size: sizeOf(loose),
-      modified: timeOf(loose),
+      size: sizeOf(auxiliary),
+      modified: timeOf(auxiliary),
       tensors: whole?.contents?.tensors,
-      onTape: loose.onTape,
+      onTape: auxiliary.onTape,
     },
     whole !== undefined,
   );

@@ -1,6 +1,6 @@
-import { isBad } from '../report';
-import { childPath } from '../text/paths';
-import { isWhole } from './entries';
+import { childPath } from '../model/paths';
+import { isBad } from '../model/report';
+import { isUnknown, isWhole } from './entries';
 import { findUnsettled, type Judgement } from './judge';
 import { mayBeNewer } from './resume';
 
@@ -52,10 +52,10 @@ function chooseLatest(folders: Map<string, Judgement>): LatestAnswer {
   const unreadable = all.flatMap(([folder, judgement]) => {
     const pointerNames = new Set(judgement.pointers.map(({ pointer }) => pointer.name));
     const unsettled = findUnsettled(judgement, judgement.latest).filter(
-      ({ name, status }) => status === 'unreadable' && !pointerNames.has(name),
+      ({ name, status }) => isUnknown(status) && !pointerNames.has(name),
     );
     // With nothing found, any closed folder may be the one that holds the checkpoints.
-    const interrupted = judgement.loose.filter(({ loose }) => loose.role === 'repair');
+    const interrupted = judgement.auxiliary.filter(({ auxiliary }) => auxiliary.role === 'repair');
     return [...unsettled, ...interrupted, ...(only ? [] : judgement.closed)].map(({ name }) => childPath(folder, name));
   });
   if (unreadable.length > 0) return { found: 'unreadable', paths: [...new Set(unreadable)] };

@@ -1,5 +1,5 @@
-import type { Contents } from '../formats/finding';
-import type { NamedProgress } from '../layouts/steps';
+import type { NamedProgress } from '../layout/steps';
+import type { Contents } from '../model/finding';
 
 /** Everything that can tell how new a checkpoint is. */
 export interface Position {

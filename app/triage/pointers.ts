@@ -1,6 +1,6 @@
-import type { Pointer } from '../layouts/artifact';
-import { claimOf } from '../layouts/names';
-import { isBad, type Status } from '../report';
+import type { FormatRegistry } from '../formats/registry';
+import type { Pointer } from '../model/artifact';
+import { isBad, type Status } from '../model/report';
 import { excerpt, formatBytes, sentences } from '../text/wording';
 import { isRecent, type Clock, type Entry } from './entries';
 import { compareProgress, compareTimes } from './order';
@@ -17,15 +17,16 @@ export interface JudgedPointer {
   behind: boolean;
 }
 
-type Judgement = Pick<JudgedPointer, 'status' | 'reason' | 'target'>;
+type PointerVerdict = Pick<JudgedPointer, 'status' | 'reason' | 'target'>;
 
 export function judgePointer(
   pointer: Pointer,
   entries: Map<string, Entry>,
   resume: Version | undefined,
   clock: Clock,
+  formats: FormatRegistry,
 ): JudgedPointer {
-  const { status, reason, target } = judgeText(pointer, entries);
+  const { status, reason, target } = judgeText(pointer, entries, formats);
   const works = status === 'healthy';
   const recent = isRecent(pointer.stamp?.modified, clock);
   if (pointer.leftover && status !== 'unreadable') {
@@ -55,7 +56,11 @@ function isBehind(target: Entry, resume: Version): boolean {
   return (compareProgress(target.position, resume.position) ?? compareTimes(target.position, resume.position)) < 0;
 }
 
-function judgeText({ reading, text, stamp }: Pointer, entries: Map<string, Entry>): Judgement {
+function judgeText(
+  { reading, text, stamp }: Pointer,
+  entries: Map<string, Entry>,
+  formats: FormatRegistry,
+): PointerVerdict {
   if (reading.says === 'nothing') return { status: reading.verdict, reason: reading.reason };
   const isLink = stamp?.kind === 'link';
   const names = `${isLink ? 'Links to' : 'Names'} ${excerpt(reading.target, 200)}`;
@@ -66,7 +71,7 @@ function judgeText({ reading, text, stamp }: Pointer, entries: Map<string, Entry
 
   const target = entries.get(reading.target);
   if (!target) {
-    if (!isLink && isCutShort(text, reading.target, [...entries.keys()])) {
+    if (!isLink && isCutShort(text, reading.target, [...entries.keys()], formats)) {
       return {
         status: 'torn',
         reason: `Cut short after ${formatBytes(Buffer.byteLength(text))}: "${excerpt(text)}" is no whole name.`,
@@ -83,9 +88,9 @@ function judgeText({ reading, text, stamp }: Pointer, entries: Map<string, Entry
 }
 
 /** The start of a name like its neighbours', or of a path, with no line ending to show that the write finished. */
-function isCutShort(text: string, last: string, siblings: string[]): boolean {
+function isCutShort(text: string, last: string, siblings: string[], formats: FormatRegistry): boolean {
   if (/\s$/.test(text)) return false;
   const shape = (name: string): string => name.replace(/\d/g, '0');
   if (siblings.some((name) => name.length > last.length && shape(name).startsWith(shape(last)))) return true;
-  return /[\\/]|^\.$/.test(text) && claimOf(last) === 'none' && !siblings.some((name) => shape(name) === shape(last));
+  return /[\\/]|^\.$/.test(text) && !formats.claimOf(last) && !siblings.some((name) => shape(name) === shape(last));
 }

@@ -1,16 +1,15 @@
-import { allOf, greatest, isDefined } from '../collections';
-import type { OnLoad } from '../formats/finding';
-import { writerOfFiles } from '../layouts';
-import type { Writer } from '../layouts/layout';
-import { isBestName, isSideName, meansLatest } from '../layouts/names';
-import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
-import { isBad, type Restart, type RestartOutcome } from '../report';
-import { childPath } from '../text/paths';
+import { isBestName, isSideName, meansLatest } from '../layout/names';
+import { isAccessoryName, isOptimizerName } from '../layout/paired-files';
+import type { RestartRule } from '../model/artifact';
+import { allOf, greatest, isDefined } from '../model/collections';
+import type { OnLoad } from '../model/finding';
+import { childPath } from '../model/paths';
+import { isBad, type Restart, type RestartOutcome } from '../model/report';
+import { hangsRestart } from './auxiliary';
 import { nameWithProgress } from './describe';
 import { holdsNaN } from './divergence';
-import { findingOf, mainsOf, type Entry } from './entries';
-import type { Judgement } from './judge';
-import { hangsRestart } from './loose';
+import { findingOf, isUnknown, mainsOf, type Entry } from './entries';
+import type { Judgement, Unsettled } from './judge';
 import { compareProgress, compareTimes } from './order';
 import type { JudgedPointer } from './pointers';
 
@@ -18,11 +17,11 @@ const byProgress = (a: Entry, b: Entry): number =>
   compareProgress(a.position, b.position) ?? compareTimes(a.position, b.position);
 
 /** The framework that saved the run: of its folders, the newest that is certain of its writer. */
-export function writerOf({ entries, artifacts }: Judgement): Writer | undefined {
-  const folders = [...entries.values()].filter(({ checkpoint }) => checkpoint?.folder?.writer);
-  const certainty = ({ checkpoint }: Entry): number => (checkpoint?.folder?.writer?.guess ? 0 : 1);
+export function restartRuleOf({ entries, artifacts, frameworks }: Judgement): RestartRule | undefined {
+  const folders = [...entries.values()].filter(({ checkpoint }) => checkpoint?.folder?.restartRule);
+  const certainty = ({ checkpoint }: Entry): number => (checkpoint?.folder?.restartRule?.guess ? 0 : 1);
   const newest = greatest(folders, (a, b) => certainty(a) - certainty(b) || byProgress(a, b));
-  return newest?.checkpoint?.folder?.writer ?? writerOfFiles(artifacts.map(({ name }) => name));
+  return newest?.checkpoint?.folder?.restartRule ?? frameworks.restartRuleOfFiles(artifacts.map(({ name }) => name));
 }
 
 interface Prediction {
@@ -35,10 +34,10 @@ interface Prediction {
 
 /** What the job would pick if it were restarted as things stand, and what would then happen. */
 export function predictRestart(folder: string, judgement: Judgement): Restart {
-  const writer = writerOf(judgement);
-  const guess = writer === undefined || writer.guess === true;
-  const { picks, outcome, error, does } = predict(judgement, writer, guess);
-  const hanging = judgement.loose.find(hangsRestart);
+  const restartRule = restartRuleOf(judgement);
+  const guess = restartRule === undefined || restartRule.guess === true;
+  const { picks, outcome, error, does } = predict(judgement, restartRule, guess);
+  const hanging = judgement.auxiliary.find(hangsRestart);
   const path = picks === undefined ? null : childPath(folder, picks);
   if (hanging) {
     const summary = `A restart will ${guess ? 'probably ' : ''}hang on ${hanging.name}, before it loads anything.`;
@@ -53,18 +52,18 @@ function onLoadOf(entry: Entry): OnLoad | undefined {
   return finding && 'onLoad' in finding ? finding.onLoad : undefined;
 }
 
-function predict(judgement: Judgement, writer: Writer | undefined, guess: boolean): Prediction {
+function predict(judgement: Judgement, restartRule: RestartRule | undefined, guess: boolean): Prediction {
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
-  const sees = (name: string): boolean => writer?.sees?.test(name) ?? true;
+  const sees = (name: string): boolean => restartRule?.sees?.test(name) ?? true;
   const mains = allOf(judgement.saves, mainsOf).filter(
     (entry) => sees(entry.name) && onLoadOf(entry)?.outcome !== 'skipped',
   );
   const present = mains.filter(({ checkpoint }) => checkpoint);
 
   let choice: Entry | JudgedPointer | undefined;
-  if (writer?.picks === 'pointer') {
-    choice = pointers.find(({ pointer }) => pointer.name === writer.pointerName);
-  } else if (writer?.picks === 'last-modified') {
+  if (restartRule?.picks === 'pointer') {
+    choice = pointers.find(({ pointer }) => pointer.name === restartRule.pointerName);
+  } else if (restartRule?.picks === 'last-modified') {
     // A dangling link is not found at all.
     const linked = pointers.flatMap(({ pointer, target }) => (sees(pointer.name) && target?.checkpoint ? target : []));
     choice = greatest([...present, ...linked], (a, b) => compareTimes(a.position, b.position));
@@ -73,10 +72,11 @@ function predict(judgement: Judgement, writer: Writer | undefined, guess: boolea
     choice = guess ? (pointers[0] ?? likeliest(mains, judgement.hasFullState)) : greatest(present, byProgress);
   }
 
-  if (choice) return 'pointer' in choice ? follow(choice, judgement, writer) : load(choice, judgement, writer);
-  const error = writer?.errorWithNothing;
+  if (choice)
+    return 'pointer' in choice ? follow(choice, judgement, restartRule) : load(choice, judgement, restartRule);
+  const error = restartRule?.errorWithNothing;
   if (error) return { outcome: 'crashes', error, does: 'find nothing to load, and crash' };
-  const what = writer?.pointerName ?? 'checkpoint that it loads';
+  const what = restartRule?.pointerName ?? 'checkpoint that it loads';
   return { outcome: 'starts-over', does: `find no ${what}, and silently start from step 0` };
 }
 
@@ -98,7 +98,7 @@ function likeliest(mains: Entry[], hasFullState: boolean): Entry | undefined {
   return greatest(mains, (a, b) => standing(a) - standing(b) || byProgress(a, b));
 }
 
-function follow(judged: JudgedPointer, judgement: Judgement, writer: Writer | undefined): Prediction {
+function follow(judged: JudgedPointer, judgement: Judgement, restartRule: RestartRule | undefined): Prediction {
   const { name, reading } = judged.pointer;
   if (judged.status === 'writing' || judged.status === 'unreadable') {
     return { outcome: 'unknown', does: `read ${name}, which ${describeUnsettled(judged.status)}` };
@@ -110,9 +110,9 @@ function follow(judged: JudgedPointer, judgement: Judgement, writer: Writer | un
     };
   }
   const isMisread = reading.says === 'sibling' && reading.flaw !== undefined;
-  if (judged.target && !isMisread) return load(judged.target, judgement, writer);
+  if (judged.target && !isMisread) return load(judged.target, judgement, restartRule);
   const error =
-    reading.says === 'nothing' ? writer?.errorWithEmptyPointer : isMisread ? undefined : 'FileNotFoundError';
+    reading.says === 'nothing' ? restartRule?.errorWithEmptyPointer : isMisread ? undefined : 'FileNotFoundError';
   const cause =
     reading.says === 'sibling' && !isMisread
       ? `it names ${reading.target}, which is not there`
@@ -120,10 +120,10 @@ function follow(judged: JudgedPointer, judgement: Judgement, writer: Writer | un
   return { outcome: 'crashes', error, does: `read ${name} and crash: ${cause}` };
 }
 
-const describeUnsettled = (status: 'writing' | 'unreadable'): string =>
+const describeUnsettled = (status: Unsettled['status']): string =>
   status === 'writing' ? 'is still being written' : 'could not be checked';
 
-function load(entry: Entry, { saves }: Judgement, writer: Writer | undefined): Prediction {
+function load(entry: Entry, { saves }: Judgement, restartRule: RestartRule | undefined): Prediction {
   const picks = entry.name;
   const save = saves.findLast(({ slots }) => slots.some(({ main }) => main === entry));
   const members = save ? mainsOf(save) : [entry];
@@ -147,7 +147,7 @@ function load(entry: Entry, { saves }: Judgement, writer: Writer | undefined): P
     };
   }
   for (const { status } of members) {
-    if (status === 'writing' || status === 'unreadable') {
+    if (status === 'writing' || isUnknown(status)) {
       return { picks, outcome: 'unknown', does: `pick ${picks}, which ${describeUnsettled(status)}` };
     }
   }
@@ -158,7 +158,7 @@ function load(entry: Entry, { saves }: Judgement, writer: Writer | undefined): P
   if (holdsNaN({ entries: members }))
     return { picks, outcome: 'loads-damage', does: `${loads} and go on from values that are NaN` };
   if (members.every(({ name, position }) => position.contents.state === 'weights' && !isOptimizerName(name))) {
-    const error = writer?.errorWithWeightsOnly;
+    const error = restartRule?.errorWithWeightsOnly;
     if (error) return { picks, outcome: 'crashes', error, does: `${loads} and crash: it holds only weights` };
     return { picks, outcome: 'loses-optimizer', does: `${loads} with a fresh optimizer: it holds only weights` };
   }
@@ -174,7 +174,7 @@ function describeFault(bad: Entry, picked: Entry): string {
   const named = new Set(
     [first, parts.find(({ status }) => status !== 'missing') ?? first ?? parts[0]].filter(isDefined),
   );
-  const clauses = [...named].map(({ name, status }) => `${/^[\da-f]{64}$/.test(name) ? 'a shard' : name} is ${status}`);
+  const clauses = [...named].map(({ name, status, noun }) => `${noun ? `a ${noun}` : name} is ${status}`);
   if (clauses.length > 0) return clauses.join(' and ');
   return `${bad === picked ? 'it' : bad.name} is ${bad.status}`;
 }

@@ -1,8 +1,18 @@
-import { allOf, greatest, groupBy, isDefined } from '../collections';
-import type { TrainingState } from '../formats/finding';
-import { hasCheckpointStem, isBestName, isFixedName, isSideName, isStartingPointName, wordsOf } from '../layouts/names';
-import { isAccessoryName, isOptimizerName } from '../layouts/paired-files';
-import { awaitsCommit, entriesOfSave, entriesOfSlot, isTrusted, type Entry, type Save, type Slot } from './entries';
+import { hasCheckpointStem, wordsOf } from '../formats/name-words';
+import { isBestName, isFixedName, isSideName, isStartingPointName } from '../layout/names';
+import { isAccessoryName, isOptimizerName } from '../layout/paired-files';
+import { allOf, greatest, groupBy, isDefined } from '../model/collections';
+import type { TrainingState } from '../model/finding';
+import {
+  awaitsCommit,
+  entriesOfSave,
+  entriesOfSlot,
+  isTrusted,
+  isUnknown,
+  type Entry,
+  type Save,
+  type Slot,
+} from './entries';
 import { compareProgress, compareTimes, hasProgress, type Position } from './order';
 
 /** One intact file for each slot of a save: something that training could go on from. */
@@ -166,6 +176,6 @@ export function mayBeNewer(entry: Entry, version: Version | undefined): boolean 
   if (!version) return true;
   const gap = compareProgress(entry.position, version.position);
   if (entry.status === 'writing') return gap === undefined || gap >= 0;
-  if (entry.status === 'unreadable') return gap === undefined || gap > 0;
+  if (isUnknown(entry.status)) return gap === undefined || gap > 0;
   return (gap ?? compareTimes(entry.position, version.position)) > 0;
 }

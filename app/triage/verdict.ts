@@ -1,20 +1,21 @@
-import { greatest, sumOf } from '../collections';
-import { isDamaged } from '../formats/finding';
-import { contentStampOf } from '../layouts/artifact';
-import { meansLatest } from '../layouts/names';
-import { isBad, type Run, type RunState } from '../report';
-import { childPath } from '../text/paths';
+import type { FormatRegistry } from '../formats/registry';
+import { meansLatest } from '../layout/names';
+import { contentStampOf } from '../model/artifact';
+import { greatest, sumOf } from '../model/collections';
+import { isDamaged } from '../model/finding';
+import { childPath } from '../model/paths';
+import { isBad, type Run, type RunState } from '../model/report';
 import { countOf, formatDuration, listOf, sentences } from '../text/wording';
+import { hangsRestart } from './auxiliary';
 import { nameWithProgress } from './describe';
-import { findDivergence, findOmen, holdsNaN, isSearched, type Divergence } from './divergence';
-import { awaitsCommit, findingOf, isWhole, type Entry } from './entries';
+import { findDivergence, findEarlierNaN, holdsNaN, isSearched, type Divergence } from './divergence';
+import { awaitsCommit, findingOf, isUnknown, isWhole, type Entry } from './entries';
 import { findUnsettled, type Judgement, type Unsettled } from './judge';
-import { hangsRestart } from './loose';
 import { compareProgress, compareTimes, countsOf } from './order';
-import { predictRestart, writerOf } from './restart';
+import { predictRestart, restartRuleOf } from './restart';
 import { isLeftover, mayBeNewer, slotNameOf, type Version } from './resume';
 
-export interface Place {
+export interface RunFolder {
   /** As the report gives it. */
   path: string;
   /** Absolute. */
@@ -23,13 +24,13 @@ export interface Place {
 }
 
 /** The answer for one run, or nothing if the folder holds no checkpoint. */
-export function summariseRun({ path: folder, location }: Place, judgement: Judgement): Run | undefined {
+export function summariseRun({ path: folder, location }: RunFolder, judgement: Judgement): Run | undefined {
   const { resume, latest, saves } = judgement;
   if (saves.length === 0) return undefined;
   const pathOf = (version: Version | undefined): string | null =>
     version ? childPath(folder, version.lead.name) : null;
   const unsettled = findUnsettled(judgement, resume);
-  const writer = writerOf(judgement);
+  const writer = restartRuleOf(judgement);
   const restart = predictRestart(folder, judgement);
   const divergence = findDivergence(judgement);
   const lostMs = resume && findTimeLost([...judgement.entries.values()], resume);
@@ -79,19 +80,17 @@ function statusClauses(named: { name: string; status: string }[]): string | unde
 }
 
 /** Its list of tensors has survived. */
-function maySalvage(entry: Entry): boolean {
+function maySalvage(entry: Entry, formats: FormatRegistry): boolean {
   const finding = findingOf(entry);
   if (!isDamaged(finding)) return false;
-  return (
-    !finding.salvaged && !!finding.contents.tensors && (finding.format === 'torch' || finding.format === 'safetensors')
-  );
+  return !finding.salvaged && !!finding.contents.tensors && formats.named(finding.format)?.salvage !== undefined;
 }
 
-function describeUnresumable({ entries, hasFullState }: Judgement, unsettled: Unsettled[]): Words {
+function describeUnresumable({ entries, hasFullState, frameworks }: Judgement, unsettled: Unsettled[]): Words {
   const all = [...entries.values()];
   const broken = all.filter((entry) => isBad(entry.status) || (entry.status === 'orphaned' && !isWhole(entry)));
   const weights = all.filter((entry) => isWhole(entry) && entry.position.contents.state === 'weights');
-  const salvageable = broken.find(maySalvage);
+  const salvageable = broken.find((entry) => maySalvage(entry, frameworks.formats));
   const detail = sentences(
     statusClauses([
       ...unsettled,
@@ -128,17 +127,17 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
       status: target && isBad(target.status) ? `pointing at ${target.name}` : status,
     }));
   const uncommitted = resume.entries.find(awaitsCommit);
-  const omen = findOmen(judgement);
+  const earlierNaN = findEarlierNaN(judgement);
   const behind = pointers.find((pointer) => pointer.behind);
   const renamed = resume.entries.some(isLeftover);
   const fatalBackup = findFatalBackup(judgement, resume);
 
-  const hanging = judgement.loose.find(hangsRestart);
+  const hanging = judgement.auxiliary.find(hangsRestart);
 
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),
     uncommitted && 'Its parts are whole, but it will not load until its save is finished by a rename.',
-    omen && `${omen.lead.name} holds NaN, so ${resume.lead.name} may too.`,
+    earlierNaN && `${earlierNaN.lead.name} holds NaN, so ${resume.lead.name} may too.`,
     behind?.target && `${behind.pointer.name} still names ${behind.target.name}.`,
     renamed &&
       unsettled.length === 0 &&
@@ -169,7 +168,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
 /** A backup beside a name that the job is likely to save under again. */
 function findFatalBackup({ saves }: Judgement, resume: Version): Entry | undefined {
   const isBackupFile = ({ status, checkpoint }: Entry): boolean =>
-    status === 'orphaned' && checkpoint?.leftover?.kind === 'backup' && !checkpoint.folder;
+    status === 'orphaned' && checkpoint?.leftover?.blocksSaveWith !== undefined && !checkpoint.folder;
   for (const { slots } of saves) {
     for (const { main, leftovers } of slots) {
       const backup = main?.status === 'healthy' ? leftovers.find(isBackupFile) : undefined;
@@ -201,9 +200,7 @@ function describeLoss(entries: Entry[], resume: Version): string | undefined {
 }
 
 function furthestLost(entries: Entry[]): Entry | undefined {
-  const lost = entries.filter(
-    (entry) => entry.status !== 'writing' && entry.status !== 'unreadable' && !isWhole(entry),
-  );
+  const lost = entries.filter((entry) => entry.status !== 'writing' && !isUnknown(entry.status) && !isWhole(entry));
   return greatest(lost, (a, b) => compareProgress(a.position, b.position) ?? compareTimes(a.position, b.position));
 }
 

@@ -1,5 +1,5 @@
-import { Failure } from '../../app/failure';
-import { REPORT_SCHEMA } from '../../app/report';
+import { Failure } from '../../app/model/failure';
+import { REPORT_SCHEMA } from '../../app/model/report';
 import { printableJson } from '../../app/text/printable';
 import type { ReadOptions } from '../window-options';
 import { paint, paragraph, print } from './terminal';

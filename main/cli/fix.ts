@@ -1,9 +1,9 @@
-import type { FixResult } from '../../app/api';
-import { sumOf } from '../../app/collections';
-import type { Selection } from '../../app/engine/verify-fixes';
-import { Failure } from '../../app/failure';
-import type { Fix, FixKind, Report, Run } from '../../app/report';
-import { isWithin, parentPath, ROOT } from '../../app/text/paths';
+import type { FixResult } from '../../app/model/api';
+import { sumOf } from '../../app/model/collections';
+import { Failure } from '../../app/model/failure';
+import { isWithin, parentPath, ROOT } from '../../app/model/paths';
+import type { Fix, FixKind, Report, Run } from '../../app/model/report';
+import type { FixSelection } from '../../app/session/verify-fixes';
 import { printableJson } from '../../app/text/printable';
 import { STALE_LISTINGS } from '../../app/text/space';
 import { countOf, formatBytes } from '../../app/text/wording';
@@ -55,7 +55,7 @@ export function fix(path: string, options: FixOptions): Promise<number> {
   });
 }
 
-function toSelection({ id: ids, run, only: kinds }: FixOptions, { fixes, items }: Report): Selection {
+function toSelection({ id: ids, run, only: kinds }: FixOptions, { fixes, items }: Report): FixSelection {
   const unknown = ids?.find((id) => !fixes.some((one) => one.id === id));
   if (unknown) throw new Failure(`There is no fix ${unknown}. Its files may have changed: list the fixes again.`);
   const runs = run?.map((name) => name.replace(/^(\.\/)+|\/+$/g, '') || ROOT);
@@ -64,13 +64,8 @@ function toSelection({ id: ids, run, only: kinds }: FixOptions, { fixes, items }
   return ids ? { ids } : { runs, kinds };
 }
 
-function summaryOf({ summary, folder }: Fix, { trash }: FixOptions): string {
-  const worded = trash
-    ? summary
-    : summary.replace(
-        /\b([Mm])ove (.*) to the trash/,
-        (_, m: string, what: string) => `${m === 'M' ? 'D' : 'd'}elete ${what} for good`,
-      );
+function summaryOf({ summary, summaryForGood = summary, folder }: Fix, { trash }: FixOptions): string {
+  const worded = trash ? summary : summaryForGood;
   return folder === ROOT ? worded : `${folder}: ${worded}`;
 }
 

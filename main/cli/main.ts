@@ -1,9 +1,8 @@
 #!/usr/bin/env node
 import { Command, CommanderError, Option } from 'commander';
-import { messageOf, Refusal, UntrustedMount } from '../../app/failure';
-import { FIX_KINDS } from '../../app/report';
+import { messageOf, Refusal, UntrustedMount } from '../../app/model/failure';
+import { FIX_KINDS } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
-import { version } from '../../package.json';
 import { explain } from './explain';
 import { fix } from './fix';
 import { collect, collectKinds, nonEmpty, numberBetween, watchOption, withReadOptions } from './options';
@@ -13,6 +12,7 @@ import { latest, scan, type ScanOptions } from './scan';
 import { serve } from './serve';
 import { HOW_TO_TRUST, showProgress, warn } from './terminal';
 import { purge, undo } from './trash';
+import { version } from '../../package.json';
 
 const COULD_NOT_RUN = 2;
 const MOST_PARTS = 10_000;

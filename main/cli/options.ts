@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { FIX_KINDS, WATCH_MODES } from '../../app/report';
+import { FIX_KINDS, WATCH_MODES } from '../../app/model/report';
 import { DEFAULT_OPTIONS } from '../window-options';
 
 /** A timer cannot count further. */

@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
-import { sumOf } from '../../app/collections';
-import { Failure } from '../../app/failure';
+import { sumOf } from '../../app/model/collections';
+import { Failure } from '../../app/model/failure';
 import { shellQuote } from '../../app/text/printable';
 import { describeActivity } from '../../app/text/progress';
 import { countOf, formatBytes, formatNumber, listOf } from '../../app/text/wording';

@@ -1,7 +1,7 @@
 import nodePath from 'node:path';
-import { Failure } from '../../app/failure';
-import type { Salvaged } from '../../app/inspection';
-import { REPORT_SCHEMA } from '../../app/report';
+import { Failure } from '../../app/model/failure';
+import type { Salvaged } from '../../app/model/inspection';
+import { REPORT_SCHEMA } from '../../app/model/report';
 import { printableJson } from '../../app/text/printable';
 import { formatNumber } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
@@ -29,7 +29,7 @@ export function salvage(path: string, options: ReadOptions & { out?: string; jso
     if (item === undefined) throw new Failure(`${path} is a folder. Give the torn file in it.`);
     if (options.readOnly && options.out) throw new Failure('--read-only allows no new file.');
     const result = await (options.out
-      ? engine.call('salvage', { item, out: nodePath.resolve(options.out) })
+      ? engine.call('salvageTo', { item, out: nodePath.resolve(options.out) })
       : engine.call('assessSalvage', { item }));
     print(options.json ? [printableJson({ schema: REPORT_SCHEMA, ...result })] : describe(result));
     return result.whole > 0 ? 0 : 1;

@@ -1,10 +1,10 @@
 import nodePath from 'node:path';
-import { Failure } from '../../app/failure';
+import { Failure } from '../../app/model/failure';
 import { THIS_PROCESS } from '../../app/storage/processes';
 import { shellQuote } from '../../app/text/printable';
 import { forkEngine } from '../engine/client';
+import { EngineLauncher } from '../engine/launcher';
 import { STOP_SIGNALS } from '../engine/protocol';
-import { EngineSupply } from '../engine/supply';
 import type { WindowOptions } from '../window-options';
 import { paint, print } from './terminal';
 
@@ -17,7 +17,7 @@ function ignoreHttpClientFailure(error: unknown): void {
 export async function serve(path: string | undefined, options: WindowOptions & { port?: number }): Promise<number> {
   process.on('unhandledRejection', ignoreHttpClientFailure);
   const within = path === undefined ? undefined : nodePath.resolve(path);
-  const engines = new EngineSupply(forkEngine);
+  const engines = new EngineLauncher(forkEngine);
   // It starts up while these load, which no other command needs.
   engines.prepare();
   const [{ Workspace }, { SettingsFile }, { LOOPBACK, startServer }] = await Promise.all([

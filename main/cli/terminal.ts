@@ -1,5 +1,5 @@
 import { printable } from '../../app/text/printable';
-import { penFor, type Screen } from './pen';
+import { stylerFor, type Screen } from '../../app/text/terminal-style';
 
 const { isTTY, columns } = process.stdout;
 
@@ -7,7 +7,7 @@ export const SCREEN: Screen = isTTY
   ? { colour: !process.env.NO_COLOR && process.env.TERM !== 'dumb', columns }
   : { colour: false };
 
-export const { paint, paragraph } = penFor(SCREEN);
+export const { paint, paragraph } = stylerFor(SCREEN);
 
 /** Lines that have been through `paint`. */
 export function print(lines: string[]): void {

@@ -1,5 +1,5 @@
-import type { TrashItem } from '../../app/api';
-import { groupBy, sumOf } from '../../app/collections';
+import type { TrashItem } from '../../app/model/api';
+import { groupBy, sumOf } from '../../app/model/collections';
 import { countOf, formatAge, formatBytes, formatNumber } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
 import { HOW_TO_TRUST, paint, paragraph, print, warn } from './terminal';

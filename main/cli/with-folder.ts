@@ -1,4 +1,4 @@
-import { Failure } from '../../app/failure';
+import { Failure } from '../../app/model/failure';
 import { describeActivity } from '../../app/text/progress';
 import { Engine, forkEngine } from '../engine/client';
 import { STOP_SIGNALS } from '../engine/protocol';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import nodePath from 'node:path';
-import type { Part, PartVerdicts } from '../../app/engine/parts';
-import { Failure } from '../../app/failure';
 import { isJsonObject, parseJson } from '../../app/formats/json';
+import { Failure } from '../../app/model/failure';
+import type { DeepCheckPart, PartVerdicts } from '../../app/scan/deep-check-parts';
 import type { ReadOptions } from '../window-options';
 
 const VERSION = 1;
@@ -12,7 +12,7 @@ export interface Plan {
   path: string;
   values: boolean;
   options: ReadOptions;
-  parts: Part[];
+  parts: DeepCheckPart[];
 }
 
 /** The folder, on storage that every node sees, through which the parts of a deep check are handed out and collected. */

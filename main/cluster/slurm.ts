@@ -1,6 +1,6 @@
 import { spawnSync, type SpawnSyncReturns } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure } from '../../app/failure';
+import { Failure } from '../../app/model/failure';
 import { shellQuote } from '../../app/text/printable';
 import { CLI_ENTRY } from '../built-files';
 import { STOP_SIGNALS } from '../engine/protocol';

@@ -1,7 +1,7 @@
 import nodePath from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { app, dialog, ipcMain, shell, type BrowserWindow, type IpcMainEvent, type IpcMainInvokeEvent } from 'electron';
-import { EngineSupply } from '../engine/supply';
+import { EngineLauncher } from '../engine/launcher';
 import { SettingsFile } from '../settings';
 import { DEFAULT_OPTIONS, OPTIONS_VARIABLE, type WindowOptions } from '../window-options';
 import { Workspace } from '../workspace';
@@ -64,7 +64,7 @@ function start(first: Launch): (launch: Launch) => void {
   const window = createWindow(settings);
   const options = { ...first.options };
   const workspace = new Workspace({
-    engines: new EngineSupply(spawnUtilityEngine),
+    engines: new EngineLauncher(spawnUtilityEngine),
     settings,
     options,
     async chooseFolder() {

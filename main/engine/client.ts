@@ -1,11 +1,12 @@
 import { fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Answer, Update } from '../../app/api';
-import { Failure, fromAnswer } from '../../app/failure';
+import type { Answer, Update } from '../../app/model/api';
+import { Failure, fromAnswer } from '../../app/model/failure';
+import type { EngineApi } from '../../app/session/engine-api';
 import { ENGINE_ENTRY } from '../built-files';
 import { explainExit, type EngineExit } from './exit-cause';
 import { environmentWithin, readLimits } from './limits';
-import { HEARTBEAT_MS, type Call, type EngineCalls, type EngineMessage } from './protocol';
+import { HEARTBEAT_MS, type Call, type EngineMessage } from './protocol';
 import { V8_FLAGS } from './v8-flags';
 
 /** The engine uses no network, and Node takes longer to load a site's certificates than to start. */
@@ -93,15 +94,15 @@ export class Engine {
     this.process.stderr?.on('data', (chunk: Buffer) => (this.log = (this.log + chunk.toString()).slice(-4000)));
   }
 
-  call<M extends keyof EngineCalls>(
+  call<M extends keyof EngineApi>(
     method: M,
-    ...[args]: Parameters<EngineCalls[M]>
-  ): Promise<Awaited<ReturnType<EngineCalls[M]>>> {
+    ...[args]: Parameters<EngineApi[M]>
+  ): Promise<Awaited<ReturnType<EngineApi[M]>>> {
     if (this.ended) return Promise.reject(new Failure(this.ended));
     return new Promise((resolve, reject) => {
       const id = ++this.calls;
       const settle = (answer: Answer<unknown>): void =>
-        answer.ok ? resolve(answer.value as Awaited<ReturnType<EngineCalls[M]>>) : reject(fromAnswer(answer));
+        answer.ok ? resolve(answer.value as Awaited<ReturnType<EngineApi[M]>>) : reject(fromAnswer(answer));
       this.waiting.set(id, { method, settle });
       this.process.send({ id, method, args });
     });

@@ -1,20 +1,9 @@
-import type { Answer, FolderChoices, Update } from '../../app/api';
-import type { Opening } from '../../app/engine/browse';
-import type { Session, SessionOptions } from '../../app/engine/session';
-import type { Report } from '../../app/report';
-import type { PrintedReport, ReportStyle } from '../cli/report-text';
-
-/** What a host may call in the engine's process. All but the first three need an open folder. */
-export interface EngineCalls extends Omit<Session, 'describe'> {
-  open(options: SessionOptions): Promise<ReturnType<Session['describe']>>;
-  readSavedReport(opening: Opening): Promise<Report | undefined>;
-  browse(opening: Opening): Promise<FolderChoices>;
-  printedReport(style: ReportStyle): Promise<PrintedReport>;
-}
+import type { Answer, Update } from '../../app/model/api';
+import type { EngineApi } from '../../app/session/engine-api';
 
 export interface Call {
   id: number;
-  method: keyof EngineCalls;
+  method: keyof EngineApi;
   args: unknown;
 }
 

@@ -4,7 +4,7 @@ import { serve } from '@hono/node-server';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { streamSSE } from 'hono/streaming';
-import { Failure } from '../../app/failure';
+import { Failure } from '../../app/model/failure';
 import { loadPageFiles, SECURITY_HEADERS } from '../page-files';
 import type { Workspace } from '../workspace';
 

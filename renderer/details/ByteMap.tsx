@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
-import { groupBy, sumOf } from '../../app/collections';
-import type { Inspection, RegionState } from '../../app/inspection';
+import { groupBy, sumOf } from '../../app/model/collections';
+import type { Inspection, RegionState } from '../../app/model/inspection';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
 

@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
-import type { Inspection } from '../../app/inspection';
-import type { Item } from '../../app/report';
+import type { Inspection } from '../../app/model/inspection';
+import type { Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';
 import { differences } from '../model/comparison';

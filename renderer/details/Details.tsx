@@ -1,7 +1,7 @@
 import { X } from 'lucide-react';
 import { Fragment, useMemo, useState, type ReactNode } from 'react';
-import type { Fix, FolderReport, Item, Warning } from '../../app/report';
-import { baseName } from '../../app/text/paths';
+import { baseName } from '../../app/model/paths';
+import type { Fix, FolderReport, Item, Warning } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';
 import { titleOf } from '../model/runs';
@@ -19,7 +19,6 @@ import { Contents } from './Contents';
 import { RankGrid } from './RankGrid';
 import { Salvage } from './Salvage';
 
-const INSPECTED = ['torch', 'torch-legacy', 'safetensors', 'pickle'];
 const TABS = ['Evidence', 'Contents', 'Compare'] as const;
 /** Up to this size, a damaged file is read through without being asked. */
 const READ_UNASKED_BYTES = 64_000_000;
@@ -63,9 +62,7 @@ function Facts({ item }: { item: Item }): ReactNode {
   );
 }
 
-const SEARCHABLE: Item['format'][] = ['torch', 'torch-legacy', 'safetensors', 'folder', 'dcp-shard'];
-
-function Tools({ item: { path, check, format } }: { item: Item }): ReactNode {
+function Tools({ item: { path, check, format, can } }: { item: Item }): ReactNode {
   const root = useStore(rootOf);
   const link = (label: string, act: () => Promise<unknown>): ReactNode => (
     <button className="link" onClick={() => void act()}>
@@ -76,8 +73,7 @@ function Tools({ item: { path, check, format } }: { item: Item }): ReactNode {
     <p className="links">
       {check && format && link('Read every byte', () => ask('deepCheck', { items: [path] }))}
       {check &&
-        format &&
-        SEARCHABLE.includes(format) &&
+        can?.includes('values') &&
         link('Look for NaN', () => ask('deepCheck', { items: [path], values: true }))}
       {link('Copy path', () => copy(`${root}/${path}`, 'the path'))}
       {bridge.kind === 'desktop' && link('Show in file manager', () => ask('reveal', { item: path }))}
@@ -89,7 +85,7 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
   const root = useStore(rootOf);
   const [tab, setTab] = useState<(typeof TABS)[number]>('Evidence');
   const [askedToVerify, setAskedToVerify] = useState(false);
-  const canInspect = INSPECTED.includes(item.format ?? '') && item.status !== 'writing';
+  const canInspect = item.can?.includes('inspect') === true && item.status !== 'writing';
   const isDamaged = item.check === undefined && canInspect;
   const verify = askedToVerify || (isDamaged && (item.size ?? 0) <= READ_UNASKED_BYTES);
   const answer = useAnswer(
@@ -132,7 +128,7 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
           <FixButton fixes={[fix]} />
         </div>
       ))}
-      {isDamaged && (item.format === 'torch' || item.format === 'safetensors') && <Salvage item={item} />}
+      {isDamaged && item.can?.includes('salvage') && <Salvage item={item} />}
       {canInspect && (
         <div className="tabs">
           {TABS.map((name) => (

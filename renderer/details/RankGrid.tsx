@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react';
-import { groupBy } from '../../app/collections';
-import { STATUSES, type FolderReport, type Item } from '../../app/report';
+import { groupBy } from '../../app/model/collections';
+import { STATUSES, type FolderReport, type Item } from '../../app/model/report';
 import { countOf, formatNumber } from '../../app/text/wording';
 import { toneOf } from '../parts/marks';
 import { goTo } from '../state/store';

@@ -1,6 +1,6 @@
 import { LifeBuoy } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import type { Item } from '../../app/report';
+import type { Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { listOf, sentences } from '../../app/text/wording';
 import { tell } from '../state/actions';

@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { Suspect } from '../../app/inspection';
+import type { Suspect } from '../../app/model/inspection';
 import { printable } from '../../app/text/printable';
 import { FixButton } from '../parts/FixButton';
 import { proposeFixes } from '../state/actions';

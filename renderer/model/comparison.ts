@@ -1,4 +1,4 @@
-import type { Inspection, TensorFacts } from '../../app/inspection';
+import type { Inspection, TensorFacts } from '../../app/model/inspection';
 
 export interface Difference {
   name: string;

@@ -1,6 +1,6 @@
-import { groupBy, sumOf } from '../../app/collections';
-import type { Fix, FixKind, FolderReport, Item } from '../../app/report';
-import { baseName } from '../../app/text/paths';
+import { groupBy, sumOf } from '../../app/model/collections';
+import { baseName } from '../../app/model/paths';
+import type { Fix, FixKind, FolderReport, Item } from '../../app/model/report';
 
 export const FIX_LABELS: Record<FixKind, string> = {
   restore: 'Restore',

@@ -1,6 +1,6 @@
-import { groupBy } from '../../app/collections';
-import { STATUSES, type Item, type Status } from '../../app/report';
-import { compareNames, compareText } from '../../app/text/paths';
+import { groupBy } from '../../app/model/collections';
+import { compareNames, compareText } from '../../app/model/paths';
+import { STATUSES, type Item, type Status } from '../../app/model/report';
 
 export interface Sort {
   by: 'name' | 'status' | 'size' | 'modified';

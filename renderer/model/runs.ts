@@ -1,5 +1,5 @@
-import { isProblem, RUN_STATES, type FolderReport, type RunState } from '../../app/report';
-import { compareNames, ROOT } from '../../app/text/paths';
+import { compareNames, ROOT } from '../../app/model/paths';
+import { isProblem, RUN_STATES, type FolderReport, type RunState } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 
 export function titleOf(folder: string, root: string): string {

@@ -1,6 +1,6 @@
-import { greatest } from '../../app/collections';
-import type { Item } from '../../app/report';
-import { compareNames, compareText } from '../../app/text/paths';
+import { greatest } from '../../app/model/collections';
+import { compareNames, compareText } from '../../app/model/paths';
+import type { Item } from '../../app/model/report';
 
 export const isSave = ({ kind, partOf }: Item): boolean => !partOf && ['checkpoint', 'backup', 'temp'].includes(kind);
 

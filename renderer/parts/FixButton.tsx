@@ -1,6 +1,6 @@
 import { LoaderCircle } from 'lucide-react';
 import type { ComponentProps, ReactNode } from 'react';
-import type { Fix } from '../../app/report';
+import type { Fix } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { FIX_LABELS } from '../model/fixes';
 import { proposeFixes } from '../state/actions';

@@ -9,7 +9,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { RunState, Status } from '../../app/report';
+import type { RunState, Status } from '../../app/model/report';
 
 type Mark = [icon: LucideIcon, tone: string];
 

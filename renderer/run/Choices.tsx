@@ -1,5 +1,5 @@
 import { useMemo, type ReactNode } from 'react';
-import type { FolderReport } from '../../app/report';
+import type { FolderReport } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { choicesOf, FIX_LABELS } from '../model/fixes';
 import { FixButton } from '../parts/FixButton';

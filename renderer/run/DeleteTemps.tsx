@@ -1,7 +1,7 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { sumOf } from '../../app/collections';
-import type { Fix } from '../../app/report';
+import { sumOf } from '../../app/model/collections';
+import type { Fix } from '../../app/model/report';
 import { countOf, formatBytes } from '../../app/text/wording';
 import { FixButton } from '../parts/FixButton';
 

@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, ChevronDown, ChevronRight } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { Fix, FolderReport, Item } from '../../app/report';
-import { baseName, ROOT } from '../../app/text/paths';
+import { baseName, ROOT } from '../../app/model/paths';
+import type { Fix, FolderReport, Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
 import { comparerFor, narrow, type Sort } from '../model/rows';
@@ -9,8 +9,8 @@ import { titleOf } from '../model/runs';
 import { useSorted } from '../model/use-sorted';
 import { Age } from '../parts/Age';
 import { FixButton } from '../parts/FixButton';
-import { StatusLabel } from '../parts/marks';
 import { VirtualList } from '../parts/VirtualList';
+import { StatusLabel } from '../parts/marks';
 import { rootOf, setState, useStore } from '../state/store';
 import { expand, onListKey, onRowClick } from './selection';
 

@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react';
-import { sumOf } from '../../app/collections';
-import { countStatuses, STATUSES, type Fix, type FolderReport, type Status } from '../../app/report';
+import { sumOf } from '../../app/model/collections';
+import { countStatuses, STATUSES, type Fix, type FolderReport, type Status } from '../../app/model/report';
 import { countOf, formatNumber } from '../../app/text/wording';
 import { staleTempFixes } from '../model/fixes';
 import { FixButton } from '../parts/FixButton';

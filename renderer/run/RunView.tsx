@@ -1,5 +1,5 @@
 import { useMemo, type ReactNode } from 'react';
-import type { FolderReport } from '../../app/report';
+import type { FolderReport } from '../../app/model/report';
 import { Details } from '../details/Details';
 import { fixesByItem } from '../model/fixes';
 import { titleOf } from '../model/runs';

@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react';
-import type { FolderReport, Item, Run } from '../../app/report';
-import { baseName } from '../../app/text/paths';
+import { baseName } from '../../app/model/paths';
+import type { FolderReport, Item, Run } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';
 import { isSave, orderOfSaves } from '../model/saves';

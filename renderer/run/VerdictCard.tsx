@@ -1,6 +1,6 @@
 import { Copy, Undo2, Wrench } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { FolderReport, Run } from '../../app/report';
+import type { FolderReport, Run } from '../../app/model/report';
 import { describeCause } from '../../app/text/cause';
 import { printable } from '../../app/text/printable';
 import { describeShortage } from '../../app/text/space';

@@ -1,5 +1,5 @@
 import type { KeyboardEvent, MouseEvent } from 'react';
-import type { Fix } from '../../app/report';
+import type { Fix } from '../../app/model/report';
 import type { Rows } from '../model/rows';
 import { proposeFixes } from '../state/actions';
 import { getState, isReadOnly, select, setState } from '../state/store';

@@ -1,10 +1,10 @@
 import { LayoutList, Trash2 } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
-import { sumOf } from '../../app/collections';
+import { sumOf } from '../../app/model/collections';
 import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
 import { countProblems, shortTitleOf, sortedFolders, stateOf, titleOf } from '../model/runs';
-import { RunMark } from '../parts/marks';
 import { VirtualList } from '../parts/VirtualList';
+import { RunMark } from '../parts/marks';
 import { rootOf, show, shownFolder, useStore } from '../state/store';
 
 export function Sidebar(): ReactNode {

@@ -1,6 +1,6 @@
 import { Eye, HardDrive } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Space } from '../../app/report';
+import type { Space } from '../../app/model/report';
 import { describeActivity } from '../../app/text/progress';
 import { QUOTA_UNSEEN } from '../../app/text/space';
 import { countOf, formatBytes } from '../../app/text/wording';

@@ -10,8 +10,8 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Place } from '../../app/api';
-import type { Command } from '../../app/commands';
+import type { OpenState } from '../../app/model/api';
+import type { Command } from '../../app/model/commands';
 import { printable } from '../../app/text/printable';
 import { run } from '../state/commands';
 
@@ -35,7 +35,7 @@ function Tool({ command, icon: Icon, label, iconOnly }: ToolProps): ReactNode {
   );
 }
 
-export function Toolbar({ place }: { place: Extract<Place, { phase: 'open' }> }): ReactNode {
+export function Toolbar({ place }: { place: Extract<OpenState, { phase: 'open' }> }): ReactNode {
   const path = printable(place.file ? `${place.path}/${place.file}` : place.path);
   return (
     <header className="toolbar">

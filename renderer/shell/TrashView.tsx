@@ -1,6 +1,6 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { sumOf } from '../../app/collections';
+import { sumOf } from '../../app/model/collections';
 import { printable } from '../../app/text/printable';
 import { countOf, formatBytes } from '../../app/text/wording';
 import { Age } from '../parts/Age';

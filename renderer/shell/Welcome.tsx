@@ -1,13 +1,13 @@
 import { Folder, FolderOpen, FolderX, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Place } from '../../app/api';
+import type { OpenState } from '../../app/model/api';
 import { printable } from '../../app/text/printable';
-import icon from '../../assets/icon.svg';
 import { Message } from '../parts/Message';
 import { chooseFolder } from '../state/actions';
 import { bridge } from '../state/bridge';
 import { ask } from '../state/requests';
 import { useStore } from '../state/store';
+import icon from '../../assets/icon.svg';
 
 export function RecentFolders({ onOpen }: { onOpen?: () => void }): ReactNode {
   const recent = useStore(({ snapshot }) => snapshot.recent);
@@ -31,7 +31,7 @@ export function RecentFolders({ onOpen }: { onOpen?: () => void }): ReactNode {
   );
 }
 
-export function Welcome({ place }: { place: Exclude<Place, { phase: 'open' }> }): ReactNode {
+export function Welcome({ place }: { place: Exclude<OpenState, { phase: 'open' }> }): ReactNode {
   const another = <button onClick={chooseFolder}>Open another folder…</button>;
   return (
     <main>

@@ -1,7 +1,7 @@
-import type { TrashItem } from '../../app/api';
-import { sumOf } from '../../app/collections';
-import type { Preferences } from '../../app/preferences';
-import type { Fix } from '../../app/report';
+import type { TrashItem } from '../../app/model/api';
+import { sumOf } from '../../app/model/collections';
+import type { Preferences } from '../../app/model/preferences';
+import type { Fix } from '../../app/model/report';
 import { countOf, formatBytes, sentences } from '../../app/text/wording';
 import { FIX_LABELS } from '../model/fixes';
 import { bridge } from './bridge';

@@ -1,4 +1,4 @@
-import type { Answer, Bridge, Result, Update } from '../../app/api';
+import type { Answer, Bridge, Result, Update } from '../../app/model/api';
 
 declare global {
   interface Window {

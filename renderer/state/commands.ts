@@ -1,4 +1,4 @@
-import { COMMANDS, type Command } from '../../app/commands';
+import { COMMANDS, type Command } from '../../app/model/commands';
 import { fixesThatResume } from '../model/fixes';
 import { sortedFolders } from '../model/runs';
 import { applyFixes, chooseFolder, undo } from './actions';

@@ -1,6 +1,6 @@
-import type { Update } from '../../app/api';
-import { isProblem } from '../../app/report';
-import { applyUpdate, type Snapshot } from '../../app/snapshot';
+import type { Update } from '../../app/model/api';
+import { isProblem } from '../../app/model/report';
+import { applyUpdate, type Snapshot } from '../../app/model/snapshot';
 import { printable } from '../../app/text/printable';
 import { countOf } from '../../app/text/wording';
 import { titleOf } from '../model/runs';

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { Answer, Arguments, Method, Result } from '../../app/api';
-import { CANCELLED } from '../../app/failure';
+import type { Answer, Arguments, Method, Result } from '../../app/model/api';
+import { CANCELLED } from '../../app/model/failure';
 import { bridge } from './bridge';
 import { setState } from './store';
 

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import type { FolderReport, Status } from '../../app/report';
-import { EMPTY_SNAPSHOT, type Snapshot } from '../../app/snapshot';
+import type { FolderReport, Status } from '../../app/model/report';
+import { EMPTY_SNAPSHOT, type Snapshot } from '../../app/model/snapshot';
 import type { Sort } from '../model/rows';
 
 export type View = { shows: 'overview' } | { shows: 'trash' } | { shows: 'folder'; path: string };

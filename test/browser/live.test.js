@@ -19,7 +19,7 @@ test.for(['events', 'poll'])('by %s, a save shows as it is written, finished and
   await expect.poll(page.rows).toEqual(['step_100.pt']);
 });
 
-test('a writing file turns torn by itself, with a notification', async (context) => {
+test('a writing file queues torn by itself, with a notification', async (context) => {
   const { root, page } = await openFiles(context, { 'step_100.pt': step(100) }, ['--quiet-for', '3']);
   await page.evaluate(() => {
     window.shown = [];

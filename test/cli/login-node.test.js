@@ -1,5 +1,5 @@
 import { beforeEach, expect, test } from 'vitest';
-import { bytesOf, checkpointOf } from '../../bench/checkpoints.js';
+import { bytesOf, checkpointOf } from '../bench/checkpoints.js';
 import { CRASHES } from '../support/crashes.js';
 import { step } from '../support/fixtures.js';
 import { read } from '../support/folders.js';

@@ -3,7 +3,7 @@ import path from 'node:path';
 import { pathToFileURL } from 'node:url';
 import vm from 'node:vm';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { applyUpdate, EMPTY_SNAPSHOT } from '../../app/snapshot';
+import { applyUpdate, EMPTY_SNAPSHOT } from '../../app/model/snapshot';
 import { CRASHES } from '../support/crashes.js';
 import { step } from '../support/fixtures.js';
 import { contentsOf, folder, hashOf } from '../support/folders.js';

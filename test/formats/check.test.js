@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { checkFile } from '../../app/formats/check';
-import { bufferSource } from '../../app/formats/source';
+import { bufferSource } from '../../app/model/source';
 import { cut, fixture, flip, step } from '../support/fixtures.js';
+import { checkFile } from '../support/registries.js';
 
 const check = (bytes, depth = 'quick', claim = 'torch') => checkFile(bufferSource(Buffer.from(bytes)), claim, depth);
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { checkpointOf, writeCheckpoint } from '../../bench/checkpoints.js';
+import { checkpointOf, writeCheckpoint } from '../bench/checkpoints.js';
 import { date, scratch } from '../support/folders.js';
 import { cli } from '../support/processes.js';
 

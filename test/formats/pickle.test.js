@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { readPickle } from '../../app/formats/pickle/read';
 import { fieldOf, typeName } from '../../app/formats/pickle/values';
-import { bufferSource } from '../../app/formats/source';
 import { readTorchObject } from '../../app/formats/torch/object';
+import { bufferSource } from '../../app/model/source';
 import { fixture } from '../support/fixtures.js';
 
 const parse = (text) => readPickle(bufferSource(Buffer.from(text, 'latin1')));

@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkFile } from '../../app/formats/check';
-import { bufferSource } from '../../app/formats/source';
-import { Archive, unlessZipFault } from '../../app/formats/zip/archive';
+import yauzl from 'yauzl';
 import { readDirectory } from '../../app/formats/zip/directory';
+import { bufferSource } from '../../app/model/source';
 import { fixture, step } from '../support/fixtures.js';
 import { anyBytes, CHECKPOINTS, mutantsOf, readWithEveryReader } from '../support/mutations.js';
+import { checkFile } from '../support/registries.js';
 
 test.each(CHECKPOINTS)('%s, cut at any byte, is torn', async (name) => {
   const bytes = fixture(name);
@@ -37,19 +37,55 @@ test('no bytes make a reader throw or go on reading, and every finding has a sen
   await fc.assert(property, { seed: 1, numRuns: 2000 });
 });
 
-test('where both accept a zip, our walk of its directory gives the records that yauzl gives', async () => {
-  let compared = 0;
+/** What yauzl alone makes of the bytes: their records, or its error. */
+async function readWithYauzl(bytes) {
+  const records = [];
+  try {
+    for await (const entry of (await yauzl.fromBufferPromise(bytes, { decodeStrings: false })).eachEntry()) {
+      const { compressionMethod: method, crc32: crc, compressedSize, uncompressedSize: size } = entry;
+      const name = entry.fileNameRaw.toString('latin1');
+      records.push({ name, method, crc, compressedSize, size, headerOffset: entry.relativeOffsetOfLocalHeader });
+    }
+    return records;
+  } catch (error) {
+    return error;
+  }
+}
+
+/** Whether the records lie apart and before the directory, and the directory lists them all and meets its end record. */
+function isCoherent(bytes, records) {
+  const end = bytes.lastIndexOf('PK\x05\x06', undefined, 'latin1');
+  const end64 = bytes.lastIndexOf('PK\x06\x06', undefined, 'latin1');
+  const [length, offset] = [bytes.readUInt32LE(end + 12), bytes.readUInt32LE(end + 16)];
+  const isZip64 = end64 === end - 76 && bytes.toString('latin1', end - 20, end - 16) === 'PK\x06\x07';
+  const fits = isZip64
+    ? bytes.readBigUInt64LE(end - 12) === BigInt(end64) &&
+      bytes.readBigUInt64LE(end64 + 48) === BigInt(offset) &&
+      bytes.readBigUInt64LE(end64 + 40) === BigInt(end64 - offset)
+    : offset + length === end;
+  let at = offset;
+  for (let count = 0; fits && count < records.length; count++)
+    at += 46 + bytes.readUInt16LE(at + 28) + bytes.readUInt16LE(at + 30) + bytes.readUInt16LE(at + 32);
+  const ordered = records.toSorted((a, b) => a.headerOffset - b.headerOffset);
+  const lieApart = ordered.every(
+    ({ headerOffset, name, compressedSize }, index) =>
+      headerOffset + 30 + name.length + compressedSize <= (ordered[index + 1]?.headerOffset ?? offset),
+  );
+  return fits && at === (isZip64 ? end64 : end) && lieApart;
+}
+
+test('our walk of a zip directory agrees with yauzl, and each refusal by only one of them has a known reason', async () => {
+  const counts = { same: 0, bothRefuse: 0, onlyWeRefuse: 0, onlyYauzlRefuses: 0 };
   const property = fc.asyncProperty(mutantsOf(['step_100.pt', 'scripted.pt', 'model.npz']), async (bytes) => {
-    const source = bufferSource(bytes);
-    const directory = await readDirectory(source);
-    if (directory.outcome !== 'found') return;
-    const records = await Archive.open(source, directory)
-      .then((archive) => archive.records())
-      .catch(unlessZipFault);
-    if (!records) return;
-    compared++;
-    expect(directory.records).toEqual(records);
+    const [ours, theirs] = [await readDirectory(bufferSource(bytes)), await readWithYauzl(bytes)];
+    const [weRefuse, theyRefuse] = [ours.outcome !== 'found', theirs instanceof Error];
+    counts[weRefuse ? (theyRefuse ? 'bothRefuse' : 'onlyWeRefuse') : theyRefuse ? 'onlyYauzlRefuses' : 'same']++;
+    // yauzl does not hold the directory against the file.
+    if (weRefuse) expect(theyRefuse || !isCoherent(bytes, theirs)).toBe(true);
+    // It minds bytes after the zip, which loaders ignore, and flags that only the deep check looks at.
+    else if (theyRefuse) expect(theirs.message).toMatch(/comment length|multi-disk|encrypt|size mismatch/i);
+    else expect(ours.records).toEqual(theirs);
   });
-  await fc.assert(property, { seed: 2, numRuns: 1500 });
-  expect(compared).toBeGreaterThan(100);
+  await fc.assert(property, { seed: 2, numRuns: 3000 });
+  expect(Math.min(...Object.values(counts))).toBeGreaterThan(0);
 });

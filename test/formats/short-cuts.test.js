@@ -2,27 +2,35 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { checkFile } from '../../app/formats/check';
-import { bufferSource } from '../../app/formats/source';
-import { skimFile, skimLoaded } from '../../app/formats/torch/skim';
-import { checkAnyZip } from '../../app/formats/zip/check';
+import { torch } from '../../app/formats/torch';
+import { skimTorchFile } from '../../app/formats/torch/skim';
+import { checkArchive } from '../../app/formats/zip/check';
 import { readLocalHeader } from '../../app/formats/zip/local-header';
+import { bufferSource } from '../../app/model/source';
 import { Disk } from '../../app/storage/disk';
-import { bytesOf, checkpointOf } from '../../bench/checkpoints.js';
+import { builtInFormats } from '../../main/engine/formats';
+import { bytesOf, checkpointOf } from '../bench/checkpoints.js';
 import { fixture } from '../support/fixtures.js';
 import { scratch } from '../support/folders.js';
 import { mutantsOf } from '../support/mutations.js';
+import { checkFile } from '../support/registries.js';
 
 function inMemory(given) {
   const bytes = Buffer.from(new Uint8Array(given).buffer);
   return { ...bufferSource(bytes), peek: (offset, length) => bytes.subarray(offset, offset + length) };
 }
 
-/** The one for a loaded file goes both before and after the one that learns. */
+/** The skim answers at once for a loaded file like an earlier one, and otherwise with a promise, learning as it goes. */
 async function everyWay(source) {
-  const first = await readLocalHeader(source, 0);
-  const [before, skimmed, after] = [skimLoaded(source), await skimFile(source, first), skimLoaded(source)];
-  return { before, skimmed, after, general: () => checkAnyZip(source, first, 'quick') };
+  const firstRecord = await readLocalHeader(source, 0);
+  const skimLoaded = async () => {
+    const answer = skimTorchFile(source, firstRecord);
+    return answer instanceof Promise ? void (await answer) : answer;
+  };
+  const before = await skimLoaded();
+  const skimmed = await skimTorchFile({ size: source.size, read: (...range) => source.read(...range) }, firstRecord);
+  const general = () => checkArchive(torch, source, { firstRecord }, 'quick', builtInFormats);
+  return { before, skimmed, after: await skimLoaded(), general };
 }
 
 test('whatever a short cut calls whole, the general check describes in the same words', async () => {

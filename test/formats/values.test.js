@@ -3,14 +3,14 @@ import path from 'node:path';
 import zlib from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { searchValues } from '../../app/formats/anatomy/values';
 import { countSpecial } from '../../app/formats/digest/floats';
 import { digestStretches } from '../../app/formats/digest/stretches';
-import { bufferSource } from '../../app/formats/source';
+import { bufferSource } from '../../app/model/source';
 import { diverged } from '../support/crashes.js';
 import { fix, scan, scanned } from '../support/engine.js';
 import { filesOf, fixture } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
+import { valuesOf } from '../support/registries.js';
 
 const WIDE = ['float64', 'float32', 'float16', 'bfloat16'];
 const NARROW = ['float8_e4m3fn', 'float8_e5m2'];
@@ -20,7 +20,7 @@ test.each([
   ['values.safetensors', [...WIDE, ...NARROW], 10],
   ['values-legacy.pt', WIDE, 8],
 ])('in %s, each tensor with a NaN is named, and infinities are only counted', async (name, types, infinite) => {
-  const values = await searchValues(bufferSource(fixture(name)));
+  const values = await valuesOf(bufferSource(fixture(name)));
   expect([values.names.sort(), values.infinite]).toEqual([types.map((type) => `nan.${type}`).sort(), infinite]);
 });
 

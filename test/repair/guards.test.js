@@ -98,8 +98,8 @@ test("the trash has the run's mode, and a copy has its original's", async () => 
   fs.chmodSync(path.join(root, 'step_200.pt'), 0o640);
   await fix(root);
   const statOf = (name) => fs.statSync(path.join(root, name));
-  const [drawer] = fs.readdirSync(path.join(root, TRASH));
-  expect([TRASH, `${TRASH}/${drawer}`, 'last.pt'].map((name) => statOf(name).mode & 0o7777)).toEqual([
+  const [trashBatch] = fs.readdirSync(path.join(root, TRASH));
+  expect([TRASH, `${TRASH}/${trashBatch}`, 'last.pt'].map((name) => statOf(name).mode & 0o7777)).toEqual([
     0o2770, 0o2770, 0o640,
   ]);
   expect(statOf('last.pt').nlink).toBe(1);
@@ -118,7 +118,7 @@ test.each([
   expect(refusalsOf(result)).toEqual([expect.stringMatching(refusal)]);
 });
 
-test('--read-only turns every change off', async () => {
+test('--read-only queues every change off', async () => {
   const root = folder(CRASHES.delete());
   await fix(root);
   const before = contentsOf(folder(CRASHES.restore(), root), { trash: true });

@@ -7,7 +7,7 @@ import { PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, hashOf, scratch, TRASH } from '../support/folders.js';
 import { cli, start } from '../support/processes.js';
 
-const WRITER = path.join(PROJECT, 'test/support/live-writer.js');
+const RESTART_RULE = path.join(PROJECT, 'test/support/live-writer.js');
 
 test.each([
   'temp-rename',
@@ -20,7 +20,7 @@ test.each([
   'rendezvous',
 ])('a live %s writer is never disturbed, and none of its checkpoints is called damaged', async (protocol) => {
   const root = scratch();
-  const writer = start(process.execPath, [WRITER, protocol, root]);
+  const writer = start(process.execPath, [RESTART_RULE, protocol, root]);
   const seen = new Set();
   while (writer.exitCode === null) {
     const session = await scanned(root);

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { readSavedReport } from '../../app/engine/saved-report';
+import { readSavedReport } from '../../app/session/saved-report';
 import { SettingsFile } from '../../main/settings';
 import { undo } from '../support/engine.js';
 import { filesOf, PROJECT } from '../support/fixtures.js';
@@ -35,4 +35,13 @@ test('version 1 settings are kept whole through a change', () => {
     theme: 'light',
   });
   expect(JSON.parse(fs.readFileSync(file, 'utf8'))).toEqual({ ...JSON.parse(text), theme: 'light' });
+});
+
+test('an item of a version 1 report gets the cause that its sentence gives', async () => {
+  const report = JSON.parse(fs.readFileSync(path.join(STORED, 'report-1.json'), 'utf8'));
+  report.items[0].reason = 'All 4.0 kB are zeros: the data never reached the disk.';
+  const root = folder({ 'report.json': JSON.stringify(report) });
+  expect((await readSavedReport({ path: path.join(root, 'report.json'), timeoutSeconds: 30 })).items[0].cause).toBe(
+    'zeros',
+  );
 });

@@ -11,16 +11,16 @@ import { cli } from '../support/processes.js';
 test('purge leaves a file that someone has put in the trash by hand, and says so', async () => {
   const root = folder(CRASHES.restore());
   await fix(root);
-  const drawer = path.join(root, TRASH, fs.readdirSync(path.join(root, TRASH))[0]);
-  fs.writeFileSync(path.join(drawer, 'mine.pt'), 'keep me');
+  const trashBatch = path.join(root, TRASH, fs.readdirSync(path.join(root, TRASH))[0]);
+  fs.writeFileSync(path.join(trashBatch, 'mine.pt'), 'keep me');
   expect(await cli(['purge', root, '--yes'])).toMatchObject({
     status: 1,
     stdout: expect.stringMatching(/^Deleted 1 item.*No fix put it here.*mine\.pt/s),
   });
-  expect(Object.keys(contentsOf(drawer))).toEqual(['mine.pt']);
+  expect(Object.keys(contentsOf(trashBatch))).toEqual(['mine.pt']);
 });
 
-/** Turns the pickled `push_to_hub=False` into `True`, and mends the checksum of `data.pkl`. */
+/** ReadQueue the pickled `push_to_hub=False` into `True`, and mends the checksum of `data.pkl`. */
 function withPushToHub(bytes) {
   const copy = Buffer.from(bytes);
   const start = 30 + copy.readUInt16LE(26) + copy.readUInt16LE(28);

@@ -8,7 +8,7 @@ import { contentsOf, TRASH } from '../support/folders.js';
 import { asUser, COLLEAGUE, needRoot, OWNER, sharedFolder, STRANGER } from '../support/users.js';
 
 const files = () => ({ ...CRASHES.replace(), 'latest_checkpoint.txt': 'step_9' });
-const drawerOf = (root) => path.join(root, TRASH, fs.readdirSync(path.join(root, TRASH))[0]);
+const batchFolderOf = (root) => path.join(root, TRASH, fs.readdirSync(path.join(root, TRASH))[0]);
 const openForWriting = (root) =>
   ['last.pt', 'latest_checkpoint.txt'].map((name) => fs.closeSync(fs.openSync(path.join(root, name), 'r+')));
 
@@ -53,18 +53,18 @@ test("after a colleague runs the shell script, the owner's job can write and the
   execFileSync('sh', { input, cwd: '/', ...COLLEAGUE });
   await asUser(OWNER, () => {
     openForWriting(root);
-    expect(fs.readdirSync(drawerOf(root))).toHaveLength(2);
+    expect(fs.readdirSync(batchFolderOf(root))).toHaveLength(2);
   });
 });
 
 test.for([
-  ['its journal', (drawer) => fs.chmodSync(path.join(drawer, 'journal.json'), 0o600)],
-  ['its drawer', (drawer) => fs.chmodSync(drawer, 0o700)],
-  ['the whole trash', (drawer) => fs.chmodSync(path.dirname(drawer), 0o700)],
+  ['its journal', (trashBatch) => fs.chmodSync(path.join(trashBatch, 'journal.json'), 0o600)],
+  ['its trashBatch', (trashBatch) => fs.chmodSync(trashBatch, 0o700)],
+  ['the whole trash', (trashBatch) => fs.chmodSync(path.dirname(trashBatch), 0o700)],
 ])('purge keeps an entry, and lists it, when %s cannot be read', async ([, close]) => {
   const root = sharedFolder(CRASHES.restore());
   await asUser(COLLEAGUE, () => fix(root));
-  close(drawerOf(root));
+  close(batchFolderOf(root));
   const before = contentsOf(root, { trash: true });
   await asUser(OWNER, async () => {
     const kept = [{ kept: expect.stringContaining('permission denied') }];

@@ -82,7 +82,7 @@ test.for(['hang', 'EIO', 'ENOTCONN'])(
     const mount = slowMount(context, folder(RUNS()));
     const session = await scanned(mount.root, { timeoutSeconds: 1 });
     mount.fault(fault);
-    await expect(session.survey.refresh(['a'])).rejects.toThrow('Cannot read');
+    await expect(session.scanner.refresh(['a'])).rejects.toThrow('Cannot read');
     expect((await session.report()).runs.map(({ path }) => path)).toEqual(['a', 'b']);
   },
 );

@@ -1,9 +1,15 @@
-import { Session } from '../../app/engine/session';
+import { WorkerPool } from '../../app/scan/worker-pool';
+import { Session } from '../../app/session/session';
+import { builtInFrameworks } from '../../main/engine/frameworks';
 
 /** The real engine, in the test's own process. */
-export function open(path, options = {}, send = () => undefined) {
+export function open(
+  path,
+  { frameworks = builtInFrameworks, workers = new WorkerPool(), ...options } = {},
+  send = () => undefined,
+) {
   const defaults = { timeoutSeconds: 30, quietSeconds: 600, excludes: [], readOnly: false, streaming: false };
-  return Session.open({ path, ...defaults, ...options }, send);
+  return Session.open({ path, ...defaults, ...options }, { frameworks, workers }, send);
 }
 
 export async function scanned(path, { deep, values, ...options } = {}) {

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
-import { inspectSource } from '../../app/formats/anatomy/inspect';
-import { searchValues } from '../../app/formats/anatomy/values';
-import { checkFile } from '../../app/formats/check';
 import { dcpMetadataReader } from '../../app/formats/dcp/metadata';
 import { readFileStore } from '../../app/formats/filestore';
 import { anyJson } from '../../app/formats/json-file';
 import { decodePointer } from '../../app/formats/pointer-text';
-import { bufferSource } from '../../app/formats/source';
-import { planSalvage } from '../../app/salvage/plan';
+import { inspectSource } from '../../app/formats/tensors/inspect';
+import { bufferSource } from '../../app/model/source';
+import { planSalvage } from '../../app/repair/salvage-plan';
+import { builtInFormats } from '../../main/engine/formats';
 import { fixture } from './fixtures.js';
+import { checkFile, valuesOf } from './registries.js';
 
 export const CHECKPOINTS = [
   ...['step_100.pt', 'odd.pt', 'legacy.pt', 'protocol4.pt', 'scripted.pt', 'no-crc.pt', 'model.safetensors'],
@@ -66,9 +66,9 @@ export async function readWithEveryReader(bytes) {
     (await dcpMetadataReader.read(source, 'deep')).finding,
     (await anyJson.read(source, 'deep')).finding,
   ];
-  await inspectSource(source, true);
-  await searchValues(source);
-  await planSalvage(source);
+  await inspectSource(source, await builtInFormats.identify(source), true);
+  await valuesOf(source);
+  await planSalvage(source, builtInFormats);
   await readFileStore(source);
   decodePointer(bytes);
   return findings;

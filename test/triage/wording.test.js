@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
-import { checkFile } from '../../app/formats/check';
-import { bufferSource } from '../../app/formats/source';
+import { bufferSource } from '../../app/model/source';
 import { scan, scanned } from '../support/engine.js';
 import { cut, step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
+import { checkFile } from '../support/registries.js';
 
 test('a cut in the zip directory is never blamed on data that did not reach the disk', async () => {
   const bytes = step(100);

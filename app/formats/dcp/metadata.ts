@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { leadsDownwards } from '../../text/paths';
+import { corrupt, crashing, torn, type Contents, type Damaged } from '../../model/finding';
+import { leadsDownwards } from '../../model/paths';
 import { excerpt } from '../../text/wording';
-import { corrupt, crashing, torn, type Contents, type Damaged } from '../finding';
 import { explainBrokenPickle } from '../pickle/damage';
 import { readPickle } from '../pickle/read';
 import { entriesOf, fieldOf, itemsOf, typeName, type Value } from '../pickle/values';

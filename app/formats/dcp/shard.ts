@@ -1,27 +1,33 @@
 import { createHash } from 'node:crypto';
-import type { Depth } from '../../report';
+import { crashing, torn, type Contents, type Finding, type Values } from '../../model/finding';
+import type { Depth } from '../../model/report';
+import { sliceSource, type Source } from '../../model/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
-import { checkFile } from '../check';
-import { crashing, torn, type Contents, type Finding, type Values } from '../finding';
-import { NO_ZIP_DIRECTORY } from '../loader-errors';
+import type { Format } from '../format';
 import type { Reader } from '../reader';
-import { looksLikeSafetensors } from '../safetensors';
-import { sliceSource, type Source } from '../source';
+import type { FormatRegistry } from '../registry';
+import { safetensors } from '../safetensors';
+import { looksLikeSafetensors } from '../safetensors/check';
+import { mergeValues, searchValues } from '../tensors/values';
+import { torch, TORCH_CLAIM } from '../torch';
+import { NO_ZIP_DIRECTORY } from '../torch/loader-error';
 import { readTorchObject } from '../torch/object';
 import { scalarOf } from '../training/scalars';
 import { findProgress, PROGRESS_HOLDER } from '../training/vocabulary';
-import { describeZeroTail, trailingZeros } from '../zeros';
+import { tornByZeros, trailingZeros } from '../zeros';
 import { LOCAL_SIGNATURE } from '../zip/local-header';
 import type { Span } from './metadata';
-import { mergeValues, searchValues } from '../anatomy/values';
 
 const FORMAT = 'dcp-shard';
+
+/** A shard has no structure of its own, so it is read only through its checkpoint's metadata. */
+export const dcpShard: Format = { name: FORMAT, values: true };
 
 /** Reads a `.distcp` file, which is `torch.save` zips end to end, at the places that its metadata gives. */
 export function dcpShardReader(spans: Span[]): Reader {
   return {
     key: createHash('sha256').update(JSON.stringify(spans)).digest('hex'),
-    read: async (source, depth) => ({ finding: await checkShard(source, spans, depth) }),
+    read: async (source, depth, formats) => ({ finding: await checkShard(source, spans, depth, formats) }),
     searchValues: (source) => searchShard(source, spans),
   };
 }
@@ -32,7 +38,7 @@ function placeOf(span: Span, spans: Span[]): string {
   return `value ${formatNumber(spans.indexOf(span) + 1)} of ${formatNumber(spans.length)} (${excerpt(span.key)})`;
 }
 
-async function checkShard(source: Source, spans: Span[], depth: Depth): Promise<Finding> {
+async function checkShard(source: Source, spans: Span[], depth: Depth, formats: FormatRegistry): Promise<Finding> {
   const expected = spans.reduce((end, span) => Math.max(end, endOf(span)), 0);
   const cut = spans.find((span) => endOf(span) > source.size);
   if (cut) {
@@ -45,32 +51,37 @@ async function checkShard(source: Source, spans: Span[], depth: Depth): Promise<
   let checksums = true;
   const ends = new Set([...spans.slice(0, 1), ...spans.slice(-1)]);
   for (const span of depth === 'deep' ? spans : ends) {
-    const finding = await checkSpan(source, span, depth);
+    const finding = await checkSpan(source, span, depth, formats);
     if (!finding || finding.verdict === 'whole') checksums &&= finding?.checksums ?? false;
     else if (finding.verdict === 'unreadable') return finding;
     else {
       const zeros = finding.verdict === 'torn' ? await trailingZeros(source) : 0;
       const zeroTail = zeros > 4 && source.size - zeros < endOf(span);
-      if (zeroTail) return { ...finding, format: FORMAT, reason: describeZeroTail(source, zeros) };
+      if (zeroTail) return { ...finding, ...tornByZeros(source, zeros, FORMAT, finding.contents) };
       const reason = `Its ${placeOf(span, spans)} is damaged. ${finding.reason}`;
       return { ...finding, verdict: 'corrupt', format: FORMAT, reason, contents: {} };
     }
   }
   const surplus = source.size - expected;
   const note = surplus > 0 ? `Its metadata does not account for its last ${countOf(surplus, 'byte')}.` : undefined;
-  return { ...whole, checksums, note, contents: await progressIn(source, spans) };
+  return { ...whole, checksums, note, contents: await progressIn(source, spans, formats) };
 }
 
 /** Nothing for a value that is not, and need not be, a zip. */
-async function checkSpan(source: Source, span: Span, depth: Depth): Promise<Finding | undefined> {
+async function checkSpan(
+  source: Source,
+  span: Span,
+  depth: Depth,
+  formats: FormatRegistry,
+): Promise<Finding | undefined> {
   const slice = sliceSource(source, span.offset, span.length);
   const signature = await slice.read(0, LOCAL_SIGNATURE.length);
   const expectsZip = span.zip || signature.equals(LOCAL_SIGNATURE) || signature.equals(Buffer.alloc(4));
-  return expectsZip ? checkFile(slice, 'torch', depth) : undefined;
+  return expectsZip ? formats.check(slice, TORCH_CLAIM, depth) : undefined;
 }
 
 /** A saved step is a value like any other. */
-function progressIn(source: Source, spans: Span[]): Promise<Contents> {
+function progressIn(source: Source, spans: Span[], formats: FormatRegistry): Promise<Contents> {
   const candidates = new Map<string, Span>();
   for (const span of spans) {
     const [name = '', holder, ...rest] = span.key.toLowerCase().split('.').reverse();
@@ -78,7 +89,8 @@ function progressIn(source: Source, spans: Span[]): Promise<Contents> {
   }
   const read = async (name: string): Promise<number | undefined> => {
     const span = candidates.get(name);
-    if (!span || span.length > 2 ** 16 || (await checkSpan(source, span, 'quick'))?.verdict !== 'whole') return;
+    if (!span || span.length > 2 ** 16 || (await checkSpan(source, span, 'quick', formats))?.verdict !== 'whole')
+      return;
     const object = await readTorchObject(sliceSource(source, span.offset, span.length));
     return scalarOf(object?.value, object?.readStorage);
   };
@@ -86,10 +98,10 @@ function progressIn(source: Source, spans: Span[]): Promise<Contents> {
 }
 
 async function searchShard(source: Source, spans: Span[]): Promise<Values | undefined> {
-  if (looksLikeSafetensors(await source.read(0, 4096), true)) return searchValues(source);
+  if (looksLikeSafetensors(await source.read(0, 4096), true)) return searchValues(source, safetensors);
   const found: (Values | undefined)[] = [];
   for (const { key, offset, length } of spans.filter(({ zip }) => zip)) {
-    const values = await searchValues(sliceSource(source, offset, length));
+    const values = await searchValues(sliceSource(source, offset, length), torch);
     found.push(values && { ...values, names: values.names.map(() => key) });
   }
   return mergeValues(found);

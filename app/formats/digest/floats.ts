@@ -1,3 +1,5 @@
+import type { FloatType } from '../../model/source';
+
 interface Encoding {
   bytes: 1 | 2 | 4 | 8;
   /** The bits that are all set in a value that is not finite. For 8 bytes, of the upper half. */
@@ -6,7 +8,7 @@ interface Encoding {
   onlyNaN?: 'signed' | 'exact';
 }
 
-const ENCODINGS = {
+const ENCODINGS: Record<FloatType, Encoding> = {
   float64: { bytes: 8, special: 0x7ff00000 },
   float32: { bytes: 4, special: 0x7f800000 },
   float16: { bytes: 2, special: 0x7c00 },
@@ -16,9 +18,7 @@ const ENCODINGS = {
   float8_e4m3fnuz: { bytes: 1, special: 0x80, onlyNaN: 'exact' },
   float8_e5m2fnuz: { bytes: 1, special: 0x80, onlyNaN: 'exact' },
   float8_e8m0fnu: { bytes: 1, special: 0xff, onlyNaN: 'exact' },
-} satisfies Record<string, Encoding>;
-
-export type FloatType = keyof typeof ENCODINGS;
+};
 
 export const isFloatType = (dtype: string): dtype is FloatType => Object.hasOwn(ENCODINGS, dtype);
 

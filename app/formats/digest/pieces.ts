@@ -1,25 +1,37 @@
+import { allocateForReads } from '../../model/read-buffer';
+import type { Digest, Piece } from '../../model/source';
 import { crc32 } from './crc';
-import { countSpecial, type Counts, type FloatType } from './floats';
+import { countSpecial } from './floats';
 
-/** A part of a buffer, to be checksummed, or searched if it has a type. */
-export interface Piece {
-  start: number;
-  length: number;
-  type?: FloatType;
-}
+/** Small enough to stay in the core's own cache between the read and the digest. */
+const CHUNK_BYTES = 2 ** 18;
+let chunk: Buffer | undefined;
 
-export interface Digest extends Counts {
-  crc: number;
-}
-
-export interface Batch {
-  buffer: ArrayBufferLike;
-  pieces: Piece[];
-}
-
-export function digestBatch({ buffer, pieces }: Batch): Digest[] {
+export function digestInMemory(buffer: ArrayBufferLike, pieces: Piece[]): Digest[] {
   return pieces.map(({ start, length, type }) => {
     const bytes = Buffer.from(buffer, start, length);
     return type ? { crc: 0, ...countSpecial(bytes, type) } : { crc: crc32(bytes), nan: 0, infinite: 0 };
   });
+}
+
+/** `fill` reads synchronously, and says whether it could. Nothing if a read fails: the ordinary reads then say why. */
+export function digestByReading(
+  fill: (target: Buffer, offset: number) => boolean,
+  pieces: Piece[],
+): Digest[] | undefined {
+  chunk ??= allocateForReads(CHUNK_BYTES);
+  const digests: Digest[] = [];
+  for (const { start, length, type } of pieces) {
+    const digest = { crc: 0, nan: 0, infinite: 0 };
+    for (let done = 0; done < length; done += CHUNK_BYTES) {
+      const bytes = chunk.subarray(0, length - done);
+      if (!fill(bytes, start + done)) return undefined;
+      const counts = type && countSpecial(bytes, type);
+      if (!counts) digest.crc = crc32(bytes, digest.crc);
+      digest.nan += counts?.nan ?? 0;
+      digest.infinite += counts?.infinite ?? 0;
+    }
+    digests.push(digest);
+  }
+  return digests;
 }

@@ -1,15 +1,14 @@
-import { inWorker, WORKER_COUNT } from '../../workers';
-import { LEAD_BYTES } from '../read-buffer';
-import type { Source } from '../source';
+import os from 'node:os';
+import { LEAD_BYTES } from '../../model/read-buffer';
+import type { Digest, FloatType, Piece, Source } from '../../model/source';
 import { combineCrcs } from './crc';
-import type { FloatType } from './floats';
-import { digestBatch, type Batch, type Digest, type Piece } from './pieces';
+import { digestInMemory } from './pieces';
 
 const BLOCK_BYTES = 2 ** 22;
 /** A worker that reads for itself needs no buffer of this size, and each hand-over costs. */
 const IN_PLACE_BYTES = 4 * BLOCK_BYTES;
-/** Each holds a block. Files that are read together share them, but every file gets two. */
-const MOST_LANES = Math.max(WORKER_COUNT + 2, 5);
+/** A lane reads and digests one block at a time. Files that are read together share the lanes, but each gets two. */
+const MOST_LANES = Math.max(Math.min(os.availableParallelism(), 8) + 2, 5);
 /** Below this, starting workers costs more than it saves. */
 export const WORTH_WORKERS_BYTES = 2 ** 25;
 
@@ -92,11 +91,9 @@ export async function digestStretches(source: Source, stretches: Stretch[]): Pro
       return bytes;
     };
     const digestFetched = async (block: Block, pieces: Piece[], fetched?: Buffer): Promise<Digest[]> => {
-      const batch: Batch = {
-        buffer: (fetched ?? (await fetch(block))).buffer,
-        pieces: pieces.map((one) => ({ ...one, start: LEAD_BYTES + one.start - block.offset })),
-      };
-      return (isLarge && (await inWorker<Digest[]>(batch, 'all'))) || digestBatch(batch);
+      const memory = (fetched ?? (await fetch(block))).buffer;
+      const shifted = pieces.map((one) => ({ ...one, start: LEAD_BYTES + one.start - block.offset }));
+      return (isLarge && (await source.digester?.digestMemory(memory, shifted))) || digestInMemory(memory, shifted);
     };
 
     for (let block; (block = blocks[next++]);) {

@@ -1,16 +1,16 @@
-import type { Format } from '../../report';
+import { corrupt, torn, type Damaged, type Unreadable } from '../../model/finding';
+import type { FormatName } from '../../model/report';
+import type { Source } from '../../model/source';
 import { formatBytes, formatNumber } from '../../text/wording';
-import { corrupt, torn, type Damaged, type Unreadable } from '../finding';
-import type { Source } from '../source';
 import { describePartial } from '../training/contents';
-import { describeZeroTail, trailingZeros, zerosReach } from '../zeros';
+import { tornByZeros, trailingZeros, zerosReach } from '../zeros';
 import type { BrokenPickle } from './read';
 
 /** What it means that a pickle, running to the end of a file, could not be read. */
 export async function explainBrokenPickle(
   source: Source,
   reading: BrokenPickle,
-  format: Format,
+  format: FormatName,
 ): Promise<Damaged | Unreadable> {
   if (reading.outcome === 'over-limit') return reading.finding;
   const contents = await describePartial(reading.value);
@@ -18,6 +18,6 @@ export async function explainBrokenPickle(
     return torn(`Ends at ${formatBytes(source.size)}, in the middle of its pickle.`, format, contents);
   }
   const zeros = await trailingZeros(source);
-  if (zerosReach(source, zeros, reading.at)) return torn(describeZeroTail(source, zeros), format, contents);
+  if (zerosReach(source, zeros, reading.at)) return tornByZeros(source, zeros, format, contents);
   return corrupt(`Its pickle is invalid at byte ${formatNumber(reading.at)}: ${reading.problem}.`, format, contents);
 }

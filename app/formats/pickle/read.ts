@@ -1,8 +1,8 @@
 import { getHeapStatistics } from 'node:v8';
+import { overLimit, type Unreadable } from '../../model/finding';
+import { readUint64, type Source } from '../../model/source';
 import { formatBytes, formatNumber } from '../../text/wording';
-import { overLimit, type Unreadable } from '../finding';
 import { LIMITS } from '../limits';
-import { readUint64, type Source } from '../source';
 import { PickleFault, smallUnsigned } from './literals';
 import { Machine } from './machine';
 import { FIXED_BYTES, LENGTH_BYTES, LINES, Op } from './opcodes';

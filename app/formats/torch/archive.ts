@@ -1,28 +1,24 @@
+import { causedBy, corrupt, crashing, torn, type Contents, type Finding } from '../../model/finding';
+import type { FormatName } from '../../model/report';
+import type { Source } from '../../model/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
-import { crc32 } from '../digest/crc';
-import { corrupt, crashing, overLimit, torn, type Contents, type Finding } from '../finding';
-import { LIMITS } from '../limits';
+import type { ArchiveReading } from '../format';
 import { PARTIAL_LABEL, partialSalvage } from '../partial';
-import { readPickle, type WholePickle } from '../pickle/read';
-import { bufferSource, sliceSource, type Source } from '../source';
+import type { WholePickle } from '../pickle/read';
 import { describeContents } from '../training/contents';
-import { nameOfStorage, storagesOf, type Storage } from '../training/tensors';
-import { unlessZipFault } from '../zip/archive';
-import type { ArchiveReading } from '../zip/check';
-import { labelOf, STORED, type ZipDirectory, type ZipRecord } from '../zip/directory';
-import { locateData, readRecord } from '../zip/records';
+import { nameOfStorage, storagesOf } from '../training/tensors';
+import { labelOf, type ZipDirectory, type ZipRecord } from '../zip/directory';
+import { PICKLE_RECORD, TorchArchive } from './open';
 
-/** A longer pickle holds arrays, which the reader steps over; its CRC is left to the deep check. */
-const PICKLE_READ_AT_ONCE = 2 ** 24;
 const BOOKKEEPING = /^[^/]*\/(version|byteorder|\.format_version|\.storage_alignment|\.data\/\w+|data\/\d+)$/;
-
-type TorchFormat = 'torch' | 'torchscript';
 
 /** True also of a save that was interrupted before `data.pkl`, and so holds nothing but bookkeeping. */
 export function isTorchArchive(records: ZipRecord[]): boolean {
-  return (
-    records.some(({ name }) => /^[^/]*\/data\.pkl$/.test(name)) || records.every(({ name }) => BOOKKEEPING.test(name))
-  );
+  return records.some(({ name }) => PICKLE_RECORD.test(name)) || records.every(({ name }) => BOOKKEEPING.test(name));
+}
+
+export function isScripted(records: ZipRecord[]): boolean {
+  return records.some(({ name }) => /^[^/]*\/(constants\.pkl$|code\/)/.test(name));
 }
 
 /**
@@ -30,34 +26,26 @@ export function isTorchArchive(records: ZipRecord[]): boolean {
  * so nothing else shows that tensors are missing.
  */
 export async function checkTorchArchive(source: Source, directory: ZipDirectory): Promise<ArchiveReading> {
-  const firstName = directory.records[0]?.name ?? '';
-  const folder = firstName.slice(0, firstName.indexOf('/') + 1);
-  const byName = new Map(directory.records.map((record) => [record.name, record]));
-  const find = (name: string): ZipRecord | undefined => byName.get(folder + name);
-  const scripted = find('constants.pkl') ?? directory.records.find(({ name }) => name.startsWith(`${folder}code/`));
-  const format: TorchFormat = scripted ? 'torchscript' : 'torch';
+  const archive = new TorchArchive(source, directory);
+  const find = (name: string): ZipRecord | undefined => archive.record(name);
+  const scripted = isScripted(directory.records);
+  const format: FormatName = scripted ? 'torchscript' : 'torch';
   const lacks = (name: string, contents?: Contents): ArchiveReading => ({
     finding: torn(`The zip was closed without its ${name} record: the save was interrupted.`, format, contents),
   });
 
-  const data = find('data.pkl');
-  if (!data) return lacks('data.pkl');
-  const pickle = await readPickleRecord(source, directory, data, format);
+  const pickle = await readWholePickle(archive, 'data.pkl', format);
+  if (!pickle) return lacks('data.pkl');
   if ('verdict' in pickle) return { finding: pickle };
 
-  const readStorage = async ({ key }: Storage): Promise<Buffer | undefined> => {
-    const record = find(`data/${key}`);
-    return record && readRecord(source, directory, record, 16).catch(unlessZipFault);
-  };
-  const contents = await describeContents(pickle.value, readStorage);
+  const contents = await describeContents(pickle.value, archive.readStorage);
   if (scripted) contents.state = 'weights';
   const fault = checkStorages(pickle, (key) => find(`data/${key}`), format, contents);
   if (fault) return { finding: fault };
 
   if (scripted) {
-    const record = find('constants.pkl');
-    if (!record) return lacks('constants.pkl', contents);
-    const constants = await readPickleRecord(source, directory, record, format);
+    const constants = await readWholePickle(archive, 'constants.pkl', format);
+    if (!constants) return lacks('constants.pkl', contents);
     const fault =
       'verdict' in constants
         ? constants
@@ -78,36 +66,28 @@ function describeRecord(pickle: WholePickle, label: string): string {
   return name ? `tensor ${name}` : `record ${label}`;
 }
 
-async function readPickleRecord(
-  source: Source,
-  directory: ZipDirectory,
-  record: ZipRecord,
-  format: TorchFormat,
-): Promise<WholePickle | Finding> {
-  const label = labelOf(record);
-  let content: Source;
-  if (record.method === STORED && record.size > PICKLE_READ_AT_ONCE) {
-    content = sliceSource(source, await locateData(source, record, directory.offset), record.size);
-  } else if (record.size > LIMITS.inflatedBytes) {
-    return overLimit(`its compressed ${label}`, formatBytes(LIMITS.inflatedBytes));
-  } else {
-    const bytes = await readRecord(source, directory, record);
-    if (directory.checksums && crc32(bytes) !== record.crc) {
-      return corrupt(
-        `The checksum of ${label} is wrong: its ${formatBytes(record.size)} are not what was saved.`,
-        format,
-      );
-    }
-    content = bufferSource(bytes);
-  }
-  const reading = await readPickle(content);
+/** The pickle, or what is wrong with it. Nothing if the archive lacks it. */
+async function readWholePickle(
+  archive: TorchArchive,
+  label: string,
+  format: FormatName,
+): Promise<WholePickle | Finding | undefined> {
+  const pickle = await archive.readPickle(label);
+  if (!pickle) return undefined;
+  const { reading, hasWrongChecksum } = pickle;
+  const size = formatBytes(archive.record(label)?.size ?? 0);
+  if (hasWrongChecksum)
+    return causedBy(
+      'checksum',
+      corrupt(`The checksum of ${label} is wrong: its ${size} are not what was saved.`, format),
+    );
   switch (reading.outcome) {
     case 'whole':
       return reading;
     case 'over-limit':
       return reading.finding;
     case 'cut':
-      return corrupt(`Its ${label} ends after ${formatBytes(record.size)}, before the pickle does.`, format);
+      return corrupt(`Its ${label} ends after ${size}, before the pickle does.`, format);
     case 'invalid':
       return corrupt(`Its ${label} is invalid at byte ${formatNumber(reading.at)}: ${reading.problem}.`, format);
   }
@@ -116,7 +96,7 @@ async function readPickleRecord(
 function checkStorages(
   pickle: WholePickle,
   recordOf: (key: string) => ZipRecord | undefined,
-  format: TorchFormat,
+  format: FormatName,
   contents: Contents,
 ): Finding | undefined {
   const storages = [...storagesOf(pickle.references).values()];

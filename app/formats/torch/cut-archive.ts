@@ -1,24 +1,16 @@
+import type { Source } from '../../model/source';
 import { countOf, formatBytes, formatNumber } from '../../text/wording';
-import type { Contents } from '../finding';
-import { readPickle } from '../pickle/read';
-import type { Source } from '../source';
+import type { CutArchive } from '../format';
 import { describeContents, describePartial } from '../training/contents';
-import type { StorageReader } from '../training/scalars';
 import { nameOfStorage, storagesOf } from '../training/tensors';
 import { STORED } from '../zip/directory';
-import { readLocalHeader, type LocalHeader } from '../zip/local-header';
+import type { LocalHeader } from '../zip/local-header';
+import { TorchArchive } from './open';
 import { findPattern } from './patterns';
-import { CLOSING_RECORDS_BYTES, placeStorages } from './placement';
+import { CLOSING_RECORDS_BYTES } from './placement';
 
 /** What the first read of a file has brought in anyway. */
 const HEAD_BYTES = 2 ** 16;
-
-export interface CutArchive {
-  contents: Contents;
-  reason?: string;
-  /** Whether the file is as long as the finished save would be, where that is known. */
-  fullLength?: boolean;
-}
 
 /** Says where a `torch.save` zip stops. */
 export async function describeCutArchive(source: Source, first: LocalHeader): Promise<CutArchive> {
@@ -26,25 +18,17 @@ export async function describeCutArchive(source: Source, first: LocalHeader): Pr
   const size = formatBytes(source.size);
   const head = await source.read(first.dataOffset, HEAD_BYTES - first.dataOffset);
   const pattern = findPattern(head);
-  const pickle = pattern
-    ? { ...pattern.pickle, end: first.dataOffset + pattern.pickle.end }
-    : await readPickle(source, first.dataOffset);
-  if (pickle.outcome === 'over-limit') return { contents: {} };
+  const archive = new TorchArchive(source, first);
+  const pickle = pattern?.pickle ?? (await archive.readPickle())?.reading;
+  if (!pickle || pickle.outcome === 'over-limit') return { contents: {} };
   if (pickle.outcome !== 'whole') {
     const reason = pickle.outcome === 'cut' ? `Ends at ${size}, inside data.pkl, before any tensor.` : undefined;
     return { contents: await describePartial(pickle.value), reason };
   }
 
-  const folder = first.name.slice(0, -'data.pkl'.length);
   const storages = pattern?.storages ?? [...storagesOf(pickle.references).values()];
-  const { places, expectedSize } = await placeStorages(source, folder, pickle.end, storages);
-  const readStorage: StorageReader = async ({ key, bytes = 0 }) => {
-    const header = await readLocalHeader(
-      source,
-      places.find((place) => place.key === key)?.headerOffset ?? source.size,
-    );
-    return header?.name === `${folder}data/${key}` ? source.read(header.dataOffset, bytes) : undefined;
-  };
+  const { places, expectedSize } = await archive.place(first.dataOffset + pickle.end, storages);
+  const { readStorage } = archive;
   const contents = await (pattern?.contentsOf(head, readStorage) ?? describeContents(pickle.value, readStorage));
 
   const index = places.findIndex(({ end }) => end > source.size);

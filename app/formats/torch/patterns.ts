@@ -1,9 +1,9 @@
-import type { Contents } from '../finding';
+import type { Contents } from '../../model/finding';
+import { bufferSource } from '../../model/source';
 import { Machine } from '../pickle/machine';
 import { Op } from '../pickle/opcodes';
 import { readPickle, type WholePickle } from '../pickle/read';
 import { isNode, itemsOf, type Value } from '../pickle/values';
-import { bufferSource } from '../source';
 import { classify, progressFields, progressFrom } from '../training/contents';
 import type { StorageReader } from '../training/scalars';
 import { storagesOf, type Storage } from '../training/tensors';
@@ -22,7 +22,7 @@ const NUMBERS: Partial<Record<Op, (bytes: Buffer, at: number) => number>> = {
   [Op.BINFLOAT]: (bytes, at) => bytes.readDoubleBE(at),
 };
 
-interface Slot {
+interface NumberPosition {
   op: Op;
   start: number;
   end: number;
@@ -30,7 +30,7 @@ interface Slot {
 
 /** Leaves a token where each number of fixed width would be, and notes where in the pickle it lies. */
 class NumberTracer extends Machine {
-  readonly slots = new Map<Value | undefined, Slot>();
+  readonly slots = new Map<Value | undefined, NumberPosition>();
 
   constructor(private readonly origin: number) {
     super();
@@ -60,7 +60,7 @@ export class Pattern {
   private varying: number[] = [];
   /** The word that ruled out the last pickle that did not match. */
   private telling = 0;
-  private readonly fields: Map<string, Value | Slot>;
+  private readonly fields: Map<string, Value | NumberPosition>;
   private readonly keys: ReturnType<typeof progressKeys>;
 
   constructor(
@@ -143,7 +143,7 @@ export class Pattern {
   }
 }
 
-function valueOf(field: Value | Slot, bytes: Buffer): Value {
+function valueOf(field: Value | NumberPosition, bytes: Buffer): Value {
   const isSlot = typeof field === 'object' && field !== null && 'op' in field;
   return isSlot ? (NUMBERS[field.op]?.(bytes, field.start) ?? null) : field;
 }

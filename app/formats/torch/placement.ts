@@ -1,4 +1,4 @@
-import type { Source } from '../source';
+import type { Source } from '../../model/source';
 import type { Storage } from '../training/tensors';
 import { END_RECORDS_BYTES, ENTRY_BYTES, SEE_ZIP64 } from '../zip/directory';
 import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';
@@ -11,7 +11,7 @@ const MOST_SMALL_RECORDS = 8;
 /** `version` and `.data/serialization_id`, with their headers. */
 export const CLOSING_RECORDS_BYTES = 300;
 
-export interface Place {
+export interface StorageRange {
   key: string;
   headerOffset: number;
   dataOffset: number;
@@ -21,7 +21,7 @@ export interface Place {
 
 export interface Placement {
   /** In file order. */
-  places: Place[];
+  places: StorageRange[];
   /** The few bytes of text, such as `byteorder`, between `data.pkl` and the first tensor. */
   notes: Map<string, string>;
   /** About how long the finished file is. */
@@ -48,7 +48,7 @@ export async function placeStorages(
   }
 
   const alignment = Number(/^[1-9]\d{0,4}$/.exec(notes.get('.storage_alignment') ?? '')?.[0] ?? ALIGNMENT);
-  const place = (ordered: Storage[]): [Place[], number] => {
+  const place = (ordered: Storage[]): [StorageRange[], number] => {
     let end = next;
     const places = ordered.map(({ key, bytes = 0 }) => {
       const headerOffset = end;

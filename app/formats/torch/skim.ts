@@ -2,20 +2,21 @@
  * The quick check of an ordinary `torch.save` file, many times faster than the general one. It only ever says "whole":
  * at anything unusual it returns nothing, and the general check decides. A property test holds the two together.
  */
+import type { Contents, Whole } from '../../model/finding';
+import type { Source } from '../../model/source';
 import { crc32 } from '../digest/crc';
-import type { Contents, Whole } from '../finding';
 import { LIMITS } from '../limits';
-import type { Source } from '../source';
 import type { StorageReader } from '../training/scalars';
 import { END_RECORDS_BYTES, findEnd, parseBareEnd, parseEntry, STORED, type EndRecord } from '../zip/directory';
-import { parseLocalHeader, readLocalHeader, USUAL_HEADER_BYTES, type LocalHeader } from '../zip/local-header';
+import { readLocalHeader, type LocalHeader } from '../zip/local-header';
+import { PICKLE_RECORD } from './open';
 import { findPattern, LARGEST_PATTERN_BYTES, learnPattern } from './patterns';
 import { StorageTable } from './skim-directory';
 
 const sharedTable = new StorageTable();
 
 function startsWithPickle(first: LocalHeader | undefined): first is LocalHeader {
-  return first?.method === STORED && /^[^/]*\/data\.pkl$/.test(first.name);
+  return first?.method === STORED && PICKLE_RECORD.test(first.name);
 }
 
 function isOrdinary(end: EndRecord | undefined, size: number): end is EndRecord {
@@ -34,15 +35,20 @@ function skimDirectory(
   return fits ? pickle : undefined;
 }
 
-export function skimmedFinding(checksums: boolean, contents: Contents): Whole {
+function skimmedFinding(checksums: boolean, contents: Contents): Whole {
   return { verdict: 'whole', format: 'torch', depth: 'quick', checksums, contents };
 }
 
-/** For a file like an earlier one, whose two ends have been read. A promise would cost more than all of this does. */
-export function skimLoaded(source: Source): Whole | undefined {
-  const head = source.peek?.(0, USUAL_HEADER_BYTES);
-  const first = head && parseLocalHeader(head, 0);
-  if (!startsWithPickle(first)) return undefined;
+/** `first` is the file's first record. */
+export function skimTorchFile(
+  source: Source,
+  first: LocalHeader | undefined,
+): Promise<Whole | undefined> | Whole | undefined {
+  return startsWithPickle(first) ? (skimLoaded(source, first) ?? skimByReading(source, first)) : undefined;
+}
+
+/** For a file like an earlier one, whose two ends are in memory. Awaiting each read would cost more than all of this. */
+function skimLoaded(source: Source, first: LocalHeader): Whole | undefined {
   const tail = source.peek?.(Math.max(0, source.size - END_RECORDS_BYTES), END_RECORDS_BYTES);
   const end = tail && parseBareEnd(tail, source.size);
   if (!isOrdinary(end, source.size)) return undefined;
@@ -56,8 +62,7 @@ export function skimLoaded(source: Source): Whole | undefined {
 }
 
 /** The same for any such file: it reads what it lacks, and learns a pickle that is new. */
-export async function skimFile(source: Source, first: LocalHeader | undefined): Promise<Whole | undefined> {
-  if (!startsWithPickle(first)) return undefined;
+async function skimByReading(source: Source, first: LocalHeader): Promise<Whole | undefined> {
   const end = await findEnd(source);
   if (!isOrdinary(end, source.size)) return undefined;
   const table = new StorageTable();

@@ -1,4 +1,4 @@
-import type { Contents, TrainingState } from '../finding';
+import type { Contents, TrainingState } from '../../model/finding';
 import { entriesOf, fieldOf, isNode, itemsOf, typeName, type Value } from '../pickle/values';
 import { scalarOf, type StorageReader } from './scalars';
 import { isTensor, walkValues } from './tensors';

@@ -1,4 +1,4 @@
-import type { Contents, TrainingState } from '../finding';
+import type { Contents, TrainingState } from '../../model/finding';
 
 /** The keys under which training code keeps each figure, the most trustworthy first. */
 const PROGRESS_KEYS = {

@@ -1,7 +1,7 @@
+import { overLimit, type Unreadable } from '../../model/finding';
+import { readTail, readUint64, type Source } from '../../model/source';
 import { excerpt, formatBytes, formatNumber } from '../../text/wording';
-import { overLimit, type Unreadable } from '../finding';
 import { LIMITS } from '../limits';
-import { readTail, readUint64, type Source } from '../source';
 import { LOCAL_HEADER_BYTES } from './local-header';
 
 const END_SIGNATURE = Buffer.from('PK\x05\x06', 'latin1');

@@ -1,4 +1,4 @@
-import type { Source } from '../source';
+import type { Source } from '../../model/source';
 
 export const LOCAL_SIGNATURE = Buffer.from('PK\x03\x04', 'latin1');
 export const LOCAL_HEADER_BYTES = 30;
@@ -37,4 +37,10 @@ export function parseLocalHeader(bytes: Buffer, offset: number): LocalHeader | u
     extra: bytes.subarray(nameEnd, end),
     dataOffset: offset + end,
   };
+}
+
+const EMPTY_ZIP = Buffer.from('PK\x05\x06', 'latin1');
+
+export function startsAsZip(head: Buffer): boolean {
+  return [LOCAL_SIGNATURE, EMPTY_ZIP].some((signature) => signature.equals(head.subarray(0, signature.length)));
 }

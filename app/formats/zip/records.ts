@@ -1,5 +1,5 @@
+import type { Source } from '../../model/source';
 import { formatNumber } from '../../text/wording';
-import type { Source } from '../source';
 import { Archive, ZipFault } from './archive';
 import { labelOf, STORED, type ZipDirectory, type ZipRecord } from './directory';
 import { readLocalHeader, type LocalHeader } from './local-header';

@@ -1,7 +1,8 @@
+import type { Cause } from '../../model/report';
+import type { Source } from '../../model/source';
 import { countOf, formatBytes, formatNumber, sentences } from '../../text/wording';
 import { crc32 } from '../digest/crc';
 import { digestStretches, type Stretch } from '../digest/stretches';
-import type { Source } from '../source';
 import { Archive, ZipFault } from './archive';
 import { inFileOrder, STORED, type ZipDirectory, type ZipRecord } from './directory';
 import { parseLocalHeader } from './local-header';
@@ -23,7 +24,7 @@ export async function verifyRecords(
   source: Source,
   directory: ZipDirectory,
   describe: (record: ZipRecord) => string,
-): Promise<{ reason: string; onlyChecksums: boolean } | undefined> {
+): Promise<{ reason: string; cause?: Cause; onlyChecksums: boolean } | undefined> {
   const archive = await Archive.open(source, directory);
   const records = inFileOrder(await archive.records());
   const endOf = (index: number): number => Math.min(records[index + 1]?.headerOffset ?? Infinity, directory.offset);
@@ -45,11 +46,13 @@ export async function verifyRecords(
   };
 
   let first: string | undefined;
+  let cause: Cause | undefined;
   let damaged = 0;
   let onlyChecksums = true;
   for (const [index, record] of records.entries()) {
     try {
       if ((await crcOf(record, index)) === record.crc || !directory.checksums) continue;
+      if (!first) cause = 'checksum';
       first ??= `The checksum of ${describe(record)} is wrong: its ${formatBytes(record.size)} at byte ${formatNumber(record.headerOffset)} are not what was saved.`;
     } catch (error) {
       if (!(error instanceof ZipFault)) throw error;
@@ -60,7 +63,7 @@ export async function verifyRecords(
   }
   if (!first) return undefined;
   const share = damaged > 1 && `${formatNumber(damaged)} of its ${countOf(records.length, 'record')} are damaged.`;
-  return { reason: sentences(first, share), onlyChecksums };
+  return { reason: sentences(first, share), cause, onlyChecksums };
 }
 
 export function describeFault(fault: ZipFault): string {

@@ -1,6 +1,7 @@
-import { isBestName, isFixedName, isSideName, isStartingPointName, stemOf, wordsOf } from '../../layouts/names';
-import { isAccessoryName, isOptimizerName, networkOf } from '../../layouts/paired-files';
-import { isBad } from '../../report';
+import { wordsOf } from '../../formats/name-words';
+import { isBestName, isFixedName, isSideName, isStartingPointName } from '../../layout/names';
+import { isAccessoryName, isOptimizerName, networkOf } from '../../layout/paired-files';
+import { isBad } from '../../model/report';
 import { listOf } from '../../text/wording';
 import { nameWithProgress } from '../describe';
 import { entriesOfSlot, isTrusted, isWhole, mainsOf, type Entry, type Save } from '../entries';
@@ -25,8 +26,6 @@ export function planBadCheckpoints(planner: Planner): void {
   }
 }
 
-const extensionOf = (name: string): string => name.slice(stemOf(name).length).toLowerCase();
-
 /** Returns whether it is recommended. */
 function proposeReplace(planner: Planner, bad: Entry, source: Version | undefined): boolean {
   const { name, position } = bad;
@@ -35,7 +34,7 @@ function proposeReplace(planner: Planner, bad: Entry, source: Version | undefine
   const stamp = source?.lead.checkpoint?.stamp;
   if (!source || source.entries.length > 1 || source.weightsOnly || !stamp) return false;
   if (source.lead.checkpoint?.folder || bad.checkpoint?.folder) return false;
-  if ((extensionOf(name) === '.safetensors') !== (extensionOf(source.lead.name) === '.safetensors')) return false;
+  if (!planner.state.frameworks.formats.areInterchangeable(name, source.lead.name)) return false;
 
   if (networkOf(name) !== '' && networkOf(name) !== networkOf(source.lead.name)) return false;
   const sameThing = position.contents.state !== 'weights' && !wordsOf(name).includes('ema');
@@ -43,7 +42,8 @@ function proposeReplace(planner: Planner, bad: Entry, source: Version | undefine
   if (!isFixedName(name) && !mayBeLoaded) return false;
   const fix = planner.add({
     kind: 'replace',
-    summary: `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and move the ${bad.status} file to the trash` : ''}.`,
+    summary: (remove) =>
+      `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and ${remove(`the ${bad.status} file`)}` : ''}.`,
     caution:
       cautionAgainstSource(planner.state, bad, source) ??
       (isFixedName(name) && sameThing ? undefined : `Only right if the job resumes from the name ${name}.`),
@@ -79,7 +79,8 @@ function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
   const caution = cautionAgainstSetAside(planner.state, save, bad);
   planner.add({
     kind: 'set-aside',
-    summary: `Move ${listOf(names)} to the trash${caution || !latest ? '' : `, so that ${latest.lead.name} is the newest`}.`,
+    summary: (remove) =>
+      `${remove(listOf(names))}${caution || !latest ? '' : `, so that ${latest.lead.name} is the newest`}.`,
     caution,
     names: [...new Set([bad.name, ...names])],
     steps: trashSteps(removed.map(({ checkpoint }) => checkpoint)),

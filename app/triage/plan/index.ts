@@ -1,9 +1,9 @@
 import { findDivergence } from '../divergence';
 import type { Entry } from '../entries';
 import type { Judgement } from '../judge';
+import { planAuxiliary, planCommits } from './auxiliary';
 import { planBadCheckpoints } from './bad-checkpoints';
 import { planLeftovers } from './leftovers';
-import { planCommits, planLoose } from './loose';
 import { Planner, type PlannedFix } from './planner';
 import { planRepoints } from './repoint';
 import { planRestores } from './restore';
@@ -26,7 +26,7 @@ export function planFixes(folder: string, judgement: Judgement): PlannedFix[] {
   planner.settle();
   planRepoints(planner);
   planLeftovers(planner);
-  planLoose(planner);
+  planAuxiliary(planner);
   return planner.finish();
 }
 

@@ -1,4 +1,4 @@
-import type { Artifact } from '../../layouts/artifact';
+import type { Artifact } from '../../model/artifact';
 import { formatBytes } from '../../text/wording';
 import { describeProgress, nameWithProgress } from '../describe';
 import { findingOf, isTrusted, isWhole, mainsOf, type Entry, type Save, type Slot } from '../entries';
@@ -56,7 +56,7 @@ function proposeDelete(
   const named = planner.state.pointers.find(({ works, target }) => works && target?.name === artifact.name);
   planner.add({
     kind: 'delete',
-    summary: `Move ${artifact.name} (${formatBytes(artifact.stamp.size)}) to the trash.`,
+    summary: (remove) => `${remove(`${artifact.name} (${formatBytes(artifact.stamp?.size ?? 0)})`)}.`,
     caution: caution ?? (named && `${named.pointer.name} names it, and would be left naming nothing.`),
     names: [artifact.name],
     steps: trashSteps([artifact]),

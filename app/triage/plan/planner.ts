@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { isDefined, sumOf } from '../../collections';
-import type { Artifact } from '../../layouts/artifact';
-import { FIX_KINDS, type Fix, type FixKind } from '../../report';
-import type { Stamp } from '../../storage/stamp';
-import { childPath } from '../../text/paths';
+import type { Artifact } from '../../model/artifact';
+import { isDefined, sumOf } from '../../model/collections';
+import { childPath } from '../../model/paths';
+import { FIX_KINDS, type Fix, type FixKind } from '../../model/report';
+import type { Stamp } from '../../model/stamp';
+import { capitalised } from '../../text/wording';
 import { judge, type Judgement } from '../judge';
 
 /** Names are in the fix's folder, as they will be when the step's turn comes. */
@@ -25,9 +26,16 @@ export interface PlannedFix extends Fix {
   reliesOn: Reliance[];
 }
 
+/** Words the removal of something: "move x to the trash", or "delete x for good". */
+type Removal = (what: string) => string;
+
+const toTrash: Removal = (what) => `move ${what} to the trash`;
+const forGood: Removal = (what) => `delete ${what} for good`;
+
 export interface Proposal {
   kind: FixKind;
-  summary: string;
+  /** For a fix that removes something, the summary is worded once for the trash and once for deleting. */
+  summary: string | ((remove: Removal) => string);
   /** With one, the fix is only offered. */
   caution?: string;
   names: string[];
@@ -72,7 +80,7 @@ export class Planner {
     this.stamps = new Map([
       ...[...before.entries.values()].map(({ name, checkpoint }) => [name, checkpoint?.stamp] as const),
       ...before.pointers.map(({ pointer }) => [pointer.name, pointer.stamp] as const),
-      ...before.loose.map(({ name, loose }) => [name, loose.stamp] as const),
+      ...before.auxiliary.map(({ name, auxiliary }) => [name, auxiliary.stamp] as const),
     ]);
   }
 
@@ -86,22 +94,26 @@ export class Planner {
       ...reliesOn.map(({ name }) => name),
       ...steps.flatMap((step) => ('name' in step ? [step.name] : [])),
     ];
+    const [usual, withoutTrash] = [toTrash, forGood].map((remove) =>
+      typeof summary === 'string' ? summary : capitalised(summary(remove)),
+    ) as [string, string];
     const fix: PlannedFix = {
       id: createHash('sha256')
         .update(JSON.stringify([this.folder, kind, steps, reliances]))
         .digest('hex')
         .slice(0, 16),
       kind,
+      folder: this.folder,
       recommended: caution === undefined,
       items: names
         .map((name) => this.listedName(name))
         .filter(isDefined)
         .map((name) => childPath(this.folder, name)),
-      summary,
+      summary: usual,
+      summaryForGood: withoutTrash === usual ? undefined : withoutTrash,
       caution,
       bytes: sumOf(steps, (step) => (step.does === 'trash' ? step.stamp.size : 0)),
       together: [...new Set(touched.map((name) => this.fixThatFills(topOf(name))?.id).filter(isDefined))],
-      folder: this.folder,
       steps,
       reliesOn: reliances,
     };
@@ -140,7 +152,7 @@ export class Planner {
         this.filled.set(step.to, { fix, origin: this.filled.get(step.name)?.origin ?? step.name });
       }
     }
-    this.state = judge([...artifacts.values()], this.state.clock);
+    this.state = judge([...artifacts.values()], this.state.clock, this.state.frameworks);
   }
 
   finish(): PlannedFix[] {

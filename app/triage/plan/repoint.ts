@@ -1,14 +1,13 @@
-import { isDefined } from '../../collections';
-import { dialectOf } from '../../layouts';
-import type { Pointer } from '../../layouts/artifact';
-import { progressInName } from '../../layouts/steps';
-import { isBad } from '../../report';
+import { progressInName } from '../../layout/steps';
+import type { Pointer } from '../../model/artifact';
+import { isDefined } from '../../model/collections';
+import { isBad } from '../../model/report';
 import { nameWithProgress } from '../describe';
 import { isRecent, isTrusted, type Entry } from '../entries';
 import { findUnsettled } from '../judge';
 import { compareProgress } from '../order';
 import type { JudgedPointer } from '../pointers';
-import { writerOf } from '../restart';
+import { restartRuleOf } from '../restart';
 import type { Version } from '../resume';
 import { trashSteps, type PlannedFix, type Planner, type Step } from './planner';
 
@@ -33,8 +32,9 @@ export function planRepoints(planner: Planner): void {
     present.add(name);
   }
 
-  const needed = writerOf(planner.state)?.pointerName;
-  const dialect = needed === undefined || present.has(needed) ? undefined : dialectOf(needed, [...present]);
+  const needed = restartRuleOf(planner.state)?.pointerName;
+  const dialect =
+    needed === undefined || present.has(needed) ? undefined : planner.state.frameworks.dialectOf(needed, [...present]);
   if (!needed || !dialect) return;
   planner.add({
     kind: 'repoint',

@@ -1,5 +1,5 @@
-import { greatest, isDefined } from '../../collections';
-import { isBad } from '../../report';
+import { greatest, isDefined } from '../../model/collections';
+import { isBad } from '../../model/report';
 import { nameWithProgress } from '../describe';
 import { entriesOfSave, isTrusted, isWhole, type Entry, type Save, type Slot } from '../entries';
 import { belongTogether, compareInSlot } from '../resume';
@@ -17,7 +17,7 @@ export function proposeTakeover(planner: Planner, slot: Slot, winner: Entry, cau
   const old = displaced && (isWhole(displaced) ? nameWithProgress(displaced) : `the ${displaced.status} one`);
   return planner.add({
     kind: leftover.kind === 'backup' ? 'restore' : 'promote',
-    summary: `${action}${old ? ` and move ${old} to the trash` : ''}.`,
+    summary: (remove) => `${action}${old ? ` and ${remove(old)}` : ''}.`,
     caution,
     names: displaced && isWhole(displaced) ? [winner.name] : [slot.name, winner.name],
     steps: [...trashSteps([displaced?.checkpoint]), { does: 'rename', name: winner.name, stamp, to: slot.name }],

@@ -1,4 +1,4 @@
-import { isFixedName } from '../../layouts/names';
+import { isFixedName } from '../../layout/names';
 import { listOf } from '../../text/wording';
 import { nameWithProgress } from '../describe';
 import { findDivergence } from '../divergence';
@@ -26,7 +26,8 @@ export function planRollBack(planner: Planner): void {
   const redirected = [...fixed, ...pointers.map(({ pointer }) => pointer)].map(({ name }) => name);
   planner.add({
     kind: 'roll-back',
-    summary: `Roll back to ${nameWithProgress(lead)}: move ${listOf(names)} to the trash${redirected.length > 0 ? `, and make ${listOf(redirected)} stand for it` : ''}.`,
+    summary: (remove) =>
+      `Roll back to ${nameWithProgress(lead)}: ${remove(listOf(names))}${redirected.length > 0 ? `, and make ${listOf(redirected)} stand for it` : ''}.`,
     caution: 'Those saves are whole, and the same data and settings may diverge again.',
     names,
     steps: [

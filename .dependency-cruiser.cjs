@@ -1,0 +1,38 @@
+/** For each folder of `app`, the others that it may import. Imports of types count too. */
+const LAYERS = {
+  model: [],
+  text: ['model'],
+  storage: ['model', 'text'],
+  formats: ['model', 'text'],
+  layout: ['model', 'text', 'formats'],
+  frameworks: ['model', 'text', 'formats', 'layout'],
+  triage: ['model', 'text', 'formats', 'layout'],
+  repair: ['model', 'text', 'storage', 'formats', 'layout', 'triage'],
+  scan: ['model', 'text', 'storage', 'formats', 'layout', 'triage', 'repair'],
+  watch: ['model', 'text', 'storage', 'formats', 'layout', 'triage', 'scan'],
+  session: ['model', 'text', 'storage', 'formats', 'layout', 'triage', 'repair', 'scan', 'watch'],
+};
+
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+const onlyFolders = (allowed) => ({ path: '^(app|main|renderer)/', pathNot: `^(${allowed.join('|')})/` });
+
+module.exports = {
+  forbidden: [
+    forbid('no-cycle', {}, { circular: true }),
+    ...Object.entries(LAYERS).map(([layer, below]) =>
+      forbid(
+        `${layer}-imports-downwards`,
+        { path: `^app/${layer}/` },
+        onlyFolders([layer, ...below].map((one) => `app/${one}`)),
+      ),
+    ),
+    forbid('registries-are-passed-in', { path: '^app/' }, { path: '^app/(formats|frameworks)/index' }),
+    forbid('engine-knows-no-host', { path: '^main/engine/' }, { path: '^main/(cli|cluster|desktop|serve)/' }),
+    forbid('page-imports-model-and-text', { path: '^renderer/' }, onlyFolders(['renderer', 'app/model', 'app/text'])),
+  ],
+  options: {
+    tsPreCompilationDeps: true,
+    includeOnly: '^(app|main|renderer)/',
+    tsConfig: { fileName: 'tsconfig.json' },
+  },
+};

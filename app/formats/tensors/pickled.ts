@@ -1,0 +1,87 @@
+import { argsOf, isNode, itemsOf, typeName, type Value } from '../pickle/values';
+import { asStorage, dottedName, isTensor, storageOfTensor, walkValues } from '../training/tensors';
+import type { Tensor } from './tensor-map';
+
+const DTYPES: Record<string, string> = {
+  Double: 'float64',
+  Float: 'float32',
+  Half: 'float16',
+  Long: 'int64',
+  Int: 'int32',
+  Short: 'int16',
+  Char: 'int8',
+  Byte: 'uint8',
+  ComplexFloat: 'complex64',
+  ComplexDouble: 'complex128',
+};
+const NUMPY_KINDS: Record<string, string> = { f: 'float', i: 'int', u: 'uint', c: 'complex' };
+/** A sparse tensor of a subclass, as a parameter, is about as deep as they come. */
+const DEEPEST_WRAPPING = 6;
+const MOST_ARGUMENTS = 16;
+
+const numbersOf = (value: Value | undefined): number[] => itemsOf(value).filter((item) => typeof item === 'number');
+
+function keysUnder(tensor: Value): string[] {
+  const keys = new Set<string>();
+  let level = new Set([tensor]);
+  for (let depth = 0; depth < DEEPEST_WRAPPING; depth++) {
+    for (const value of level) {
+      const storage = isNode(value) && value.kind === 'reference' && asStorage(value.id);
+      if (storage) keys.add(storage.key);
+    }
+    const inside = [...level].flatMap((value) =>
+      [argsOf(value), itemsOf(value)].flatMap((own) => own.slice(0, MOST_ARGUMENTS)),
+    );
+    level = new Set(inside.filter(isNode).slice(0, MOST_ARGUMENTS ** 2));
+  }
+  return [...keys];
+}
+
+function describeTensor(name: string, node: Value): Tensor {
+  const storage = storageOfTensor(node);
+  if (storage) {
+    // (storage, offset, size, stride, requires_grad, hooks), and for a type with no storage class, the type
+    const [first] = argsOf(node);
+    const [, offset, size, stride, , , type] = argsOf(isTensor(first) ? first : node);
+    const own = storage.type.endsWith('Untyped') && typeName(type).split('.').at(-1);
+    const dtype = own || (DTYPES[storage.type] ?? storage.type.toLowerCase());
+    const itemBytes = own
+      ? Math.ceil(Number(/\d+/.exec(own)?.[0] ?? 8) / 8)
+      : (storage.bytes ?? 0) / (storage.count || 1);
+    const [shape, strides] = [numbersOf(size), numbersOf(stride)];
+    const count = shape.reduce((product, length) => product * length, 1);
+    const span = count && shape.reduce((last, length, axis) => last + (length - 1) * (strides[axis] ?? 0), 1);
+    const start = (typeof offset === 'number' ? offset : 0) * itemBytes;
+    return {
+      name,
+      dtype,
+      shape,
+      bytes: count * itemBytes,
+      keys: [storage.key],
+      reach: { start, end: start + span * itemBytes },
+    };
+  }
+  // numpy: a state of (version, shape, dtype, …), or under protocol 5 arguments of (buffer, dtype, shape, …)
+  const state = isNode(node) && node.kind === 'instance' ? itemsOf(node.state) : [];
+  const [size, type] = state.length > 0 ? [state[1], state[2]] : [argsOf(node)[2], argsOf(node)[1]];
+  const [code] = argsOf(type);
+  const [, kind = '', width = 0] = (typeof code === 'string' && /^([fiuc])(\d+)$/.exec(code)) || [];
+  const shape = numbersOf(size);
+  const dtype = NUMPY_KINDS[kind] ? `${NUMPY_KINDS[kind]}${8 * Number(width)}` : 'other';
+  return {
+    name,
+    dtype,
+    shape,
+    bytes: shape.reduce((product, length) => product * length, Number(width)),
+    keys: keysUnder(node),
+  };
+}
+
+export function tensorsIn(root: Value): Tensor[] {
+  const tensors: Tensor[] = [];
+  walkValues(
+    root,
+    (node, trail, tensor) => void (tensor && tensors.push(describeTensor(dottedName(trail) || 'tensor', node))),
+  );
+  return tensors;
+}

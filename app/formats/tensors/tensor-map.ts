@@ -1,0 +1,51 @@
+import type { Value } from '../pickle/values';
+import type { StorageReader } from '../training/scalars';
+
+/** A run of tensor data in a file. Several tensors may be views of one. */
+export interface Block {
+  key: string;
+  /** Where its data starts, or would have. */
+  offset: number;
+  length: number;
+  /** Whether the file has all of it, under a header that is right. */
+  present: boolean;
+  /** The zip was closed without it, so it takes no room. */
+  isLeftOut?: boolean;
+  /** What its CRC-32 must be, where the file says. */
+  crc?: number;
+}
+
+export interface Tensor {
+  name: string;
+  /** As PyTorch names it, without `torch.`. */
+  dtype: string;
+  shape: number[];
+  bytes: number;
+  /** Its blocks: none if its data is inside the pickle, and several if it is sparse. */
+  keys: string[];
+  /** For a dense tensor, the bytes of its block that it reaches. */
+  reach?: { start: number; end: number };
+}
+
+/** Where everything lies in a file, which may be torn. */
+export interface TensorMap {
+  expectedSize: number;
+  /** In file order. */
+  blocks: Block[];
+  tensors: Tensor[];
+  /** What it holds, as inert data. For safetensors, its metadata. */
+  value: Value;
+  /** Its `data.pkl` or its header, if that is whole. */
+  structure?: { offset: number; length: number };
+  /** What to call the bytes before the first block. By default, "the pickle". */
+  structureName?: string;
+  /** Bytes that are never all zeros follow each block, so any zeros that swallow them show damage. */
+  hasTrailers?: boolean;
+  bigEndian?: boolean;
+  /** It is a salvaged file that lacks tensors, and says so outside its `structure`. */
+  isPartial?: boolean;
+  /** For a file whose blocks do not lie in it as they are: the CRC-32 of one, or nothing if it cannot be inflated. */
+  inflate?: (block: Block) => Promise<number | undefined>;
+  /** The first bytes of a block, where they cannot be read at its offset. */
+  readStorage?: StorageReader;
+}

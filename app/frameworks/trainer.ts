@@ -1,0 +1,121 @@
+import { isJsonObject } from '../formats/json';
+import { jsonReader } from '../formats/json-file';
+import { fieldOf } from '../formats/pickle/values';
+import { torchReader } from '../formats/torch/object';
+import type { Checklist } from '../layout/checklist';
+import type { Framework, LoaderMessage } from '../layout/framework';
+import { badAt, isBadItem } from '../layout/messages';
+import type { RestartRule } from '../model/artifact';
+import type { Contents } from '../model/finding';
+import { ROOT } from '../model/paths';
+import { shellQuote } from '../text/printable';
+import { CONFIG, inspectModel, inspectSubfolders, isModelFile } from './model-folder';
+
+const CHECKPOINT = /^checkpoint-\d+$/;
+const STATE = 'trainer_state.json';
+const ARGUMENTS = 'training_args.bin';
+const OPTIMIZER = /^(rank\d+-of-\d+-)?optimizer\.(pt|bin)(_\d+)*$/;
+const ACCESSORY = /^(scheduler\.pt|scaler\.pt|rng_state(_\d+)?\.pth)$/;
+
+const RESTART_RULE: RestartRule = {
+  name: 'Hugging Face Trainer',
+  picks: 'highest',
+  sees: CHECKPOINT,
+  errorWithNothing: 'ValueError: No valid checkpoint found in output directory',
+  resumeWith: (path) => `--resume_from_checkpoint ${shellQuote(path)}`,
+};
+
+const stateReader = jsonReader('trainer-state', ({ global_step: step, log_history: log }): Contents | string => {
+  if (typeof step !== 'number') return 'It has no global_step.';
+  const entries: unknown[] = Array.isArray(log) ? log : [];
+  const loss = entries.filter(isJsonObject).findLast((entry) => 'loss' in entry)?.loss;
+  return typeof loss === 'number' ? { step, loss } : { step };
+});
+
+const argumentsReader = torchReader('trainer-arguments', (settings) => ({
+  onlyModel: fieldOf(settings, 'save_only_model'),
+  pushes: fieldOf(settings, 'push_to_hub') === true,
+}));
+
+async function inspect(checklist: Checklist): Promise<void> {
+  checklist.restartRule = RESTART_RULE;
+  if (CHECKPOINT.test(checklist.name)) checklist.contents.step = Number(checklist.name.slice('checkpoint-'.length));
+  const subfolders = await inspectSubfolders(checklist);
+  // The order is the loader's, so that the first fault is the one that it would meet.
+  if (checklist.matching(/./).some(isModelFile) || subfolders.length > 0) await needState(checklist);
+  if (!(await inspectModel(checklist, ROOT)) && subfolders.length === 0) {
+    const weights = `${checklist.has('adapter_config.json') ? 'adapter_' : ''}model.safetensors`;
+    await checklist.needTensors(weights, {
+      why: 'the folder holds no weights.',
+      onLoad: { outcome: 'crashes', error: "ValueError: Can't find a valid checkpoint at" },
+    });
+    await needState(checklist);
+  }
+  const { onlyModel, pushes } = (await checklist.check(ARGUMENTS, argumentsReader)) ?? {};
+  checklist.uploadsRun = pushes;
+  const [optimizers, accessories] = [checklist.matching(OPTIMIZER), checklist.matching(ACCESSORY)];
+  await checklist.checkAll([...optimizers, ...accessories]);
+
+  // DeepSpeed and FSDP keep the optimizer, and perhaps the scheduler, in a subfolder.
+  const optimizerElsewhere = subfolders.some((name) => /^(global_step|optimizer_)\d+$/.test(name));
+  const meantToResume =
+    optimizers.length + accessories.length > 0 || (onlyModel === false && CHECKPOINT.test(checklist.name));
+  if (optimizerElsewhere || !meantToResume) return;
+  const expectation = {
+    why: 'without it the Trainer resumes with a fresh optimizer and schedule, and says nothing.',
+    onLoad: { outcome: 'loses-optimizer' },
+  } as const;
+  for (const name of optimizers.length > 0 ? ['scheduler.pt'] : ['optimizer.pt', 'scheduler.pt']) {
+    if (!checklist.has(name)) await checklist.needTensors(name, expectation);
+  }
+}
+
+async function needState(checklist: Checklist): Promise<void> {
+  const state = await checklist.need(STATE, stateReader, { why: 'it is written last, so the save did not finish.' });
+  Object.assign(checklist.contents, state);
+}
+
+const MESSAGES: LoaderMessage[] = [
+  {
+    pattern: /No such file or directory: .*trainer_state\.json/,
+    rank: 'framework',
+    meaning: "The Trainer's save stopped before its last file.",
+    remedy: 'Set the folder aside. Its weights may be whole.',
+    fits: badAt(/trainer_state\.json$/),
+  },
+  {
+    pattern: /Can't find a valid checkpoint at/,
+    rank: 'framework',
+    meaning: 'The folder holds no weights.',
+    fits: isBadItem,
+  },
+];
+
+/** Saves straight into `checkpoint-N`, and has no commit but writing its state last. Some releases staged the folder. */
+export const trainer: Framework = {
+  leftover(name) {
+    const of = /^tmp-(checkpoint-\d+)$/.exec(name)?.[1];
+    return of === undefined ? undefined : { kind: 'temp', of };
+  },
+  folder: {
+    ownNames: CHECKPOINT,
+    recognises(shape) {
+      const { files } = shape;
+      if (CHECKPOINT.test(shape.name)) return files.includes(STATE) || files.includes(ARGUMENTS);
+      const ownFoldersOnly = shape.subfolders.every((name) =>
+        /^(global_step|optimizer_|pytorch_model_fsdp_)\d+$/.test(name),
+      );
+      return files.includes(STATE) && files.some(isModelFile) && ownFoldersOnly;
+    },
+    resembles: (shape) =>
+      CHECKPOINT.test(shape.name) &&
+      [...shape.entries.keys()].some(
+        (name) => CONFIG.test(name) || isModelFile(name) || /^(\.tmp|README\.md$)/.test(name) || OPTIMIZER.test(name),
+      ),
+    inspect,
+  },
+  savesOfRun: /^(tmp-)?checkpoint-\d+$/,
+  ranks: [/rng_state_(\d+)\./],
+  watches: /^trainer_state\.json$/,
+  messages: MESSAGES,
+};

@@ -1,0 +1,159 @@
+import { checkpointReader, type Reader } from '../formats/reader';
+import {
+  asSalvage,
+  verdictOf,
+  type AuxiliaryFile,
+  type Checkpoint,
+  type Leftover,
+  type Rename,
+} from '../model/artifact';
+import { greatest, groupBy } from '../model/collections';
+import { torn, type Finding } from '../model/finding';
+import { baseName, childPath, parentPath } from '../model/paths';
+import { ownStamp, stampOfFiles } from '../model/stamp';
+import { countOf, sentences } from '../text/wording';
+import { Checklist, type CheckedPart } from './checklist';
+import { judgeChecklist } from './folder-verdict';
+import type { FolderLayout } from './framework';
+import { isHeldOpen, mayBeCheckpoint } from './names';
+import type { FrameworkRegistry } from './registry';
+import { withRenames, type Tree } from './tree';
+
+/** Judges a folder as its own loader would, and sees whether finishing its commit would mend it. */
+export async function inspectFolderCheckpoint(
+  tree: Tree,
+  layout: FolderLayout,
+  frameworks: FrameworkRegistry,
+): Promise<Checkpoint> {
+  const { checkpoint, renames } = await assemble(tree, layout, frameworks);
+  if (checkpoint.finding.verdict === 'whole' || renames.length === 0 || !checkpoint.folder) return checkpoint;
+  const { checkpoint: result } = await assemble(withRenames(tree, renames), layout, frameworks);
+  if (result.finding.verdict !== 'whole' || result.finding.zeroed) return checkpoint;
+  return { ...checkpoint, folder: { ...checkpoint.folder, commit: { renames, result } } };
+}
+
+async function assemble(
+  tree: Tree,
+  layout: FolderLayout,
+  frameworks: FrameworkRegistry,
+): Promise<{ checkpoint: Checkpoint; renames: Rename[] }> {
+  const { name, listed } = tree;
+  const leftover = frameworks.leftoverOf(name);
+  const checklist = new Checklist(tree, leftover?.of ?? name, leftover, frameworks.formats);
+  await layout.inspect(checklist);
+  const rest = [...tree.entries].flatMap(([path, { content }]) =>
+    content.kind === 'folder' || checklist.parts.has(path) || !mayBeCheckpoint(baseName(path), frameworks.formats)
+      ? []
+      : [path],
+  );
+  const others = (await Promise.all(rest.map((path) => inspectOther(checklist, path, frameworks)))).flat();
+
+  const entries = [...tree.entries.values()];
+  const content = stampOfFiles(entries.map((entry) => entry.content));
+  const { marker, restartRule, warnings, uploadsRun } = checklist;
+  const finding = judgeChecklist(checklist);
+  const checkpoint: Checkpoint = {
+    kind: 'checkpoint',
+    name,
+    leftover,
+    finding,
+    stamp: ownStamp(entries),
+    // A copy that keeps its files' times shows only in the folder's own.
+    content: {
+      ...content,
+      modified:
+        finding.verdict === 'whole'
+          ? content.modified
+          : Math.max(content.modified, listed, marker?.stamp.modified ?? 0),
+    },
+    folder: {
+      restartRule,
+      warnings,
+      uploadsRun,
+      parts: [...[...checklist.parts.values()].map((part) => toAuxiliary(part, tree)), ...others],
+      marker: marker && {
+        ...marker,
+        kind: 'auxiliary',
+        role: 'marker',
+        status: 'orphaned',
+        reason: `Marks ${name} as unfinished. The writer removes it when the save is done.`,
+      },
+      pinned: [...tree.entries.keys()].some((path) => isHeldOpen(baseName(path))),
+    },
+  };
+  return { checkpoint, renames: findRenames(checklist, others) };
+}
+
+function toAuxiliary({ path, finding, absent, noun }: CheckedPart, tree: Tree): AuxiliaryFile {
+  const tensors = finding.verdict === 'whole' ? finding.contents.tensors : undefined;
+  const verified = finding.verdict === 'whole' && finding.depth === 'deep' && finding.checksums;
+  const whole = `${verified ? 'Every checksum matches' : 'Whole'}${tensors ? `: ${countOf(tensors, 'tensor')}` : ''}.`;
+  const verdict = verdictOf(finding, 'part', sentences(whole, finding.verdict === 'whole' && finding.note));
+  const onLoad = 'onLoad' in finding ? finding.onLoad : undefined;
+  if (onLoad?.outcome === 'crashes') verdict.loaderError = onLoad.error;
+  return {
+    kind: 'auxiliary',
+    name: path,
+    noun,
+    ...tree.entries.get(path),
+    ...verdict,
+    ...(absent && { status: 'missing' }),
+  };
+}
+
+/** A file that the loader does not ask for. It never decides the folder's verdict. */
+async function inspectOther(
+  checklist: Checklist,
+  path: string,
+  frameworks: FrameworkRegistry,
+): Promise<AuxiliaryFile[]> {
+  const { tree } = checklist;
+  const found = { kind: 'auxiliary', name: path, ...tree.entries.get(path) } as const;
+  if (frameworks.namesAuxiliaryFile(`${tree.location}/${path}`)) {
+    const { finding, data } = await tree.read(path, frameworks.auxiliaryReader(`${tree.location}/${path}`));
+    const verdict = finding?.verdict === 'unreadable' ? verdictOf(finding, 'temp', '') : data;
+    return verdict ? [{ ...found, ...verdict }] : [];
+  }
+
+  const leftover = frameworks.leftoverOf(baseName(path));
+  const loaded = leftover ? childPath(parentPath(path), leftover.of) : path;
+  const claim = frameworks.formats.claimOf(baseName(loaded));
+  const reader: Reader<unknown> | undefined = checklist.parts.get(loaded)?.reader ?? (claim && checkpointReader(claim));
+  if (!reader) return [];
+  if (!leftover) return checklist.check(path, reader, false).then(() => []);
+  const { finding } = await tree.read(path, reader);
+  if (finding && 'salvaged' in finding) return [{ ...found, ...asSalvage(finding) }];
+  return finding ? [{ ...found, leftover, ...judgeLeftover(doubtPreallocated(finding, leftover), leftover) }] : [];
+}
+
+/** A file that was sized before it was filled has its full length from the start. */
+export function doubtPreallocated(finding: Finding, leftover: Leftover | undefined): Finding {
+  if (!leftover?.preallocated || finding.verdict !== 'whole' || finding.checksums) return finding;
+  const reason = 'It has its full length, but the transfer may have left holes, and it has no checksum to show them.';
+  return torn(reason, finding.format, finding.contents);
+}
+
+function judgeLeftover(finding: Finding, { kind, of }: Leftover): Omit<AuxiliaryFile, 'kind' | 'name'> {
+  if (finding.verdict === 'unreadable') return verdictOf(finding, kind, '');
+  const noun = `${kind === 'temp' ? 'temp file' : 'backup'} of ${of}`;
+  const orphan = { role: kind, status: 'orphaned' } as const;
+  if (finding.verdict === 'whole') {
+    const caution = 'It is whole, so only you can say that it is not needed.';
+    return { ...orphan, reason: `Whole ${noun}.`, whole: finding, remedy: { does: 'delete', caution } };
+  }
+  const caution = kind === 'backup' ? 'CheckedPart of it may be recoverable.' : undefined;
+  const remedy = { does: 'delete', caution, needsResumePoint: true } as const;
+  return { ...orphan, reason: `Partial ${noun}. ${finding.reason}`, cause: finding.cause, remedy };
+}
+
+/** Whole temp files of bad parts. Never a backup: that is of another step than the rest. */
+function findRenames({ parts, tree }: Checklist, others: AuxiliaryFile[]): Rename[] {
+  const temps = others.filter(({ leftover, whole }) => leftover?.kind === 'temp' && whole);
+  const byTarget = groupBy(temps, ({ name, leftover }) => childPath(parentPath(name), leftover?.of ?? ''));
+  return [...byTarget].flatMap(([to, candidates]) => {
+    const verdict = parts.get(to)?.finding.verdict;
+    const newest = greatest(candidates, (a, b) => (a.stamp?.modified ?? 0) - (b.stamp?.modified ?? 0));
+    if (!newest?.stamp || (verdict !== 'torn' && verdict !== 'corrupt')) return [];
+    return [{ from: newest.name, to, stamp: newest.stamp, displaces: tree.entries.get(to)?.stamp }];
+  });
+}

@@ -1,0 +1,97 @@
+import { mergeValues } from '../formats/tensors/values';
+import { isDefined, sumOf } from '../model/collections';
+import { unreadable, type Contents, type Damaged, type Finding, type Whole } from '../model/finding';
+import { baseName } from '../model/paths';
+import { countOf, excerpt, formatNumber, listOf, sentences } from '../text/wording';
+import type { CheckedPart, Checklist } from './checklist';
+import { isAccessoryName, isOptimizerName } from './paired-files';
+
+const isBookkeeping = ({ format }: Whole): boolean => format === 'json' || format === 'dcp-metadata';
+
+/** The verdict on a folder checkpoint: it is as good as the worst part that its loader needs. */
+export function judgeChecklist(checklist: Checklist): Finding {
+  const needed = [...checklist.parts.values()].filter((part) => part.needed);
+  const closed = needed.filter(({ finding }) => finding.verdict === 'unreadable');
+  if (closed[0]?.finding.verdict === 'unreadable') {
+    const reason = `${listOf(closed.map(nameOf), 2)} could not be checked. ${closed[0].finding.reason}`;
+    return { ...unreadable(reason), onTape: closed[0].finding.onTape };
+  }
+
+  const contents = { ...contentsOf(needed), ...checklist.contents };
+  const bad = needed.filter((part): part is CheckedPart & { finding: Damaged } => part.finding.verdict !== 'whole');
+  const damage = [...checklist.faults, ...bad.map(({ finding }) => finding)];
+  if (damage.length > 0) {
+    const onLoad = (damage.find(({ onLoad }) => onLoad?.outcome === 'skipped') ?? firstCrash(damage))?.onLoad;
+    return {
+      verdict: damage.some(({ verdict }) => verdict === 'torn') ? 'torn' : 'corrupt',
+      format: 'folder',
+      reason: sentences(...checklist.faults.map(({ reason }) => reason), describeBad(bad), ...checklist.notes),
+      cause: bad.length === 1 ? bad[0]?.finding.cause : undefined,
+      // What is left of a torn folder cannot show that it was to hold only weights.
+      contents: { ...contents, state: contents.state === 'full' ? 'full' : undefined },
+      changing: damage.some(({ changing }) => changing) || undefined,
+      onLoad,
+    };
+  }
+
+  const wholes = needed.flatMap(({ finding }) => (finding.verdict === 'whole' ? [finding] : []));
+  const data = wholes.filter((whole) => !isBookkeeping(whole));
+  return {
+    verdict: 'whole',
+    format: 'folder',
+    depth: data.length > 0 && data.every(({ depth }) => depth === 'deep') ? 'deep' : 'quick',
+    checksums: data.length > 0 && data.every(({ checksums }) => checksums),
+    verified: data.every(({ verified }) => verified) ? data.map(({ verified }) => verified).sort()[0] : undefined,
+    values: mergeValues(data.map(({ values }) => values)),
+    zeroed: data.some(({ zeroed }) => zeroed) || undefined,
+    contents,
+    note: sentences(...checklist.notes) || undefined,
+  };
+}
+
+/** A crash ends the load, whatever went unnoticed before it. */
+function firstCrash(damage: Damaged[]): Damaged | undefined {
+  const isSilent = ({ onLoad }: Damaged): boolean => onLoad !== undefined && onLoad.outcome !== 'crashes';
+  return damage.find((one) => !isSilent(one)) ?? damage[0];
+}
+
+const nameOf = ({ path, noun }: CheckedPart): string => (noun ? `${noun} ${excerpt(path, 8)}` : path);
+
+function describeBad(bad: (CheckedPart & { finding: Damaged })[]): string | undefined {
+  const [first] = bad;
+  if (!first) return undefined;
+  if (bad.length === 1 && first.absent) return first.finding.reason.replace('Not there', `${nameOf(first)} is missing`);
+  if (bad.length === 1) return `${nameOf(first)} is ${first.finding.verdict}. ${first.finding.reason}`;
+  const clauses = ['torn', 'corrupt', 'missing'].flatMap((status) => {
+    const names = bad.filter(({ absent, finding }) => (absent ? 'missing' : finding.verdict) === status).map(nameOf);
+    return names.length > 0 ? `${listOf(names, 2)} ${names.length === 1 ? 'is' : 'are'} ${status}` : [];
+  });
+  return `${formatNumber(bad.length)} of the parts that it needs are bad: ${clauses.join('; ')}.`;
+}
+
+function contentsOf(parts: CheckedPart[]): Contents {
+  const known = parts.flatMap(({ path, finding, absent }) =>
+    absent || finding.verdict === 'unreadable' || isAccessoryName(baseName(path))
+      ? []
+      : [{ ...finding.contents, ...(isOptimizerName(baseName(path)) && { state: 'optimizer' as const }) }],
+  );
+  const states = known.map(({ state }) => state).filter(isDefined);
+  const hasOptimizer = states.some((state) => state === 'full' || state === 'optimizer');
+  const onlyWeights = states.length > 0 && states.every((state) => state === 'weights');
+  const first = (figure: 'step' | 'epoch' | 'loss'): number | undefined =>
+    known.map((contents) => contents[figure]).find(isDefined);
+  return {
+    state: hasOptimizer ? 'full' : onlyWeights ? 'weights' : 'unclear',
+    tensors: sumOf(known, ({ tensors }) => tensors ?? 0) || undefined,
+    step: first('step'),
+    epoch: first('epoch'),
+    loss: first('loss'),
+  };
+}
+
+/** "Rank 3 is absent", for a writer whose ranks each save their own files. */
+export function describeAbsentRanks(absent: number[]): string {
+  const ranks = [...new Set(absent)].sort((a, b) => a - b);
+  const which = `${ranks.length === 1 ? 'rank' : `${countOf(ranks.length, 'rank')}:`} ${listOf(ranks.map(String), 8)}`;
+  return `Files are absent for ${which}. They may be on another node's own disk.`;
+}

@@ -1,0 +1,73 @@
+import type { FormatRegistry } from '../formats/registry';
+import type { AuxiliaryFile, AuxiliaryVerdict, Leftover, PointerDialect, RestartRule } from '../model/artifact';
+import type { Item } from '../model/report';
+import type { Source } from '../model/source';
+import type { Checklist } from './checklist';
+import type { Shape } from './shape';
+import type { Tree } from './tree';
+
+/** A checkpoint that is a folder. */
+export interface FolderLayout {
+  recognises(shape: Shape, formats: FormatRegistry): boolean;
+  /** Whether it may be the start of one, given that a folder named like it is one. An empty folder always may. */
+  resembles?(shape: Shape): boolean;
+  /** Names that this writer would pick up even on an empty folder. */
+  ownNames?: RegExp;
+  /** The file beside a folder of this name that marks its save as unfinished. */
+  markerOf?(name: string): string;
+  /** Asks the checklist for every part that the loader would. */
+  inspect(checklist: Checklist): Promise<void>;
+}
+
+/** A folder of files that are held against a manifest, and that is no checkpoint. */
+export interface StoreLayout {
+  recognises(names: ReadonlySet<string>): boolean;
+  /** The names that it answers for. */
+  holds(name: string): boolean;
+  inspect(tree: Tree): Promise<AuxiliaryFile[]>;
+}
+
+/** A file that is no checkpoint, but that is known by its content or its place. */
+export interface AuxiliaryLayout {
+  /** Matched against the absolute path, with `/`. Without it, any file of no known type is sniffed. */
+  path?: RegExp;
+  inspect(source: Source): Promise<AuxiliaryVerdict | undefined> | AuxiliaryVerdict;
+}
+
+/** When a log holds several known messages, the one whose rank comes first here explains the failure. */
+export const MESSAGE_RANKS = ['root-cause', 'file', 'framework', 'symptom', 'no-damage', 'vague'] as const;
+
+/** An error that a framework prints, and what it means. */
+export interface LoaderMessage {
+  pattern: RegExp;
+  rank: (typeof MESSAGE_RANKS)[number];
+  meaning: string;
+  /** By default, to fall back on a backup or the save before. */
+  remedy?: string;
+  /** The items that could give it. Absent if it is not about damage. */
+  fits?: (item: Item) => boolean;
+}
+
+/** Everything that is known of one framework, or of one way in which scripts save. Each part is optional. */
+export interface Framework {
+  /** Whether a name is a temp file or a backup of another. */
+  leftover?(name: string, formats: FormatRegistry): Leftover | undefined;
+  /** Whether a file names a checkpoint, and how. */
+  pointer?(name: string, siblings: readonly string[], formats: FormatRegistry): PointerDialect | undefined;
+  /** How a run of single files is restarted, if their names are this framework's. */
+  restartRuleOf?(names: readonly string[]): RestartRule | undefined;
+  /** The files that one save's names show to be missing from it. */
+  absentFiles?(names: readonly string[]): string[];
+  folder?: FolderLayout;
+  store?: StoreLayout;
+  auxiliary?: AuxiliaryLayout;
+  /** Subfolders of such names show that their parent is a run, whatever else it holds. */
+  savesOfRun?: RegExp;
+  /** Whether this entry shows that a loader reads every entry beside it, so that a trash folder would break it. */
+  barsTrash?(name: string): boolean;
+  /** Finds the rank in a part's path. Several groups are the axes of a grid of ranks. */
+  ranks?: RegExp[];
+  /** Names that are no checkpoint's, but whose change can alter a verdict. */
+  watches?: RegExp;
+  messages?: LoaderMessage[];
+}

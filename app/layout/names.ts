@@ -1,0 +1,60 @@
+import { wordsOf } from '../formats/name-words';
+import type { FormatRegistry } from '../formats/registry';
+import { memoized } from '../model/collections';
+
+export const TRASH_FOLDER = '.ckpt-triage';
+
+/** Files with these extensions are never opened, unless a format claims the name. So a dataset costs only its listing. */
+const OTHER_EXTENSIONS = new Set(
+  `txt log out err md rst tex bib csv tsv json jsonl ndjson yaml yml toml ini cfg conf xml html htm css lock pid
+   py pyc pyi pyx ipynb sh bash sbatch slurm c cc cpp cu h hpp o a so dll dylib js ts rs go java jar whl patch diff
+   png jpg jpeg gif bmp tif tiff webp svg ico pdf eps heic exr dcm nii mp4 avi mkv mov webm wav flac mp3 ogg opus m4a
+   npy npz parquet arrow feather tfrecord tfrecords idx mdb db sqlite h5 hdf5 nc mat onnx gguf pb wandb ply obj pcd
+   gz tgz bz2 xz zst 7z rar swp swo`.split(/\s+/),
+);
+
+/** A deleted file that some process still holds open. It goes by itself. */
+export function isHeldOpen(name: string): boolean {
+  return /^\.(nfs|fuse_hidden)[\da-f]+$/i.test(name);
+}
+
+/** Whether a file of this name is worth opening. */
+export function mayBeCheckpoint(name: string, formats: FormatRegistry): boolean {
+  // `._*` is macOS keeping attributes on a mount.
+  if (isHeldOpen(name) || /^(\._(?!_\d)|events\.out\.tfevents\.)/.test(name)) return false;
+  const extension = /\.([^.]+)$/.exec(name)?.[1]?.toLowerCase() ?? '';
+  return !OTHER_EXTENSIONS.has(extension) || formats.claimOf(name) !== undefined;
+}
+
+/** Folders that hold tools or read-only snapshots, never a job's own checkpoints. */
+export function isSkippedFolder(name: string): boolean {
+  const skipped =
+    /^(\.git|\.hg|node_modules|__pycache__|(site|dist)-packages|conda-meta|\.snapshots?|\.zfs|\.snap|lost\+found)$/;
+  return name === TRASH_FOLDER || skipped.test(name);
+}
+
+/** A name that jobs load as it is, whatever step it holds. */
+export function isFixedName(name: string): boolean {
+  return /^(last|latest)/i.test(name);
+}
+
+export const isBestName = memoized((name): boolean => {
+  return wordsOf(name).includes('best');
+});
+
+/** `checkpoint_last.pt` too, though only a name that starts so is replaced unasked. */
+export const meansLatest = (name: string): boolean =>
+  isFixedName(name) || wordsOf(name).some((word) => /^(last|latest)$/.test(word));
+
+const SIDE_WORD =
+  /^(samples?|preds?|predictions?|embeddings?|features?|logits|outputs?|results?|metrics|stats|history|losses|class|vocab|tokenizer|dataset)$/;
+
+/** Something that a job saves beside its checkpoints, and does not resume from. */
+export const isSideName = memoized((name): boolean => {
+  const words = wordsOf(name);
+  return words.some((word) => SIDE_WORD.test(word)) && !words.some((word) => /^(model|checkpoint|ckpt)$/.test(word));
+});
+
+/** What training began from. Its steps are another run's. */
+export const isStartingPointName = (name: string): boolean =>
+  !/\d/.test(name) && wordsOf(name).some((word) => /^(pretrained|init|initial|teacher|backbone)$/.test(word));

@@ -1,0 +1,36 @@
+import type { FolderLayout } from './framework';
+import { isHeldOpen } from './names';
+import type { FrameworkRegistry } from './registry';
+import type { Shape } from './shape';
+import { progressInName } from './steps';
+
+/** Which of the folders that share a parent are checkpoints, and whose. */
+export function recogniseFolders<Key>(shapes: Map<Key, Shape>, frameworks: FrameworkRegistry): Map<Key, FolderLayout> {
+  const { folderLayouts, formats } = frameworks;
+  const seriesOf = ({ name }: Shape): string => progressInName(name).series;
+  // A folder that holds numbered checkpoints is a run, whatever else it holds.
+  const candidates = [...shapes].filter(([, shape]) => !shape.subfolders.some((name) => frameworks.showsRun(name)));
+  const own = new Map(
+    candidates.map(([key, shape]) => [key, folderLayouts.find((layout) => layout.recognises(shape, formats))]),
+  );
+
+  const habits = new Map<string, FolderLayout>();
+  const rank = (layout: FolderLayout | undefined): number => (layout ? folderLayouts.indexOf(layout) : Infinity);
+  for (const [key, shape] of candidates) {
+    const layout = own.get(key);
+    const isNumbered = seriesOf(shape) !== shape.name;
+    if (layout && isNumbered && rank(layout) < rank(habits.get(seriesOf(shape)))) habits.set(seriesOf(shape), layout);
+  }
+
+  // A save that stopped early has too few files to be known by, but its name is like its neighbours'.
+  return new Map(
+    candidates.flatMap(([key, shape]): [Key, FolderLayout][] => {
+      const habit = habits.get(seriesOf(shape));
+      const isEmpty = [...shape.entries.keys()].every(isHeldOpen);
+      const follows = rank(habit) < rank(own.get(key)) && (isEmpty || habit?.resembles?.(shape));
+      const byName = isEmpty ? folderLayouts.find(({ ownNames }) => ownNames?.test(shape.name)) : undefined;
+      const layout = follows ? habit : (own.get(key) ?? byName);
+      return layout ? [[key, layout]] : [];
+    }),
+  );
+}

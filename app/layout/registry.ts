@@ -1,0 +1,139 @@
+import { stemOf } from '../formats/name-words';
+import type { Reader } from '../formats/reader';
+import type { FormatRegistry } from '../formats/registry';
+import type { AuxiliaryVerdict, Leftover, PointerDialect, RestartRule } from '../model/artifact';
+import { allOf, isDefined, memoized } from '../model/collections';
+import {
+  MESSAGE_RANKS,
+  type AuxiliaryLayout,
+  type FolderLayout,
+  type Framework,
+  type LoaderMessage,
+  type StoreLayout,
+} from './framework';
+import { mayBeCheckpoint } from './names';
+import { progressInName } from './steps';
+
+/** The frameworks that a session knows, with its formats. Where two frameworks answer, the earlier wins. */
+export class FrameworkRegistry {
+  readonly folderLayouts: FolderLayout[];
+  /** The most telling first. */
+  readonly messages: LoaderMessage[];
+  private readonly auxiliaryLayouts: AuxiliaryLayout[];
+
+  constructor(
+    private readonly all: readonly Framework[],
+    readonly formats: FormatRegistry,
+  ) {
+    this.folderLayouts = all.map(({ folder }) => folder).filter(isDefined);
+    this.auxiliaryLayouts = all.map(({ auxiliary }) => auxiliary).filter(isDefined);
+    const messages = all.flatMap(({ messages = [] }) => messages);
+    this.messages = MESSAGE_RANKS.flatMap((rank) => messages.filter((message) => message.rank === rank));
+  }
+
+  dialectOf(name: string, siblings: readonly string[]): PointerDialect | undefined {
+    return this.firstAnswer((framework) => framework.pointer?.(name, siblings, this.formats));
+  }
+
+  restartRuleOfFiles(names: readonly string[]): RestartRule | undefined {
+    return this.firstAnswer((framework) => framework.restartRuleOf?.(names));
+  }
+
+  absentFiles(names: readonly string[]): string[] {
+    return allOf(this.all, (framework) => framework.absentFiles?.(names) ?? []);
+  }
+
+  storeOf(names: ReadonlySet<string>): StoreLayout | undefined {
+    return this.firstAnswer(({ store }) => (store?.recognises(names) ? store : undefined));
+  }
+
+  showsRun(subfolder: string): boolean {
+    return this.all.some(({ savesOfRun }) => savesOfRun?.test(subfolder));
+  }
+
+  barsTrash(names: Iterable<string>): boolean {
+    return [...names].some((name) => this.all.some((framework) => framework.barsTrash?.(name)));
+  }
+
+  /** The names that could mark a folder of this name as unfinished. */
+  markersOf(folder: string): string[] {
+    return this.folderLayouts.map((layout) => layout.markerOf?.(folder)).filter(isDefined);
+  }
+
+  /** "3", or "3.1" on a grid of ranks. For a sharded model, the shard's number. */
+  rankOf(path: string): string | undefined {
+    const match = this.firstAnswer(
+      ({ ranks }) => ranks?.map((pattern) => pattern.exec(path)).find(Boolean) ?? undefined,
+    );
+    return match
+      ?.slice(1)
+      .filter(Boolean)
+      .map(Number)
+      .join('.')
+      .replace(/(\.0)+$/, '');
+  }
+
+  leftoverOf(name: string, siblings: readonly string[] = []): Leftover | undefined {
+    const leftover = this.leftoverByName(name);
+    if (!leftover || stemOf(leftover.of) !== leftover.of || siblings.includes(leftover.of)) return leftover;
+    // `step_300.tmp` beside `step_200.pt`: the script swaps the extension instead of adding one.
+    const { series } = progressInName(leftover.of);
+    const model = siblings.find(
+      (other) => this.formats.claimOf(other) && progressInName(stemOf(other)).series === series,
+    );
+    return model ? { ...leftover, of: leftover.of + model.slice(stemOf(model).length) } : leftover;
+  }
+
+  /** The name that a job loads: for a temp file or a backup, the one that it stands for. */
+  loadedNameOf(name: string): string {
+    return this.leftoverOf(name)?.of ?? name;
+  }
+
+  /** Whether a file of this name could ever appear in the report. */
+  isOfInterest(name: string, siblings: readonly string[] = []): boolean {
+    return this.isWorthOpening(name) || this.dialectOf(this.loadedNameOf(name), siblings) !== undefined;
+  }
+
+  /** Whether a change to a file of this name could alter a verdict. */
+  isWatched(name: string): boolean {
+    return this.isOfInterest(name) || this.all.some(({ watches }) => watches?.test(this.loadedNameOf(name)));
+  }
+
+  /** `location` is absolute, with `/`. */
+  namesAuxiliaryFile(location: string): boolean {
+    return this.auxiliaryLayouts.some(({ path }) => path?.test(location));
+  }
+
+  /** Reads a file of no known type, at an absolute path with `/`. */
+  auxiliaryReader(location: string): Reader<AuxiliaryVerdict> {
+    const layouts = this.auxiliaryLayouts.filter(({ path }) => path?.test(location) ?? true);
+    return {
+      key: `auxiliary ${layouts.length}`,
+      async read(source) {
+        for (const layout of layouts) {
+          const data = await layout.inspect(source);
+          if (data) return { data };
+        }
+        return {};
+      },
+    };
+  }
+
+  private readonly leftoverByName = memoized((name) =>
+    this.firstAnswer((framework) => framework.leftover?.(name, this.formats)),
+  );
+
+  private readonly isWorthOpening = memoized(
+    (name) =>
+      [name, this.loadedNameOf(name)].every((one) => mayBeCheckpoint(one, this.formats)) ||
+      this.namesAuxiliaryFile(`/${name}`),
+  );
+
+  private firstAnswer<T>(ask: (framework: Framework) => T | undefined): T | undefined {
+    for (const framework of this.all) {
+      const answer = ask(framework);
+      if (answer !== undefined) return answer;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,18 @@
+import { hasCheckpointStem } from '../formats/name-words';
+import type { FormatRegistry } from '../formats/registry';
+import { isBestName, isFixedName } from './names';
+import { hasCounter } from './steps';
+
+/** Neither ending is one that a job's pattern for checkpoints matches. */
+export const salvageNameOf = (name: string, isPartial: boolean): string =>
+  `${name}.${isPartial ? 'partial-salvage' : 'salvaged'}`;
+
+/** Whether a job that looks for a checkpoint might take this name. */
+export function mightBePickedUp(name: string, formats: FormatRegistry): boolean {
+  const looksLikeOne = hasCounter(name) || isFixedName(name) || isBestName(name) || hasCheckpointStem(name);
+  return (
+    formats.claimOf(name) !== undefined &&
+    looksLikeOne &&
+    !/salvage|partial|recover|rescue/i.test(name.replace(/^(last|latest).*/i, ''))
+  );
+}

@@ -1,0 +1,25 @@
+import type { EntryKind } from '../model/stamp';
+
+/** What a folder's listing shows. */
+export interface Shape {
+  /** For a temp folder, the name that it was to take. */
+  name: string;
+  /** With links resolved. */
+  entries: ReadonlyMap<string, EntryKind>;
+  files: readonly string[];
+  /** Those that are not hidden. */
+  subfolders: readonly string[];
+  /** The names beside it. Absent for the folder that the user opened. */
+  siblings?: ReadonlySet<string>;
+}
+
+export function namesOf(entries: Shape['entries'], kind: EntryKind): string[] {
+  const names: string[] = [];
+  entries.forEach((found, name) => found === kind && names.push(name));
+  return names;
+}
+
+export function toShape(name: string, entries: Shape['entries'], siblings?: Shape['siblings']): Shape {
+  const subfolders = namesOf(entries, 'folder').filter((one) => !one.startsWith('.'));
+  return { name, entries, files: namesOf(entries, 'file'), subfolders, siblings };
+}

@@ -1,0 +1,68 @@
+import { stemOf } from '../formats/name-words';
+import { memoized } from '../model/collections';
+
+/** How far training had got, as far as a name tells it. */
+export interface NamedProgress {
+  step?: number;
+  epoch?: number;
+  /** Every counter in the name, the most significant first. Unlabelled ones (`G_200`) may count either unit. */
+  counters: number[];
+  /** The name with its counters and metrics blanked: the same for each save of one file. */
+  series: string;
+}
+
+const STEP_LABEL = /^(global)?(steps?|iter|iters|iteration|it|updates?|batch|ba)$/i;
+const EPOCH_LABEL = /^(epochs?|ep|e)$/i;
+const SAVE_LABEL = /^(checkpoint|ckpt|chkpt|model|snapshot|save|weights)$/i;
+/** `opt002000` counts steps. `opt125m` is a model. */
+const OPTIMIZER_LABEL = /^(opt|optim|optimizer)$/i;
+/** These number things other than time. Setting aside "the highest" of them would be wrong. */
+const OTHER_LABEL =
+  /^(rank|shard|part|of|fold|split|seed|run|trial|v|ver|version|tp|pp|dp|mp|gpu|node|worker|layers?|expert|stage|size|dim|bs|lr|top|k|len|class)$/i;
+const METRIC_LABEL = /^(loss|acc|accuracy|score|ppl|map|bleu|wer|fid|psnr|auc|reward)$/i;
+
+/** A label, a separator, a number, and the letters that follow it at once. */
+const NUMBER = /([a-z]*)([-_=. ]?)(\d+(?:\.\d+)?(?:e-\d+)?)(?=([a-z]*))/gi;
+
+export const progressInName = memoized((name): NamedProgress => {
+  const stem = stemOf(name);
+  const progress: NamedProgress = { counters: [], series: '' };
+  const unlabelled: number[] = [];
+
+  const blanked = stem.replace(
+    NUMBER,
+    (whole, label: string, separator: string, digits: string, unit: string, at: number) => {
+      const rest = stem.slice(at + whole.length);
+      const blank = `${label}${separator}#`;
+      if (/[.e]/i.test(digits) || METRIC_LABEL.test(label)) return blank;
+      const value = Number(digits) * (/^k$/i.test(unit) ? 1000 : 1);
+      // `100_steps` and `5ep` put the label after the number.
+      const trailing = unit || (/^[-_](steps|iters|epochs)\b/i.exec(rest)?.[1] ?? '');
+      if (STEP_LABEL.test(label) || (!EPOCH_LABEL.test(label) && STEP_LABEL.test(trailing))) progress.step ??= value;
+      else if (EPOCH_LABEL.test(label) || (trailing.length > 1 && EPOCH_LABEL.test(trailing))) progress.epoch ??= value;
+      else if (
+        isCounter(label, separator, unit, rest) ||
+        (OPTIMIZER_LABEL.test(label) && digits.length > 3 && unit === '')
+      )
+        unlabelled.push(value);
+      else return whole;
+      return blank;
+    },
+  );
+
+  const labelled = [progress.epoch, progress.step].filter((value) => value !== undefined);
+  progress.counters = labelled.length > 0 ? labelled : unlabelled;
+  progress.series = blanked + name.slice(stem.length);
+  return progress;
+});
+
+/** Not `resnet50`, `llama_7b`, `rank_3` or `00001-of-00003`. */
+function isCounter(label: string, separator: string, unit: string, rest: string): boolean {
+  if (OTHER_LABEL.test(label)) return false;
+  if (!/^k?$/i.test(unit) || /^[-_]of[-_]/i.test(rest)) return false;
+  return separator !== '' || label === '' || SAVE_LABEL.test(label);
+}
+
+export function hasCounter(name: string): boolean {
+  return progressInName(name).counters.length > 0;
+}

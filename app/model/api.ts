@@ -1,0 +1,225 @@
+/** The one contract between the page and its hosts: what it may ask, and what it is told. */
+import { z } from 'zod';
+import type { Command } from './commands';
+import type { Explanation, Inspection, Salvaged, SalvagePlan } from './inspection';
+import { THEMES, type Preferences } from './preferences';
+import { WATCH_MODES, type Fix, type FolderReport, type Report, type Space } from './report';
+
+export type WatchMode = (typeof WATCH_MODES)[number];
+
+const nothing = z.strictObject({});
+const id = z.string().max(200);
+const path = z
+  .string()
+  .max(32_768)
+  .refine((text) => !text.includes('\0'));
+
+/** The user vouches for a mount that cannot prove a change safe. */
+const trustMount = z.boolean().optional();
+
+/** About the open folder. A change is asked for by an id from the report, never by a path. */
+export const FOLDER_REQUESTS = {
+  rescan: nothing,
+  /** The items at these paths, or all. */
+  deepCheck: z.strictObject({ items: z.array(path).optional(), values: z.boolean().optional() }),
+  verifyResumePoint: z.strictObject({ run: path }),
+  findLastFinite: z.strictObject({ run: path }),
+  /** An item of the report. With `verify`, every byte of it is read. */
+  inspect: z.strictObject({ item: path, verify: z.boolean().optional() }),
+  assessSalvage: z.strictObject({ item: path }),
+  salvage: z.strictObject({ item: path, trustMount }),
+  /** Checks an item that seems to be on tape, though that recalls it. */
+  recall: z.strictObject({ item: path }),
+  explain: z.strictObject({ log: z.string() }),
+  report: nothing,
+  cancel: nothing,
+  applyFixes: z.strictObject({ ids: z.array(id).min(1), forGood: z.boolean().optional(), trustMount }),
+  /** This batch, or the last. */
+  undo: z.strictObject({ batch: id.optional(), trustMount }),
+  declareDead: z.strictObject({ run: path }),
+  putBack: z.strictObject({ id, trustMount }),
+  /** The ids are those that the user was shown. Whatever has come into the trash since is kept. */
+  emptyTrash: z.strictObject({ ids: z.array(id), trustMount }),
+};
+
+const width = z.number().min(100).max(2000);
+
+export const PREFERENCES = {
+  quietSeconds: z.number().min(0),
+  watchMode: z.enum(WATCH_MODES),
+  excludes: z.array(z.string().max(1000)).max(1000),
+  notifications: z.boolean(),
+  theme: z.enum(THEMES),
+  sidebarWidth: width,
+  detailsWidth: width,
+};
+
+export const REQUESTS = {
+  ...FOLDER_REQUESTS,
+  setPreferences: z.strictObject(PREFERENCES).partial(),
+  /** A window that nobody sees is kept up to date less eagerly. */
+  setHidden: z.strictObject({ hidden: z.boolean() }),
+  open: z.strictObject({ path }),
+  openSample: nothing,
+  /** Shows the system's dialog. */
+  chooseFolder: nothing,
+  /** Lists folders, for a host with no dialog. */
+  browse: z.strictObject({ path: path.optional() }),
+  /** Shows an item in the file manager. */
+  reveal: z.strictObject({ item: path }),
+};
+
+export type Method = keyof typeof REQUESTS;
+export type FolderMethod = keyof typeof FOLDER_REQUESTS;
+export type Arguments<M extends Method> = z.infer<(typeof REQUESTS)[M]>;
+
+export interface FixOutcome {
+  fix: Fix;
+  /** Why it was not applied. */
+  refusal?: string;
+  /** There was no room for the trash or its journal. */
+  diskFull?: boolean;
+  /** The mount cannot prove it safe, so it takes `trustMount`. */
+  untrustedMount?: boolean;
+  /** The storage hung or went away. */
+  mountDown?: boolean;
+  /** It stopped partway, and `refusal` says how things stand. Any other refusal has changed nothing. */
+  unfinished?: boolean;
+  /** Its turn never came, since the command was stopped or the storage went away. */
+  notBegun?: boolean;
+}
+
+export interface FixResult {
+  /** What to undo, if anything went through the trash. */
+  batch?: string;
+  outcomes: FixOutcome[];
+  /** Interrupted fixes that were taken back first. */
+  recovered: string[];
+}
+
+export interface UndoResult {
+  /** The summaries of the fixes that were taken back. */
+  undone: string[];
+  refusal?: string;
+  untrustedMount?: boolean;
+}
+
+export interface TrashItem {
+  id: string;
+  /** Where it is now. */
+  path: string;
+  from?: string;
+  bytes: number;
+  time?: string;
+  by?: string;
+  /** Why emptying the trash leaves it. */
+  kept?: string;
+}
+
+export interface PurgeResult {
+  purged: TrashItem[];
+  /** What was to go and is still there. Each says why. */
+  left: TrashItem[];
+  untrustedMount?: boolean;
+}
+
+export interface FolderChoices {
+  path: string;
+  /** Absent at the top of what may be opened. */
+  parent?: string;
+  folders: { name: string; path: string }[];
+}
+
+interface Results {
+  applyFixes: FixResult;
+  undo: UndoResult;
+  putBack: string;
+  emptyTrash: TrashItem[];
+  browse: FolderChoices;
+  findLastFinite: string;
+  inspect: Inspection;
+  assessSalvage: SalvagePlan;
+  salvage: Salvaged;
+  explain: Explanation;
+  report: Report;
+}
+
+export type Result<M extends Method> = M extends keyof Results ? Results[M] : void;
+export type Handlers<M extends Method> = {
+  [Name in M]: (args: Arguments<Name>) => Promise<Result<Name>> | Result<Name>;
+};
+
+/** Errors cross process boundaries as plain data. */
+export type Answer<T> = { ok: true; value: T } | FailedAnswer;
+
+export interface FailedAnswer {
+  ok: false;
+  message: string;
+  refused?: boolean;
+  untrustedMount?: boolean;
+}
+
+export type OpenState =
+  | { phase: 'none' }
+  | { phase: 'opening'; path: string }
+  | { phase: 'failed'; path: string; message: string }
+  | {
+      phase: 'open';
+      path: string;
+      file?: string;
+      sample: boolean;
+      readOnly: boolean;
+      /** The file that a saved report was read from. */ saved?: string;
+    };
+
+export interface Activity {
+  task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge' | 'salvage';
+  files: number;
+  bytes: number;
+  totalBytes?: number;
+  /** Milliseconds since the task began. */
+  elapsed: number;
+}
+
+export interface Watching {
+  mode: WatchMode;
+  using: 'events' | 'polling';
+  /** The file system's type. */
+  storage: string;
+  network: boolean;
+  note?: string;
+}
+
+/** Everything that the page shows, apart from the folders' reports. */
+export interface Overview {
+  place: OpenState;
+  recent: string[];
+  preferences: Preferences;
+  activity: Activity | null;
+  watching: Watching | null;
+  space: Space | null;
+  trash: TrashItem[];
+  /** Why the report may be out of date. */
+  trouble: string | null;
+}
+
+/** A folder's report, with only the items that are new or have changed. */
+export interface FolderChange extends FolderReport {
+  gone: string[];
+}
+
+export interface Update extends Partial<Overview> {
+  /** Forget every folder first. */
+  reset?: boolean;
+  changes?: FolderChange[];
+}
+
+/** A host as the page sees it. */
+export interface Bridge {
+  kind: 'desktop' | 'browser';
+  request<M extends Method>(method: M, args: Arguments<M>): Promise<Answer<Result<M>>>;
+  /** The first update holds everything. */
+  subscribe(onUpdate: (update: Update) => void): void;
+  onCommand?(listener: (command: Command) => void): void;
+  pathOfFile?(file: File): string;
+}

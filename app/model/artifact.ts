@@ -1,0 +1,171 @@
+import type { Damaged, Finding, Whole } from './finding';
+import type { Cause, FormatName, ItemKind, Status, Warning } from './report';
+import type { Stamp } from './stamp';
+
+interface Found {
+  name: string;
+  /** Of the entry itself. Absent if not even that could be read. */
+  stamp?: Stamp;
+  leftover?: Leftover;
+}
+
+/** A checkpoint, or a backup or temp file of one. */
+export interface Checkpoint extends Found {
+  kind: 'checkpoint';
+  finding: Finding | Unread;
+  /** Of the content: for a link, of what it leads to. */
+  content?: Stamp;
+  folder?: FolderFacts;
+}
+
+/** In place of the finding for an older save, which is read only if it could change the run's verdict. It is never reported. */
+export interface Unread {
+  verdict: 'unread';
+}
+
+export interface FolderFacts {
+  restartRule?: RestartRule;
+  /** Named by their paths inside the folder. */
+  parts: AuxiliaryFile[];
+  warnings: Warning[];
+  /** A file beside the folder that goes wherever the folder does. */
+  marker?: AuxiliaryFile;
+  /** It holds a deleted file that some process still has open, so it must not be moved. */
+  pinned: boolean;
+  /** Its job uploads the folder that holds it, and would upload a trash there too. */
+  uploadsRun?: boolean;
+  /** The renames that would finish an interrupted commit, and what the folder would then be. */
+  commit?: { renames: Rename[]; result: Checkpoint };
+}
+
+export interface Rename {
+  from: string;
+  to: string;
+  stamp: Stamp;
+  /** The damaged file that has the name now. */
+  displaces?: Stamp;
+}
+
+export type PointerReading =
+  /** `target` is a name in the same folder, which may or may not be there. */
+  | { says: 'sibling'; target: string; flaw?: string }
+  /** Something that is there but is not judged in this folder. `damage` is its reason, if it is bad. */
+  | { says: 'elsewhere'; target: string; damage?: string }
+  | { says: 'nothing'; verdict: 'torn' | 'corrupt' | 'unreadable'; reason: string };
+
+/** A text file or a link that names a checkpoint. */
+export interface Pointer extends Found {
+  kind: 'pointer';
+  /** Its content, or the link's target as written. */
+  text: string;
+  reading: PointerReading;
+  dialect: PointerDialect;
+  /** False for a link such as `best.pt`, which is not meant to name the newest save. */
+  followsNewest: boolean;
+}
+
+/** A subfolder that could not be listed. It may hold anything. */
+export interface ClosedFolder extends Found {
+  kind: 'closed-folder';
+  reason: string;
+}
+
+export type Remedy =
+  { does: 'delete'; caution?: string; needsResumePoint?: boolean } | { does: 'promote'; to: string; displaces?: Stamp };
+
+export interface AuxiliaryVerdict {
+  role: ItemKind;
+  /** Before the quiet period is considered. */
+  status: Exclude<Status, 'writing'>;
+  reason: string;
+  /** The check that it passed, if it is whole. */
+  whole?: Pick<Whole, 'depth'> & Partial<Whole>;
+  remedy?: Remedy;
+  /** Of a damaged file. */
+  format?: FormatName;
+  cause?: Cause;
+  loaderError?: string;
+  /** A restart would hang on it. */
+  hangsRestart?: boolean;
+  /** What to call a part whose name is only a hash, such as "shard". */
+  noun?: string;
+  onTape?: boolean;
+}
+
+/** A file that its layout has judged, and that nobody resumes from: a shard, a rendezvous file, a download. */
+export interface AuxiliaryFile extends Found, AuxiliaryVerdict {
+  kind: 'auxiliary';
+  /** Of the content: for a link, of what it leads to. */
+  content?: Stamp;
+}
+
+/** What was found under one name, before it is judged against its neighbours. */
+export type Artifact = Checkpoint | Pointer | ClosedFolder | AuxiliaryFile;
+
+export function contentStampOf(artifact: Artifact): Stamp | undefined {
+  return ('content' in artifact ? artifact.content : undefined) ?? artifact.stamp;
+}
+
+export function modifiedOf(artifact: Artifact): number | undefined {
+  return contentStampOf(artifact)?.modified;
+}
+
+/** A finding as a verdict on an auxiliary file, with `whole` as the reason if nothing is wrong. */
+export function verdictOf(finding: Finding, role: ItemKind, whole: string): AuxiliaryVerdict {
+  if (finding.verdict === 'whole') return { role, status: 'healthy', reason: whole, whole: finding };
+  return {
+    role,
+    status: finding.verdict,
+    reason: finding.reason,
+    format: 'format' in finding ? finding.format : undefined,
+    cause: 'cause' in finding ? finding.cause : undefined,
+    onTape: finding.verdict === 'unreadable' ? finding.onTape : undefined,
+  };
+}
+
+/** A partial salvage under a name that no job loads is what it was meant to be. */
+export function asSalvage({ reason, format, contents }: Damaged): AuxiliaryVerdict {
+  return { role: 'salvage', status: 'healthy', reason, whole: { depth: 'quick', format, contents } };
+}
+
+/** A name that no job loads, left by a save that did not finish. */
+export interface Leftover {
+  kind: 'temp' | 'backup';
+  /** The name that it was to take, or that it had. */
+  of: string;
+  /** Sized first and filled later, so only a checksum can show that it is whole. */
+  preallocated?: boolean;
+  /** The error with which the job's next save of that name dies while this is there. */
+  blocksSaveWith?: string;
+  /** Our own salvage wrote it, and not a job. */
+  isSalvage?: boolean;
+}
+
+/** How one writer's pointer file names a checkpoint. */
+export interface PointerDialect {
+  /** The path that the trimmed text stands for. */
+  read(text: string, siblings: readonly string[]): string;
+  /** Why the loader refuses a text that we can make out, as a clause. */
+  flaw?(text: string): string | undefined;
+  /** The text that names a checkpoint, in the manner of the `previous` text. */
+  spell(name: string, previous: string): string;
+}
+
+/** How a framework finds its checkpoint when the job is restarted. */
+export interface RestartRule {
+  /** The framework's name, as the report gives it. */
+  name: string;
+  picks: 'highest' | 'pointer' | 'last-modified';
+  /** The names that it considers. By default, all. */
+  sees?: RegExp;
+  /** The framework leaves the choice to the job's script, so `picks` is only the usual one. */
+  guess?: boolean;
+  /** The message with which it stops when it has nothing to pick. Without one, it silently starts from step 0. */
+  errorWithNothing?: string;
+  errorWithEmptyPointer?: string;
+  errorWithWeightsOnly?: string;
+  /** The pointer that it cannot do without. */
+  pointerName?: string;
+  /** What to pass to resume from an absolute path. By default, the path. */
+  resumeWith?(path: string): string;
+}

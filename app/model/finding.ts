@@ -1,0 +1,95 @@
+import type { Cause, Depth, FormatName } from './report';
+
+/** What a file can restart: everything, one half of it, or nothing that we can tell. */
+export type TrainingState = 'full' | 'weights' | 'optimizer' | 'unclear';
+
+export interface Contents {
+  /** Absent when too little of the file is left to say anything. */
+  state?: TrainingState;
+  step?: number;
+  epoch?: number;
+  loss?: number;
+  tensors?: number;
+}
+
+/** What a search of a file's floating-point tensors has found. */
+export interface Values {
+  nanTensors: number;
+  /** The first few of them. */
+  names: string[];
+  infinite: number;
+}
+
+export interface Whole {
+  /** When every byte was read, in ISO 8601. */
+  verified?: string;
+  values?: Values;
+  verdict: 'whole';
+  format: FormatName;
+  depth: Depth;
+  contents: Contents;
+  checksums: boolean;
+  /** No checksum, and it ends in a long run of zeros. */
+  zeroed?: boolean;
+  /** A sentence about something odd that the loader does not mind. */
+  note?: string;
+}
+
+export interface Damaged {
+  verified?: string;
+  /** It is a salvaged file that lacks tensors. */
+  salvaged?: boolean;
+  verdict: 'torn' | 'corrupt';
+  format?: FormatName;
+  contents: Contents;
+  reason: string;
+  cause?: Cause;
+  /** The file changed under the reader, so its recorded time is out of date. */
+  changing?: boolean;
+  /** What its loader does with it. Absent means a crash whose message we do not know. */
+  onLoad?: OnLoad;
+}
+
+export type OnLoad =
+  | { outcome: 'crashes'; error: string }
+  | { outcome: 'loses-optimizer' | 'loads-damage' }
+  /** The loader passes over it when it looks for the newest. */
+  | { outcome: 'skipped' };
+
+export interface Unreadable {
+  verdict: 'unreadable';
+  reason: string;
+  /** It was left unread so as not to recall it from tape. */
+  onTape?: boolean;
+}
+
+/** A damaged file is a successful check with a bad verdict; exceptions are for I/O and bugs. */
+export type Finding = Whole | Damaged | Unreadable;
+
+export function isDamaged(finding: Finding | undefined): finding is Damaged {
+  return finding?.verdict === 'torn' || finding?.verdict === 'corrupt';
+}
+
+export function torn(reason: string, format?: FormatName, contents: Contents = {}): Damaged {
+  return { verdict: 'torn', reason, format, contents };
+}
+
+export function corrupt(reason: string, format?: FormatName, contents: Contents = {}): Damaged {
+  return { verdict: 'corrupt', reason, format, contents };
+}
+
+export function causedBy(cause: Cause, damage: Damaged): Damaged {
+  return { ...damage, cause };
+}
+
+export function crashing(damage: Damaged, error: string): Damaged {
+  return { ...damage, onLoad: { outcome: 'crashes', error } };
+}
+
+export function unreadable(reason: string): Unreadable {
+  return { verdict: 'unreadable', reason };
+}
+
+export function overLimit(what: string, limit: string): Unreadable {
+  return unreadable(`Not checked: ${what} is over the limit of ${limit}.`);
+}

@@ -1,0 +1,18 @@
+import type { Finding } from './finding';
+import type { Cause, Item } from './report';
+
+/** The first release stored reports and verdicts with no cause codes. These are its sentences, which no longer change. */
+const SENTENCES: [RegExp, Cause][] = [
+  [/A Git LFS pointer of /, 'lfs-pointer'],
+  [/A web page of /, 'web-page'],
+  [/^A Hugging Face download that stopped/, 'stopped-download'],
+  [/are zeros: the data never reached the disk/, 'zeros'],
+  [/The checksum of .* is wrong: /, 'checksum'],
+];
+
+/** Gives a stored item or finding the cause that it would have if it were made now. */
+export function withCause<T extends Item | Finding>(stored: T): T {
+  if (!('reason' in stored) || 'cause' in stored) return stored;
+  const cause = SENTENCES.find(([sentence]) => sentence.test(stored.reason))?.[1];
+  return cause ? { ...stored, cause } : stored;
+}

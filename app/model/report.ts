@@ -1,0 +1,215 @@
+/** The report. `scan --json` prints these types, so a field, once released, keeps its name and meaning. */
+
+export const REPORT_SCHEMA = 1;
+
+export const STATUSES = ['torn', 'corrupt', 'missing', 'unreadable', 'orphaned', 'writing', 'healthy'] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const DEFAULT_QUIET_SECONDS = 600;
+export const WATCH_MODES = ['auto', 'events', 'poll'] as const;
+
+export type Depth = 'quick' | 'deep';
+/** The name of a registered format, such as `torch` or `safetensors`, or else `folder`, `json`, `dcp-metadata` or `bytes`. */
+export type FormatName = string;
+
+/** What can be done with a file beyond checking it: showing its contents, searching it for NaN, and salvage. */
+export const ABILITIES = ['inspect', 'values', 'salvage'] as const;
+export type Ability = (typeof ABILITIES)[number];
+
+/** What lies behind an item's damage, where its bytes show that. */
+export type Cause =
+  /** Zeros stand where data should: the file got its length, and its data never reached the disk. */
+  'zeros' | 'checksum' | 'lfs-pointer' | 'web-page' | 'stopped-download';
+
+export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'mixed-steps' | 'zeroed' | 'non-finite' | 'partial';
+export type ItemKind =
+  | 'checkpoint'
+  | 'backup'
+  | 'temp'
+  | 'pointer'
+  | 'folder'
+  | 'part'
+  | 'marker'
+  | 'rendezvous'
+  | 'cache'
+  | 'repair'
+  | 'salvage';
+
+interface ItemFacts {
+  path: string;
+  kind: ItemKind;
+  /** The folder checkpoint that it lies in. */
+  partOf?: string;
+  /** For a backup or a temp file, the path that it was to have. */
+  leftoverOf?: string;
+  /** For a part that one rank saves. */
+  rank?: string;
+  reason: string;
+  cause?: Cause;
+  /** What its loader says of it, where that is known. */
+  loaderError?: string;
+  warnings: Warning[];
+  /** The check that it passed, if it is whole. */
+  check?: Depth;
+  /** When every byte of it was last read, in ISO 8601. */
+  verified?: string;
+  /** Once its values have been searched: the first 20 tensors that hold NaN. */
+  nanTensors?: string[];
+  infinities?: number;
+  format?: FormatName;
+  /** What its format allows. */
+  can?: Ability[];
+  size?: number;
+  /** ISO 8601. */
+  modified?: string;
+  step?: number;
+  epoch?: number;
+  loss?: number;
+  tensors?: number;
+  /** Whether it holds optimizer state; absent where that is unclear. */
+  optimizer?: boolean;
+  /** It was not read, since it, or a part of it, seems to have been released to tape. */
+  onTape?: boolean;
+}
+
+export type Item = ItemFacts & ({ status: Exclude<Status, 'orphaned'> } | { status: 'orphaned'; intact: boolean });
+
+/** In the order in which they are applied. A pointer moves before its old target goes, so that it never dangles. */
+export const FIX_KINDS = ['restore', 'promote', 'replace', 'repoint', 'set-aside', 'roll-back', 'delete'] as const;
+export type FixKind = (typeof FIX_KINDS)[number];
+
+export interface Fix {
+  /** Changes whenever a file that the fix depends on does. */
+  id: string;
+  kind: FixKind;
+  /** The run, or other folder, that it mends. Its summary names files from there. */
+  folder: string;
+  /** `fix` applies these. The others are only offered. */
+  recommended: boolean;
+  /** The items that it mends or removes. */
+  items: string[];
+  summary: string;
+  /** The summary for when there is no trash, if that is different. */
+  summaryForGood?: string;
+  /** Why it is only offered. */
+  caution?: string;
+  /** How much it moves to the trash. */
+  bytes: number;
+  /** Fixes that are applied along with it, since it would not be safe or complete alone. */
+  together: string[];
+}
+
+/** The most urgent first. */
+export const RUN_STATES = [
+  'unresumable',
+  /** There is a resume point, but a restart may miss it or die. */
+  'attention',
+  /** A save is under way, or something cannot be read. */
+  'undecided',
+  /** Nothing stands between a restart and the resume point. */
+  'ready',
+] as const;
+export type RunState = (typeof RUN_STATES)[number];
+
+export type RestartOutcome =
+  | 'loads'
+  | 'crashes'
+  /** On a cut rendezvous file, before it loads anything. */
+  | 'hangs'
+  /** Silently, from step 0. */
+  | 'starts-over'
+  /** Silently, at the right step with a fresh optimizer. */
+  | 'loses-optimizer'
+  /** Silently: no loader verifies a checksum. */
+  | 'loads-damage'
+  | 'unknown';
+
+/** What the job would do if it were restarted as things stand. */
+export interface Restart {
+  picks: string | null;
+  outcome: RestartOutcome;
+  /** The loader's message, where it is known. */
+  error?: string;
+  /** The writer is unknown, or leaves the choice to the job's own script. */
+  guess: boolean;
+  summary: string;
+}
+
+export interface Run {
+  path: string;
+  /** The newest intact checkpoint under the name that it has now, which may be a `.bak` or a temp file. */
+  resume: string | null;
+  /** The same among names that a job can load as they stand. */
+  latest: string | null;
+  state: RunState;
+  /** The framework or convention that saved it, or null if nothing shows which. */
+  writer: string | null;
+  restart: Restart;
+  /** How far the saves that did not survive had got beyond the resume point. */
+  stepsLost?: number;
+  /** The same in time, going by when the files were written. */
+  secondsLost?: number;
+  /** The check that the resume point has passed. */
+  check?: Depth;
+  /** The newest save that is known to hold no NaN, once the resume point has been searched. */
+  lastFinite?: string;
+  /** The flag, call or path that resumes from the resume point, once it has the name that a job loads; past NaN, from the last finite save. */
+  resumeWith?: string;
+  /** How much room the next save needs, going by the resume point. */
+  saveBytes?: number;
+  /** The answer in one sentence. */
+  verdict: string;
+  /** What is in the way, and what it costs. */
+  detail: string;
+  /** Why a trash folder in this run is a risk. Only where it has one, or a fix that would make one. */
+  trashWarning?: string;
+}
+
+export interface Space {
+  freeBytes: number;
+  totalBytes: number;
+  /** Absent where the file system has no such limit. */
+  freeInodes?: number;
+}
+
+export interface Report {
+  schema: typeof REPORT_SCHEMA;
+  /** The absolute path that the other paths are relative to. */
+  root: string;
+  check: Depth;
+  /** Of the whole file system. A quota may leave less. */
+  space?: Space;
+  /** The mount under `root` that promises least. Without `freshListings`, a new save may not show for minutes. */
+  storage?: { type: string; network: boolean; freshListings: boolean };
+  runs: Run[];
+  items: Item[];
+  fixes: Fix[];
+}
+
+/** One folder's share of the report: the unit in which results stream and change. */
+export interface FolderReport {
+  path: string;
+  /** Absent until the folder's newest saves have been checked, and where it holds findings but no checkpoint. */
+  run?: Run;
+  /** More files are still to be checked; only healthy ones are listed so far. */
+  pending?: boolean;
+  items: Item[];
+  fixes: Fix[];
+}
+
+export function isProblem(status: Status): boolean {
+  return status !== 'healthy' && status !== 'writing';
+}
+
+export function isBad(status: Status | 'unread'): boolean {
+  return status === 'torn' || status === 'corrupt' || status === 'missing';
+}
+
+/** A part counts only where it differs from its folder. */
+export function countStatuses(items: Item[]): Map<Status, number> {
+  const counts = new Map<Status, number>();
+  for (const { status, partOf } of items) {
+    if (!partOf || status === 'orphaned') counts.set(status, (counts.get(status) ?? 0) + 1);
+  }
+  return counts;
+}

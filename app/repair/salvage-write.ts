@@ -1,0 +1,68 @@
+import { BlockReader } from '../formats/block-reader';
+import type { Segment } from '../formats/format';
+import { sumOf } from '../model/collections';
+import { Failure } from '../model/failure';
+import { baseName } from '../model/paths';
+import type { Source } from '../model/source';
+import type { Stamp } from '../model/stamp';
+import type { Changes } from '../storage/changes';
+import { unlessStorageError } from '../storage/errors';
+import { formatBytes } from '../text/wording';
+import type { Salvage } from './salvage-plan';
+
+async function* bytesOf(source: Source, segments: Segment[]): AsyncGenerator<Buffer> {
+  const reader = new BlockReader(source);
+  for (const segment of segments) {
+    if (Buffer.isBuffer(segment)) yield segment;
+    else yield* reader.chunks(segment.offset, segment.offset + segment.length);
+  }
+}
+
+export interface Target {
+  changes: Changes;
+  path: string;
+  /** Whether a job that looks for a checkpoint could pick it up, going by its name and its folder. */
+  mayBeLoaded: boolean;
+}
+
+export async function refuseIfTaken({ changes: { disk }, path }: Target): Promise<void> {
+  if (await disk.stamp(path)) throw new Failure(`${disk.absolute(path)} is already there, and nothing is overwritten.`);
+}
+
+/** Writes under a temp name, and takes the real one only when all is on disk and `confirm` has not thrown. */
+export async function writeSalvage(
+  source: Source,
+  { modified }: Stamp,
+  { segments, lost }: Salvage,
+  target: Target,
+  confirm: (draft: string) => Promise<void>,
+): Promise<void> {
+  const { changes, path } = target;
+  const { disk } = changes;
+  if (lost.length > 0 && target.mayBeLoaded) {
+    throw new Failure(
+      `A job might take ${baseName(path)} for a checkpoint, and this one is partial. Choose another name or folder.`,
+    );
+  }
+  changes.trust.require(path);
+  await refuseIfTaken(target);
+  const [bytes, space] = [sumOf(segments, ({ length }) => length), await disk.space()];
+  if (space && space.freeBytes < bytes) {
+    throw new Failure(
+      `The new file needs ${formatBytes(bytes)}, and ${disk.root} has ${formatBytes(space.freeBytes)} free.`,
+    );
+  }
+
+  const draft = `${path}.tmp.${process.pid}`;
+  try {
+    await changes.writeChunks(draft, bytesOf(source, segments));
+    await changes.trust.probe(draft, `${draft}0`);
+    await confirm(draft);
+    // It holds the state of that moment. A fresh time would also pass for a job at work.
+    await changes.setModified(draft, modified);
+    await changes.move(draft, path, await disk.stampOfTarget(draft));
+    await changes.syncFolder(`${path}/..`);
+  } finally {
+    await changes.remove(draft).catch(unlessStorageError);
+  }
+}

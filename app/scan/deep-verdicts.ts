@@ -1,0 +1,89 @@
+import { isDamaged, type Damaged, type Finding } from '../model/finding';
+import { baseName, parentPath } from '../model/paths';
+import { withCause } from '../model/released-causes';
+import type { Depth } from '../model/report';
+import { CacheFolder } from '../storage/cache-folder';
+import type { Disk } from '../storage/disk';
+import type { FileResult } from './file-result';
+
+/** To be raised whenever the deep check or a finding changes, which drops what is kept. */
+const VERSION = 1;
+
+/** By file name. */
+type Verdicts = Map<string, { identity: string; finding: Finding }>;
+
+/** Which file, as it then was, a verdict is about. */
+const spell = ({ reader, stamp, changed }: FileResult<unknown>): string =>
+  [reader, stamp?.size, stamp?.modified, stamp?.inode, changed].join(' ');
+
+/** A remount may number the files anew. That costs a good verdict only its date, but a bad one must outlast it. */
+function recall(verdicts: Verdicts, path: string, result: FileResult<unknown>): Finding | undefined {
+  const entry = verdicts.size > 0 ? verdicts.get(baseName(path)) : undefined;
+  if (!entry) return undefined;
+  const compared = (text: string): string => (isDamaged(entry.finding) ? text.replace(/ \S*( \S+)$/, '$1') : text);
+  return compared(entry.identity) === compared(spell(result)) ? withCause(entry.finding) : undefined;
+}
+
+/** What deep checks have found, kept from one launch to the next, in a file for each folder. */
+export class DeepVerdicts {
+  private readonly cache = new CacheFolder('deep-verdicts');
+  private readonly folders = new Map<string, Verdicts>();
+  private readonly loading = new Map<string, Promise<void>>();
+  private readonly unsaved = new Set<string>();
+
+  constructor(private readonly disk: Disk) {}
+
+  /** Must have resolved before a file of that folder is reconciled. Nothing if it has. */
+  load(folder: string): Promise<void> | undefined {
+    if (this.folders.has(folder)) return undefined;
+    const loading =
+      this.loading.get(folder) ??
+      this.cache.read(this.disk.absolute(folder)).then((text) => {
+        const { version, verdicts } = JSON.parse(text ?? '{}') as { version?: number; verdicts?: Verdicts };
+        this.folders.set(folder, new Map(version === VERSION ? verdicts : []));
+        this.loading.delete(folder);
+      });
+    this.loading.set(folder, loading);
+    return loading;
+  }
+
+  /** Keeps and dates what a deep check has found. A file that passes the quick check gets its last deep verdict. */
+  reconcile(path: string, result: FileResult<unknown>, depth: Depth): Finding {
+    const found = result.finding as Finding;
+    const verdicts = this.folders.get(parentPath(path)) as Verdicts;
+    const known = recall(verdicts, path, result);
+    if (depth === 'quick' || found.verdict === 'unreadable')
+      return found.verdict === 'whole' ? (known ?? found) : found;
+
+    const finding = { ...found, verified: new Date().toISOString() };
+    if (finding.verdict === 'whole' && known?.verdict === 'whole') finding.values ??= known.values;
+    verdicts.set(baseName(path), { identity: spell(result), finding });
+    this.unsaved.add(parentPath(path));
+    return finding;
+  }
+
+  /** What an earlier deep check found wrong with this very file. */
+  async damageOf(path: string, result: FileResult<unknown>): Promise<Damaged | undefined> {
+    await this.load(parentPath(path));
+    const known = recall(this.folders.get(parentPath(path)) as Verdicts, path, result);
+    return isDamaged(known) ? known : undefined;
+  }
+
+  /** For a file that can no longer be read through. */
+  async forgetIfWhole(path: string): Promise<void> {
+    const folder = parentPath(path);
+    await this.load(folder);
+    const verdicts = this.folders.get(folder);
+    if (verdicts?.get(baseName(path))?.finding.verdict !== 'whole') return;
+    verdicts.delete(baseName(path));
+    this.unsaved.add(folder);
+  }
+
+  async save(): Promise<void> {
+    for (const folder of this.unsaved) {
+      this.unsaved.delete(folder);
+      const verdicts = [...(this.folders.get(folder) ?? [])];
+      await this.cache.write(this.disk.absolute(folder), JSON.stringify({ version: VERSION, verdicts }));
+    }
+  }
+}

@@ -1,0 +1,102 @@
+import { hasCheckpointStem } from '../formats/name-words';
+import { checkpointReader, type Reader } from '../formats/reader';
+import { doubtPreallocated } from '../layout/folder-checkpoint';
+import type { FrameworkRegistry } from '../layout/registry';
+import { mightBePickedUp } from '../layout/salvage-names';
+import { asSalvage, type AuxiliaryVerdict } from '../model/artifact';
+import { corrupt, unreadable } from '../model/finding';
+import { baseName } from '../model/paths';
+import type { Stamp } from '../model/stamp';
+import { hasCode } from '../storage/errors';
+import { ON_TAPE } from '../storage/tape';
+import { excerpt } from '../text/wording';
+import type { FileResult, ReadPass } from './file-result';
+import type { ReadCache, RunFile } from './read-cache';
+import type { ScannedEntry } from './scanned-entry';
+
+/** What Node puts in place of a byte that is not UTF-8. The file cannot be opened under the result. */
+export const isMisspelled = (name: string): boolean => name.includes('\ufffd');
+export const MISSPELLED = 'Could not be read: its name is not valid UTF-8.';
+
+/** For a name that says nothing, so that only unmistakable content counts. */
+function sniffingReader(auxiliary: Reader<AuxiliaryVerdict>): Reader<AuxiliaryVerdict> {
+  return {
+    key: 'none',
+    async read(source, depth, formats) {
+      const read = await auxiliary.read(source, depth, formats);
+      return read.data ? read : { finding: await formats.check(source, undefined, depth) };
+    },
+  };
+}
+
+/** `siblings` are the names beside it, and `link` is given if the path is a link to the file. */
+export function runFileOf(
+  { disk, frameworks }: ReadCache,
+  path: string,
+  name: string,
+  siblings: readonly string[],
+  link?: Stamp,
+): RunFile {
+  const leftover = frameworks.leftoverOf(name, siblings);
+  const claim = frameworks.formats.claimOf(leftover?.of ?? name);
+  const reader = claim ? checkpointReader(claim) : sniffingReader(frameworks.auxiliaryReader(disk.location(path)));
+  return { path, reader, name, leftover, link };
+}
+
+export async function scanFile(readCache: ReadCache, file: RunFile, pass: ReadPass): Promise<ScannedEntry> {
+  return judgeFile(readCache, file, await readCache.read(file.path, file.reader, pass));
+}
+
+/** Judges one file of a run by its content, with its name speaking only where the content cannot. */
+export function judgeFile(
+  readCache: ReadCache,
+  file: RunFile,
+  { finding, data, stamp: content, error }: FileResult<AuxiliaryVerdict>,
+): ScannedEntry {
+  const { path, reader, name, leftover, link } = file;
+  const stamp = link ?? content;
+  const seen: ScannedEntry['seen'] = [[path, error && error.code !== ON_TAPE ? undefined : content]];
+  const auxiliary =
+    data ??
+    (finding && 'salvaged' in finding && !mightBePickedUp(name, readCache.frameworks.formats)
+      ? asSalvage(finding)
+      : undefined);
+  if (auxiliary)
+    return { artifacts: [{ kind: 'auxiliary', name, leftover, stamp, content: link && content, ...auxiliary }], seen };
+
+  const looksLikeOne = reader.claim !== undefined || hasCheckpointStem(leftover?.of ?? name);
+  const isGone = hasCode(error, 'ENOENT');
+  if (isGone && isMisspelled(name) && looksLikeOne)
+    return { artifacts: [{ kind: 'checkpoint', name, leftover, finding: unreadable(MISSPELLED) }], seen };
+  // Someone's private file, a socket or an archive on tape is no finding unless its name makes it one.
+  if (!finding || isGone || (!looksLikeOne && hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO', ON_TAPE)))
+    return { artifacts: [], seen: content ? [[path, content]] : [], vanished: isGone && !link && !isMisspelled(name) };
+
+  const judged = doubtPreallocated(finding, leftover);
+  return {
+    artifacts: [{ kind: 'checkpoint', name, leftover, stamp, content: link && content, finding: judged }],
+    seen,
+    reread: finding.verdict === 'whole' || 'verified' in finding ? rereader(readCache, file) : undefined,
+  };
+}
+
+/** A function of its own, so that the closure keeps nothing else in memory. */
+function rereader(readCache: ReadCache, file: RunFile): ScannedEntry['reread'] {
+  return (deep) => scanFile(readCache, file, deep);
+}
+
+/** A name that says checkpoint, on something that is not opened: opening a FIFO or a device can block or act. */
+export function describeNonFile(
+  frameworks: FrameworkRegistry,
+  path: string,
+  siblings: readonly string[],
+  link?: { stamp: Stamp; target: string },
+): ScannedEntry {
+  const name = baseName(path);
+  const leftover = frameworks.leftoverOf(name, siblings);
+  if (!frameworks.formats.claimOf(leftover?.of ?? name)) return { artifacts: [], seen: [] };
+  const finding = link
+    ? corrupt(`Links to ${excerpt(link.target, 200)}, which is not there.`)
+    : unreadable('Not checked: it is a pipe, a socket or a device, not a file.');
+  return { artifacts: [{ kind: 'checkpoint', name, leftover, stamp: link?.stamp, finding }], seen: [] };
+}

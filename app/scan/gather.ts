@@ -1,0 +1,106 @@
+import { TRASH_FOLDER } from '../layout/names';
+import { childPath, ROOT } from '../model/paths';
+import type { ReadPass } from './file-result';
+import { scanCheckpointFolder, scanStore } from './folder-checkpoints';
+import { scanTrash } from './interrupted';
+import type { FolderListing } from './listing';
+import { findOlder, notYetRead } from './older-saves';
+import type { ReadCache } from './read-cache';
+import { scanRunFiles } from './run-files';
+import type { ScannedEntry } from './scanned-entry';
+import type { Subfolder } from './subfolders';
+
+/** If this many of the newest saves do not settle it, the rest are read together. */
+const ROUNDS_OF_ONE = 3;
+
+export interface Gathering {
+  readCache: ReadCache;
+  pass: ReadPass;
+  listing: FolderListing;
+  subfolders: Map<string, Subfolder>;
+  /** As the last look left them. */
+  earlier?: Map<string, ScannedEntry>;
+  /** If a file was opened: only it, and its backups and temp files, are looked at. */
+  file?: string;
+  excludes: (path: string) => boolean;
+  /** The newest saves and the pointers are in, and every older save has at least a stand-in. */
+  onNewest?: () => void;
+  /** If given, older saves are read only until this says that they cannot matter. */
+  isSettled?: () => boolean;
+}
+
+export function closedFolderEntry(parent: string, { name, closed = '' }: Subfolder): ScannedEntry {
+  return { artifacts: [{ kind: 'closed-folder', name, reason: closed }], seen: [[childPath(parent, name), undefined]] };
+}
+
+/** Fills `units` with what one folder holds, the newest saves first. */
+export async function gather(gathering: Gathering, scanned: Map<string, ScannedEntry>): Promise<void> {
+  const { readCache, pass, listing, subfolders, earlier, file, excludes, onNewest, isSettled } = gathering;
+  const { path, entries } = listing;
+  const { frameworks } = readCache;
+  const urgent = { ...pass, urgent: true };
+  const store = file ? undefined : frameworks.storeOf(new Set(entries.keys()));
+  const isWanted = (name: string): boolean =>
+    file === undefined
+      ? !store?.holds(name) && !excludes(childPath(path, name))
+      : frameworks.loadedNameOf(name) === frameworks.loadedNameOf(file);
+  const isOwnFolder = (name: string): boolean => !!(subfolders.get(name)?.layout ?? subfolders.get(name)?.closed);
+  const siblings = [...entries.keys()];
+  const names = siblings.filter(
+    (name) =>
+      isOwnFolder(name) ||
+      (entries.get(name) !== 'folder' && frameworks.isOfInterest(name, siblings) && isWanted(name)),
+  );
+  if (names.length === 0 && !store && !entries.has(TRASH_FOLDER)) return;
+
+  const scanSubfolder = async (name: string, own: ReadPass): Promise<void> => {
+    const subfolder = subfolders.get(name) as Subfolder;
+    const { listing, layout, closed, fresh } = subfolder;
+    if (closed || !listing || !layout) return void scanned.set(name, closedFolderEntry(path, subfolder));
+    const known = fresh ? undefined : earlier?.get(name);
+    // A marker beside the folder can come or go without any change inside it.
+    const isCurrent =
+      known?.seen.length &&
+      !frameworks.markersOf(name).some((marker) => entries.has(marker)) &&
+      !known.artifacts.some((one) => one.kind === 'checkpoint' && one.folder?.marker);
+    scanned.set(name, isCurrent ? known : await scanCheckpointFolder(readCache, subfolder, layout, own));
+  };
+  const inspect = async (some: string[], own: ReadPass): Promise<void> => {
+    if (some.length === 0) return;
+    await Promise.all(some.filter(isOwnFolder).map((name) => scanSubfolder(name, own)));
+    await scanRunFiles(
+      readCache,
+      listing,
+      some.filter((name) => !isOwnFolder(name)),
+      scanned,
+      own,
+    );
+  };
+
+  const isSave = (name: string): boolean => {
+    const claim = entries.get(name) === 'file' ? frameworks.formats.claimOf(name) : undefined;
+    return claim ? claim.sharedWith !== 'anything' : subfolders.get(name)?.layout !== undefined;
+  };
+  let older = onNewest || isSettled ? findOlder(names.filter(isSave), frameworks) : new Set<string>();
+  for (const name of older) scanned.set(name, notYetRead(name, isOwnFolder(name)));
+  const inspectNewest = async (): Promise<void> => {
+    await inspect(
+      names.filter((name) => !older.has(name)),
+      urgent,
+    );
+    if (entries.get(TRASH_FOLDER) === 'folder') scanned.set(TRASH_FOLDER, await scanTrash(readCache.disk, path));
+    if (store) scanned.set(ROOT, await scanStore(readCache, listing, store, pass));
+    onNewest?.();
+  };
+  if (!isSettled) return void (await Promise.all([inspectNewest(), inspect([...older], pass)]));
+
+  await inspectNewest();
+  for (let round = 1; older.size > 0 && !isSettled(); round++) {
+    const rest = round < ROUNDS_OF_ONE ? findOlder([...older], frameworks) : new Set<string>();
+    await inspect(
+      [...older].filter((name) => !rest.has(name)),
+      urgent,
+    );
+    older = rest;
+  }
+}

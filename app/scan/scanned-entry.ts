@@ -1,0 +1,14 @@
+import type { Artifact } from '../model/artifact';
+import type { Stamp } from '../model/stamp';
+import type { ReadPass } from './file-result';
+
+/** What came of looking at one name in a folder: a file, a link, a folder checkpoint or a cache. */
+export interface ScannedEntry {
+  artifacts: Artifact[];
+  /** Everything that was looked at, by path. No stamp means that it could not be read. */
+  seen: [path: string, stamp: Stamp | undefined][];
+  /** It was listed, and had gone when it was read. */
+  vanished?: boolean;
+  /** Reads it again in a deep pass, and returns what takes its place. Absent if that could show nothing more. */
+  reread?: (pass: ReadPass) => Promise<ScannedEntry>;
+}

@@ -1,0 +1,367 @@
+import nodePath, { posix } from 'node:path';
+import pLimit from 'p-limit';
+import type { FolderLayout } from '../layout/framework';
+import { TRASH_FOLDER } from '../layout/names';
+import { recogniseFolders } from '../layout/recognise-folders';
+import type { FrameworkRegistry } from '../layout/registry';
+import type { Artifact } from '../model/artifact';
+import { allOf, groupBy } from '../model/collections';
+import { Failure } from '../model/failure';
+import { baseName, childPath, isWithin, parentPath, ROOT } from '../model/paths';
+import type { FolderReport } from '../model/report';
+import type { Stamp } from '../model/stamp';
+import type { Disk } from '../storage/disk';
+import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
+import type { Clock } from '../triage/entries';
+import { judge } from '../triage/judge';
+import { isSettled, triageFolder, triageSoFar, type Triage } from '../triage/triage';
+import type { ReadPass } from './file-result';
+import { scanCheckpointFolder } from './folder-checkpoints';
+import { closedFolderEntry, gather } from './gather';
+import { listFolder, shapeOf, type FolderListing } from './listing';
+import { ReadCache } from './read-cache';
+import { ReadQueue } from './read-queue';
+import { rebaseOnRoot } from './root-checkpoint';
+import type { ScannedEntry } from './scanned-entry';
+import { SubfolderFinder, type Parent, type Subfolder } from './subfolders';
+import { VanishingGuard } from './vanishing';
+import type { WorkerPool } from './worker-pool';
+
+const PARTIAL_REPORT_MS = 1000;
+/** Long enough for a small folder to finish instead. */
+const VERDICT_MS = 30;
+/** A local disk gains nothing from more, and every read that waits its turn takes memory. */
+const LOCAL_FOLDERS_IN_FLIGHT = 24;
+/** They promise enough files for a worker, which can start up during the walk. */
+const MANY_SUBFOLDERS = 20;
+const MOST_SECOND_LOOKS = 3;
+
+/** A folder that is no checkpoint itself, with what was found in it. */
+export interface Folder {
+  path: string;
+  real: string;
+  stamp: Stamp;
+  /** When it was listed, by our clock. */
+  listedAt: number;
+  scanned: Map<string, ScannedEntry>;
+  subfolders: Map<string, Subfolder>;
+  triage: Triage;
+}
+
+/** What a deep check has found under one name of a folder. */
+export interface DeepResult {
+  folder: string;
+  name: string;
+  before: ScannedEntry;
+  after: ScannedEntry;
+}
+
+export interface ScannerOptions {
+  /** If a file was opened: only it, and its backups and temp files, are looked at. */
+  file?: string;
+  excludes: (path: string) => boolean;
+  clockOf: (folder: string) => Clock;
+  /** An empty report means that the folder has nothing to show any more. */
+  onReport: (report: FolderReport) => void;
+  onFile?: () => void;
+  /** Whether folders are reported while they are still being checked. */
+  streaming: boolean;
+  /** Older saves are left unread, once they cannot change a run's verdict. */
+  newestOnly?: boolean;
+  jobs?: number;
+}
+
+/** Walks the opened folder, and keeps its verdicts up to date as it is told of changes. */
+export class Scanner {
+  readonly folders = new Map<string, Folder>();
+  readonly readCache: ReadCache;
+  /** The folders in which a trash has been seen. */
+  readonly trashHolders = new Set<string>();
+  /** The opened folder's own name, if it is a checkpoint. */
+  rootCheckpoint?: string;
+  private readonly finder: SubfolderFinder;
+  private readonly inTurn = pLimit(1);
+  private readonly foldersInFlight: ReadQueue;
+  private readonly pass: ReadPass;
+  private readonly guard: VanishingGuard;
+  /** What was listed in this scan and had gone when it was read. */
+  private readonly vanished = new Set<string>();
+  private hasShownNewest = false;
+
+  constructor(
+    readonly disk: Disk,
+    readonly frameworks: FrameworkRegistry,
+    readonly workers: WorkerPool,
+    private readonly options: ScannerOptions,
+  ) {
+    this.readCache = new ReadCache(disk, frameworks, workers, options.jobs);
+    this.foldersInFlight = new ReadQueue(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
+    this.finder = new SubfolderFinder(disk, frameworks, options.excludes);
+    this.guard = new VanishingGuard(disk, frameworks, !options.streaming);
+    this.pass = { depth: 'quick', onFile: options.onFile };
+  }
+
+  /** Looks at everything. Only files that have changed are read again. */
+  async scan(): Promise<void> {
+    this.readCache.forgetErrors();
+    this.vanished.clear();
+    await this.inTurn(() => this.examineRoot('all'));
+    // A file that has gone may have been renamed, and its new name is in no listing yet.
+    for (let look = 0; look < MOST_SECOND_LOOKS && this.vanished.size > 0; look++) {
+      const paths = [...this.vanished];
+      this.vanished.clear();
+      await this.refresh(paths);
+    }
+    // A mount's cache can go on listing a folder that has gone.
+    for (const folder of new Set([...this.vanished].map(parentPath)))
+      if (await this.disk.hasGone(folder)) this.guard.noteGone(folder);
+    await this.confirmInPlace();
+  }
+
+  /** Throws if the opened folder has been renamed or unmounted, so that what was found in it may be only a part. */
+  confirmInPlace(): Promise<void> {
+    return this.guard.confirmInPlace();
+  }
+
+  /** Looks again at the folders in which these paths lie. */
+  refresh(paths: Iterable<string>): Promise<void> {
+    return this.inTurn(async () => {
+      for (let pending = [...paths]; pending.length > 0;) {
+        const byOwner = groupBy(pending, (path) => this.ownerOf(path));
+        const depthOf = (path: string): number => (path === ROOT ? 0 : path.split('/').length);
+        // The deepest go first, since a folder that has gone or become a checkpoint is its parent's business.
+        const deepest = [...byOwner.keys()].reduce((most, path) => Math.max(most, depthOf(path)), 0);
+        const rounds = [...byOwner].map(([owner, changed]) =>
+          depthOf(owner) === deepest ? this.revisit(owner, changed) : Promise.resolve(changed),
+        );
+        pending = (await Promise.all(rounds)).flat();
+      }
+    });
+  }
+
+  /** Puts a deep check's results in the place of what the walk had found, and judges their folders again. */
+  async accept(results: DeepResult[]): Promise<void> {
+    const overtaken: string[] = [];
+    await this.inTurn(() => {
+      for (const [path, own] of groupBy(results, ({ folder }) => folder)) {
+        const folder = this.folders.get(path);
+        for (const { name, before, after } of own) {
+          const isCurrent = folder?.scanned.get(name) === before && !after.vanished;
+          if (isCurrent) folder.scanned.set(name, after);
+          else overtaken.push(posix.join(path, name));
+        }
+        if (folder) this.store(folder);
+      }
+    });
+    // The folder has changed while these were read, so only another look can place them.
+    if (overtaken.length > 0) await this.refresh(overtaken);
+  }
+
+  /** The report's path for a checkpoint that a folder's judgement names. */
+  pathOf(folder: string, name: string): string {
+    return this.rootCheckpoint ? ROOT : childPath(folder, name);
+  }
+
+  /** The folder whose verdict depends on a path. */
+  ownerOf(path: string): string {
+    let owner = path;
+    while (owner !== ROOT && !this.folders.has(owner)) owner = parentPath(owner);
+    return owner;
+  }
+
+  /** Returns the paths that must be looked at from further up. */
+  private async revisit(path: string, changed: string[]): Promise<string[]> {
+    const nameIn = (inner: string): string =>
+      (path === ROOT ? inner : inner.slice(path.length + 1)).split('/', 1)[0] ?? '';
+    const dirty = new Set(changed.map(nameIn));
+    const folder = this.folders.get(path);
+    if (path === ROOT || !folder) return this.examineRoot(dirty).then(() => []);
+    try {
+      const listing = await listFolder(this.disk, path, this.frameworks);
+      const siblings = new Set(this.folders.get(parentPath(path))?.scanned.keys());
+      if (!this.layoutOf(listing, baseName(path), siblings))
+        return await this.examine(listing, folder.real, dirty).then(() => []);
+    } catch (error) {
+      unlessStorageError(error);
+      // If all of the storage is away, the last report says more than an empty page would.
+      await listFolder(this.disk, ROOT, this.frameworks).catch((own: unknown) => this.failAtRoot(own));
+      await this.guard.confirmMounted();
+      if (hasCode(error, 'ENOENT', 'ENOTDIR')) this.guard.noteGone(path);
+    }
+    this.drop(path);
+    return [path];
+  }
+
+  private async examineRoot(dirty: Parent['dirty']): Promise<void> {
+    try {
+      const listing = await listFolder(this.disk, ROOT, this.frameworks);
+      await this.guard.noteRoot(listing.stamp);
+      const name = nodePath.basename(this.disk.root);
+      const layout = this.options.file ? undefined : this.layoutOf(listing, name);
+      this.rootCheckpoint = layout && name;
+      if (!layout) return await this.examine(listing, this.disk.root, dirty);
+      for (const path of this.folders.keys()) if (path !== ROOT) this.drop(path);
+      const entry = await scanCheckpointFolder(
+        this.readCache,
+        { name, path: ROOT, real: this.disk.root, listing, fresh: true },
+        layout,
+        this.pass,
+      );
+      const found = { scanned: new Map([[ROOT, entry]]), subfolders: new Map<string, Subfolder>() };
+      this.store({ path: ROOT, real: this.disk.root, stamp: listing.stamp, listedAt: Date.now(), ...found });
+    } catch (error) {
+      this.failAtRoot(error);
+    }
+  }
+
+  /** The layout that takes a folder for a checkpoint, if one does. */
+  private layoutOf(listing: FolderListing, name: string, siblings?: ReadonlySet<string>): FolderLayout | undefined {
+    const shape = shapeOf(listing, this.frameworks.loadedNameOf(name), siblings);
+    return recogniseFolders(new Map([[name, shape]]), this.frameworks).get(name);
+  }
+
+  private failAtRoot(error: unknown): never {
+    throw error instanceof StorageError ? new Failure(`Cannot read ${this.disk.root}: ${error.message}.`) : error;
+  }
+
+  private async examine(listing: FolderListing, real: string, dirty: Parent['dirty']): Promise<void> {
+    const { path, stamp } = listing;
+    const listedAt = Date.now();
+    const earlier = this.folders.get(path);
+    const onVanished = (gone: string): void => {
+      this.guard.noteGone(gone);
+      this.vanished.add(gone);
+    };
+    const parent = { listing, real, dirty, onVanished, earlier: earlier?.subfolders ?? new Map<string, Subfolder>() };
+    const subfolders = this.options.file
+      ? new Map<string, Subfolder>()
+      : await this.finder.find(parent, this.foldersInFlight);
+    if (this.disk.isLocal && !this.options.jobs && subfolders.size >= MANY_SUBFOLDERS) this.workers.start('checkFiles');
+    for (const name of parent.earlier.keys()) {
+      const now = subfolders.get(name);
+      if (!now || now.layout || now.closed) this.drop(childPath(path, name));
+      if (!now) this.finder.release(childPath(path, name));
+    }
+
+    const scanned = new Map<string, ScannedEntry>();
+    const folder = { path, real, stamp, listedAt, scanned, subfolders };
+    // Before the rest of the walk, so that the first verdicts do not wait for it.
+    const own = this.foldersInFlight.add(() => this.gather(listing, subfolders, scanned, earlier), true);
+    const failures = await Promise.all([
+      own.then(() => void this.store(folder)),
+      ...[...subfolders.values()].map((subfolder) => this.descend(subfolder, dirty)),
+    ]);
+    for (const subfolder of subfolders.values()) this.finder.trim(subfolder);
+    const closed = failures.filter((subfolder) => subfolder !== undefined);
+    for (const subfolder of closed) scanned.set(subfolder.name, closedFolderEntry(path, subfolder));
+    if (closed.length > 0) this.store(folder);
+  }
+
+  /** Returns the subfolder if the storage failed in it. */
+  private async descend(subfolder: Subfolder, dirty: Parent['dirty']): Promise<Subfolder | undefined> {
+    const { listing, layout, fresh, real } = subfolder;
+    if (!listing || layout || !fresh) return undefined;
+    try {
+      await this.examine(listing, real, dirty === 'all' ? dirty : new Set());
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof StorageError)) throw error;
+      this.drop(listing.path);
+      return Object.assign(subfolder, { closed: `Could not be read: ${error.message}.` });
+    }
+  }
+
+  private async gather(
+    listing: FolderListing,
+    subfolders: Map<string, Subfolder>,
+    scanned: Map<string, ScannedEntry>,
+    earlier?: Folder,
+  ): Promise<void> {
+    const { readCache, pass, options } = this;
+    const { path } = listing;
+    for (const one of [listing, ...[...subfolders.values()].flatMap((own) => own.listing ?? [])]) {
+      if (one.entries.get(TRASH_FOLDER) === 'folder') this.trashHolders.add(one.path);
+    }
+    let hasNewest = false;
+    let timer: NodeJS.Timeout | undefined;
+    const showSoFar = (): void => {
+      const began = performance.now();
+      clearTimeout(timer);
+      options.onReport(
+        triageSoFar(
+          { path, location: this.disk.location(path) },
+          artifactsOf(scanned),
+          options.clockOf(path),
+          this.frameworks,
+          hasNewest,
+        ),
+      );
+      timer = setTimeout(showSoFar, Math.max(PARTIAL_REPORT_MS, 20 * (performance.now() - began)));
+    };
+    const showAfter = (delay: number): void => {
+      clearTimeout(timer);
+      if (options.streaming && !earlier) timer = setTimeout(showSoFar, delay);
+    };
+    const onNewest = (): void => {
+      hasNewest = true;
+      // On a mount, a timer would wait behind all that has come in with these files.
+      const isAwaited = !this.hasShownNewest && !this.disk.isLocal && !earlier;
+      this.hasShownNewest = true;
+      if (isAwaited) showSoFar();
+      showAfter(VERDICT_MS);
+    };
+    const isEnough = options.newestOnly
+      ? () => isSettled(judge(artifactsOf(scanned), options.clockOf(path), this.frameworks))
+      : undefined;
+    showAfter(PARTIAL_REPORT_MS);
+    try {
+      const { file, excludes } = options;
+      await gather(
+        {
+          readCache,
+          pass,
+          listing,
+          subfolders,
+          earlier: earlier?.scanned,
+          file,
+          excludes,
+          onNewest: options.streaming ? onNewest : undefined,
+          isSettled: isEnough,
+        },
+        scanned,
+      );
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  private store(folder: Omit<Folder, 'triage'>): void {
+    const { path, real, scanned } = folder;
+    scanned.forEach(({ vanished }, name) => vanished && this.vanished.add(childPath(path, name)));
+    const location = this.disk.location(this.rootCheckpoint ? '..' : path);
+    const isInside = real === this.disk.absolute(path) || path === ROOT;
+    const judged = triageFolder(
+      { path, location, hasTrash: scanned.has(TRASH_FOLDER) },
+      artifactsOf(scanned),
+      this.options.clockOf(path),
+      this.frameworks,
+      isInside,
+    );
+    const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
+    this.folders.set(path, { ...folder, triage });
+    this.options.onReport(triage.report);
+  }
+
+  private drop(top: string): void {
+    if (!this.folders.has(top)) return;
+    for (const path of [...this.folders.keys()].filter((inner) => isWithin(inner, top))) {
+      this.folders.delete(path);
+      this.finder.release(path);
+      this.options.onReport({ path, items: [], fixes: [] });
+    }
+  }
+}
+
+function artifactsOf(scanned: Map<string, ScannedEntry>): Artifact[] {
+  return allOf(scanned.values(), ({ artifacts }) => artifacts);
+}

@@ -1,0 +1,44 @@
+import { parentPort } from 'node:worker_threads';
+import { digestByReading, digestInMemory } from '../formats/digest/pieces';
+import type { FormatRegistry } from '../formats/registry';
+import type { Digest, Piece } from '../model/source';
+import { readDirectly } from '../storage/open-file';
+import { checkBatch } from './check-batch';
+import type { CheckRequest, PackedBatch } from './packed-batch';
+
+/** What a worker thread can be asked to do. */
+interface Jobs {
+  digestFile: { input: { descriptor: number; pieces: Piece[] }; output: Digest[] | undefined };
+  digestMemory: { input: { buffer: ArrayBufferLike; pieces: Piece[] }; output: Digest[] };
+  checkFiles: { input: CheckRequest[]; output: PackedBatch };
+}
+
+export type JobName = keyof Jobs;
+export type JobInput<Name extends JobName> = Jobs[Name]['input'];
+export type JobOutput<Name extends JobName> = Jobs[Name]['output'];
+
+export interface Job<Name extends JobName> {
+  name: Name;
+  input: JobInput<Name>;
+}
+
+type JobHandlers = { [Name in JobName]: (input: JobInput<Name>) => JobOutput<Name> | Promise<JobOutput<Name>> };
+
+/**
+ * Makes this thread a worker of the pool. `loadFormats` must give the session's own formats. It is called at the first
+ * quick check, since a worker that only computes checksums starts sooner without them.
+ */
+export function serveJobs(loadFormats: () => Promise<FormatRegistry>): void {
+  let formats: Promise<FormatRegistry> | undefined;
+  const handlers: JobHandlers = {
+    digestFile: ({ descriptor, pieces }) =>
+      digestByReading((target, offset) => readDirectly(descriptor, target, offset), pieces),
+    digestMemory: ({ buffer, pieces }) => digestInMemory(buffer, pieces),
+    checkFiles: async (requests) => checkBatch(requests, await (formats ??= loadFormats())),
+  };
+  const perform = <Name extends JobName>({ name, input }: Job<Name>): unknown => handlers[name](input);
+  let inOrder = Promise.resolve();
+  parentPort?.on('message', (job: Job<JobName>) => {
+    inOrder = inOrder.then(async () => parentPort?.postMessage(await perform(job)));
+  });
+}

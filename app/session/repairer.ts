@@ -1,0 +1,179 @@
+import type { FixOutcome, FixResult, PurgeResult, TrashItem, UndoResult } from '../model/api';
+import { groupBy, sumOf } from '../model/collections';
+import { Failure, isAbort, Refusal } from '../model/failure';
+import { applyFixes, newBatch } from '../repair/apply';
+import { applyForGood } from '../repair/for-good';
+import { explainRefusal, notBegun, refused } from '../repair/outcome';
+import { purge } from '../repair/purge';
+import { asShellScript, type ScriptFolder } from '../repair/shell-preview';
+import { chooseHolder, findHoldersBelow, HOLDERS_ABOVE_ROOT, isOutside, trashIn } from '../repair/trash';
+import { listTrash, putBack } from '../repair/trash-contents';
+import { recover, undoBatch, type UndoContext } from '../repair/undo';
+import type { Scanner } from '../scan/scanner';
+import { Changes } from '../storage/changes';
+import { unlessStorageError, withStorageFailure } from '../storage/errors';
+import { MountTrust } from '../storage/mount-trust';
+import { permissionsOf } from '../storage/permissions';
+import type { PlannedFix } from '../triage/plan/planner';
+import type { Publisher } from './publisher';
+import { selectFixes, verifyFixes, type FixSelection, type VerifyOptions } from './verify-fixes';
+
+export interface ChangeControl {
+  /** Stops a change after the step that it is in. */
+  signal: AbortSignal;
+  trustMount: boolean;
+}
+
+/** Everything that changes the opened folder. It tells the scanner of each change that it makes. */
+export class Repairer {
+  private readonly touched = new Set<string>();
+
+  constructor(
+    private readonly scanner: Scanner,
+    private readonly publisher: Publisher,
+    private readonly readOnly: boolean,
+  ) {}
+
+  /** Once anything has been changed it no longer throws, so that the result can say what was done. */
+  async fix(selection: FixSelection, options: VerifyOptions & ChangeControl): Promise<FixResult> {
+    const { scanner } = this;
+    const recovered: string[] = [];
+    let chosen: PlannedFix[] = [];
+    try {
+      await this.change(options, (context) => recover(context, recovered));
+      // Before the deep check, which on such a mount is slow and would be for nothing.
+      const trust = new MountTrust(scanner.disk, options.trustMount);
+      const isBarred = (folder: string): boolean => trust.objectionAt(folder) !== undefined;
+      chosen = selectFixes(scanner, selection);
+      const barred = chosen.flatMap((fix) =>
+        isBarred(fix.folder) ? refused([fix], trust.objectionAt(fix.folder)) : [],
+      );
+      const { fixes, dropped } = await verifyFixes(scanner, selection, options, isBarred);
+      const { batch, outcomes } = await this.apply(fixes, options);
+      return { batch, outcomes: [...barred, ...dropped, ...outcomes], recovered };
+    } catch (error) {
+      if (recovered.length === 0) throw error;
+      return { outcomes: refused(chosen, error), recovered };
+    }
+  }
+
+  private async apply(
+    fixes: PlannedFix[],
+    control: VerifyOptions & ChangeControl,
+  ): Promise<Omit<FixResult, 'recovered'>> {
+    const copied = fixes.flatMap(({ steps }) => steps.flatMap((step) => (step.does === 'copy' ? step.stamp.size : [])));
+    this.publisher.begin('apply', sumOf(copied, (bytes) => bytes) || undefined);
+    const { frameworks } = this.scanner;
+    const batch = newBatch();
+    const outcomes: FixOutcome[] = [];
+    await this.change(control, async ({ changes, onMove }) => {
+      let isDown = false;
+      for (const [folder, own] of groupBy(fixes, (fix) => fix.folder)) {
+        if (isDown || control.signal.aborted) {
+          outcomes.push(...notBegun(own, isDown ? 'the storage stopped answering' : 'the command was stopped'));
+          continue;
+        }
+        for (const path of [folder, ...own.flatMap(({ items }) => items)]) this.touched.add(path);
+        const results = await (control.forGood ? applyForGood : applyFixes)(
+          { changes, frameworks, batch, control, onMove },
+          folder,
+          own,
+        );
+        outcomes.push(...results);
+        isDown = results.some(({ mountDown }) => mountDown);
+        const holder = isDown
+          ? undefined
+          : await chooseHolder(changes.disk, folder, frameworks).catch(unlessStorageError);
+        if (holder !== undefined && !isOutside(holder)) this.scanner.trashHolders.add(holder);
+      }
+    });
+    const canUndo = !control.forGood && outcomes.some(({ refusal }) => refusal === undefined);
+    return { batch: canUndo ? batch : undefined, outcomes };
+  }
+
+  async script(selection: FixSelection, trustMount: boolean): Promise<string> {
+    const { disk } = this.scanner;
+    const fixes = selectFixes(this.scanner, selection);
+    const trust = new MountTrust(disk, trustMount);
+    const describe = async (folder: string): Promise<[string, ScriptFolder]> => {
+      trust.require(folder);
+      const [holder, { mode }] = await Promise.all([
+        chooseHolder(disk, folder, this.scanner.frameworks),
+        permissionsOf(disk, folder),
+      ]);
+      return [folder, { path: disk.absolute(folder), trash: disk.absolute(trashIn(holder)), mode }];
+    };
+    const folders = Promise.all([...new Set(fixes.map(({ folder }) => folder))].map(describe));
+    return asShellScript(fixes, new Map(await withStorageFailure(`read ${disk.root}`, folders)));
+  }
+
+  undo(batch: string | undefined, control: ChangeControl): Promise<UndoResult> {
+    return this.change(control, (context) => undoBatch(context, batch));
+  }
+
+  putBack(id: string, control: ChangeControl): Promise<string> {
+    return this.change(control, (context) => putBack(context, id));
+  }
+
+  purge(ids: string[] | undefined, control: ChangeControl): Promise<PurgeResult> {
+    return this.change(control, async (context) => {
+      await recover(context, []);
+      return purge(context, ids);
+    });
+  }
+
+  async listTrash(): Promise<TrashItem[]> {
+    const { disk } = this.scanner;
+    return listTrash(disk, await withStorageFailure(`read ${disk.root}`, this.holders()));
+  }
+
+  private async holders(): Promise<string[]> {
+    const { folders, trashHolders, disk } = this.scanner;
+    const below = folders.size > 0 ? trashHolders : await findHoldersBelow(disk);
+    const above = HOLDERS_ABOVE_ROOT.filter(
+      (path, index) => disk.absolute(path) !== disk.absolute(HOLDERS_ABOVE_ROOT[index - 1] ?? '.'),
+    );
+    return [...below, ...above];
+  }
+
+  refuseIfReadOnly(): void {
+    if (this.readOnly) throw new Refusal('Nothing was changed: the folder was opened with --read-only.');
+  }
+
+  private async change<T>(
+    { signal, trustMount }: ChangeControl,
+    work: (context: UndoContext) => Promise<T>,
+  ): Promise<T> {
+    this.refuseIfReadOnly();
+    const { scanner, touched } = this;
+    try {
+      return await work({
+        changes: new Changes(scanner.disk, trustMount),
+        holders: await this.holders(),
+        signal,
+        onMove(from, to, { kind }) {
+          scanner.readCache.follow(from, to, kind === 'folder');
+          touched.add(from).add(to);
+        },
+      });
+    } catch (error) {
+      throw isAbort(error) || error instanceof Refusal ? error : new Refusal(explainRefusal(error));
+    } finally {
+      await this.refreshTouched();
+    }
+  }
+
+  /** A failure here must not hide what the change has done. The next look at the folder reports it. */
+  private async refreshTouched(): Promise<void> {
+    const { scanner, touched } = this;
+    const interrupted = [...scanner.folders.values()].filter(({ triage }) =>
+      triage.report.items.some(({ kind }) => kind === 'repair'),
+    );
+    const paths = [...touched, ...interrupted.map(({ path }) => path)].filter((path) => !isOutside(path));
+    touched.clear();
+    if (scanner.folders.size === 0) return;
+    await scanner.refresh(paths).catch((error: unknown) => {
+      if (!(error instanceof Failure)) throw error;
+    });
+  }
+}

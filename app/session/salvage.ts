@@ -1,0 +1,79 @@
+import nodePath from 'node:path';
+import type { FormatRegistry } from '../formats/registry';
+import { mightBePickedUp, salvageNameOf } from '../layout/salvage-names';
+import { Failure } from '../model/failure';
+import type { Salvaged, SalvagePlan } from '../model/inspection';
+import { baseName, parentPath, ROOT } from '../model/paths';
+import { sameStamp } from '../model/stamp';
+import { planSalvage } from '../repair/salvage-plan';
+import { refuseIfTaken, writeSalvage, type Target } from '../repair/salvage-write';
+import type { DeepControl } from '../scan/deep-check';
+import { Changes } from '../storage/changes';
+import { Disk } from '../storage/disk';
+import { withStorageFailure } from '../storage/errors';
+import { permissionsOf, setPermissions } from '../storage/permissions';
+import type { ChangeControl } from './repairer';
+
+export function assessSalvage(
+  disk: Disk,
+  formats: FormatRegistry,
+  path: string,
+  control: DeepControl,
+): Promise<SalvagePlan> {
+  const assess = disk.withFile(path, control, async (source) => {
+    control.onPlanned?.(source.size);
+    const { summary, whole, lost } = await planSalvage(source, formats);
+    return { summary, whole, lost };
+  });
+  return withStorageFailure(`read ${path}`, assess);
+}
+
+/** Anywhere that the user names. */
+export async function targetAt(
+  out: string,
+  formats: FormatRegistry,
+  timeoutSeconds: number,
+  trustMount: boolean,
+): Promise<Target> {
+  const { disk, file } = await Disk.open(nodePath.dirname(out), timeoutSeconds);
+  if (file) throw new Failure(`${nodePath.dirname(out)} is not a folder.`);
+  const { entries } = await withStorageFailure(`list ${disk.root}`, disk.list(ROOT));
+  const amongCheckpoints = [...entries.keys()].some((name) => formats.claimOf(name));
+  const mayBeLoaded = amongCheckpoints && mightBePickedUp(nodePath.basename(out), formats);
+  const target = { changes: new Changes(disk, trustMount), path: nodePath.basename(out), mayBeLoaded };
+  await refuseIfTaken(target);
+  return target;
+}
+
+/** Without a target, the new file goes beside the old, under a name that says what it is. */
+export function salvage(
+  disk: Disk,
+  formats: FormatRegistry,
+  path: string,
+  control: DeepControl & ChangeControl,
+  given?: Target,
+): Promise<Salvaged> {
+  const work = disk.withFile(path, control, async (source, stamp): Promise<Salvaged> => {
+    control.onPlanned?.(2 * source.size);
+    const plan = await planSalvage(source, formats);
+    const { summary, whole, lost } = plan;
+    if (whole === 0) return { summary, whole, lost };
+
+    const folder = parentPath(path);
+    if (!given && (await disk.realPath(folder)) !== disk.absolute(folder)) {
+      throw new Failure(`${baseName(path)} lies behind a link, so nothing is written beside it.`);
+    }
+    const target = given ?? {
+      changes: new Changes(disk, control.trustMount),
+      path: salvageNameOf(path, lost.length > 0),
+      mayBeLoaded: false,
+    };
+    await writeSalvage(source, stamp, plan, target, async (draft) => {
+      if (!sameStamp(stamp, await disk.stampOfTarget(path)))
+        throw new Failure(`${path} changed while it was being read.`);
+      await setPermissions(target.changes.disk, draft, await permissionsOf(disk, path));
+    });
+    return { summary, whole, lost, written: target.changes.disk.absolute(target.path) };
+  });
+  return withStorageFailure(`salvage ${path}`, work);
+}

@@ -1,0 +1,131 @@
+import { posix } from 'node:path';
+import type { FixOutcome } from '../model/api';
+import { Refusal } from '../model/failure';
+import { isDamaged } from '../model/finding';
+import { isWithin, ROOT, sortedByPath } from '../model/paths';
+import { isProblem, type FixKind } from '../model/report';
+import { checkDeeply, type DeepControl } from '../scan/deep-check';
+import type { Scanner } from '../scan/scanner';
+import { findingOf } from '../triage/entries';
+import { withCompanions } from '../triage/plan';
+import type { PlannedFix } from '../triage/plan/planner';
+import { toFix } from '../triage/triage';
+
+/** Each round finds one more checkpoint bad, or one that a job has just rewritten. */
+const MOST_ROUNDS = 100;
+
+/** Fixes by their ids, or the recommended ones, perhaps only in some runs or of some kinds. */
+export type FixSelection = { ids: string[] } | { runs?: string[]; kinds?: FixKind[] };
+
+export function selectFixes(scanner: Scanner, selection: FixSelection): PlannedFix[] {
+  const ids = 'ids' in selection ? new Set(selection.ids) : undefined;
+  const isChosen = ({ id, recommended, folder, kind }: PlannedFix): boolean =>
+    'ids' in selection
+      ? ids?.has(id) === true
+      : recommended &&
+        (selection.runs?.some((run) => isWithin(folder, run)) ?? true) &&
+        (selection.kinds?.includes(kind) ?? true);
+  // In the report's order, not that in which the storage answered.
+  const folders = [...scanner.folders.values()].filter(({ triage }) => triage.plan.length > 0);
+  return sortedByPath(folders, ROOT).flatMap(({ triage: { plan } }) =>
+    withCompanions(
+      plan,
+      plan.filter(isChosen).map(({ id }) => id),
+    ),
+  );
+}
+
+interface Verified {
+  fixes: PlannedFix[];
+  /** Those that were chosen at first, but did not survive the closer look. */
+  dropped: FixOutcome[];
+}
+
+export interface VerifyOptions extends DeepControl {
+  /** Before anything is destroyed, the resume point that makes it dispensable is verified too. */
+  forGood: boolean;
+  /** This very command has just read every byte. */
+  justChecked: boolean;
+}
+
+/** Reads every byte of what the fixes rely on, and plans again until the plan stands on nothing unverified. */
+export async function verifyFixes(
+  scanner: Scanner,
+  selection: FixSelection,
+  options: VerifyOptions,
+  skips: (folder: string) => boolean,
+): Promise<Verified> {
+  const all = selectFixes(scanner, selection);
+  if ('ids' in selection && !selection.ids.every((id) => all.some((fix) => fix.id === id))) {
+    throw new Refusal('The folder has changed since that fix was proposed. Look at it again.');
+  }
+  const first = all.filter(({ folder }) => !skips(folder));
+  const keyed = (fixes: PlannedFix[]): Map<string, string> =>
+    new Map(fixes.flatMap((fix) => reliancesOf(scanner, fix, options.forGood)));
+  const verified = new Set(options.justChecked ? keyed(first).keys() : []);
+  await scanner.refresh(first.flatMap(({ folder, items }) => [folder, ...items]));
+
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    options.signal?.throwIfAborted();
+    const fixes = selectFixes(scanner, selection).filter(({ folder }) => !skips(folder));
+    const unverified = [...keyed(fixes)].filter(([key]) => !verified.has(key));
+    if (unverified.length === 0) {
+      const kept = new Set(fixes.map(({ id }) => id));
+      const dropped = first.filter(({ id }) => !kept.has(id));
+      // A fix that was recommended when it was chosen may since have become a matter of choice.
+      const doubted = fixes.filter(
+        ({ id, recommended }) => !recommended && first.some((fix) => fix.id === id && fix.recommended),
+      );
+      const lost = new Set([...dropped, ...doubted].map(({ folder }) => folder));
+      const isHeld = (fix: PlannedFix): boolean => 'ids' in selection && lost.has(fix.folder);
+      const held = new Map([...dropped, ...fixes.filter(isHeld)].map((fix) => [fix.id, fix]));
+      return {
+        fixes: fixes.filter((fix) => !isHeld(fix)),
+        dropped: [...held.values()]
+          .filter((fix) => 'ids' in selection || !isSuperseded(fix, fixes))
+          .map((fix) => ({ fix: toFix(fix), refusal: explainDrop(scanner, fix) })),
+      };
+    }
+    await checkDeeply(scanner, new Set(unverified.map(([, path]) => path)), options);
+    for (const [key] of unverified) verified.add(key);
+  }
+  throw new Refusal('The folder keeps changing, so nothing was done. A job may be saving in it.');
+}
+
+/** The same steps, resting on another checkpoint. */
+function isSuperseded(fix: PlannedFix, fixes: PlannedFix[]): boolean {
+  return fixes.some(
+    (other) => other.folder === fix.folder && JSON.stringify(other.steps) === JSON.stringify(fix.steps),
+  );
+}
+
+/** Each as a key that changes with the file, and its path. */
+function reliancesOf(scanner: Scanner, { folder, reliesOn, steps }: PlannedFix, forGood: boolean): [string, string][] {
+  const judgement = scanner.folders.get(folder)?.triage.judgement;
+  const resume = forGood ? (judgement?.resume?.entries ?? []) : [];
+  // Such a verdict may be a remembered one, of a file that has since been replaced by a good copy.
+  const condemned = steps.flatMap((step) => {
+    const entry = step.does === 'trash' ? judgement?.entries.get(step.name) : undefined;
+    const finding = findingOf(entry);
+    return entry && isDamaged(finding) && (finding.verdict === 'corrupt' || finding.verified) ? entry : [];
+  });
+  const extra = [...resume, ...condemned].map(({ name, checkpoint }) => ({
+    name: scanner.rootCheckpoint ? '.' : name,
+    stamp: checkpoint?.stamp,
+  }));
+  return [...reliesOn, ...extra].map(({ name, stamp }) => [
+    JSON.stringify([folder, name, stamp]),
+    posix.join(folder, name),
+  ]);
+}
+
+function explainDrop(scanner: Scanner, { folder, reliesOn }: PlannedFix): string {
+  const paths = new Set(reliesOn.map(({ name }) => posix.join(folder, name)));
+  const failed = scanner.folders
+    .get(folder)
+    ?.triage.report.items.find(
+      (item) => paths.has(item.path) && isProblem(item.status) && !(item.status === 'orphaned' && item.intact),
+    );
+  if (failed) return `${failed.path} did not pass the deep check. ${failed.reason}`;
+  return 'The folder has changed since it was proposed, so it no longer applies.';
+}

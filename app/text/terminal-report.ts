@@ -1,0 +1,202 @@
+import nodePath from 'node:path';
+import { groupBy, sumOf } from '../model/collections';
+import { parentPath, ROOT } from '../model/paths';
+import {
+  countStatuses,
+  isProblem,
+  RUN_STATES,
+  STATUSES,
+  type Item,
+  type Report,
+  type Run,
+  type RunState,
+  type Status,
+} from '../model/report';
+import { describeCause } from './cause';
+import { printableJson, shellQuote } from './printable';
+import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from './space';
+import { stylerFor, type Screen, type Style, type TerminalStyler } from './terminal-style';
+import { countOf, formatAge, formatBytes, formatNumber } from './wording';
+
+const RUN_MARKS: Record<RunState, [string, Style]> = {
+  unresumable: ['✕', 'red'],
+  attention: ['!', 'yellow'],
+  undecided: ['…', 'cyan'],
+  ready: ['✓', 'green'],
+};
+
+const STATUS_STYLES: Record<Status, Style> = {
+  torn: 'red',
+  corrupt: 'red',
+  missing: 'red',
+  unreadable: 'magenta',
+  orphaned: 'yellow',
+  writing: 'cyan',
+  healthy: 'green',
+};
+
+const STATUS_WIDTH = 12;
+const MOST_PARTS_SHOWN = 8;
+
+export interface ReportStyle {
+  /** As the user typed it, for the commands that are suggested. */
+  path: string;
+  /** List healthy items too. */
+  all: boolean;
+  json: boolean;
+  /** The path was a file's. */
+  isFile: boolean;
+  screen: Screen;
+}
+
+export interface PrintedReport {
+  text: string;
+  hasProblems: boolean;
+}
+
+/** Runs in the engine's process: a large report takes longer to hand over than to word. */
+export function printedReport(report: Report, style: ReportStyle): PrintedReport {
+  const text = style.json ? printableJson(report) : reportLines(report, style).join('\n');
+  return { text, hasProblems: report.items.some(({ status }) => isProblem(status)) };
+}
+
+/** The report for a reader: each run's verdict, then its evidence, with the runs that need attention first. */
+function reportLines(report: Report, { path, isFile, screen, ...style }: ReportStyle): string[] {
+  const [styler, all] = [stylerFor(screen), style.all || isFile];
+  if (isFile && report.items.length === 0) return [styler.paint(`${path} is not a checkpoint.`)];
+  const byFolder = groupBy(report.items, (item) => parentPath(item.partOf ?? item.path));
+  const runs = report.runs.toSorted((a, b) => RUN_STATES.indexOf(a.state) - RUN_STATES.indexOf(b.state));
+  const blocks = runs.map((run) => {
+    const items = byFolder.get(run.path) ?? [];
+    byFolder.delete(run.path);
+    return runLines(
+      styler,
+      report,
+      run,
+      itemLines(styler, items, run.path, all),
+      describeCause(items, report.space),
+      all || runs.length === 1,
+    );
+  });
+  for (const [folder, items] of byFolder) {
+    const lines = itemLines(styler, items, folder, all);
+    if (lines.length > 0) blocks.push([styler.paint(titleOf(report, folder), 'bold'), ...lines]);
+  }
+  const spaced = blocks.flatMap((lines, index) =>
+    lines.length > 1 || blocks[index + 1]?.length !== 1 ? [...lines, ''] : lines,
+  );
+  return [...spaced, ...summaryLines(styler, report, path)];
+}
+
+const titleOf = ({ root }: Report, folder: string): string =>
+  folder === ROOT ? nodePath.basename(root) || root : folder;
+
+function runLines(
+  { paint, paragraph }: TerminalStyler,
+  report: Report,
+  run: Run,
+  items: string[],
+  cause: string | undefined,
+  inFull: boolean,
+): string[] {
+  const [mark, style] = RUN_MARKS[run.state];
+  const title = `${paint(mark, style)} ${paint(titleOf(report, run.path), 'bold')}`;
+  const shortage = describeShortage(run, report.space);
+  if (run.state === 'ready' && items.length === 0 && !shortage && !run.trashWarning && !inFull)
+    return [`${title}  ${paint(run.verdict)}`];
+  const { summary, error } = run.restart;
+  return [
+    `${title}  ${paint(run.writer ?? 'writer unknown, so the restart is a guess', 'dim')}`,
+    ...paragraph(summary, 2),
+    ...(error ? paragraph(error, 4, 'dim') : []),
+    ...paragraph(run.verdict, 2, 'bold'),
+    ...paragraph(run.detail, 2),
+    ...(cause ? paragraph(`Likely cause: ${cause}`, 2) : []),
+    ...(shortage ? paragraph(shortage, 2, 'red') : []),
+    ...(run.trashWarning ? paragraph(run.trashWarning, 2, 'yellow') : []),
+    ...(run.resumeWith
+      ? [
+          `  ${paint(run.resume === run.latest ? 'Resume with:' : 'Once fixed, resume with:', 'dim')} ${paint(run.resumeWith)}`,
+        ]
+      : []),
+    ...(items.length > 0 ? ['', ...items] : []),
+  ];
+}
+
+function itemLines(styler: TerminalStyler, items: Item[], folder: string, all: boolean): string[] {
+  const isNotable = ({ status, warnings }: Item): boolean =>
+    all || status !== 'healthy' || warnings.some((warning) => warning !== 'no-checksum' && warning !== 'weights-only');
+  const parts = groupBy(
+    items.filter((item) => item.partOf !== undefined && isNotable(item)),
+    ({ partOf }) => partOf,
+  );
+  return items
+    .filter((item) => item.partOf === undefined && (isNotable(item) || parts.has(item.path)))
+    .flatMap((item) => {
+      const own = parts.get(item.path) ?? [];
+      const shown = all ? own : own.slice(0, MOST_PARTS_SHOWN);
+      return [
+        ...oneItem(styler, item, folder, 2),
+        ...shown.flatMap((part) => oneItem(styler, part, item.path, 4)),
+        ...(shown.length < own.length
+          ? [styler.paint(`    and ${formatNumber(own.length - shown.length)} more; --all lists them`, 'dim')]
+          : []),
+      ];
+    });
+}
+
+function oneItem(
+  { paint, paragraph }: TerminalStyler,
+  { path, status, size, modified, verified, reason }: Item,
+  folder: string,
+  indent: number,
+): string[] {
+  const name = folder === ROOT ? path : path.slice(folder.length + 1);
+  const facts = [
+    size !== undefined && formatBytes(size),
+    modified && formatAge(modified, Date.now()),
+    verified && `read through ${formatAge(verified, Date.now())}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+  return [
+    `${' '.repeat(indent)}${paint(status.padEnd(STATUS_WIDTH), STATUS_STYLES[status])}${paint(name)}${facts && paint(`  ${facts}`, 'dim')}`,
+    ...paragraph(reason, indent + STATUS_WIDTH),
+  ];
+}
+
+function summaryLines(
+  { paint }: TerminalStyler,
+  { items, fixes, runs, check, root, space, storage }: Report,
+  path: string,
+): string[] {
+  const caveats = storage?.freshListings === false ? [STALE_LISTINGS] : [];
+  if (items.length === 0) return [paint(`No checkpoints were found in ${root}.`), ...caveats];
+  const counts = countStatuses(items);
+  const tally = STATUSES.flatMap((status) =>
+    counts.has(status) ? `${formatNumber(counts.get(status) ?? 0)} ${status}` : [],
+  );
+  const depth =
+    check === 'deep'
+      ? `Every byte was read${counts.has('unreadable') ? ', but for what is unreadable' : ''}.`
+      : 'Quick check; --deep also verifies every checksum.';
+  const lines = [`${countOf(runs.length, 'run')}: ${tally.join(', ')}. ${depth}`];
+  if (space && items.some(({ status }) => isProblem(status))) {
+    lines.push(
+      `The disk has ${formatBytes(space.freeBytes)} free${space.freeInodes === undefined ? '' : ` and ${countOf(space.freeInodes, 'inode')}`}. ${QUOTA_UNSEEN}`,
+    );
+  }
+  const recommended = fixes.filter((fix) => fix.recommended);
+  const command = `ckpt-triage fix ${shellQuote(path.startsWith('-') ? `./${path}` : path)}${items.some(({ warnings }) => warnings.includes('non-finite')) ? ' --values' : check === 'deep' ? ' --deep' : ''}`;
+  if (recommended.length > 0) {
+    const moved = formatBytes(sumOf(recommended, ({ bytes }) => bytes));
+    lines.push(
+      `${countOf(recommended.length, 'fix', 'fixes')} recommended, moving ${moved} to the trash. To see: ${command}`,
+    );
+  } else if (fixes.length > 0)
+    lines.push(`${countOf(fixes.length, 'fix', 'fixes')} offered, for you to decide. To see: ${command}`);
+  if (counts.has('writing')) lines.push('If the job is dead, --quiet-for 0 judges what is still "writing" at once.');
+  if (items.some(({ onTape }) => onTape))
+    lines.push('--recall also reads what is on tape. Give it a --timeout long enough for a recall.');
+  return [...lines, ...caveats].map((line) => paint(line));
+}

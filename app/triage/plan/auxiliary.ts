@@ -1,0 +1,68 @@
+import type { Rename } from '../../model/artifact';
+import { formatBytes, listOf } from '../../text/wording';
+import { awaitsCommit, mainsOf, type Entry, type Save } from '../entries';
+import type { Planner, Step } from './planner';
+import { isAtRest } from './restore';
+
+const NO_RESUME_POINT = 'There is no intact checkpoint here, so part of this file may be all that is left.';
+
+/** A folder reached through a link may lie outside PATH. */
+const mayChangeInside = (owner: Entry | undefined): boolean => owner?.checkpoint?.stamp?.kind !== 'link';
+
+function takeoverSteps({ from, to, stamp, displaces }: Rename, folder = ''): Step[] {
+  const rename: Step = { does: 'rename', name: folder + from, stamp, to: folder + to };
+  return displaces ? [{ does: 'trash', name: folder + to, stamp: displaces }, rename] : [rename];
+}
+
+const isUncommitted = ({ slots }: Save): boolean => slots.some(({ main }) => awaitsCommit(main));
+
+/** Finishes the commit of each folder checkpoint that lacks nothing else. */
+export function planCommits(planner: Planner): void {
+  for (const entry of planner.state.saves.filter(isUncommitted).filter(isAtRest).flatMap(mainsOf)) {
+    const commit = entry.checkpoint?.folder?.commit;
+    if (!commit || !awaitsCommit(entry) || !mayChangeInside(entry)) continue;
+    const folder = `${entry.name}/`;
+    const renamed = listOf(
+      commit.renames.map(({ from, to }) => `${from} to ${to}`),
+      2,
+    );
+    planner.add({
+      kind: 'promote',
+      summary: `Finish the save of ${entry.name} by renaming ${renamed}.`,
+      names: [entry.name, ...commit.renames.flatMap(({ from, to }) => [folder + from, folder + to])],
+      steps: commit.renames.flatMap((rename) => takeoverSteps(rename, folder)),
+      reliesOn: [entry],
+      yields: commit.result,
+    });
+  }
+}
+
+/** Applies the remedies that layouts have named for shards, downloads and other files that nobody resumes from. */
+export function planAuxiliary(planner: Planner): void {
+  const { auxiliary: all, resume } = planner.state;
+  const live = new Set(all.filter(({ status }) => status === 'writing').map(({ name }) => name));
+  for (const { name, auxiliary, status, owner } of all) {
+    const { remedy, stamp } = auxiliary;
+    if (!remedy || !stamp || status === 'writing' || !mayChangeInside(owner)) continue;
+    if (owner?.status === 'unreadable' || (owner && planner.fixThatRemoves(owner.name))) continue;
+
+    if (remedy.does === 'promote') {
+      if (live.has(remedy.to)) continue;
+      planner.add({
+        kind: 'promote',
+        summary: `Promote ${name} to ${remedy.to}.`,
+        names: [name, remedy.to],
+        steps: takeoverSteps({ from: name, stamp, ...remedy }),
+        reliesOn: [{ name }],
+      });
+    } else {
+      planner.add({
+        kind: 'delete',
+        summary: (remove) => `${remove(`${name} (${formatBytes(stamp.size)})`)}.`,
+        caution: remedy.caution ?? (remedy.needsResumePoint && !resume ? NO_RESUME_POINT : undefined),
+        names: [name],
+        steps: [{ does: 'trash', name, stamp }],
+      });
+    }
+  }
+}

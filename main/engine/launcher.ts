@@ -1,0 +1,43 @@
+import type { Update } from '../../app/model/api';
+import { Engine, type SpawnEngine } from './client';
+
+interface Listener {
+  onUpdate?(update: Update): void;
+  onCrash?(cause: string): void;
+}
+
+/** Gives out engines. It can start one ahead, so that a folder that is picked need not wait for a process. */
+export class EngineLauncher {
+  private spare?: { engine: Engine; listener: Listener };
+  private isClosed = false;
+
+  constructor(private readonly spawn: SpawnEngine) {}
+
+  prepare(): void {
+    if (!this.isClosed) this.spare ??= this.start();
+  }
+
+  take(listener: Listener = {}): Engine {
+    const taken = this.spare ?? this.start();
+    this.spare = undefined;
+    taken.listener = listener;
+    return taken.engine;
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.spare?.engine.kill();
+    this.spare = undefined;
+  }
+
+  private start(): { engine: Engine; listener: Listener } {
+    const engine = new Engine(
+      this.spawn,
+      (update) => started.listener.onUpdate?.(update),
+      (cause) => started.listener.onCrash?.(cause),
+    );
+    const listener: Listener = { onCrash: () => (this.spare = undefined) };
+    const started = { engine, listener };
+    return started;
+  }
+}

@@ -1,0 +1,217 @@
+/** `npm run bench -- [NAME…]`: the figures of docs/performance.md. It needs Linux, and 15 GB in the temp folder. */
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { chromium } from 'playwright-core';
+import { step } from '../support/fixtures.js';
+import { findChromium, findProgram } from '../support/programs.js';
+import { mountSlowly, SLOW_MOUNT_NEEDS } from '../support/slow-mount.js';
+import { cpuSeconds, ours, paired, serving, timed } from './measure.js';
+import { hugeFile, largeFiles, longRun, manyRuns } from './trees.js';
+
+const home = fs.mkdtempSync(path.join(os.tmpdir(), 'triage-bench-'));
+const PEER = path.join(import.meta.dirname, 'peer.py');
+/** Long enough that the one collection which follows a scan is neither missed nor taken for the rule. */
+const IDLE_SECONDS = 120;
+
+class Lacking extends Error {}
+
+function need(thing, name) {
+  if (!thing) throw new Lacking(name);
+  return thing;
+}
+
+/** The interpreter itself, since a version manager's wrapper would slow the peer down. */
+const python = () =>
+  execFileSync(need(findProgram('python3'), 'python3'), ['-c', 'import sys; print(sys.executable)'])
+    .toString()
+    .trim();
+const seconds = (value) => `${value.toFixed(2)} s`;
+const against = (mine, theirs, peer) =>
+  `${seconds(mine.seconds)}, ${(mine.seconds / theirs.seconds).toFixed(2)}× ${peer} (${seconds(theirs.seconds)})`;
+
+async function mounted(backing, delay, use) {
+  const mount = need(mountSlowly(backing, { delay }), SLOW_MOUNT_NEEDS);
+  try {
+    return await use(mount);
+  } finally {
+    mount.unmount();
+  }
+}
+
+async function withPage(use) {
+  const browser = await chromium.launch({ executablePath: need(findChromium(), 'Chromium') });
+  try {
+    const page = await browser.newPage();
+    page.setDefaultTimeout(300_000);
+    return await use(page);
+  } finally {
+    await browser.close();
+  }
+}
+
+/** The system may drop a file from its cache at any time, so it is read just before each measurement. */
+const warm = (root, measure) => () => timed('sh', '-c', 'cat "$0"/* >/dev/null', root).then(measure);
+
+const settled = (page) => page.getByRole('button', { name: /watching|polling/ }).waitFor();
+
+const BENCHMARKS = {
+  async network() {
+    const cold = (measure) => () =>
+      mounted(manyRuns(home, 100), 10, async ({ root, requests }) => ({
+        ...(await measure(root)),
+        requests: requests(),
+      }));
+    const [mine, theirs] = await paired(
+      5,
+      cold((root) => ours('scan', root)),
+      cold((root) => timed(python(), PEER, root, '32')),
+    );
+    return `2,000 checkpoints at 10 ms: ${against(mine, theirs, 'Python on 32 threads')}; ${(mine.requests / 2000).toFixed(1)} operations each`;
+  },
+
+  'first-verdict': () =>
+    withPage(async (page) => {
+      const verdict = () => page.waitForFunction(() => /Resume from|A restart will/.test(document.body?.textContent));
+      const cold = (measure) => () => mounted(manyRuns(home, 100), 10, ({ root }) => measure(root));
+      const since = (began) => ({ seconds: (performance.now() - began) / 1000 });
+      const [opened, launched] = await paired(
+        5,
+        cold((root) =>
+          serving([], async (url) => {
+            await page.goto(url);
+            await page.getByRole('button', { name: /sample/ }).waitFor();
+            const began = performance.now();
+            await Promise.all([page.request.post(`${url}api/open`, { data: { path: root } }), verdict()]);
+            return since(began);
+          }),
+        ),
+        cold((root) => {
+          const began = performance.now();
+          return serving([root], async (url) => {
+            await page.goto(url, { waitUntil: 'commit' });
+            await verdict();
+            return since(began);
+          });
+        }),
+      );
+      return `on screen ${seconds(opened.seconds)} after a window opens the folder, ${seconds(launched.seconds)} after the serve command`;
+    }),
+
+  async local() {
+    const [large, small] = [manyRuns(home, 1000), manyRuns(home, 100)];
+    const [mine, theirs, tenth] = await paired(
+      9,
+      () => ours('scan', large),
+      () => timed(python(), PEER, large, '1'),
+      () => ours('scan', small),
+    );
+    return `20,000 checkpoints: ${against(mine, theirs, 'Python')}; ${mine.megabytes} MB; ${(mine.seconds / tenth.seconds).toFixed(1)}× the time of 2,000`;
+  },
+
+  async deep() {
+    const [root, sevenZip] = [largeFiles(home), need(findProgram('7zz'), '7zz')];
+    const checks = ['--deep', '--values'].map((flag) => warm(root, () => ours('scan', root, flag)));
+    const [mine, values, theirs] = await paired(
+      9,
+      ...checks,
+      warm(root, () => timed(sevenZip, 't', path.join(root, '*.pt'))),
+    );
+    fs.rmSync(root, { recursive: true });
+    return `4.5 GB: ${against(mine, theirs, '7zz t')}; ${mine.megabytes} MB. With --values: ${against(values, mine, 'that')}`;
+  },
+
+  async huge() {
+    const [root, out] = [hugeFile(home), path.join(home, 'out.pt')];
+    const file = path.join(root, 'model.pt');
+    const [deep] = await paired(
+      3,
+      warm(root, () => ours('scan', root, '--deep')),
+    );
+    if (deep.status !== 0) throw new Error('The file over 4 GiB did not pass.');
+    const fresh = (measure) => warm(root, () => measure().finally(() => fs.rmSync(out)));
+    const copy = (script) => fresh(() => timed('sh', '-c', script, file, out));
+    fs.truncateSync(file, fs.statSync(file).size - 1e6);
+    const [mine, synced, plain] = await paired(
+      3,
+      fresh(() => ours('salvage', file, '--out', out)),
+      copy('cp "$0" "$1" && sync "$1"'),
+      copy('cp "$0" "$1"'),
+    );
+    fs.rmSync(root, { recursive: true });
+    const checked = `deep check ${seconds(deep.seconds)} on ${(deep.cpu / deep.seconds).toFixed(1)} cores, ${deep.megabytes} MB`;
+    return `one file of 5 GB: ${checked}. Salvage ${against(mine, synced, 'cp and sync')}, ${(mine.seconds / plain.seconds).toFixed(2)}× cp alone; ${mine.megabytes} MB`;
+  },
+
+  watch: () =>
+    withPage((page) =>
+      mounted(manyRuns(home, 1000), 2, ({ root, requests }) =>
+        serving([root], async (url, pid) => {
+          await page.goto(url);
+          await settled(page);
+          await sleep(10_000);
+          const [asked, used] = [requests(), cpuSeconds(pid)];
+          await sleep(IDLE_SECONDS * 1000);
+          const idle = `${Math.round((requests() - asked) / IDLE_SECONDS)} operations a second, ${((100 * (cpuSeconds(pid) - used)) / IDLE_SECONDS).toFixed(1)}% of a core`;
+          let slowest = 0;
+          for (const run of [3, 333, 666, 999]) {
+            const [folder, began] = [`project-${Math.floor(run / 25)}/run-${run}/checkpoints`, performance.now()];
+            await page.getByLabel('Search runs').fill(folder);
+            await page.getByTitle(folder).click();
+            fs.writeFileSync(path.join(manyRuns(home, 1000), folder, 'step_9000.pt'), step(300));
+            await page.locator('[data-path$="step_9000.pt"]').waitFor();
+            slowest = Math.max(slowest, performance.now() - began);
+          }
+          return `20,000 checkpoints at 2 ms: ${idle}; the slowest of four new saves showed in ${seconds(slowest / 1000)}`;
+        }),
+      ),
+    ),
+
+  window: () =>
+    withPage((page) =>
+      serving([longRun(home, 100_000), '--watch', 'poll'], async (url) => {
+        await page.goto(url);
+        await settled(page);
+        await sleep(5000);
+        await page.evaluate(() => {
+          window.tasks = [];
+          new PerformanceObserver((list) =>
+            window.tasks.push(...list.getEntries().map(({ duration }) => duration)),
+          ).observe({ type: 'longtask' });
+        });
+        await page.locator('[role=treegrid]').hover();
+        for (let turn = 0; turn < 30; turn++) await page.mouse.wheel(0, 100_000);
+        for (const name of ['.head .name-cell', '.chip:nth-child(2)', '.head .size-cell', '.chip'])
+          await page.locator(name).first().click({ delay: 500 });
+        await page.locator('#file-search').pressSequentially('step_77', { delay: 150 });
+        const longest = await page.evaluate(() => Math.max(0, ...window.tasks));
+        return `100,000 items scrolled, sorted, filtered and searched: the longest task took ${longest ? Math.round(longest) : 'under 50'} ms`;
+      }),
+    ),
+
+  hang: () =>
+    mounted(manyRuns(home, 100), 0, async ({ root, fault }) => {
+      const times = [];
+      for (const part of ['run-7/checkpoints/step_300', 'run-7/', '.pt', ':read']) {
+        fault('hang', part);
+        times.push(seconds((await ours('scan', root, '--timeout', '5')).seconds));
+      }
+      return `with --timeout 5 and a file, a run, every checkpoint, or every read of data hung, the scan ended in ${times.join(', ')}`;
+    }),
+};
+
+console.log(`${os.availableParallelism()} cores of ${os.cpus()[0].model}, Node ${process.versions.node}`);
+try {
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS)) {
+    try {
+      console.log(`${name}: ${await BENCHMARKS[name]()}`);
+    } catch (error) {
+      if (!(error instanceof Lacking)) throw error;
+      console.log(`${name}: skipped, since it needs ${error.message}`);
+    }
+  }
+} finally {
+  fs.rmSync(home, { recursive: true });
+}
