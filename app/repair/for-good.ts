@@ -8,7 +8,7 @@ import { withLock } from './lock';
 import { Mover } from './mover';
 import { applied, groupFixes, notBegun, refused, unfinished } from './outcome';
 import { stage } from './staging';
-import { chooseHolder, makeTrash, STAGED } from './trash';
+import { chooseHolder, makeTrash, STAGED, TRASHED } from './trash';
 
 /** Applies one folder's fixes with no trash and no journal, for a disk that has room for neither. */
 export async function applyForGood(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
@@ -82,11 +82,7 @@ async function applySteps(
   for (const step of steps) {
     if (step.does === 'trash') {
       if (step.stamp.kind !== 'folder' && steps.some((other) => 'to' in other && other.to === step.name)) continue;
-      await mover.expect(childPath(folder, step.name), step.stamp);
-      // A folder goes entry by entry, so it can fail halfway.
-      if (step.stamp.kind === 'folder') onChange();
-      await changes.removeTree(childPath(folder, step.name));
-      onChange();
+      await mover.destroy(childPath(folder, step.name), step.stamp, `.${batch}${TRASHED}`, onChange);
       continue;
     }
     const to = childPath(folder, step.to);

@@ -36,7 +36,7 @@ export class Mover {
     const inner = this.innerFolderOf({ from, to });
     const before = inner === undefined ? undefined : await this.changes.disk.stamp(inner);
     try {
-      await (isInTrash(to) ? this.moveToTrash(from, to, stamp) : this.changes.move(from, to, stamp));
+      await (isInTrash(to) ? this.moveAway(from, to, stamp) : this.changes.move(from, to, stamp));
     } catch (error) {
       if (!(error instanceof StorageError) || isMountDown(error) || error.code === NO_RENAME) throw error;
       throw new StorageError(error.code, `${isInTrash(from) ? to : from} could not be moved: ${error.message}`);
@@ -47,10 +47,30 @@ export class Mover {
   }
 
   /**
-   * By a rename, which cannot destroy a save that has just taken the name, as the unlink after a link could. The file's
-   * new name is in no cache, so a look at it shows what has really been moved.
+   * Removes something for good. It first takes a name of our own beside it, so that it goes whole, and so that a mount's
+   * cache cannot hide a change to it. `onLoss` is called once anything may have been destroyed.
    */
-  private async moveToTrash(from: string, to: string, stamp: Stamp): Promise<void> {
+  async destroy(path: string, stamp: Stamp, spareName: string, onLoss: () => void): Promise<void> {
+    const { changes } = this;
+    const doomed = posix.join(path, '..', spareName);
+    await this.expect(path, stamp);
+    await this.moveAway(path, doomed, stamp);
+    try {
+      await changes.removeTree(doomed);
+      onLoss();
+    } catch (error) {
+      const left = isMountDown(error) ? undefined : await identityOf(changes.disk, doomed);
+      if (!sameStamp(left, withoutInode(stamp))) onLoss();
+      if (left) await changes.move(doomed, path, left);
+      throw error;
+    }
+  }
+
+  /**
+   * Moves something to a name of our own. A rename cannot destroy a save that has just taken the old name, as the unlink
+   * after a link could. The new name is in no cache, so a look at it shows what has really been moved.
+   */
+  private async moveAway(from: string, to: string, stamp: Stamp): Promise<void> {
     const { changes } = this;
     await changes.rename(from, to, stamp);
     const moved = await identityOf(changes.disk, to);

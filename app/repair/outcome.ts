@@ -5,6 +5,7 @@ import type { PlannedFix } from '../triage/plan/planner';
 import { toFix } from '../triage/triage';
 
 export const NOTHING_LOST = 'Nothing is lost: the next fix or undo first puts back whatever was moved.';
+export const FOLDER_AWAY = 'the folder has been unmounted or moved';
 
 /** The fixes in sets that stand or fall together, each in the plan's order. */
 export function groupFixes(fixes: PlannedFix[]): PlannedFix[][] {

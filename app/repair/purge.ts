@@ -2,9 +2,9 @@ import type { PurgeResult } from '../model/api';
 import { groupBy } from '../model/collections';
 import { isAbort, UntrustedMount } from '../model/failure';
 import { baseName, childPath } from '../model/paths';
-import { isMountDown } from '../storage/errors';
+import { isMountDown, StorageError } from '../storage/errors';
 import { withLocks } from './lock';
-import { explainRefusal, explainStop } from './outcome';
+import { explainRefusal, explainStop, FOLDER_AWAY } from './outcome';
 import { isOwnFile, readTrashBatch, trashIn, whyKept, type TrashBatch } from './trash';
 import { itemsIn, type Trashed } from './trash-contents';
 import { listAllTrashBatches, type UndoContext } from './undo';
@@ -29,15 +29,19 @@ export async function purge({ changes, holders, signal }: UndoContext, ids?: str
     const now = await readTrashBatch(disk, trashBatch.holder, trashBatch.path);
     const reason = whyKept(now);
     if (reason) return void reasons.set(trashBatch, reason);
-    // The journal goes first: without it, a half-emptied trash batch cannot be half undone.
-    for (const name of now.names.filter(isOwnFile)) await changes.remove(childPath(trashBatch.path, name));
-    for (const { item } of itemsOf(trashBatch).filter((one) => now.names.includes(baseName(one.item.path)))) {
+    if (now.names.length === 0 && trashBatch.names.length > 0) throw new StorageError('ENOENT');
+    const present = itemsOf(trashBatch).filter((one) => now.names.includes(baseName(one.item.path)));
+    // Folders go first. Another user's is what we may be unable to empty, and the fix can then still be undone.
+    const isFolder = ({ move }: Trashed): number => Number(move?.stamp.kind === 'folder');
+    for (const { item } of present.sort((a, b) => isFolder(b) - isFolder(a))) {
       await changes.removeTree(item.path).catch((error: unknown) => {
         reasons.set(trashBatch, explainStop(error));
         throw error;
       });
       result.purged.push(item);
     }
+    // The journal goes last, so that whatever could not be removed can still be put back.
+    for (const name of now.names.filter(isOwnFile)) await changes.remove(childPath(trashBatch.path, name));
     await changes.removeFolderIfEmpty(trashBatch.path);
   };
 
@@ -57,6 +61,8 @@ export async function purge({ changes, holders, signal }: UndoContext, ids?: str
       reason = explainRefusal(error);
       if (isAbort(error)) stop = reason;
       if (isMountDown(error)) stop = 'Not begun, since the storage stopped answering.';
+      else if (error instanceof StorageError && (await disk.isAway()))
+        stop = reason = `Not begun, since ${FOLDER_AWAY}.`;
       if (error instanceof UntrustedMount) result.untrustedMount = true;
     }
     for (const trashBatch of trashBatches) if (reason && !reasons.has(trashBatch)) reasons.set(trashBatch, reason);

@@ -36,6 +36,8 @@ export async function planRevert(disk: Disk, moves: Move[], finished: boolean): 
       if (!target && finished && !source) return `${from} is no longer in the trash.`;
       if (!target) continue;
       if (source) return `${from} has been written since the fix.`;
+      if (finished && stamp.kind === 'folder' && target.size < stamp.size)
+        return `Part of ${from} is no longer in the trash.`;
     } else {
       if (source && (sameStamp(source, stamp) || isInTrash(from))) continue;
       if (source) return `${from} has been written since the fix.`;

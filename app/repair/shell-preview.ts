@@ -1,3 +1,4 @@
+import type { Permissions } from '../storage/permissions';
 import { printable, shellQuote } from '../text/printable';
 import type { PlannedFix, Step } from '../triage/plan/planner';
 
@@ -7,14 +8,15 @@ newline='
 '
 exists() { [ -e "$1" ] || [ -L "$1" ]; }
 stop() { printf 'Stopped: %s is in the way. Nothing was overwritten.\\n' "$1" >&2; exit 1; }
+share() { chown -h "$user:$group" "$@" 2>/dev/null || chgrp -h "$group" "$@" 2>/dev/null || true; }
 move() { if exists "$2"; then stop "$2"; fi; mv -n "$1" "$2"; if exists "$1"; then stop "$2"; fi; }`;
 
 export interface ScriptFolder {
   /** Absolute. */
   path: string;
   trash: string;
-  /** The folder's own. New files get the same rights, so that a colleague's umask cannot lock the owner out. */
-  mode: number;
+  /** The folder's own. New files get the same, so that a colleague's umask or group cannot lock the owner out. */
+  permissions: Permissions;
 }
 
 /** One word for any POSIX shell. `$'…'` would be shorter, but dash does not know it. */
@@ -37,12 +39,20 @@ export function asShellScript(fixes: PlannedFix[], folders: ReadonlyMap<string, 
     `"$trash"/${quote(`${++count}-${[...name.replaceAll('/', '_')].slice(-50).join('')}${ending}`)}`;
 
   for (const { folder, summary, steps } of fixes) {
-    const { path, trash, mode } = folders.get(folder) as ScriptFolder;
+    const { path, trash, permissions } = folders.get(folder) as ScriptFolder;
     const word = (name: string): string => quote(`${path}/${name}`);
     if (folder !== current) {
       const draft = `$(mktemp -d ${quote(`${trash}/by-hand-XXXXXX`)})`;
+      const { uid, gid, mode } = permissions;
       const umask = (~mode & 0o077).toString(8).padStart(3, '0');
-      lines.push('', `umask ${umask}`, `mkdir -p ${quote(trash)}`, `trash=${draft}`, 'chmod +rwx "$trash"');
+      lines.push(
+        '',
+        `umask ${umask}; user=${uid} group=${gid}`,
+        `mkdir -p ${quote(trash)}`,
+        `trash=${draft}`,
+        'chmod +rwx "$trash"',
+        `share "$trash" ${quote(trash)}`,
+      );
     }
     current = folder;
 
@@ -55,6 +65,7 @@ export function asShellScript(fixes: PlannedFix[], folders: ReadonlyMap<string, 
       if (step.does === 'copy') making.push(`cp ${word(step.name)} ${staged}`, `chmod +w ${staged}`);
       else if (step.does === 'link') making.push(`ln -s -- ${quote(step.target)} ${staged}`);
       else making.push(`printf %s ${quote(step.text)} > ${staged}`);
+      making.push(`share ${staged}`);
       moving.push(`move ${staged} ${word(step.to)}`);
     };
     steps.forEach(add);

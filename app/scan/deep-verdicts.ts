@@ -69,6 +69,18 @@ export class DeepVerdicts {
     return isDamaged(known) ? known : undefined;
   }
 
+  /**
+   * Whether a file was found bad when it had this size and time, but has since had a change that may only be of its mode
+   * or name. Only reading it again can tell that from a good copy that has kept the time. Its folder must be loaded.
+   */
+  isInDoubt(path: string, result: FileResult<unknown>): boolean {
+    const verdicts = this.folders.get(parentPath(path));
+    const entry = verdicts?.size ? verdicts.get(baseName(path)) : undefined;
+    if (!entry || !isDamaged(entry.finding) || result.finding?.verdict !== 'whole') return false;
+    const withoutChange = (identity: string): string => identity.replace(/ \S* \S+$/, '');
+    return withoutChange(entry.identity) === withoutChange(spell(result));
+  }
+
   /** For a file that can no longer be read through. */
   async forgetIfWhole(path: string): Promise<void> {
     const folder = parentPath(path);

@@ -133,6 +133,7 @@ export class ReadCache {
       const result = results[index];
       if (!result) return;
       result.finding = verdicts.reconcile(path, result, 'quick');
+      if (verdicts.isInDoubt(path, result)) return void (results[index] = undefined);
       this.remember(path, result);
       pass.onFile?.();
     });
@@ -156,6 +157,10 @@ export class ReadCache {
       // A handle that has gone stale is mended only by opening the file again.
       if (hasCode(result.error, 'ESTALE')) result = await this.readAfresh(path, reader, pass, current);
       if (pass.depth === 'deep') result.deep = pass;
+      else if (this.verdicts.isInDoubt(path, result)) {
+        result = await this.readAfresh(path, reader, { depth: 'deep', signal: pass.signal }, current);
+        await this.verdicts.save();
+      }
       this.remember(path, result);
       pass.onFile?.();
       return result;

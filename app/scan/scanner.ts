@@ -14,7 +14,7 @@ import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import type { Clock } from '../triage/entries';
 import { judge } from '../triage/judge';
-import { isSettled, triageFolder, triageSoFar, type Triage } from '../triage/triage';
+import { isSettled, isUnread, triageFolder, triageSoFar, type Triage } from '../triage/triage';
 import type { ReadPass } from './file-result';
 import { scanCheckpointFolder } from './folder-checkpoints';
 import { closedFolderEntry, gather } from './gather';
@@ -141,20 +141,23 @@ export class Scanner {
 
   /** Puts a deep check's results in the place of what the walk had found, and judges their folders again. */
   async accept(results: DeepResult[]): Promise<void> {
-    const overtaken: string[] = [];
+    const lookAgain: string[] = [];
     await this.inTurn(() => {
       for (const [path, own] of groupBy(results, ({ folder }) => folder)) {
         const folder = this.folders.get(path);
         for (const { name, before, after } of own) {
+          // If the folder has changed meanwhile, only another look can place the result.
           const isCurrent = folder?.scanned.get(name) === before && !after.vanished;
           if (isCurrent) folder.scanned.set(name, after);
-          else overtaken.push(posix.join(path, name));
+          else lookAgain.push(posix.join(path, name));
         }
-        if (folder) this.store(folder);
+        if (!folder) continue;
+        const { judgement } = this.store(folder);
+        // If the newest save has turned out bad, the older ones that were left unread now matter.
+        if (judgement.artifacts.some(isUnread) && !isSettled(judgement)) lookAgain.push(path);
       }
     });
-    // The folder has changed while these were read, so only another look can place them.
-    if (overtaken.length > 0) await this.refresh(overtaken);
+    if (lookAgain.length > 0) await this.refresh(lookAgain);
   }
 
   /** The report's path for a checkpoint that a folder's judgement names. */
@@ -335,7 +338,7 @@ export class Scanner {
     }
   }
 
-  private store(folder: Omit<Folder, 'triage'>): void {
+  private store(folder: Omit<Folder, 'triage'>): Triage {
     const { path, real, scanned } = folder;
     scanned.forEach(({ vanished }, name) => vanished && this.vanished.add(childPath(path, name)));
     const location = this.disk.location(this.rootCheckpoint ? '..' : path);
@@ -350,6 +353,7 @@ export class Scanner {
     const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
     this.folders.set(path, { ...folder, triage });
     this.options.onReport(triage.report);
+    return triage;
   }
 
   private drop(top: string): void {

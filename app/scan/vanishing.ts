@@ -1,15 +1,20 @@
+import { hasCheckpointStem, wordsOf } from '../formats/name-words';
 import type { FrameworkRegistry } from '../layout/registry';
-import { hasCounter } from '../layout/steps';
+import { progressInName } from '../layout/steps';
 import { Failure } from '../model/failure';
 import { baseName, ROOT } from '../model/paths';
 import type { Stamp } from '../model/stamp';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
-import { listMounts, type Mount } from '../storage/mounts';
 
-/** A job at work renames and removes folders of such names all the time. */
-const mayBeRotated = (name: string, frameworks: FrameworkRegistry): boolean =>
-  hasCounter(name) || frameworks.leftoverOf(name) !== undefined || /^\.|te?mp/i.test(name);
+/** Whether the name is a staging folder's or a save's, which a job at work renames and removes all the time. */
+function mayBeRotated(name: string, frameworks: FrameworkRegistry): boolean {
+  const isStaging = name.startsWith('.') || wordsOf(name).some((word) => /^te?mp$/.test(word));
+  const { step, epoch, counters } = progressInName(name);
+  const isSave =
+    (step ?? epoch) !== undefined || (counters.length > 0 && (hasCheckpointStem(name) || /^\d+$/.test(name)));
+  return isStaging || isSave || frameworks.leftoverOf(name) !== undefined;
+}
 
 /** Keeps a folder that is renamed or unmounted while it is read from passing for one with nothing in it. */
 export class VanishingGuard {
@@ -36,13 +41,7 @@ export class VanishingGuard {
 
   /** Once it is unmounted, a mount point is an empty folder that answers every question. */
   async confirmMounted(): Promise<void> {
-    const { holder, below } = this.disk.mounts;
-    const watched = [holder, ...(this.isStrict ? below : [])].filter(
-      ({ type }) => !['unknown', 'winfsp'].includes(type),
-    );
-    const now = await listMounts(this.disk.location(ROOT));
-    const isThere = ({ point, type }: Mount): boolean => now.some((one) => one.point === point && one.type === type);
-    const lost = now.length > 0 && watched.find((mount) => !isThere(mount));
+    const lost = await this.disk.findLostMount(this.isStrict);
     if (lost) throw new Failure(`${lost.point} has been unmounted, so what is in it is not known.`);
   }
 

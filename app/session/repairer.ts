@@ -3,7 +3,7 @@ import { groupBy, sumOf } from '../model/collections';
 import { Failure, isAbort, Refusal } from '../model/failure';
 import { applyFixes, newBatch } from '../repair/apply';
 import { applyForGood } from '../repair/for-good';
-import { explainRefusal, notBegun, refused } from '../repair/outcome';
+import { explainRefusal, FOLDER_AWAY, notBegun, refused } from '../repair/outcome';
 import { purge } from '../repair/purge';
 import { asShellScript, type ScriptFolder } from '../repair/shell-preview';
 import { chooseHolder, findHoldersBelow, HOLDERS_ABOVE_ROOT, isOutside, trashIn } from '../repair/trash';
@@ -14,6 +14,7 @@ import { Changes } from '../storage/changes';
 import { unlessStorageError, withStorageFailure } from '../storage/errors';
 import { MountTrust } from '../storage/mount-trust';
 import { permissionsOf } from '../storage/permissions';
+import { capitalised } from '../text/wording';
 import type { PlannedFix } from '../triage/plan/planner';
 import type { Publisher } from './publisher';
 import { selectFixes, verifyFixes, type FixSelection, type VerifyOptions } from './verify-fixes';
@@ -67,10 +68,10 @@ export class Repairer {
     const batch = newBatch();
     const outcomes: FixOutcome[] = [];
     await this.change(control, async ({ changes, onMove }) => {
-      let isDown = false;
+      let trouble: string | undefined;
       for (const [folder, own] of groupBy(fixes, (fix) => fix.folder)) {
-        if (isDown || control.signal.aborted) {
-          outcomes.push(...notBegun(own, isDown ? 'the storage stopped answering' : 'the command was stopped'));
+        if (trouble !== undefined || control.signal.aborted) {
+          outcomes.push(...notBegun(own, trouble ?? 'the command was stopped'));
           continue;
         }
         for (const path of [folder, ...own.flatMap(({ items }) => items)]) this.touched.add(path);
@@ -80,8 +81,14 @@ export class Repairer {
           own,
         );
         outcomes.push(...results);
-        isDown = results.some(({ mountDown }) => mountDown);
-        const holder = isDown
+        const failed = results.filter(({ refusal }) => refusal !== undefined);
+        if (failed.some(({ mountDown }) => mountDown)) trouble = 'the storage stopped answering';
+        else if (failed.length > 0 && (await changes.disk.isAway())) {
+          trouble = FOLDER_AWAY;
+          for (const one of failed)
+            Object.assign(one, { mountDown: true, refusal: `${one.refusal} ${capitalised(trouble)}.` });
+        }
+        const holder = trouble
           ? undefined
           : await chooseHolder(changes.disk, folder, frameworks).catch(unlessStorageError);
         if (holder !== undefined && !isOutside(holder)) this.scanner.trashHolders.add(holder);
@@ -97,11 +104,11 @@ export class Repairer {
     const trust = new MountTrust(disk, trustMount);
     const describe = async (folder: string): Promise<[string, ScriptFolder]> => {
       trust.require(folder);
-      const [holder, { mode }] = await Promise.all([
+      const [holder, permissions] = await Promise.all([
         chooseHolder(disk, folder, this.scanner.frameworks),
         permissionsOf(disk, folder),
       ]);
-      return [folder, { path: disk.absolute(folder), trash: disk.absolute(trashIn(holder)), mode }];
+      return [folder, { path: disk.absolute(folder), trash: disk.absolute(trashIn(holder)), permissions }];
     };
     const folders = Promise.all([...new Set(fixes.map(({ folder }) => folder))].map(describe));
     return asShellScript(fixes, new Map(await withStorageFailure(`read ${disk.root}`, folders)));

@@ -14,7 +14,7 @@ export interface Capabilities {
   spaceFigures: 'all' | 'bytes' | 'none';
   /** A full disk is reported as one. SFTP has no such error, so sshfs gives EIO or EPERM. */
   reportsFullDisk: boolean;
-  /** A file's data may have been moved to tape, leaving its name and size. */
+  /** A file's data may have been moved to tape, and its count of blocks shows that. SFTP carries no such count. */
   mayHoldTapeStubs: boolean;
 }
 
@@ -30,7 +30,7 @@ const LOCAL: Traits = {
   mayHoldTapeStubs: false,
 };
 const FILE_SERVER: Traits = { ...LOCAL, network: true, mayHoldTapeStubs: true };
-const SSHFS: Traits = { ...FILE_SERVER, stableInodes: false, reportsFullDisk: false };
+const SSHFS: Traits = { ...FILE_SERVER, stableInodes: false, reportsFullDisk: false, mayHoldTapeStubs: false };
 const BUCKET: Traits = {
   ...FILE_SERVER,
   freshListings: false,

@@ -180,6 +180,22 @@ export class Disk {
     return looks.some((look) => look.status === 'rejected' && hasCode(look.reason, 'ENOENT', 'ENOTDIR', 'ENOTCONN'));
   }
 
+  /** The mount that held the root, or with `below` one under it, if it has since been unmounted. */
+  async findLostMount(below: boolean): Promise<Mount | undefined> {
+    const now = await listMounts(this.location(ROOT));
+    const isThere = ({ point, type }: Mount): boolean => now.some((one) => one.point === point && one.type === type);
+    // These two stand in where the system's table says nothing.
+    const listed = [this.mounts.holder, ...(below ? this.mounts.below : [])].filter(
+      ({ type }) => !['unknown', 'winfsp'].includes(type),
+    );
+    return now.length > 0 ? listed.find((mount) => !isThere(mount)) : undefined;
+  }
+
+  /** Whether the root has been unmounted, disconnected or moved, which makes everything in it seem not to exist. */
+  async isAway(): Promise<boolean> {
+    return (await this.findLostMount(false)) !== undefined || this.hasGone(ROOT);
+  }
+
   readLink(path: string): Promise<string> {
     return this.look<string>(path, fs.readlink);
   }

@@ -14,6 +14,7 @@ export type LatestAnswer =
   | { found: 'none-loadable'; passedOver: PassedOver[] }
   | { found: 'nothing' }
   | { found: 'several'; paths: string[] }
+  | { found: 'interrupted'; paths: string[] }
   | { found: 'unreadable'; paths: string[] };
 
 function listPassedOver(folder: string, { entries, latest }: Judgement): PassedOver[] {
@@ -49,14 +50,18 @@ function chooseLatest(folders: Map<string, Judgement>): LatestAnswer {
   if (loadable.length > 1) return { found: 'several', paths: loadable.map(({ path }) => path) };
   const [only] = loadable;
 
+  const interrupted = all.filter(([, judgement]) =>
+    judgement.auxiliary.some(({ auxiliary }) => auxiliary.role === 'repair'),
+  );
+  if (interrupted.length > 0) return { found: 'interrupted', paths: interrupted.map(([folder]) => folder) };
+
   const unreadable = all.flatMap(([folder, judgement]) => {
     const pointerNames = new Set(judgement.pointers.map(({ pointer }) => pointer.name));
     const unsettled = findUnsettled(judgement, judgement.latest).filter(
       ({ name, status }) => isUnknown(status) && !pointerNames.has(name),
     );
     // With nothing found, any closed folder may be the one that holds the checkpoints.
-    const interrupted = judgement.auxiliary.filter(({ auxiliary }) => auxiliary.role === 'repair');
-    return [...unsettled, ...interrupted, ...(only ? [] : judgement.closed)].map(({ name }) => childPath(folder, name));
+    return [...unsettled, ...(only ? [] : judgement.closed)].map(({ name }) => childPath(folder, name));
   });
   if (unreadable.length > 0) return { found: 'unreadable', paths: [...new Set(unreadable)] };
 

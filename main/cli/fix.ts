@@ -2,7 +2,7 @@ import type { FixResult } from '../../app/model/api';
 import { sumOf } from '../../app/model/collections';
 import { Failure } from '../../app/model/failure';
 import { isWithin, parentPath, ROOT } from '../../app/model/paths';
-import type { Fix, FixKind, Report, Run } from '../../app/model/report';
+import type { Fix, FixKind, Report, Run, Status } from '../../app/model/report';
 import type { FixSelection } from '../../app/session/verify-fixes';
 import { printableJson } from '../../app/text/printable';
 import { STALE_LISTINGS } from '../../app/text/space';
@@ -95,12 +95,13 @@ function trashWarnings(runs: Run[]): string[] {
 }
 
 function leftAlone(items: Report['items']): string[] {
-  const writing = items.filter(({ status, partOf }) => status === 'writing' && partOf === undefined).length;
-  return writing === 0
-    ? []
-    : [
-        `Left alone: ${countOf(writing, 'item')} that may still be being written. If the job is dead, add --quiet-for 0.`,
-      ];
+  const count = (wanted: Status): number => items.filter(({ status, partOf }) => status === wanted && !partOf).length;
+  const [writing, unreadable] = [count('writing'), count('unreadable')];
+  return [
+    writing > 0 &&
+      `Left alone: ${countOf(writing, 'item')} that may still be being written. If the job is dead, add --quiet-for 0.`,
+    unreadable > 0 && `Left alone: ${countOf(unreadable, 'item')} that could not be checked. "scan" says why.`,
+  ].filter((line) => line !== false);
 }
 
 function resultLines({ outcomes, recovered }: FixResult, after: Report | undefined, options: FixOptions): string[] {

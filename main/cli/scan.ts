@@ -55,6 +55,9 @@ export function latest(path: string, options: ScanOptions): Promise<number> {
       case 'several':
         warn(`Several runs have a checkpoint: ${listOf(answer.paths, 5)}. Give one run's folder.`);
         return 2;
+      case 'interrupted':
+        warn(`A fix was interrupted in ${listOf(answer.paths, 5)}. Run "fix --yes" or "undo" first.`);
+        return 2;
       case 'unreadable':
         warn(`${listOf(answer.paths, 5)} could not be checked and may be newer. "ckpt-triage scan" says why.`);
         return 2;

@@ -49,13 +49,16 @@ export function purge(path: string, options: ReadOptions & { yes?: boolean }): P
       return left.length > 0 ? 1 : 0;
     }
     const items = await engine.call('listTrash');
+    const removable = items.filter(({ kept }) => !kept);
     if (items.length === 0) print(['The trash is empty.']);
     else {
       print([
         ...items.flatMap((item) => [itemLine(item), ...(item.kept ? paragraph(`Will be kept. ${item.kept}`, 18) : [])]),
         '',
-        `The trash holds ${totalOf(items)}, which still counts against quota.`,
-        'Add --yes to delete it for good. "undo --id ID" puts one item back.',
+        removable.length === 0
+          ? 'None of this can be deleted from here.'
+          : `The trash holds ${totalOf(removable)}, which still counts against quota.`,
+        ...(removable.length > 0 ? ['Add --yes to delete it for good. "undo --id ID" puts one item back.'] : []),
       ]);
     }
     return 0;

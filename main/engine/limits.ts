@@ -18,7 +18,7 @@ export interface Limits {
   processes: number;
   /** How many more may be started, under that limit and the control group's. */
   spareThreads: number;
-  /** `ulimit -v`. */
+  /** `ulimit -v` or `-d`. Each thread's stack counts against both. */
   addressBytes: number;
 }
 
@@ -62,7 +62,9 @@ export function readLimits(): Limits {
   const table = readText('/proc/self/limits');
   const processes = limitIn(/^Max processes +(\S+)/m.exec(table)?.[1]);
   const spare = processes < AMPLE_THREADS ? processes - countOwnThreads() : Infinity;
-  const addressBytes = limitIn(/^Max address space +(\S+)/m.exec(table)?.[1]);
+  const addressBytes = Math.min(
+    ...[/^Max address space +(\S+)/m, /^Max data size +(\S+)/m].map((line) => limitIn(line.exec(table)?.[1])),
+  );
   return { processes, spareThreads: Math.min(spare, spareInControlGroup()), addressBytes };
 }
 
@@ -83,7 +85,7 @@ export function describeLimits({ processes, spareThreads, addressBytes }: Limits
   const tight = [
     spareThreads < MOST_IO_THREADS &&
       `${formatNumber(Math.max(0, spareThreads))} more threads${processes < AMPLE_THREADS ? ` (ulimit -u is ${processes})` : ''}`,
-    addressBytes < Infinity && `${formatBytes(addressBytes)} of address space (ulimit -v)`,
+    addressBytes < Infinity && `${formatBytes(addressBytes)} of memory (ulimit -v or -d)`,
   ].filter(Boolean);
   return tight.length > 0 ? `This account is limited to ${tight.join(' and ')}.` : undefined;
 }

@@ -21,6 +21,12 @@ test('with 64 processes, 4 GB and no home or name, a deep check that needs worke
   expect(read(root, 'model.pt')).toEqual(step(100));
 });
 
+test('so does a scan with 4 GB of data', async () => {
+  expect((await startAs(USER, [`--data=${4 * 2 ** 30}`], ['scan', sharedFolder(CRASHES.restore())]).ended).status).toBe(
+    1,
+  );
+});
+
 test('so does serve', async () => {
   const server = startAs(USER, TIGHT, ['serve', sharedFolder(CRASHES.restore())]);
   await expect.poll(() => server.output.stdout + server.output.stderr).toContain('Ctrl-C');

@@ -44,5 +44,5 @@ test('between two moves, a scan shows the interrupted fix and "latest" does not 
   };
   await expect(whileIntercepting(around, () => fix(root))).rejects.toThrow('killed');
   expect((await scan(root)).items).toContainEqual(expect.objectContaining({ kind: 'repair', status: 'torn' }));
-  expect((await (await scanned(root)).latest({ deep: false })).found).toBe('unreadable');
+  expect((await (await scanned(root)).latest({ deep: false })).found).toBe('interrupted');
 });

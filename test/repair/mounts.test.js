@@ -2,11 +2,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CRASHES } from '../support/crashes.js';
-import { fix, refusalsOf, scan, scanned, undo } from '../support/engine.js';
-import { cut, step } from '../support/fixtures.js';
+import { fix, open, refusalsOf, scan, scanned, undo } from '../support/engine.js';
+import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { contentsOf, folder, hashOf, read, scratch, TRASH } from '../support/folders.js';
 import { systemError, whileIntercepting } from '../support/intercept.js';
-import { fillDisk, rcloneMount, smallDisk, sshfsMount } from '../support/mounts.js';
+import { fillDisk, rcloneMount, smallDisk, sshfsMount, unmount } from '../support/mounts.js';
 import { cli } from '../support/processes.js';
 
 const RESTORED = { 'model.pt': hashOf(step(100)) };
@@ -79,6 +79,44 @@ describe('on sshfs', () => {
       expect(contentsOf(backing)).toEqual({ 'model.pt': hashOf(step(300)), 'model.pt.bak': hashOf(step(100)) });
     },
   );
+
+  test('a folder that has become whole behind the cache is not deleted for good', async (context) => {
+    const backing = folder({ ...filesOf('dcp'), 'step_200/.metadata': null });
+    const session = await scanned(sshfsMount(context, backing));
+    const before = contentsOf(folder({ 'step_200/.metadata': fixture('dcp/step_200/.metadata') }, backing));
+    const { outcomes } = await session.fix({ selection: {}, forGood: true });
+    expect(outcomes.filter(({ refusal, unfinished }) => !refusal || unfinished)).toEqual([]);
+    expect(contentsOf(backing, { trash: true })).toEqual(before);
+  });
+
+  test('a fix and a purge say so when the folder is unmounted under them', async (context) => {
+    const files = Object.fromEntries(
+      ['a', 'b', 'c'].flatMap((run) => [
+        [`${run}/model.pt`, ''],
+        [`${run}/model.pt.bak`, step(100)],
+      ]),
+    );
+    const unmountingAfterA =
+      (root) =>
+      (name, [file], proceed) =>
+        proceed().finally(() => name === 'rmdir' && file.endsWith(`a/${TRASH}`) && unmount(root));
+    const root = sshfsMount(context, folder(files));
+    const { outcomes } = await whileIntercepting(unmountingAfterA(root), () => fix(root));
+    expect(outcomes.map(({ refusal = 'done' }) => /done|unmounted/.exec(refusal)?.[0])).toEqual([
+      'done',
+      'unmounted',
+      'unmounted',
+    ]);
+
+    const mended = folder(files);
+    await fix(mended);
+    const session = await open(sshfsMount(context, mended));
+    const { purged, left } = await whileIntercepting(unmountingAfterA(session.describe().root), () =>
+      session.purge({}),
+    );
+    expect(purged.length + left.length).toBe(3);
+    expect(left.at(-1).kept).toContain('unmounted');
+  });
 
   test('undo keeps a save that has the size and time of the trashed file, but other bytes', async (context) => {
     const backing = folder({ 'step_100.pt': step(100), 'step_200.pt': cut(step(200)) });

@@ -47,15 +47,25 @@ test('where the owner could not write the new file, the fix is refused', async (
   expect(contentsOf(root, { trash: true })).toEqual(original);
 });
 
-test("after a colleague runs the shell script, the owner's job can write and the owner can reach the trash", async () => {
-  const root = sharedFolder(files());
-  const input = `umask 077\n${await (await scanned(root)).script({})}`;
-  execFileSync('sh', { input, cwd: '/', ...COLLEAGUE });
-  await asUser(OWNER, () => {
-    openForWriting(root);
-    expect(fs.readdirSync(batchFolderOf(root))).toHaveLength(2);
-  });
-});
+test.for([
+  [
+    'a colleague of another primary group',
+    ['--reuid', COLLEAGUE.uid, '--regid', STRANGER.gid, '--groups', COLLEAGUE.gid],
+    '775',
+  ],
+  ['root', [], '755'],
+])(
+  "after %s runs the shell script, the owner's job can write and the owner can reach the trash",
+  async ([, user, folders]) => {
+    const root = sharedFolder(files(), { folders });
+    const input = `umask 077\n${await (await scanned(root)).script({})}`;
+    execFileSync('setpriv', [...user.map(String), 'sh'], { input, cwd: '/' });
+    await asUser(OWNER, () => {
+      openForWriting(root);
+      expect(fs.readdirSync(batchFolderOf(root))).toHaveLength(2);
+    });
+  },
+);
 
 test.for([
   ['its journal', (trashBatch) => fs.chmodSync(path.join(trashBatch, 'journal.json'), 0o600)],
@@ -73,4 +83,21 @@ test.for([
     expect((await undo(root)).refusal).toContain('permission denied');
   });
   expect(contentsOf(root, { trash: true })).toEqual(before);
+});
+
+test('a colleague who may not empty a folder destroys none of it, says so, and leaves the fix undoable', async () => {
+  const root = sharedFolder(CRASHES['set aside a folder'](), { folders: '2755' });
+  fs.chmodSync(root, 0o2775);
+  const original = contentsOf(root);
+  const session = await scanned(root);
+  const { outcomes } = await asUser(COLLEAGUE, () => session.fix({ selection: {}, forGood: true }));
+  expect(outcomes.find(({ fix }) => fix.kind === 'set-aside')).toEqual({
+    fix: expect.anything(),
+    refusal: expect.stringContaining('denied'),
+  });
+  expect(Object.keys(contentsOf(root))).toEqual(Object.keys(original));
+
+  await asUser(OWNER, () => fix(root));
+  expect((await asUser(COLLEAGUE, async () => (await open(root)).purge({}))).left).toHaveLength(1);
+  expect(await asUser(OWNER, () => undo(root))).toEqual({ undone: [expect.stringContaining('iter_0000200')] });
 });

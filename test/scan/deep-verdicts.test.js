@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { fix, open, scan, scanned } from '../support/engine.js';
+import { fix, open, scan, scanned, undo } from '../support/engine.js';
 import { flip, step } from '../support/fixtures.js';
 import { folder, has } from '../support/folders.js';
 import { slowMount, sshfsMount, unmount } from '../support/mounts.js';
@@ -90,4 +90,14 @@ test('a good copy that sshfs cannot tell from the corrupt file before it is not 
   fs.utimesSync(file, 1e9, 1e9);
   await fix(root, { forGood: true });
   expect(has(backing, 'step_200.pt')).toBe(true);
+});
+
+test('a corrupt file stays corrupt after a chmod, and after a fix and its undo', async () => {
+  const root = folder({ 'model.pt': flip(step(200)), 'model.pt.bak': step(100) });
+  await scan(root, { deep: true });
+  fs.chmodSync(path.join(root, 'model.pt'), 0o664);
+  expect((await scan(root)).item('model.pt').status).toBe('corrupt');
+  await fix(root);
+  await undo(root);
+  expect((await scan(root)).item('model.pt').status).toBe('corrupt');
 });

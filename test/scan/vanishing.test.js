@@ -32,6 +32,13 @@ test.for([
   await expect(scanning).rejects.toThrow(new RegExp(`/${run}( was renamed|: it does not exist)`));
 });
 
+test.for(['exp-2024', 'template-ablation'])('so it does if the run is named %s', async (run, context) => {
+  const move = (rename) => rename(run, path.join(scratch(), 'moved'));
+  await expect(scanWhile(context, { [`${run}/step_100.pt`]: step(100) }, '.', 'step_', move)).rejects.toThrow(
+    'was renamed',
+  );
+});
+
 test('a scan fails if the folder is unmounted, though the empty mount point can be read', async (context) => {
   const scanning = scanWhile(context, FILES(), '.', 'step_', (_, mount) => unmount(mount.root));
   await expect(scanning).rejects.toThrow('has been unmounted');

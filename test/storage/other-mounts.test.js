@@ -46,6 +46,7 @@ describe('a large file with almost no blocks', () => {
     const { items, fixes } = await scan(mount.root, { deep: true });
     expect([items, fixes]).toMatchObject([[{ status: 'healthy' }, { status: 'unreadable', onTape: true }], []]);
     expect((await cli(['scan', mount.root])).stdout).toContain('--recall');
+    expect((await cli(['fix', mount.root, '--yes'])).stdout).toContain('1 item that could not be checked');
     expect((await cli(['latest', mount.root])).status).toBe(2);
   });
 
