@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 const inDist = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 export const PACKAGE_ROOT = inDist('..');
-/** In the desktop package, it lies beside the archive. */
+/** In the desktop package, the engine lies beside the asar archive and not in it. */
 export const ENGINE_ENTRY = inDist('engine.cjs').replace(/(?<=app\.asar)(?=[\\/])/, '.unpacked');
 export const WORKER_ENTRY = inDist('worker.cjs');
 export const CLI_ENTRY = inDist('cli.js');

@@ -4,7 +4,7 @@ import type { FormatName } from '../model/report';
 /** The zip record, or the key in safetensors' metadata, that marks a salvaged file which lacks tensors. */
 export const PARTIAL_LABEL = 'salvage-partial.json';
 
-/** It loads, but wherever a job would take it for a checkpoint it is as good as torn. */
+/** The finding for a partial salvage. Such a file loads, but under a checkpoint's name it is as good as torn. */
 export function partialSalvage(format: FormatName, contents: Contents): Damaged {
   const reason = 'A partial salvage: it loads, but lacks the tensors that were lost, so it is no resume point.';
   return { ...torn(reason, format, contents), salvaged: true };

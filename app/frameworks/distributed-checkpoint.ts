@@ -72,7 +72,7 @@ export async function inspectDistributed(checklist: Checklist, folder: string): 
   if (absentRanks.length > 0) checklist.notes.push(describeAbsentRanks(absentRanks));
 }
 
-/** One for the folder, or one for each rank up to the highest that has left anything. */
+/** The metadata files: one for the folder, or one for each rank up to the highest that has left anything. */
 function metadataPaths(checklist: Checklist, folder: string): string[] {
   const names = [...checklist.shapeOf(folder).entries.keys()];
   const isRankLocal = !names.includes('.metadata') && names.some((name) => METADATA.exec(name)?.[2] !== undefined);

@@ -29,7 +29,9 @@ interface Expectation {
   noun?: string;
 }
 
-/** Collects what a layout asks of a folder checkpoint: its parts, and faults of the whole. */
+/**
+ * The parts that a framework's loader needs from a folder checkpoint, each with its finding, and faults of the whole.
+ */
 export class Checklist {
   restartRule?: RestartRule;
   /** What the layout knows better than the parts do. */

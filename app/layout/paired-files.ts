@@ -9,7 +9,7 @@ const FILLER_WORD = /^(model|pytorch|adapter|weights|net|state|states|dict|lr|tr
 const NETWORK_WORD = /^(g|d|gen|disc|generator|discriminator|actor|critic|encoder|decoder)$/;
 const SHARD = /(rank|shard)[-_]?\d+|\d+-of-\d+/i;
 
-/** Not `model_no_optim.pt`, and not the model called OPT (`opt-125m.pt`). */
+/** Whether a name is an optimizer file's. `model_no_optim.pt` and the model called OPT (`opt-125m.pt`) are not. */
 export const isOptimizerName = memoized((name): boolean => {
   const words = wordsOf(name);
   return (

@@ -4,10 +4,10 @@ import type { EntryKind } from '../model/stamp';
 export interface Shape {
   /** For a temp folder, the name that it was to take. */
   name: string;
-  /** With links resolved. */
+  /** Each entry's kind. A link has the kind of what it leads to. */
   entries: ReadonlyMap<string, EntryKind>;
   files: readonly string[];
-  /** Those that are not hidden. */
+  /** The subfolders that are not hidden. */
   subfolders: readonly string[];
   /** The names beside it. Absent for the folder that the user opened. */
   siblings?: ReadonlySet<string>;

@@ -18,7 +18,7 @@ export const stepFolder: Framework = {
     recognises(shape, formats) {
       if (!shape.siblings || !STEP.test(shape.name) || shape.subfolders.length > 0) return false;
       const { files } = shape;
-      // These show a run in a numbered folder, not one save.
+      // Files with such names show that the numbered folder is a run, and not one save.
       const showsRun = (name: string): boolean =>
         /\.bak$/.test(name) || (isPart(name, formats) && (hasCounter(name) || meansLatest(name) || isBestName(name)));
       return files.some((name) => isPart(name, formats)) && !files.some(showsRun);

@@ -16,7 +16,7 @@ const EPOCH_LABEL = /^(epochs?|ep|e)$/i;
 const SAVE_LABEL = /^(checkpoint|ckpt|chkpt|model|snapshot|save|weights)$/i;
 /** `opt002000` counts steps. `opt125m` is a model. */
 const OPTIMIZER_LABEL = /^(opt|optim|optimizer)$/i;
-/** These number things other than time. Setting aside "the highest" of them would be wrong. */
+/** Labels that do not count training progress. Setting aside "the highest" of them would be wrong. */
 const OTHER_LABEL =
   /^(rank|shard|part|of|fold|split|seed|run|trial|v|ver|version|tp|pp|dp|mp|gpu|node|worker|layers?|expert|stage|size|dim|bs|lr|top|k|len|class)$/i;
 const METRIC_LABEL = /^(loss|acc|accuracy|score|ppl|map|bleu|wer|fid|psnr|auc|reward)$/i;
@@ -56,7 +56,9 @@ export const progressInName = memoized((name): NamedProgress => {
   return progress;
 });
 
-/** Not `resnet50`, `llama_7b`, `rank_3` or `00001-of-00003`. */
+/**
+ * Whether an unlabelled number counts progress. Those in `resnet50`, `llama_7b`, `rank_3` and `00001-of-00003` do not.
+ */
 function isCounter(label: string, separator: string, unit: string, rest: string): boolean {
   if (OTHER_LABEL.test(label)) return false;
   if (!/^k?$/i.test(unit) || /^[-_]of[-_]/i.test(rest)) return false;

@@ -4,7 +4,7 @@ import type { Stamp } from './stamp';
 
 interface Found {
   name: string;
-  /** Of the entry itself. Absent if not even that could be read. */
+  /** The entry's own stamp: for a link, the link's. Absent if it could not be read. */
   stamp?: Stamp;
   leftover?: Leftover;
 }
@@ -13,7 +13,7 @@ interface Found {
 export interface Checkpoint extends Found {
   kind: 'checkpoint';
   finding: Finding | Unread;
-  /** Of the content: for a link, of what it leads to. */
+  /** For a link, the stamp of what it leads to. */
   content?: Stamp;
   folder?: FolderFacts;
 }
@@ -75,13 +75,13 @@ export type Remedy =
 
 export interface AuxiliaryVerdict {
   role: ItemKind;
-  /** Before the quiet period is considered. */
+  /** The status before the quiet period is applied. */
   status: Exclude<Status, 'writing'>;
   reason: string;
   /** The check that it passed, if it is whole. */
   whole?: Pick<Whole, 'depth'> & Partial<Whole>;
   remedy?: Remedy;
-  /** Of a damaged file. */
+  /** The format of a damaged file. A whole one has it in `whole`. */
   format?: FormatName;
   cause?: Cause;
   loaderError?: string;
@@ -92,10 +92,12 @@ export interface AuxiliaryVerdict {
   onTape?: boolean;
 }
 
-/** A file that its layout has judged, and that nobody resumes from: a shard, a rendezvous file, a download. */
+/**
+ * A file that nobody resumes from by itself, as its framework has judged it: a shard, a rendezvous file, a download.
+ */
 export interface AuxiliaryFile extends Found, AuxiliaryVerdict {
   kind: 'auxiliary';
-  /** Of the content: for a link, of what it leads to. */
+  /** For a link, the stamp of what it leads to. */
   content?: Stamp;
 }
 
@@ -141,7 +143,7 @@ export interface Leftover {
   isSalvage?: boolean;
 }
 
-/** How one writer's pointer file names a checkpoint. */
+/** How one framework's pointer file names a checkpoint. */
 export interface PointerDialect {
   /** The path that the trimmed text stands for. */
   read(text: string, siblings: readonly string[]): string;

@@ -9,7 +9,7 @@ export function groupBy<T, Key>(values: Iterable<T>, keyOf: (value: T) => Key): 
   return groups;
 }
 
-/** As `flatMap`, which V8 runs many times more slowly. */
+/** Does what `flatMap` does. V8 runs that many times more slowly. */
 export function allOf<T, Part>(values: Iterable<T>, partsOf: (value: T) => readonly Part[]): Part[] {
   const all: Part[] = [];
   for (const value of values) for (const part of partsOf(value)) all.push(part);

@@ -25,7 +25,7 @@ export function leadsDownwards(path: string): boolean {
   return !/^[a-z]:[\\/]|\0/i.test(path) && path.split(/[\\/]/).every((part) => !['', '.', '..'].includes(part));
 }
 
-/** Each run of digits behind its length, so that plain comparison orders numbers. */
+/** A sort key that puts each number's length before it, so that plain comparison orders numbers. */
 const sortKeyOf = memoized((name) =>
   name.toLowerCase().replace(/0*(\d+)/g, (_, digits: string) => `0${String.fromCharCode(digits.length)}${digits}`),
 );

@@ -27,7 +27,7 @@ export interface Source {
   readonly size: number;
   /** The range, cut to fit the source. The caller must not change the result. */
   read(offset: number, length: number): Promise<Buffer>;
-  /** The same, if it is in memory already. */
+  /** Like `read`, but only if the range is already in memory. */
   peek?(offset: number, length: number): Buffer | undefined;
   /** Fills `target`, for readers of every byte that reuse their buffers. The range must fit. */
   fill(target: Buffer, offset: number): Promise<void>;

@@ -42,11 +42,11 @@ function sameTime(a: number, b: number): boolean {
 
 /** Something inside a folder checkpoint. */
 export interface TreeEntry {
-  /** Of the entry itself. */
+  /** The entry's own stamp: for a link, the link's. */
   stamp: Stamp;
-  /** The same, with links followed. */
+  /** The stamp of what the entry leads to. */
   content: Stamp;
-  /** It was reached through a link to a folder. */
+  /** The entry was reached through a link to a folder, so it does not move with the checkpoint. */
   borrowed?: boolean;
 }
 

@@ -31,7 +31,7 @@ export interface Repair {
 
 interface Prepared {
   fixes: PlannedFix[];
-  /** With paths under the root. */
+  /** The moves' paths are relative to the opened folder, where a journal's are relative to the trash's. */
   moves: Move[];
 }
 
@@ -139,7 +139,7 @@ class Transaction {
     return moves;
   }
 
-  /** The ending keeps a job's `**` glob from finding it. */
+  /** A path in the trash batch. Its ending keeps a job's `**` glob from finding the file. */
   private pathInBatch(name: string, ending: string): string {
     const characters = [...baseName(name)];
     while (Buffer.byteLength(characters.join('')) > LONGEST_TRASHED_NAME_BYTES) characters.pop();

@@ -84,7 +84,7 @@ export async function withLock<T>(
         `${who} is changing this folder. If that process is dead, remove ${disk.absolute(rival.path)}.`,
       );
     }
-    // Two who came at once have both stepped back.
+    // Two contenders who came at once have both stepped back, so each waits a random time.
     await sleep(50 + Math.random() * 250);
   }
 

@@ -33,7 +33,7 @@ export function explainRefusal(error: unknown): string {
   return `Nothing was changed: ${error.message}.`;
 }
 
-/** The same for a change that was under way. */
+/** Why a change that was under way has stopped, as a sentence. */
 export function explainStop(error: unknown): string {
   return error instanceof StorageError ? `It stopped partway: ${error.message}.` : explainRefusal(error);
 }

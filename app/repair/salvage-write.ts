@@ -58,7 +58,8 @@ export async function writeSalvage(
     await changes.writeChunks(draft, bytesOf(source, segments));
     await changes.trust.probe(draft, `${draft}0`);
     await confirm(draft);
-    // It holds the state of that moment. A fresh time would also pass for a job at work.
+    // The new file keeps the old one's time, since it holds that moment's state and a fresh time would look like a live
+    // job.
     await changes.setModified(draft, modified);
     await changes.move(draft, path, await disk.stampOfTarget(draft));
     await changes.syncFolder(`${path}/..`);

@@ -20,13 +20,13 @@ export const HOLDERS_ABOVE_ROOT = ['..', '../..'];
 export const TRASHED = '.trashed';
 export const STAGED = '.staged';
 
-/** The folder inside a trash that holds what one `fix` did to one folder. */
+/** The subfolder of a trash that holds what one `fix` did to one run: its journal, and the files that it removed. */
 export interface TrashBatch {
-  /** The folder that the trash lies in. The journal's paths start there. */
+  /** The folder that holds the trash. The journal's paths start there. */
   holder: string;
   path: string;
   names: string[];
-  /** Or why it cannot be used. Absent if the fix was stopped before it had written one. */
+  /** The journal, or why it cannot be used. Absent if the fix was stopped before it had written one. */
   journal?: Journal | string;
   pending: boolean;
   /** Why the trash batch or its journal could not be read. A trash that cannot be listed stands as one such trash batch. */
@@ -106,7 +106,7 @@ function unreadableBatch(holder: string, path: string, names: string[], error: u
 export function whyKept({ error, journal, pending, names }: TrashBatch): string | undefined {
   if (error) return `${names.length > 0 ? 'Its journal' : 'It'} could not be read: ${error.message}.`;
   if (journal === LATER_RELEASE) return 'A later release put it here.';
-  // Its files may be the only ones that their names ever had.
+  // An unfinished fix may have moved a file here and not yet put another in its place.
   return pending ? 'It belongs to a fix that has not finished.' : undefined;
 }
 

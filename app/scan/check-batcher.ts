@@ -5,7 +5,7 @@ import type { WorkerPool } from './worker-pool';
 /** The main thread checks this many files sooner than a worker would start. */
 const FILES_BEFORE_WORKERS = 100;
 export const BATCH_FILES = 64;
-/** Enough to keep a worker busy while the main thread is, and few enough for an urgent file to get through. */
+/** This many batches keep a worker busy, and still let an urgent file through soon. */
 const BATCHES_IN_FLIGHT = 8;
 
 /** A file with no answer is left to the caller. */
@@ -13,7 +13,7 @@ type Answers = (FileResult | undefined)[];
 
 interface Batch {
   requests: CheckRequest[];
-  /** Each is given the whole batch's answers. */
+  /** One callback for each caller. Each is given the whole batch's answers. */
   askers: ((answers: Answers) => void)[];
 }
 

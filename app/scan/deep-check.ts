@@ -21,7 +21,7 @@ interface DeepWork extends Omit<DeepResult, 'after'> {
   bytes: number;
 }
 
-/** Each run's newest first. */
+/** What a deep check must read, with each run's newest saves first. */
 export function listDeepWork(scanner: Scanner, paths: ReadonlySet<string> | 'all'): DeepWork[] {
   return [...scanner.folders.values()].flatMap((folder) =>
     [...folder.scanned]

@@ -20,7 +20,7 @@ export interface ReadPass extends ReadControl {
 
 /** What came of reading one file. */
 export interface FileResult<Data = never> extends Read<Data> {
-  /** Of the content. Absent if not even that could be read. */
+  /** The stamp of the content. Absent if even that could not be read. */
   stamp?: Stamp;
   /** The time of its last change of any kind, which a copy that keeps a file's other times cannot keep. */
   changed?: number;

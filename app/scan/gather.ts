@@ -10,7 +10,7 @@ import { scanRunFiles } from './run-files';
 import type { ScannedEntry } from './scanned-entry';
 import type { Subfolder } from './subfolders';
 
-/** If this many of the newest saves do not settle it, the rest are read together. */
+/** If this many of the newest saves do not settle a run's verdict, the rest are read together. */
 const ROUNDS_OF_ONE = 3;
 
 export interface Gathering {
@@ -18,7 +18,7 @@ export interface Gathering {
   pass: ReadPass;
   listing: FolderListing;
   subfolders: Map<string, Subfolder>;
-  /** As the last look left them. */
+  /** The folder's entries as the previous look found them. */
   earlier?: Map<string, ScannedEntry>;
   /** If a file was opened: only it, and its backups and temp files, are looked at. */
   file?: string;

@@ -2,7 +2,7 @@ import type { Artifact } from '../model/artifact';
 import type { Stamp } from '../model/stamp';
 import type { ReadPass } from './file-result';
 
-/** What came of looking at one name in a folder: a file, a link, a folder checkpoint or a cache. */
+/** What a scan found under one name of a folder: a file, a link, a folder checkpoint or a cache. */
 export interface ScannedEntry {
   artifacts: Artifact[];
   /** Everything that was looked at, by path. No stamp means that it could not be read. */

@@ -28,11 +28,11 @@ import { VanishingGuard } from './vanishing';
 import type { WorkerPool } from './worker-pool';
 
 const PARTIAL_REPORT_MS = 1000;
-/** Long enough for a small folder to finish instead. */
+/** An early verdict waits this long, so that a small folder can finish and be reported once. */
 const VERDICT_MS = 30;
 /** A local disk gains nothing from more, and every read that waits its turn takes memory. */
 const LOCAL_FOLDERS_IN_FLIGHT = 24;
-/** They promise enough files for a worker, which can start up during the walk. */
+/** This many subfolders suggest enough files for a worker, which can start up during the walk. */
 const MANY_SUBFOLDERS = 20;
 const MOST_SECOND_LOOKS = 3;
 
@@ -248,7 +248,7 @@ export class Scanner {
 
     const scanned = new Map<string, ScannedEntry>();
     const folder = { path, real, stamp, listedAt, scanned, subfolders };
-    // Before the rest of the walk, so that the first verdicts do not wait for it.
+    // A folder's own files are read before the rest of the walk, so that the first verdicts do not wait for it.
     const own = this.foldersInFlight.add(() => this.gather(listing, subfolders, scanned, earlier), true);
     const failures = await Promise.all([
       own.then(() => void this.store(folder)),
@@ -307,7 +307,8 @@ export class Scanner {
     };
     const onNewest = (): void => {
       hasNewest = true;
-      // On a mount, a timer would wait behind all that has come in with these files.
+      // On a mount the first verdict is sent at once, since a timer would wait behind all the reads that have just
+      // finished.
       const isAwaited = !this.hasShownNewest && !this.disk.isLocal && !earlier;
       this.hasShownNewest = true;
       if (isAwaited) showSoFar();

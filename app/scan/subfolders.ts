@@ -31,7 +31,7 @@ export interface Subfolder {
 export interface Parent {
   listing: FolderListing;
   real: string;
-  /** As the last round left them. */
+  /** The subfolders as the previous look found them. */
   earlier: ReadonlyMap<string, Subfolder>;
   /** The names in which something is known to have changed. */
   dirty: ReadonlySet<string> | 'all';

@@ -19,7 +19,7 @@ export async function openWithin({ path, timeoutSeconds, within }: Opening): Ret
   const limit = await Disk.open(within, timeoutSeconds);
   const refusal = new Failure(`Only ${within} and what lies in it can be opened here.`);
   const spelled = [limit.disk, new Disk(nodePath.resolve(within), timeoutSeconds)];
-  // Before looking, so that the answer does not tell what exists elsewhere.
+  // The path is refused before it is looked at, so that the answer does not tell what exists elsewhere.
   if (limit.file || spelled.every((disk) => disk.relative(nodePath.resolve(path)) === undefined)) throw refusal;
   const opened = await Disk.open(path, timeoutSeconds);
   if (limit.disk.relative(opened.disk.root) === undefined) throw refusal;

@@ -42,7 +42,7 @@ export class Repairer {
     let chosen: PlannedFix[] = [];
     try {
       await this.change(options, (context) => recover(context, recovered));
-      // Before the deep check, which on such a mount is slow and would be for nothing.
+      // The mount is asked before the deep check, which would be slow there and for nothing.
       const trust = new MountTrust(scanner.disk, options.trustMount);
       const isBarred = (folder: string): boolean => trust.objectionAt(folder) !== undefined;
       chosen = selectFixes(scanner, selection);

@@ -62,9 +62,9 @@ export interface SessionOptions extends Opening {
 
 /** What an engine is put together from. */
 export interface EngineParts {
-  /** It holds the formats too. */
+  /** The registry of frameworks, which also holds the registry of formats. */
   frameworks: FrameworkRegistry;
-  /** Their script must serve the same formats. */
+  /** The workers' script must serve those same formats. */
   workers: WorkerPool;
 }
 
@@ -159,7 +159,7 @@ export class Session implements Handlers<FolderMethod> {
     return this.run('deep', (control) => findLastFinite(this.scanner, run, control));
   }
 
-  /** It does not wait its turn, and ends the inspection before it. */
+  /** An inspection does not queue behind other tasks, and cancels the inspection before it. */
   async inspect({ item, verify = false }: Arguments<'inspect'>): Promise<Inspection> {
     this.inspecting.abort();
     const { signal } = (this.inspecting = new AbortController());

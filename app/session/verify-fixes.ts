@@ -92,18 +92,18 @@ export async function verifyFixes(
   throw new Refusal('The folder keeps changing, so nothing was done. A job may be saving in it.');
 }
 
-/** The same steps, resting on another checkpoint. */
+/** Whether the plan now has a fix with the same steps, which relies on another checkpoint. */
 function isSuperseded(fix: PlannedFix, fixes: PlannedFix[]): boolean {
   return fixes.some(
     (other) => other.folder === fix.folder && JSON.stringify(other.steps) === JSON.stringify(fix.steps),
   );
 }
 
-/** Each as a key that changes with the file, and its path. */
+/** The files that a fix relies on. Each is a key that changes when the file does, and a path. */
 function reliancesOf(scanner: Scanner, { folder, reliesOn, steps }: PlannedFix, forGood: boolean): [string, string][] {
   const judgement = scanner.folders.get(folder)?.triage.judgement;
   const resume = forGood ? (judgement?.resume?.entries ?? []) : [];
-  // Such a verdict may be a remembered one, of a file that has since been replaced by a good copy.
+  // A bad deep verdict may be a remembered one, of a file that has since been replaced by a good copy.
   const condemned = steps.flatMap((step) => {
     const entry = step.does === 'trash' ? judgement?.entries.get(step.name) : undefined;
     const finding = findingOf(entry);

@@ -22,7 +22,7 @@ export class Changes {
     this.trust = new MountTrust(disk, trustMount);
   }
 
-  /** With the parent's permissions, so that whoever may write the run may also use its trash. */
+  /** Makes a folder with its parent's permissions, so that whoever may write the run may also use its trash. */
   async makeFolder(path: string): Promise<void> {
     const { disk } = this;
     try {
@@ -126,7 +126,7 @@ export class Changes {
     await empty(Buffer.from(this.disk.absolute(path)));
   }
 
-  /** As far as we may: only an owner can set a time. */
+  /** Sets a time if we may: only an owner can. */
   async setModified(path: string, time: number): Promise<void> {
     await this.disk.succeeds(fs.utimes(this.disk.absolute(path), Date.now() / 1000, time / 1000));
   }

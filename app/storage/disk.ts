@@ -38,7 +38,7 @@ export class Disk {
   /** The files and folders that the user has asked to have read even if that recalls them from tape. */
   readonly recalled = new Set<string>();
   mounts: MountTable;
-  /** If there are worker threads to compute checksums. */
+  /** Set when there are worker threads to compute checksums. */
   digester?: Digester;
   private readonly readAhead = new LearnedReadAhead();
   private readonly arenas: Arena[] = [];
@@ -147,7 +147,7 @@ export class Disk {
     return { path, stamp, entries: kinds };
   }
 
-  /** Of the entry itself, even if it is a link. Nothing if it is absent. */
+  /** The entry's own stamp, even if it is a link. Nothing if it is absent. */
   stamp(path: string): Promise<Stamp | undefined> {
     return this.look<Stats>(path, fs.lstat)
       .then((stats) => this.toComparableStamp(path, stats))
@@ -184,7 +184,7 @@ export class Disk {
   async findLostMount(below: boolean): Promise<Mount | undefined> {
     const now = await listMounts(this.location(ROOT));
     const isThere = ({ point, type }: Mount): boolean => now.some((one) => one.point === point && one.type === type);
-    // These two stand in where the system's table says nothing.
+    // These two types are our own stand-ins, which the system's table never lists.
     const listed = [this.mounts.holder, ...(below ? this.mounts.below : [])].filter(
       ({ type }) => !['unknown', 'winfsp'].includes(type),
     );
@@ -222,7 +222,9 @@ export class Disk {
     return first.ino === second.ino && first.dev === second.dev && first.size === second.size;
   }
 
-  /** Of the whole file system: a quota does not show. Nothing where the mount does not say, or makes its figures up. */
+  /**
+   * The whole file system's space, in which a quota does not show. Nothing if the mount does not say, or makes it up.
+   */
   async space(path = ROOT): Promise<Space | undefined> {
     const { spaceFigures } = this.mountAt(path);
     if (spaceFigures === 'none') return undefined;
@@ -272,7 +274,7 @@ export class Disk {
       if (arena) await source.loadEnds(arena);
       const result = await use(source, stamp, file.stats.ctimeMs);
       if (brief && stamp.size > SMALL_FILE_BYTES) this.readAhead.learn(source.needed);
-      // Not after a failure: a read that has timed out may still write to it.
+      // The memory is reused only after success, since a read that has timed out may still write to it.
       if (arena) this.arenas.push(arena.clear());
       return result;
     } finally {

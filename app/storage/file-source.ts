@@ -17,7 +17,7 @@ export interface ReadAhead {
 /** On a local disk a read costs by the byte, not by the request. */
 export const LOCAL_READ_AHEAD: ReadAhead = { head: PAGE_BYTES, tail: PAGE_BYTES };
 
-/** On a mount both cost, so it fetches about what the files before have needed. */
+/** On a mount both requests and bytes cost, so the read-ahead follows what earlier files have needed. */
 export class LearnedReadAhead implements ReadAhead {
   head = 2 ** 15;
   tail = 2 ** 15;
@@ -122,7 +122,9 @@ export class FileSource implements Source {
     return (this.tail ??= whenLoaded(this.load(this.tailStart, this.size, arena), (bytes) => (this.tail = bytes)));
   }
 
-  /** It never throws: a read of the other end, already under way, would then fail with nobody to hear of it. */
+  /**
+   * Returns a rejected promise instead of throwing, or a read of the other end could fail with nobody to hear of it.
+   */
   private load(start: number, end: number, arena?: Arena): Loading {
     const bytes = arena?.allocate(end - start) ?? Buffer.allocUnsafe(end - start);
     const finish = (done: number): Loading =>

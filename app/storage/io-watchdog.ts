@@ -7,7 +7,7 @@ import { scaledToThreads } from './io-threads';
 const MOST_STUCK = scaledToThreads(320);
 const TICK_MS = 100;
 const STALL_MS = 3000;
-/** Once one path has run out the timeout, each further one must not be allowed to as well. */
+/** Once one call has timed out, other reads get only this long, or each would cost the whole timeout again. */
 const SHORT_WAIT_MS = 500;
 
 /** Starts a file operation, in the manner of `node:fs`. It costs less than a promise does. */
@@ -27,7 +27,7 @@ interface Call {
   reject(error: Error): void;
 }
 
-/** Gives up on file operations that go unanswered, and keeps new ones away from where they are stuck. */
+/** Times out file operations that go unanswered, and keeps new ones away from the paths that are stuck. */
 export class IoWatchdog {
   /** Told when the storage stops answering, and when it answers again. */
   onStall?: (stalled: boolean) => void;
@@ -46,7 +46,10 @@ export class IoWatchdog {
     return this.stuck.size >= MOST_STUCK || [...this.stuck].some((call) => call.path && isWithin(path, call.path));
   }
 
-  /** With a path, the operation is a look at it that may be cut short, or not made, while others are stuck. */
+  /**
+   * Runs an operation under the timeout. One with a `path` only reads, so it may be cut short or skipped while others
+   * are stuck.
+   */
   attend<T>(operation: Operation<T>, path?: string): Promise<T> {
     if (path !== undefined && this.stuck.size > 0 && this.isStuckAt(path)) return Promise.reject(this.silence());
     this.timer ??= setInterval(() => this.tick(), TICK_MS).unref();

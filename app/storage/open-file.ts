@@ -6,7 +6,7 @@ import type { Operation } from './io-watchdog';
 /** Without O_NONBLOCK, a FIFO that has taken the file's place would block for ever. */
 const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
 
-/** Of a local disk, this much is read sooner than a thread would wake. */
+/** On a local disk, a read of this size ends sooner than a thread would wake for it. */
 const SMALL_READ_BYTES = 2 ** 14;
 
 export interface OpenFile {
@@ -93,7 +93,7 @@ export function openDirectly(absolute: string): OpenFile | undefined {
   }
 }
 
-/** The same for a look at anything but a link. */
+/** A synchronous `lstat` for a local disk. Nothing for a link, which may lead to a mount, or if it fails. */
 export function statDirectly(absolute: string): fs.Stats | undefined {
   try {
     const stats = fs.lstatSync(absolute);
@@ -103,7 +103,7 @@ export function statDirectly(absolute: string): fs.Stats | undefined {
   }
 }
 
-/** The same for a folder, unless it is a link or lies on another device. */
+/** A synchronous listing for a local disk. Nothing for a link or a folder on another device, or if it fails. */
 export function listDirectly(
   absolute: string,
   device: number | undefined,

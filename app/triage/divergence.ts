@@ -38,7 +38,7 @@ export function findDivergence(judgement: Judgement): Divergence | undefined {
   return { lastFinite: !after[0] || holdsNaN(after[0]) ? history[index] : undefined, after };
 }
 
-/** While the resume point has not been searched: the newest save that has, if it holds NaN. */
+/** While the resume point has not been searched for NaN: the newest save that has been, if it holds NaN. */
 export function findEarlierNaN(judgement: Judgement): Version | undefined {
   const { resume, entries } = judgement;
   if (!resume || isSearched(resume) || !holdsNaN({ entries: [...entries.values()] })) return undefined;

@@ -20,7 +20,7 @@ export interface Entry {
   position: Position;
 }
 
-/** A name that a job loads, with everything that could take that name. */
+/** A name that a job loads, with the file that has it and the backups and temp files that could take it. */
 export interface Slot {
   name: string;
   /** Absent where a temp file is all there has ever been. */

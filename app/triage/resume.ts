@@ -27,7 +27,7 @@ export interface Version {
 
 export interface ResumePoints {
   resume: Version | undefined;
-  /** The same, among names that a job can load as they stand. */
+  /** The newest version among the names that a job can load as they stand. */
   latest: Version | undefined;
   /** Whether the run holds, or once held, more than weights. */
   hasFullState: boolean;
@@ -171,7 +171,7 @@ function hasOtherNames({ slots }: Save): boolean {
   return slots.some(({ main, leftovers }) => leftovers.length > 0 || awaitsCommit(main));
 }
 
-/** Errs towards yes: with no step to compare, what cannot be read may be anything. */
+/** Whether an entry may be newer than a version. With no step to compare, what cannot be read may be. */
 export function mayBeNewer(entry: Entry, version: Version | undefined): boolean {
   if (!version) return true;
   const gap = compareProgress(entry.position, version.position);

@@ -24,7 +24,7 @@ export const isUnread = (artifact: Artifact): boolean =>
 
 const uploadsRun = (artifact: Artifact): boolean => artifact.kind === 'checkpoint' && !!artifact.folder?.uploadsRun;
 
-/** Most folders hold no checkpoint. */
+/** The judgement of a folder with no checkpoint. Most folders are such, so they share one. */
 let nothing: Judgement | undefined;
 
 /** From what was found in one folder to what is said and done about it. A folder outside PATH gets no fixes. */

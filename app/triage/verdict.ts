@@ -79,7 +79,7 @@ function statusClauses(named: { name: string; status: string }[]): string | unde
   return clauses.length > 0 ? `${clauses.join('; ')}.` : undefined;
 }
 
-/** Its list of tensors has survived. */
+/** Whether a damaged file still has its list of tensors, without which nothing can be salvaged. */
 function maySalvage(entry: Entry, formats: FormatRegistry): boolean {
   const finding = findingOf(entry);
   if (!isDamaged(finding)) return false;
@@ -165,7 +165,7 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
   };
 }
 
-/** A backup beside a name that the job is likely to save under again. */
+/** Finds a backup that would make the job's next save fail, since it lies beside a name that is saved again. */
 function findFatalBackup({ saves }: Judgement, resume: Version): Entry | undefined {
   const isBackupFile = ({ status, checkpoint }: Entry): boolean =>
     status === 'orphaned' && checkpoint?.leftover?.blocksSaveWith !== undefined && !checkpoint.folder;

@@ -10,7 +10,7 @@ import { watchNatively, type Watcher } from './native-watcher';
 import { findChanges, poll, type Watched } from './poller';
 
 const RECENT_MS = 1.5 * DEFAULT_QUIET_SECONDS * 1000;
-/** An old folder with no checkpoint is looked at once in this many rounds. */
+/** An old folder with no checkpoint is polled once in this many rounds. */
 const BARREN_ROUNDS = 4;
 const SETTLE_MS = 250;
 const RETRY_MS = 3000;
@@ -93,7 +93,7 @@ export class LiveUpdates {
     return isFolder === false && !this.scanner.frameworks.isWatched(baseName(path));
   }
 
-  /** Whatever could not be read, or changed unseen, while the storage was away. */
+  /** Scans again, to catch up with what could not be read or changed while the storage was away. */
   recover(): void {
     void this.follow(this.scanner.scan());
   }
@@ -139,7 +139,9 @@ export class LiveUpdates {
     }
   }
 
-  /** With a round's number, only a share of the folders in which no save is likely. */
+  /**
+   * The paths to poll. Given a round's number, it takes only a quarter of the folders that are unlikely to get a save.
+   */
   private listHot(round?: number): Watched[] {
     const watched: Watched[] = [];
     const since = Date.now() - RECENT_MS;
@@ -159,7 +161,10 @@ export class LiveUpdates {
   }
 }
 
-/** Hot are the files that were written lately, and the names that a job is likely to write again. */
+/**
+ * Adds the hot or the cold files. A file is hot if it was written lately, or has a name that a job is likely to write
+ * again.
+ */
 function addFiles(which: 'hot' | 'cold', scanned: Folder['scanned'], watched: Watched[]): Watched[] {
   const since = Date.now() - RECENT_MS;
   scanned.forEach(({ seen, artifacts }, name) => {

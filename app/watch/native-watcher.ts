@@ -23,7 +23,7 @@ export async function watchNatively(disk: Disk, handlers: NativeWatchHandlers): 
     ignoreInitial: true,
     ignorePermissionErrors: true,
     followSymlinks: false,
-    // Its "atomic" mode hides some temp files, and those are what we look for.
+    // chokidar's "atomic" mode hides some temp files, and those are what we look for.
     atomic: false,
     ignored: (absolute: string, stats?: Stats) => handlers.ignores(relative(absolute), stats?.isDirectory()),
   });

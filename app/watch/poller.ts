@@ -14,7 +14,7 @@ const BATCH = MOST_PER_SECOND;
 
 export interface Watched {
   path: string;
-  /** As last seen. Absent for something that could not be read, which is always worth another try. */
+  /** The stamp that the path last had. Absent if it could not be read, which is always worth another try. */
   stamp?: Stamp;
 }
 
@@ -46,7 +46,7 @@ export interface Polling {
  */
 export function poll(disk: Disk, polling: Polling): Watcher {
   const stop = new AbortController();
-  /** In steps, so that showing the window again ends a long pause. */
+  /** Pauses in steps, so that showing the window again cuts a long pause short. */
   const pause = async (milliseconds: number): Promise<void> => {
     for (let step = 0; step < (polling.isHidden() ? HIDDEN_SLOWDOWN : 1); step++) await sleep(milliseconds);
   };

@@ -18,7 +18,7 @@ export async function serve(path: string | undefined, options: WindowOptions & {
   process.on('unhandledRejection', ignoreHttpClientFailure);
   const within = path === undefined ? undefined : nodePath.resolve(path);
   const engines = new EngineLauncher(forkEngine);
-  // It starts up while these load, which no other command needs.
+  // The engine starts up while these modules load. No other command needs them.
   engines.prepare();
   const [{ Workspace }, { SettingsFile }, { LOOPBACK, startServer }] = await Promise.all([
     import('../workspace'),

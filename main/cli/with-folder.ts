@@ -14,7 +14,7 @@ const CUT_OFF =
 export interface OpenFolder {
   engine: Engine;
   root: string;
-  /** If the path was a file's. */
+  /** The file's name, if a file was opened and not a folder. */
   file?: string;
 }
 

@@ -41,7 +41,7 @@ if (parentPort) parentPort.on('message', ({ data }) => receive(data as Call));
 else process.on('message', receive);
 // Ctrl-C reaches the whole process group, and the host then says what to do.
 process.on('SIGINT', () => undefined);
-// These may reach the engine alone. It finishes its step, and leaves a host that got them too the time to report.
+// These signals may reach the engine alone. It finishes its step, and gives a host that got them too time to report.
 for (const signal of ['SIGTERM', 'SIGHUP']) {
   process.on(signal, () => {
     console.error(`it was sent ${signal}`);

@@ -6,7 +6,7 @@ interface Listener {
   onCrash?(cause: string): void;
 }
 
-/** Gives out engines. It can start one ahead, so that a folder that is picked need not wait for a process. */
+/** Starts engine processes. It can start one before a folder is picked, so that opening that folder is faster. */
 export class EngineLauncher {
   private spare?: { engine: Engine; listener: Listener };
   private isClosed = false;

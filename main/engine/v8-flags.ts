@@ -13,7 +13,7 @@ const TUNING = [
 
 /** Left alone, V8 spends over a third of a large scan's work on compiling and collecting. */
 export const V8_FLAGS = [
-  // Its usual four threads crowd out the engine's own on a small machine.
+  // V8's usual four helper threads crowd out the engine's own on a small machine.
   `--v8-pool-size=${Math.min(4, Math.ceil(os.availableParallelism() / 2))}`,
   ...(parseInt(process.versions.node) <= NEWEST_NODE_TRIED ? TUNING : []),
 ];

@@ -98,6 +98,7 @@ test('a colleague who may not empty a folder destroys none of it, says so, and l
   expect(Object.keys(contentsOf(root))).toEqual(Object.keys(original));
 
   await asUser(OWNER, () => fix(root));
-  expect((await asUser(COLLEAGUE, async () => (await open(root)).purge({}))).left).toHaveLength(1);
-  expect(await asUser(OWNER, () => undo(root))).toEqual({ undone: [expect.stringContaining('iter_0000200')] });
+  expect((await asUser(COLLEAGUE, async () => (await open(root)).purge({}))).purged).toEqual([]);
+  await asUser(OWNER, () => undo(root));
+  expect(contentsOf(root, { trash: true })).toEqual(original);
 });

@@ -3,7 +3,7 @@ import type { Digest, Piece } from '../../model/source';
 import { crc32 } from './crc';
 import { countSpecial } from './floats';
 
-/** Small enough to stay in the core's own cache between the read and the digest. */
+/** A chunk is small enough to stay in the core's own cache between the read and the digest. */
 const CHUNK_BYTES = 2 ** 18;
 let chunk: Buffer | undefined;
 

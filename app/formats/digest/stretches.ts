@@ -13,7 +13,7 @@ const MOST_LANES = Math.max(Math.min(os.availableParallelism(), 8) + 2, 5);
 export const WORTH_WORKERS_BYTES = 2 ** 25;
 
 const MOST_HEADERS_READ_SINGLY = 8;
-/** It holds a name of any length that a file system allows, with its folder. */
+/** A read of this size holds a record's header, with any name that a file system allows. */
 const HEADER_BYTES = 8192;
 
 interface Range {
@@ -22,7 +22,7 @@ interface Range {
 }
 
 export interface Stretch extends Range {
-  /** With one, its values are searched. Without, it is checksummed. */
+  /** With a type, the stretch is searched for NaN. Without one, it is checksummed. */
   type?: FloatType;
   /** For a stretch with a header: given its first bytes, the part that counts. Nothing if the header is wrong. */
   open?(head: Buffer): Range | undefined;
@@ -123,7 +123,7 @@ export async function digestStretches(source: Source, stretches: Stretch[]): Pro
         total.infinite += infinite;
       }
     }
-    // Not after a failure: a read that has timed out may still write to it.
+    // The memory is reused only after success, since a read that has timed out may still write to it.
     if (buffer) spare.push(buffer);
   };
   const lanes = Math.min(blocks.length, Math.max(2, MOST_LANES - lanesInUse));

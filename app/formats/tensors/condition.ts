@@ -9,7 +9,7 @@ const ZERO_SECTOR = Buffer.alloc(512);
 
 export interface Condition {
   state: RegionState;
-  /** Of the bytes as they are, if they have been read. */
+  /** The CRC-32 of the block's bytes as they are now, if they have been read. */
   crc?: number;
 }
 

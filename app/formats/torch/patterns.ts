@@ -131,7 +131,7 @@ export class Pattern {
     return { ...this.kind, ...(await progressFrom(fields, readStorage)) };
   }
 
-  /** The same, unless one of those is an object, such as a tensor that would have to be read. */
+  /** Like `contentsOf`, but gives nothing if the step or the loss is an object, such as a tensor that must be read. */
   plainContentsOf(bytes: Buffer): Contents | undefined {
     const contents: Contents = { state: this.kind.state, tensors: this.kind.tensors };
     for (const { figure, key } of this.keys) {

@@ -61,7 +61,7 @@ function skimLoaded(source: Source, first: LocalHeader): Whole | undefined {
   return contents ? skimmedFinding(sharedTable.checksums, contents) : undefined;
 }
 
-/** The same for any such file: it reads what it lacks, and learns a pickle that is new. */
+/** Skims any ordinary file: it reads the bytes that are not in memory, and learns a pickle that is new. */
 async function skimByReading(source: Source, first: LocalHeader): Promise<Whole | undefined> {
   const end = await findEnd(source);
   if (!isOrdinary(end, source.size)) return undefined;

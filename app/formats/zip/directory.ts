@@ -10,7 +10,7 @@ const LOCATOR_SIGNATURE = 0x07064b50;
 const LOCATOR_BYTES = 20;
 const END64_SIGNATURE = 0x06064b50;
 const END64_BYTES = 56;
-/** All three, as PyTorch writes them. */
+/** The zip64 end record, its locator and the plain end record, all of which PyTorch writes. */
 export const END_RECORDS_BYTES = END64_BYTES + LOCATOR_BYTES + END_BYTES;
 export const ENTRY_SIGNATURE = 0x02014b50;
 export const ENTRY_BYTES = 46;
@@ -92,7 +92,7 @@ export async function findEnd(source: Source): Promise<EndRecord | undefined> {
   return parseEnd(closesBare(tail) ? tail : await readTail(source, END_RECORDS_BYTES + LONGEST_COMMENT), source.size);
 }
 
-/** With no comment after the end record. */
+/** Whether the zip's end record is the last thing in the file, with no comment after it. */
 function closesBare(tail: Buffer): boolean {
   return tail.length >= END_BYTES && tail.readUInt32LE(tail.length - END_BYTES) === END_SIGNATURE.readUInt32LE(0);
 }

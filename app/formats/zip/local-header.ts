@@ -2,7 +2,7 @@ import type { Source } from '../../model/source';
 
 export const LOCAL_SIGNATURE = Buffer.from('PK\x03\x04', 'latin1');
 export const LOCAL_HEADER_BYTES = 30;
-/** With its name and its extra field. */
+/** A local header with its name and extra field usually fits in this. */
 export const USUAL_HEADER_BYTES = LOCAL_HEADER_BYTES + 512;
 
 export interface LocalHeader {

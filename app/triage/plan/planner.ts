@@ -36,7 +36,7 @@ export interface Proposal {
   kind: FixKind;
   /** For a fix that removes something, the summary is worded once for the trash and once for deleting. */
   summary: string | ((remove: Removal) => string);
-  /** With one, the fix is only offered. */
+  /** With a caution, the fix is only offered. */
   caution?: string;
   names: string[];
   steps: Step[];
@@ -52,7 +52,7 @@ export function trashSteps(artifacts: (Artifact | undefined)[]): Step[] {
     artifact?.stamp
       ? [
           { does: 'trash', name: artifact.name, stamp: artifact.stamp },
-          // After its folder, so that the folder is never there unmarked.
+          // A marker goes after its folder, so that the folder is never there unmarked.
           ...trashSteps([artifact.kind === 'checkpoint' ? artifact.folder?.marker : undefined]),
         ]
       : [],

@@ -9,7 +9,7 @@ const NEMO = (number) => `gpt--epoch=0-step=${number}-last`;
 const hashedKey = (key) => createHash('sha256').update(key).digest('hex');
 
 /** Each writer's fixture, its newest save, the one before it, and a part that the newest cannot do without. */
-const WRITERS = [
+const SAVED_RUNS = [
   ['Hugging Face Trainer', 'trainer', 'checkpoint-20', 'checkpoint-10', 'optimizer.pt'],
   ['Hugging Face Trainer', 'peft', 'checkpoint-20', 'checkpoint-10', 'adapter_model.safetensors'],
   ['Accelerate', 'accelerate', 'checkpoints/checkpoint_1', 'checkpoints/checkpoint_0', 'random_states_0.pkl'],
@@ -23,13 +23,13 @@ const WRITERS = [
   ['Orbax', 'orbax', '200', '100', 'default/manifest.ocdbt'],
 ].map(([writer, name, newest, before, part]) => ({ writer, name, newest, before, part: `${newest}/${part}` }));
 
-test.each(WRITERS)('$name, as its writer left it, has no problem', async ({ writer, name, newest }) => {
+test.each(SAVED_RUNS)('$name, as its writer left it, has no problem', async ({ writer, name, newest }) => {
   const report = await scan(folder(filesOf(name)), { deep: true });
   expect([report.problems, report.fixes]).toEqual([{}, []]);
   expect(report.runs).toMatchObject([{ writer, resume: newest }]);
 });
 
-test.each(WRITERS.flatMap((one) => ['cut', 'absent'].map((damage) => ({ ...one, damage }))))(
+test.each(SAVED_RUNS.flatMap((one) => ['cut', 'absent'].map((damage) => ({ ...one, damage }))))(
   '$name with $part $damage falls back to the save before, and undo returns it',
   async ({ name, newest, before, part, damage }) => {
     const files = filesOf(name);
