@@ -4,6 +4,7 @@ import { readUint64, type Source } from '../model/source';
 import { excerpt, formatBytes, formatNumber } from '../text/wording';
 import type { Format } from './format';
 import { explainBrokenPickle } from './pickle/damage';
+import { Op } from './pickle/opcodes';
 import { readPickle, type WholePickle } from './pickle/read';
 import { itemsOf } from './pickle/values';
 import { tensorsIn } from './tensors/pickled';
@@ -21,8 +22,13 @@ const COUNT_BYTES = 8;
 
 /** The magic number follows the protocol, and under protocol 4 a frame header too. */
 function isLegacyTorch(head: Buffer): boolean {
-  const magicAt = (offset: number): boolean => head.subarray(offset, offset + MAGIC.length).equals(MAGIC);
-  return magicAt(2) || magicAt(11) || head.toString('latin1', 0, MAGIC_AS_TEXT.length) === MAGIC_AS_TEXT;
+  const magicAt = (offset: number): boolean =>
+    head[offset] === MAGIC[0] && head.subarray(offset, offset + MAGIC.length).equals(MAGIC);
+  return (
+    magicAt(2) ||
+    magicAt(11) ||
+    (head[0] === Op.LONG && head.toString('latin1', 0, MAGIC_AS_TEXT.length) === MAGIC_AS_TEXT)
+  );
 }
 
 interface LegacyStorage {

@@ -20,6 +20,8 @@ export class FrameworkRegistry {
   /** The most telling first. */
   readonly messages: LoaderMessage[];
   private readonly auxiliaryLayouts: AuxiliaryLayout[];
+  /** Picked out once, since every save is put to them. */
+  private readonly findersOfAbsent: Framework[];
 
   constructor(
     private readonly all: readonly Framework[],
@@ -27,6 +29,7 @@ export class FrameworkRegistry {
   ) {
     this.folderLayouts = all.map(({ folder }) => folder).filter(isDefined);
     this.auxiliaryLayouts = all.map(({ auxiliary }) => auxiliary).filter(isDefined);
+    this.findersOfAbsent = all.filter((framework) => 'absentFiles' in framework);
     const messages = all.flatMap(({ messages = [] }) => messages);
     this.messages = MESSAGE_RANKS.flatMap((rank) => messages.filter((message) => message.rank === rank));
   }
@@ -40,7 +43,7 @@ export class FrameworkRegistry {
   }
 
   absentFiles(names: readonly string[]): string[] {
-    return allOf(this.all, (framework) => framework.absentFiles?.(names) ?? []);
+    return allOf(this.findersOfAbsent, (framework) => framework.absentFiles?.(names) ?? []);
   }
 
   storeOf(names: ReadonlySet<string>): StoreLayout | undefined {

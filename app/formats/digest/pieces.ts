@@ -5,7 +5,7 @@ import { countSpecial } from './floats';
 
 /** A chunk is small enough to stay in the core's own cache between the read and the digest. */
 const CHUNK_BYTES = 2 ** 18;
-let chunk: Buffer | undefined;
+const chunk = allocateForReads(CHUNK_BYTES);
 
 export function digestInMemory(buffer: ArrayBufferLike, pieces: Piece[]): Digest[] {
   return pieces.map(({ start, length, type }) => {
@@ -19,7 +19,6 @@ export function digestByReading(
   fill: (target: Buffer, offset: number) => boolean,
   pieces: Piece[],
 ): Digest[] | undefined {
-  chunk ??= allocateForReads(CHUNK_BYTES);
   const digests: Digest[] = [];
   for (const { start, length, type } of pieces) {
     const digest = { crc: 0, nan: 0, infinite: 0 };

@@ -10,6 +10,7 @@ import { tornByZeros, trailingZeros, zerosReach } from '../zeros';
 
 const FORMAT = 'safetensors';
 export const HEADER_LENGTH_BYTES = 8;
+const OPENING_BRACE = 0x7b;
 const LONGEST_FAMILIAR_HEADER = 2 ** 18;
 const MOST_FAMILIAR = 64;
 
@@ -23,7 +24,7 @@ interface HeaderEntry {
 
 /** A plausible length, and then JSON. With `strict`, the JSON must also use the format's own keys. */
 export function looksLikeSafetensors(head: Buffer, strict: boolean): boolean {
-  if (head.length <= HEADER_LENGTH_BYTES || head.toString('latin1', 8, 9) !== '{') return false;
+  if (head.length <= HEADER_LENGTH_BYTES || head[HEADER_LENGTH_BYTES] !== OPENING_BRACE) return false;
   // The library refuses longer headers, at the same size as our own limit.
   if (readUint64(head, 0) > LIMITS.jsonBytes) return false;
   return !strict || head.includes('"data_offsets"') || head.includes('"__metadata__"');

@@ -39,8 +39,9 @@ export function parseLocalHeader(bytes: Buffer, offset: number): LocalHeader | u
   };
 }
 
-const EMPTY_ZIP = Buffer.from('PK\x05\x06', 'latin1');
+const EMPTY_ZIP_SIGNATURE = 0x06054b50;
 
 export function startsAsZip(head: Buffer): boolean {
-  return [LOCAL_SIGNATURE, EMPTY_ZIP].some((signature) => signature.equals(head.subarray(0, signature.length)));
+  const signature = head.length >= 4 && head.readUInt32LE(0);
+  return signature === LOCAL_SIGNATURE.readUInt32LE(0) || signature === EMPTY_ZIP_SIGNATURE;
 }
