@@ -1,4 +1,4 @@
-import type { Finding } from '../model/finding';
+import { inUnknownFormat, type Finding } from '../model/finding';
 import type { Depth } from '../model/report';
 import type { Source } from '../model/source';
 import type { Format, Head } from './format';
@@ -26,7 +26,7 @@ async function checkPlainPickle(source: Source, { bytes: head }: Head, depth: De
     return { verdict: 'whole', format: 'pickle', depth, checksums: false, contents };
   }
   // joblib puts raw arrays between the opcodes, which only its own loader can step over.
-  if (head.includes('joblib.numpy_pickle')) return undefined;
+  if (head.includes('joblib.numpy_pickle')) return inUnknownFormat();
   return explainBrokenPickle(source, reading, 'pickle');
 }
 

@@ -1,4 +1,4 @@
-import { corrupt, torn, unreadable, type Finding } from '../model/finding';
+import { causedBy, corrupt, inUnknownFormat, torn, unreadable, type Finding } from '../model/finding';
 import type { Source } from '../model/source';
 import { excerpt, formatBytes } from '../text/wording';
 import type { Format, Head, NameClaim } from './format';
@@ -37,10 +37,13 @@ async function explainUnknown(source: Source, head: Buffer, { sharedWith }: Name
       return corrupt(`Its ${size} end as a zip does, but the first bytes have been overwritten.`);
     }
   }
-  if (sharedWith === 'anything') return undefined;
+  if (sharedWith === 'anything') return isPlainText(head) ? undefined : inUnknownFormat();
   if (other) return unreadable(`Not checked: it is a ${other} file, which this tool does not read.`);
   if (isPlainText(head))
-    return corrupt(`Holds ${size} of text, not a checkpoint: "${excerpt(head.toString().trim(), 60)}".`);
+    return causedBy(
+      'text',
+      corrupt(`Holds ${size} of text, not a checkpoint: "${excerpt(head.toString().trim(), 60)}".`),
+    );
   if (sharedWith === 'framework' && !isAllZeros(head)) {
     return unreadable(`Not checked: its ${size} are in no format that this tool reads.`);
   }

@@ -22,6 +22,7 @@ export const accelerate: Framework = {
   // `load_state` takes the number from every entry's name, and raises on one that has none.
   barsTrash: (name) => AUTOMATIC_NAME.test(name),
   folder: {
+    claimsNeighbours: true,
     recognises(shape) {
       const { files } = shape;
       if (shape.subfolders.some((name) => hasCounter(name) && !/^(optimizer|pytorch_model)/.test(name))) return false;

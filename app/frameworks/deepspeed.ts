@@ -94,6 +94,7 @@ const MESSAGES: LoaderMessage[] = [
 export const deepSpeed: Framework = {
   pointer: (name, siblings) =>
     name === 'latest' && siblings.some((other) => other === 'zero_to_fp32.py' || TAG.test(other)) ? bareTag : undefined,
+  nested: { recognises: isDeepSpeedFolder, inspect: inspectDeepSpeed },
   folder: {
     ownNames: TAG,
     recognises: isDeepSpeedFolder,

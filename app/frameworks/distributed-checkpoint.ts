@@ -94,6 +94,7 @@ async function checkShards(
     [...files].map(([name, spans]) =>
       checklist.need(childPath(folder, name), spans.length > 0 ? dcpShardReader(spans) : keyedShardReader, {
         why,
+        isIndexed: true,
         noun: KEYED_SHARD.test(childPath(folder, name)) ? 'shard' : undefined,
       }),
     ),
@@ -132,6 +133,7 @@ const MESSAGES: LoaderMessage[] = [
 ];
 
 export const distributedCheckpoint: Framework = {
+  nested: { recognises: isDistributedCheckpoint, inspect: inspectDistributed },
   folder: {
     recognises: (shape) =>
       isDistributedCheckpoint(shape) ||
@@ -141,6 +143,7 @@ export const distributedCheckpoint: Framework = {
     resembles: holdsOnlyItsFiles,
     async inspect(checklist) {
       checklist.restartRule = RESTART_RULE;
+      checklist.isLearned = true;
       await inspectDistributed(checklist, ROOT);
     },
   },

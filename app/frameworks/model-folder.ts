@@ -59,7 +59,9 @@ export async function inspectModel(checklist: Checklist, folder: string): Promis
 async function inspectIndex(checklist: Checklist, folder: string, index: string): Promise<void> {
   const named = await checklist.need(index, indexReader, { why: 'it is written after the shards that it lists.' });
   const why = `${index} names it.`;
-  await Promise.all((named ?? []).map((name) => checklist.needTensors(childPath(folder, name), { why })));
+  await Promise.all(
+    (named ?? []).map((name) => checklist.needTensors(childPath(folder, name), { why, isIndexed: true })),
+  );
 }
 
 /** Checks the subfolders in which DeepSpeed, FSDP or a pipeline of several models saves. Returns those that hold state. */
@@ -106,6 +108,7 @@ export const modelFolder: Framework = {
       return finding && verdictOf(finding, 'part', 'Whole index.');
     },
   },
+  nested: { recognises: ({ files }) => files.some((name) => INDEX.test(name)), inspect: inspectModel },
   folder: {
     recognises(shape, formats) {
       const { files } = shape;

@@ -98,6 +98,7 @@ export const trainer: Framework = {
     return of === undefined ? undefined : { kind: 'temp', of };
   },
   folder: {
+    claimsNeighbours: true,
     ownNames: CHECKPOINT,
     recognises(shape) {
       const { files } = shape;

@@ -14,6 +14,8 @@ export const transfers: Framework = {
     const byRclone = /^(.+)\.[\da-f]{8}\.partial$/.exec(name)?.[1];
     return isCheckpointName(byRclone, formats) ? { kind: 'temp', of: byRclone, preallocated: true } : undefined;
   },
+  // The Hub's cache holds whole models, but no job resumes from it.
+  noRunsIn: /\/(models|datasets|spaces)--[^/]+\/(blobs|snapshots)(\/|$)/,
   auxiliary: {
     path: /\/(blobs\/[\da-f]{40,64}(\.[\da-f]{8})?|\.cache\/huggingface\/download\/.+)\.incomplete$/,
     inspect: ({ size }) => ({

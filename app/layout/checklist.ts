@@ -2,12 +2,18 @@ import { checkpointReader, type Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import { TORCH_CLAIM } from '../formats/torch';
 import type { Leftover, RestartRule } from '../model/artifact';
-import { corrupt, crashing, torn, type Contents, type Damaged, type Finding } from '../model/finding';
+import { corrupt, crashing, inUnknownFormat, torn, type Contents, type Damaged, type Finding } from '../model/finding';
 import { baseName, childPath, compareNames, parentPath, ROOT } from '../model/paths';
 import type { Warning } from '../model/report';
 import type { EntryKind, Stamp } from '../model/stamp';
+import { listOf } from '../text/wording';
 import { toShape, type Shape } from './shape';
 import type { Tree } from './tree';
+
+const UNNAMED_READER: Reader = {
+  key: 'unnamed part',
+  read: async (source, depth, formats) => ({ finding: await formats.check(source, undefined, depth) }),
+};
 
 export interface CheckedPart {
   path: string;
@@ -18,6 +24,13 @@ export interface CheckedPart {
   needed: boolean;
   reader: Reader<unknown>;
   noun?: string;
+  isIndexed?: boolean;
+}
+
+/** A layout that can also be one subfolder of a larger save. */
+export interface NestedLayout {
+  recognises(shape: Shape): boolean;
+  inspect(checklist: Checklist, folder: string): Promise<unknown>;
 }
 
 interface Expectation {
@@ -25,6 +38,8 @@ interface Expectation {
   why: string;
   /** What the loader does without it. By default, it fails to open it. */
   onLoad?: Damaged['onLoad'];
+  /** An index names it. */
+  isIndexed?: boolean;
   /** What to call it, if its name is only a hash. */
   noun?: string;
 }
@@ -39,6 +54,8 @@ export class Checklist {
   readonly warnings: Warning[] = [];
   readonly notes: string[] = [];
   uploadsRun?: boolean;
+  isLearned?: boolean;
+  hasUnreadParts?: boolean;
   marker?: { name: string; stamp: Stamp };
   readonly parts = new Map<string, CheckedPart>();
   /** Damage that no single part shows. The first goes before any part's. */
@@ -50,6 +67,7 @@ export class Checklist {
     readonly name: string,
     readonly leftover: Leftover | undefined,
     readonly formats: FormatRegistry,
+    readonly nestedLayouts: readonly NestedLayout[],
   ) {}
 
   has(path: string): boolean {
@@ -73,7 +91,7 @@ export class Checklist {
   /** Checks a part that must be there. */
   async need<Data>(path: string, reader: Reader<Data>, expectation: Expectation): Promise<Data | undefined> {
     const { why, onLoad, noun } = expectation;
-    if (this.has(path)) return this.check(path, reader, true, noun);
+    if (this.has(path)) return this.check(path, reader, true, expectation);
     const absence = crashing(torn(`Not there: ${why}`), `FileNotFoundError: ${baseName(path)}`);
     this.parts.set(path, {
       path,
@@ -87,7 +105,12 @@ export class Checklist {
   }
 
   /** Checks a part if it is there. */
-  async check<Data>(path: string, reader: Reader<Data>, needed = true, noun?: string): Promise<Data | undefined> {
+  async check<Data>(
+    path: string,
+    reader: Reader<Data>,
+    needed = true,
+    { noun, isIndexed }: Partial<Expectation> = {},
+  ): Promise<Data | undefined> {
     if (!this.has(path)) return undefined;
     // The place is taken first, so that parts stand in the order in which they were asked for.
     const part: CheckedPart = {
@@ -97,10 +120,12 @@ export class Checklist {
       needed,
       reader,
       noun,
+      isIndexed,
     };
     this.parts.set(path, part);
     const { finding, data } = await this.tree.read(path, reader);
-    if (finding) part.finding = finding;
+    const isForeign = finding?.verdict === 'unreadable' && finding.isForeign;
+    if (finding && (needed || !isForeign)) part.finding = finding;
     else if (!needed) this.parts.delete(path);
     return data;
   }
@@ -108,6 +133,26 @@ export class Checklist {
   /** Checks a tensor file that must be there. */
   async needTensors(path: string, expectation: Expectation): Promise<void> {
     await this.need(path, this.tensorReader(path), expectation);
+  }
+
+  /** Checks a file that may be in a format of someone's own. It becomes a part only if we know its format. */
+  async checkIfKnown(path: string): Promise<void> {
+    const claim = this.formats.claimOf(baseName(path));
+    await this.check(path, claim ? checkpointReader(claim) : UNNAMED_READER, false);
+    const part = this.parts.get(path);
+    if (part) part.needed = true;
+  }
+
+  /** Says that the folder's weights are all in these files, which we cannot read. */
+  markForeign(paths: string[]): void {
+    for (const path of paths)
+      this.parts.set(path, { path, finding: inUnknownFormat(), absent: false, needed: true, reader: UNNAMED_READER });
+  }
+
+  /** Says that these files, beside the parts that were checked, are in a format that we cannot read. */
+  leaveUnread(paths: string[]): void {
+    this.hasUnreadParts = true;
+    this.notes.push(`${listOf(paths, 2)} could not be read: this tool does not know the format.`);
   }
 
   /** Checks tensor files that are there. */

@@ -39,7 +39,7 @@ async function assemble(
 ): Promise<{ checkpoint: Checkpoint; renames: Rename[] }> {
   const { name, listed } = tree;
   const leftover = frameworks.leftoverOf(name);
-  const checklist = new Checklist(tree, leftover?.of ?? name, leftover, frameworks.formats);
+  const checklist = new Checklist(tree, leftover?.of ?? name, leftover, frameworks.formats, frameworks.nestedLayouts);
   await layout.inspect(checklist);
   const rest = [...tree.entries].flatMap(([path, { content }]) =>
     content.kind === 'folder' || checklist.parts.has(path) || !mayBeCheckpoint(baseName(path), frameworks.formats)
@@ -70,13 +70,16 @@ async function assemble(
       restartRule,
       warnings,
       uploadsRun,
+      files: tree.entries,
+      listed,
+      isLearned: checklist.isLearned,
       parts: [...[...checklist.parts.values()].map((part) => toAuxiliary(part, tree)), ...others],
       marker: marker && {
         ...marker,
         kind: 'auxiliary',
         role: 'marker',
         status: 'orphaned',
-        reason: `Marks ${name} as unfinished. The writer removes it when the save is done.`,
+        reason: `Marks ${name} as unfinished. The framework removes it when the save is done.`,
       },
       pinned: [...tree.entries.keys()].some((path) => isHeldOpen(baseName(path))),
     },
@@ -84,7 +87,7 @@ async function assemble(
   return { checkpoint, renames: findRenames(checklist, others) };
 }
 
-function toAuxiliary({ path, finding, absent, noun }: CheckedPart, tree: Tree): AuxiliaryFile {
+function toAuxiliary({ path, finding, absent, noun, isIndexed }: CheckedPart, tree: Tree): AuxiliaryFile {
   const tensors = finding.verdict === 'whole' ? finding.contents.tensors : undefined;
   const verified = finding.verdict === 'whole' && finding.depth === 'deep' && finding.checksums;
   const whole = `${verified ? 'Every checksum matches' : 'Whole'}${tensors ? `: ${countOf(tensors, 'tensor')}` : ''}.`;
@@ -95,6 +98,7 @@ function toAuxiliary({ path, finding, absent, noun }: CheckedPart, tree: Tree): 
     kind: 'auxiliary',
     name: path,
     noun,
+    isIndexed,
     ...tree.entries.get(path),
     ...verdict,
     ...(absent && { status: 'missing' }),
@@ -123,7 +127,9 @@ async function inspectOther(
   if (!leftover) return checklist.check(path, reader, false).then(() => []);
   const { finding } = await tree.read(path, reader);
   if (finding && 'salvaged' in finding) return [{ ...found, ...asSalvage(finding) }];
-  return finding ? [{ ...found, leftover, ...judgeLeftover(doubtPreallocated(finding, leftover), leftover) }] : [];
+  return finding && !('isForeign' in finding)
+    ? [{ ...found, leftover, ...judgeLeftover(doubtPreallocated(finding, leftover), leftover) }]
+    : [];
 }
 
 /** A file that was sized before it was filled has its full length from the start. */
@@ -141,7 +147,7 @@ function judgeLeftover(finding: Finding, { kind, of }: Leftover): Omit<Auxiliary
     const caution = 'It is whole, so only you can say that it is not needed.';
     return { ...orphan, reason: `Whole ${noun}.`, whole: finding, remedy: { does: 'delete', caution } };
   }
-  const caution = kind === 'backup' ? 'CheckedPart of it may be recoverable.' : undefined;
+  const caution = kind === 'backup' ? 'Part of it may be recoverable.' : undefined;
   const remedy = { does: 'delete', caution, needsResumePoint: true } as const;
   return { ...orphan, reason: `Partial ${noun}. ${finding.reason}`, cause: finding.cause, remedy };
 }

@@ -4,7 +4,7 @@ import { unreadable, type Contents, type Damaged, type Finding, type Whole } fro
 import { baseName } from '../model/paths';
 import { countOf, excerpt, formatNumber, listOf, sentences } from '../text/wording';
 import type { CheckedPart, Checklist } from './checklist';
-import { isAccessoryName, isOptimizerName } from './paired-files';
+import { isAccessoryName, isOptimizerName } from './roles';
 
 const isBookkeeping = ({ format }: Whole): boolean => format === 'json' || format === 'dcp-metadata';
 
@@ -40,10 +40,14 @@ export function judgeChecklist(checklist: Checklist): Finding {
     verdict: 'whole',
     format: 'folder',
     depth: data.length > 0 && data.every(({ depth }) => depth === 'deep') ? 'deep' : 'quick',
-    checksums: data.length > 0 && data.every(({ checksums }) => checksums),
-    verified: data.every(({ verified }) => verified) ? data.map(({ verified }) => verified).sort()[0] : undefined,
+    checksums: data.length > 0 && !checklist.hasUnreadParts && data.every(({ checksums }) => checksums),
+    verified:
+      !checklist.hasUnreadParts && data.every(({ verified }) => verified)
+        ? data.map(({ verified }) => verified).sort()[0]
+        : undefined,
     values: mergeValues(data.map(({ values }) => values)),
     zeroed: data.some(({ zeroed }) => zeroed) || undefined,
+    hasUnreadParts: checklist.hasUnreadParts,
     contents,
     note: sentences(...checklist.notes) || undefined,
   };
@@ -89,7 +93,7 @@ function contentsOf(parts: CheckedPart[]): Contents {
   };
 }
 
-/** "Rank 3 is absent", for a writer whose ranks each save their own files. */
+/** "Rank 3 is absent", for a framework whose ranks each save their own files. */
 export function describeAbsentRanks(absent: number[]): string {
   const ranks = [...new Set(absent)].sort((a, b) => a - b);
   const which = `${ranks.length === 1 ? 'rank' : `${countOf(ranks.length, 'rank')}:`} ${listOf(ranks.map(String), 8)}`;

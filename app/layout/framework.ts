@@ -2,7 +2,7 @@ import type { FormatRegistry } from '../formats/registry';
 import type { AuxiliaryFile, AuxiliaryVerdict, Leftover, PointerDialect, RestartRule } from '../model/artifact';
 import type { Item } from '../model/report';
 import type { Source } from '../model/source';
-import type { Checklist } from './checklist';
+import type { Checklist, NestedLayout } from './checklist';
 import type { Shape } from './shape';
 import type { Tree } from './tree';
 
@@ -10,8 +10,10 @@ import type { Tree } from './tree';
 export interface FolderLayout {
   recognises(shape: Shape, formats: FormatRegistry): boolean;
   /** Whether it may be the start of one, given that a folder named like it is one. An empty folder always may. */
-  resembles?(shape: Shape): boolean;
-  /** Names that this writer would pick up even on an empty folder. */
+  resembles?(shape: Shape, formats: FormatRegistry): boolean;
+  /** Any step folder that is named like one of its own is its own too, however little is in it. */
+  claimsNeighbours?: boolean;
+  /** Names that this framework would pick up even on an empty folder. */
   ownNames?: RegExp;
   /** The file beside a folder of this name that marks its save as unfinished. */
   markerOf?(name: string): string;
@@ -59,8 +61,11 @@ export interface Framework {
   /** The files that one save's names show to be missing from it. */
   absentFiles?(names: readonly string[]): string[];
   folder?: FolderLayout;
+  nested?: NestedLayout;
   store?: StoreLayout;
   auxiliary?: AuxiliaryLayout;
+  /** Matched against a folder's absolute path, with `/`. Its files are checked, but it is no run. */
+  noRunsIn?: RegExp;
   /** Subfolders of such names show that their parent is a run, whatever else it holds. */
   savesOfRun?: RegExp;
   /** Whether this entry shows that a loader reads every entry beside it, so that a trash folder would break it. */

@@ -1,4 +1,4 @@
-import { wordsOf } from '../formats/name-words';
+import { hasCheckpointStem, wordsOf } from '../formats/name-words';
 import type { FormatRegistry } from '../formats/registry';
 import { memoized } from '../model/collections';
 
@@ -13,6 +13,9 @@ const OTHER_EXTENSIONS = new Set(
    gz tgz bz2 xz zst 7z rar swp swo`.split(/\s+/),
 );
 
+/** Other frameworks save under these, and people compress saves. With a checkpoint's stem, such a file is looked at. */
+const FOREIGN_EXTENSION = /^(h5|hdf5|gguf|npy|gz|tgz|bz2|xz|zst)$/;
+
 /** A deleted file that some process still holds open. It goes by itself. */
 export function isHeldOpen(name: string): boolean {
   return /^\.(nfs|fuse_hidden)[\da-f]+$/i.test(name);
@@ -23,13 +26,14 @@ export function mayBeCheckpoint(name: string, formats: FormatRegistry): boolean 
   // `._*` is macOS keeping attributes on a mount.
   if (isHeldOpen(name) || /^(\._(?!_\d)|events\.out\.tfevents\.)/.test(name)) return false;
   const extension = /\.([^.]+)$/.exec(name)?.[1]?.toLowerCase() ?? '';
+  if (FOREIGN_EXTENSION.test(extension) && hasCheckpointStem(name.replace(/(\.tar)?\.[^.]+$/, ''))) return true;
   return !OTHER_EXTENSIONS.has(extension) || formats.claimOf(name) !== undefined;
 }
 
-/** Folders that hold tools or read-only snapshots, never a job's own checkpoints. */
+/** Folders that hold tools, read-only snapshots or the Hugging Face cache's notes of absent files, never a job's own checkpoints. */
 export function isSkippedFolder(name: string): boolean {
   const skipped =
-    /^(\.git|\.hg|node_modules|__pycache__|(site|dist)-packages|conda-meta|\.snapshots?|\.zfs|\.snap|lost\+found)$/;
+    /^(\.git|\.hg|node_modules|__pycache__|(site|dist)-packages|conda-meta|\.snapshots?|\.zfs|\.snap|lost\+found|\.no_exist)$/;
   return name === TRASH_FOLDER || skipped.test(name);
 }
 

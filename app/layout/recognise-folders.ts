@@ -2,6 +2,7 @@ import type { FolderLayout } from './framework';
 import { isHeldOpen } from './names';
 import type { FrameworkRegistry } from './registry';
 import type { Shape } from './shape';
+import { isStepName, stepFolder } from './step-folder';
 import { progressInName } from './steps';
 
 /** Which of the folders that share a parent are checkpoints, and whose. */
@@ -27,9 +28,13 @@ export function recogniseFolders<Key>(shapes: Map<Key, Shape>, frameworks: Frame
     candidates.flatMap(([key, shape]): [Key, FolderLayout][] => {
       const habit = habits.get(seriesOf(shape));
       const isEmpty = [...shape.entries.keys()].every(isHeldOpen);
-      const follows = rank(habit) < rank(own.get(key)) && (isEmpty || habit?.resembles?.(shape));
+      const follows = rank(habit) < rank(own.get(key)) && (isEmpty || habit?.resembles?.(shape, formats));
       const byName = isEmpty ? folderLayouts.find(({ ownNames }) => ownNames?.test(shape.name)) : undefined;
-      const layout = follows ? habit : (own.get(key) ?? byName);
+      // Whatever else a step's folder holds, it is a save if its neighbours are. Their layout says what it lacks.
+      const isLikeThem = !own.get(key) && isStepName(shape.name) && stepFolder.folder?.resembles?.(shape, formats);
+      // One that is known only as a step's folder goes by the framework that saved the others.
+      const isVague = own.get(key) === stepFolder.folder && habit?.claimsNeighbours === true;
+      const layout = follows || isVague ? habit : (own.get(key) ?? byName ?? (isLikeThem ? habit : undefined));
       return layout ? [[key, layout]] : [];
     }),
   );

@@ -3,6 +3,8 @@ import type { Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import type { AuxiliaryVerdict, Leftover, PointerDialect, RestartRule } from '../model/artifact';
 import { allOf, isDefined, memoized } from '../model/collections';
+import { CONFIG_FILE } from '../model/run-config';
+import type { NestedLayout } from './checklist';
 import {
   MESSAGE_RANKS,
   type AuxiliaryLayout,
@@ -17,6 +19,7 @@ import { progressInName } from './steps';
 /** The frameworks that a session knows, with its formats. Where two frameworks answer, the earlier wins. */
 export class FrameworkRegistry {
   readonly folderLayouts: FolderLayout[];
+  readonly nestedLayouts: NestedLayout[];
   /** The most telling first. */
   readonly messages: LoaderMessage[];
   private readonly auxiliaryLayouts: AuxiliaryLayout[];
@@ -28,6 +31,7 @@ export class FrameworkRegistry {
     readonly formats: FormatRegistry,
   ) {
     this.folderLayouts = all.map(({ folder }) => folder).filter(isDefined);
+    this.nestedLayouts = all.map(({ nested }) => nested).filter(isDefined);
     this.auxiliaryLayouts = all.map(({ auxiliary }) => auxiliary).filter(isDefined);
     this.findersOfAbsent = all.filter((framework) => 'absentFiles' in framework);
     const messages = all.flatMap(({ messages = [] }) => messages);
@@ -48,6 +52,10 @@ export class FrameworkRegistry {
 
   storeOf(names: ReadonlySet<string>): StoreLayout | undefined {
     return this.firstAnswer(({ store }) => (store?.recognises(names) ? store : undefined));
+  }
+
+  holdsNoRuns(location: string): boolean {
+    return this.all.some(({ noRunsIn }) => noRunsIn?.test(location));
   }
 
   showsRun(subfolder: string): boolean {
@@ -99,7 +107,11 @@ export class FrameworkRegistry {
 
   /** Whether a change to a file of this name could alter a verdict. */
   isWatched(name: string): boolean {
-    return this.isOfInterest(name) || this.all.some(({ watches }) => watches?.test(this.loadedNameOf(name)));
+    return (
+      name === CONFIG_FILE ||
+      this.isOfInterest(name) ||
+      this.all.some(({ watches }) => watches?.test(this.loadedNameOf(name)))
+    );
   }
 
   /** `location` is absolute, with `/`. */

@@ -9,6 +9,8 @@ export interface Shape {
   files: readonly string[];
   /** The subfolders that are not hidden. */
   subfolders: readonly string[];
+  /** For a folder that is named like a step: the paths of the files in its subfolders. */
+  below?: readonly string[];
   /** The names beside it. Absent for the folder that the user opened. */
   siblings?: ReadonlySet<string>;
 }

@@ -9,6 +9,10 @@ export interface NamedProgress {
   counters: number[];
   /** The name with its counters and metrics blanked: the same for each save of one file. */
   series: string;
+  /** The stem without its counters and metrics, and without their labels. */
+  unnumbered: string;
+  /** Numbers before the step that tell one training from another, as in `exp_2_step_100` or `lr0.01_epoch3`. */
+  tag: string[];
 }
 
 const STEP_LABEL = /^(global)?(steps?|iter|iters|iteration|it|updates?|batch|ba)$/i;
@@ -24,23 +28,41 @@ const METRIC_LABEL = /^(loss|acc|accuracy|score|ppl|map|bleu|wer|fid|psnr|auc|re
 /** A label, a separator, a number, and the letters that follow it at once. */
 const NUMBER = /([a-z]*)([-_=. ]?)(\d+(?:\.\d+)?(?:e-\d+)?)(?=([a-z]*))/gi;
 
+const LABELLED_BLANK = /(?:(?:val|valid|train|test|eval)[-_])?([a-z]+)[-_=. ]?#/gi;
+
+const isProgressLabel = (label: string): boolean =>
+  [STEP_LABEL, EPOCH_LABEL, METRIC_LABEL].some((kind) => kind.test(label));
+
 export const progressInName = memoized((name): NamedProgress => {
   const stem = stemOf(name);
-  const progress: NamedProgress = { counters: [], series: '' };
-  const unlabelled: number[] = [];
+  const progress: NamedProgress = { counters: [], series: '', unnumbered: '', tag: [] };
+  const [unlabelled, leading]: [number[], string[]] = [[], []];
+  const hasLabel = /(step|iter|epoch)/i.test(stem);
 
   const blanked = stem.replace(
     NUMBER,
     (whole, label: string, separator: string, digits: string, unit: string, at: number) => {
       const rest = stem.slice(at + whole.length);
       const blank = `${label}${separator}#`;
-      if (/[.e]/i.test(digits) || METRIC_LABEL.test(label)) return blank;
-      const value = Number(digits) * (/^k$/i.test(unit) ? 1000 : 1);
+      const isFirst = (progress.step ?? progress.epoch) === undefined;
+      // `model_1M` counts steps, unless a labelled step shows it to be the model's size.
+      const isMillions = /^m$/i.test(unit) && (STEP_LABEL.test(label) || (SAVE_LABEL.test(label) && !hasLabel));
+      const scale = isMillions ? 1e6 : /^k$/i.test(unit) ? 1000 : 1;
+      if (METRIC_LABEL.test(label)) return blank;
+      if (/[.e]/i.test(digits) && scale === 1) {
+        if (isFirst && OTHER_LABEL.test(label)) leading.push(label + digits);
+        return blank;
+      }
+      const value = Math.round(Number(digits) * scale);
+      const isNamedNumber = label !== '' && ![STEP_LABEL, EPOCH_LABEL, SAVE_LABEL].some((kind) => kind.test(label));
+      if (isFirst && isNamedNumber && digits.length < 4 && unit === '' && isCounter(label, separator, unit, rest))
+        leading.push(digits);
       // `100_steps` and `5ep` put the label after the number.
       const trailing = unit || (/^[-_](steps|iters|epochs)\b/i.exec(rest)?.[1] ?? '');
       if (STEP_LABEL.test(label) || (!EPOCH_LABEL.test(label) && STEP_LABEL.test(trailing))) progress.step ??= value;
       else if (EPOCH_LABEL.test(label) || (trailing.length > 1 && EPOCH_LABEL.test(trailing))) progress.epoch ??= value;
       else if (
+        isMillions ||
         isCounter(label, separator, unit, rest) ||
         (OPTIMIZER_LABEL.test(label) && digits.length > 3 && unit === '')
       )
@@ -52,7 +74,12 @@ export const progressInName = memoized((name): NamedProgress => {
 
   const labelled = [progress.epoch, progress.step].filter((value) => value !== undefined);
   progress.counters = labelled.length > 0 ? labelled : unlabelled;
-  progress.series = blanked + name.slice(stem.length);
+  const withoutUnits = blanked.replace(/#[km](?![a-z])/gi, '#');
+  progress.series = withoutUnits + name.slice(stem.length);
+  progress.unnumbered = withoutUnits
+    .replace(LABELLED_BLANK, (all, label: string) => (isProgressLabel(label) ? ' ' : `${all} `))
+    .replace(/#[-_]?(steps|iters|epochs|ep)\b|#/gi, ' ');
+  if (labelled.length > 0) progress.tag = leading;
   return progress;
 });
 

@@ -10,7 +10,7 @@ export interface Tree {
   listed: number;
   /** Absolute, with `/`. */
   location: string;
-  /** By path inside the folder. A dangling link is absent. */
+  /** By path inside the folder. A dangling link is absent, unless it leads outside the opened folder. */
   entries: ReadonlyMap<string, TreeEntry>;
   /** Never throws for the storage's sake: that gives an unreadable finding. */
   read<Data>(path: string, reader: Reader<Data>): Promise<Read<Data>>;

@@ -36,6 +36,8 @@ export const FOLDER_REQUESTS = {
   applyFixes: z.strictObject({ ids: z.array(id).min(1), forGood: z.boolean().optional(), trustMount }),
   /** This batch, or the last. */
   undo: z.strictObject({ batch: id.optional(), trustMount }),
+  /** Writes a line that the run's evidence has offered to its `ckpt-triage.toml`. */
+  declare: z.strictObject({ run: path, line: z.string().max(10_000), trustMount }),
   declareDead: z.strictObject({ run: path }),
   putBack: z.strictObject({ id, trustMount }),
   /** The ids are those that the user was shown. Whatever has come into the trash since is kept. */
@@ -134,6 +136,7 @@ interface Results {
   applyFixes: FixResult;
   undo: UndoResult;
   putBack: string;
+  declare: string;
   emptyTrash: TrashItem[];
   browse: FolderChoices;
   findLastFinite: string;

@@ -1,6 +1,7 @@
+import type { Evidence, Guessed } from './evidence';
 import type { Damaged, Finding, Whole } from './finding';
 import type { Cause, FormatName, ItemKind, Status, Warning } from './report';
-import type { Stamp } from './stamp';
+import type { Stamp, TreeEntry } from './stamp';
 
 interface Found {
   name: string;
@@ -28,6 +29,16 @@ export interface FolderFacts {
   /** Named by their paths inside the folder. */
   parts: AuxiliaryFile[];
   warnings: Warning[];
+  /** Everything in it, by its path inside. */
+  files?: ReadonlyMap<string, TreeEntry>;
+  /** When an entry was last added to it or removed. */
+  listed?: number;
+  /** No framework says which parts it needs, so a later save is held against it. */
+  isLearned?: boolean;
+  /** Why it is known to lack a part. */
+  evidence?: Evidence;
+  /** Why it may lack one. */
+  doubt?: Guessed;
   /** A file beside the folder that goes wherever the folder does. */
   marker?: AuxiliaryFile;
   /** It holds a deleted file that some process still has open, so it must not be moved. */
@@ -84,6 +95,9 @@ export interface AuxiliaryVerdict {
   /** The format of a damaged file. A whole one has it in `whole`. */
   format?: FormatName;
   cause?: Cause;
+  evidence?: Evidence;
+  /** An index or metadata file says whether its save needs it. */
+  isIndexed?: boolean;
   loaderError?: string;
   /** A restart would hang on it. */
   hangsRestart?: boolean;
@@ -141,6 +155,8 @@ export interface Leftover {
   blocksSaveWith?: string;
   /** Our own salvage wrote it, and not a job. */
   isSalvage?: boolean;
+  /** People give such names to finished files too, so a whole one is not promoted unasked. */
+  isDoubtful?: boolean;
 }
 
 /** How one framework's pointer file names a checkpoint. */
@@ -162,6 +178,8 @@ export interface RestartRule {
   sees?: RegExp;
   /** The framework leaves the choice to the job's script, so `picks` is only the usual one. */
   guess?: boolean;
+  /** Its saves are of one training, whatever their names. By default, so it is unless the rule is a guess. */
+  tiesSeries?: boolean;
   /** The message with which it stops when it has nothing to pick. Without one, it silently starts from step 0. */
   errorWithNothing?: string;
   errorWithEmptyPointer?: string;

@@ -10,6 +10,8 @@ export interface Contents {
   epoch?: number;
   loss?: number;
   tensors?: number;
+  /** It has tensors, but nothing in it shows them to be a model's or an optimizer's. */
+  isData?: boolean;
 }
 
 /** What a search of a file's floating-point tensors has found. */
@@ -31,6 +33,8 @@ export interface Whole {
   checksums: boolean;
   /** No checksum, and it ends in a long run of zeros. */
   zeroed?: boolean;
+  /** A folder that also holds weights in an unknown format, of which only the size was looked at. */
+  hasUnreadParts?: boolean;
   /** A sentence about something odd that the loader does not mind. */
   note?: string;
 }
@@ -61,6 +65,8 @@ export interface Unreadable {
   reason: string;
   /** It was left unread so as not to recall it from tape. */
   onTape?: boolean;
+  /** It is in no format that we know, so only its name suggests a checkpoint. */
+  isForeign?: boolean;
 }
 
 /** A damaged file is a successful check with a bad verdict; exceptions are for I/O and bugs. */
@@ -88,6 +94,13 @@ export function crashing(damage: Damaged, error: string): Damaged {
 
 export function unreadable(reason: string): Unreadable {
   return { verdict: 'unreadable', reason };
+}
+
+export function inUnknownFormat(): Unreadable {
+  return {
+    ...unreadable('Not checked: it is named like a checkpoint, but is in no format that this tool reads.'),
+    isForeign: true,
+  };
 }
 
 export function overLimit(what: string, limit: string): Unreadable {

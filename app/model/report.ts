@@ -1,3 +1,5 @@
+import type { Evidence } from './evidence';
+
 /** The report. `scan --json` prints these types, so a field, once released, keeps its name and meaning. */
 
 export const REPORT_SCHEMA = 1;
@@ -19,7 +21,7 @@ export type Ability = (typeof ABILITIES)[number];
 /** What lies behind an item's damage, where its bytes show that. */
 export type Cause =
   /** Zeros stand where data should: the file got its length, and its data never reached the disk. */
-  'zeros' | 'checksum' | 'lfs-pointer' | 'web-page' | 'stopped-download';
+  'zeros' | 'checksum' | 'lfs-pointer' | 'web-page' | 'stopped-download' | 'text';
 
 export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'mixed-steps' | 'zeroed' | 'non-finite' | 'partial';
 export type ItemKind =
@@ -33,7 +35,9 @@ export type ItemKind =
   | 'rendezvous'
   | 'cache'
   | 'repair'
-  | 'salvage';
+  | 'salvage'
+  /** A file that is no checkpoint, though it is saved like one: a sample, a config, or a download cache's file. */
+  | 'data';
 
 interface ItemFacts {
   path: string;
@@ -46,6 +50,8 @@ interface ItemFacts {
   rank?: string;
   reason: string;
   cause?: Cause;
+  /** Why it is taken to be a part that its save lacks, or to be one save with other files. */
+  evidence?: Evidence;
   /** What its loader says of it, where that is known. */
   loaderError?: string;
   warnings: Warning[];
@@ -86,6 +92,8 @@ export interface Fix {
   folder: string;
   /** `fix` applies these. The others are only offered. */
   recommended: boolean;
+  /** What it rests on. A fix that rests on a guess is never recommended. */
+  evidence?: Evidence;
   /** The items that it mends or removes. */
   items: string[];
   summary: string;
@@ -98,6 +106,9 @@ export interface Fix {
   /** Fixes that are applied along with it, since it would not be safe or complete alone. */
   together: string[];
 }
+
+/** A run's `detail` when there is nothing to add to its verdict. */
+export const NOTHING_TO_ADD = 'It is the newest save, and nothing is in its way.';
 
 /** The most urgent first. */
 export const RUN_STATES = [
@@ -130,20 +141,28 @@ export interface Restart {
   outcome: RestartOutcome;
   /** The loader's message, where it is known. */
   error?: string;
-  /** The writer is unknown, or leaves the choice to the job's own script. */
+  /** The framework is unknown, or leaves the choice to the job's own script. */
   guess: boolean;
   summary: string;
 }
 
 export interface Run {
   path: string;
+  /** What people call it: its path without a last folder such as `checkpoints`. */
+  name?: string;
   /** The newest intact checkpoint under the name that it has now, which may be a `.bak` or a temp file. */
   resume: string | null;
   /** The same among names that a job can load as they stand. */
   latest: string | null;
   state: RunState;
   /** The framework or convention that saved it, or null if nothing shows which. */
+  framework?: string | null;
+  /** The same as `framework`, under its first name. */
   writer: string | null;
+  /** Why `resume` is the resume point, and why a restart would load what `restart` says. */
+  evidence?: { resume?: Evidence; restart: Evidence };
+  /** If the folder holds several lines of saves. One that is not `current` ended before the present began. */
+  series?: { name: string; resume: string | null; current: boolean }[];
   restart: Restart;
   /** How far the saves that did not survive had got beyond the resume point. */
   stepsLost?: number;
@@ -151,6 +170,8 @@ export interface Run {
   secondsLost?: number;
   /** The check that the resume point has passed. */
   check?: Depth;
+  /** Whether every part of the resume point has checksums, without which no check can rule out damage to its data. */
+  checksums?: boolean;
   /** The newest save that is known to hold no NaN, once the resume point has been searched. */
   lastFinite?: string;
   /** The flag, call or path that resumes from the resume point, once it has the name that a job loads; past NaN, from the last finite save. */

@@ -4,6 +4,7 @@ import { contentStampOf } from '../model/artifact';
 import { sumOf } from '../model/collections';
 import { childPath, compareNames } from '../model/paths';
 import type { ReadControl } from '../storage/file-source';
+import { withinSeries } from '../triage/latest';
 import type { ReadPass } from './file-result';
 import type { DeepResult, Scanner } from './scanner';
 
@@ -82,12 +83,16 @@ export async function verifyNewest(
   which: 'resume' | 'latest',
   control: DeepControl,
   run?: string,
+  series?: string,
 ): Promise<void> {
   for (const read = new Set<string>(); ;) {
     const folders = [...scanner.folders.values()].filter(({ path }) => run === undefined || path === run);
     const paths = folders
       .flatMap(
-        ({ path, triage }) => triage.judgement[which]?.entries.map(({ name }) => scanner.pathOf(path, name)) ?? [],
+        ({ path, triage }) =>
+          (series === undefined ? triage.judgement : withinSeries(triage.judgement, series))?.[which]?.entries.map(
+            ({ name }) => scanner.pathOf(path, name),
+          ) ?? [],
       )
       .filter((path) => !read.has(path));
     if (paths.length === 0) return;

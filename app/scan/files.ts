@@ -1,15 +1,18 @@
-import { hasCheckpointStem } from '../formats/name-words';
+import { isPlainText } from '../formats/impostors';
+import { hasCheckpointStem, stemOf } from '../formats/name-words';
 import { checkpointReader, type Reader } from '../formats/reader';
 import { doubtPreallocated } from '../layout/folder-checkpoint';
+import { isSideName } from '../layout/names';
 import type { FrameworkRegistry } from '../layout/registry';
+import { isSaveName } from '../layout/roles';
 import { mightBePickedUp } from '../layout/salvage-names';
 import { asSalvage, type AuxiliaryVerdict } from '../model/artifact';
-import { corrupt, unreadable } from '../model/finding';
+import { corrupt, inUnknownFormat, isDamaged, unreadable } from '../model/finding';
 import { baseName } from '../model/paths';
 import type { Stamp } from '../model/stamp';
 import { hasCode } from '../storage/errors';
 import { ON_TAPE } from '../storage/tape';
-import { excerpt } from '../text/wording';
+import { excerpt, notMounted } from '../text/wording';
 import type { FileResult, ReadPass } from './file-result';
 import type { ReadCache, RunFile } from './read-cache';
 import type { ScannedEntry } from './scanned-entry';
@@ -18,13 +21,22 @@ import type { ScannedEntry } from './scanned-entry';
 export const isMisspelled = (name: string): boolean => name.includes('\ufffd');
 export const MISSPELLED = 'Could not be read: its name is not valid UTF-8.';
 
+const HEAD_BYTES = 4096;
+
+/** `model.pt.gz` and `model.ckpt-100.data-00000-of-00001` have more than one extension. */
+const soundsLikeSave = (name: string): boolean => !isSideName(name) && [name, stemOf(name)].some(hasCheckpointStem);
+
 /** For a name that says nothing, so that only unmistakable content counts. */
-function sniffingReader(auxiliary: Reader<AuxiliaryVerdict>): Reader<AuxiliaryVerdict> {
+function sniffingReader(auxiliary: Reader<AuxiliaryVerdict>, name: string): Reader<AuxiliaryVerdict> {
   return {
     key: 'none',
     async read(source, depth, formats) {
       const read = await auxiliary.read(source, depth, formats);
-      return read.data ? read : { finding: await formats.check(source, undefined, depth) };
+      if (read.data) return read;
+      const finding = await formats.check(source, undefined, depth);
+      if (finding || !soundsLikeSave(name)) return { finding };
+      const head = await source.read(0, HEAD_BYTES);
+      return head.length > 0 && !isPlainText(head) ? { finding: inUnknownFormat() } : {};
     },
   };
 }
@@ -39,7 +51,9 @@ export function runFileOf(
 ): RunFile {
   const leftover = frameworks.leftoverOf(name, siblings);
   const claim = frameworks.formats.claimOf(leftover?.of ?? name);
-  const reader = claim ? checkpointReader(claim) : sniffingReader(frameworks.auxiliaryReader(disk.location(path)));
+  const reader = claim
+    ? checkpointReader(claim)
+    : sniffingReader(frameworks.auxiliaryReader(disk.location(path)), leftover?.of ?? name);
   return { path, reader, name, leftover, link };
 }
 
@@ -68,8 +82,10 @@ export function judgeFile(
   const isGone = hasCode(error, 'ENOENT');
   if (isGone && isMisspelled(name) && looksLikeOne)
     return { artifacts: [{ kind: 'checkpoint', name, leftover, finding: unreadable(MISSPELLED) }], seen };
+  // `.pt` is also the extension of Portuguese text.
+  const isText = isDamaged(finding) && finding.cause === 'text' && !isSaveName(leftover?.of ?? name);
   // Someone's private file, a socket or an archive on tape is no finding unless its name makes it one.
-  if (!finding || isGone || (!looksLikeOne && hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO', ON_TAPE)))
+  if (!finding || isGone || isText || (!looksLikeOne && hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO', ON_TAPE)))
     return { artifacts: [], seen: content ? [[path, content]] : [], vanished: isGone && !link && !isMisspelled(name) };
 
   const judged = doubtPreallocated(finding, leftover);
@@ -90,11 +106,26 @@ export function describeNonFile(
   frameworks: FrameworkRegistry,
   path: string,
   siblings: readonly string[],
-  link?: { stamp: Stamp; target: string },
+  link?: { stamp: Stamp; target: string; isElsewhere: boolean },
 ): ScannedEntry {
   const name = baseName(path);
   const leftover = frameworks.leftoverOf(name, siblings);
-  if (!frameworks.formats.claimOf(leftover?.of ?? name)) return { artifacts: [], seen: [] };
+  const isClaimed = frameworks.formats.claimOf(leftover?.of ?? name) !== undefined;
+  if (link?.isElsewhere) {
+    const reason = notMounted(link.target);
+    const seen: ScannedEntry['seen'] = [];
+    if (isClaimed)
+      return {
+        artifacts: [{ kind: 'checkpoint', name, leftover, stamp: link.stamp, finding: unreadable(reason) }],
+        seen,
+      };
+    const mayHoldSaves =
+      isSaveName(name) ||
+      /^(outputs?|runs?|exp(eriment)?s?|saves?)$/i.test(name) ||
+      link.target.split('/').some(hasCheckpointStem);
+    return { artifacts: mayHoldSaves ? [{ kind: 'closed-folder', name, reason }] : [], seen };
+  }
+  if (!isClaimed) return { artifacts: [], seen: [] };
   const finding = link
     ? corrupt(`Links to ${excerpt(link.target, 200)}, which is not there.`)
     : unreadable('Not checked: it is a pipe, a socket or a device, not a file.');

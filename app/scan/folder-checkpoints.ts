@@ -8,6 +8,7 @@ import type { Listing } from '../storage/disk';
 import { hasCode, StorageError, withStorageFailure } from '../storage/errors';
 import { ON_TAPE } from '../storage/tape';
 import { readTree } from '../storage/tree';
+import { notMounted } from '../text/wording';
 import type { ReadPass } from './file-result';
 import type { ReadCache } from './read-cache';
 import type { ScannedEntry } from './scanned-entry';
@@ -36,6 +37,8 @@ function treeOf(
     sibling: (other) => disk.stamp(`${listing.path}/../${other}`),
     async read(path, reader) {
       const content = entries.get(path)?.content;
+      if (content?.kind === 'link')
+        return { finding: unreadable(notMounted(await disk.readLink(childPath(listing.path, path)))) };
       if (content?.kind !== 'file') return { finding: unreadable('Not checked: it is not a regular file.') };
       const result = await readCache.read(childPath(listing.path, path), reader, pass, content);
       if (result.error && result.error.code !== ON_TAPE) failed.add(path);

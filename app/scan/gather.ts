@@ -1,5 +1,7 @@
 import { TRASH_FOLDER } from '../layout/names';
 import { childPath, ROOT } from '../model/paths';
+import { CONFIG_FILE } from '../model/run-config';
+import { unlessStorageError } from '../storage/errors';
 import type { ReadPass } from './file-result';
 import { scanCheckpointFolder, scanStore } from './folder-checkpoints';
 import { scanTrash } from './interrupted';
@@ -51,6 +53,14 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
       isOwnFolder(name) ||
       (entries.get(name) !== 'folder' && frameworks.isOfInterest(name, siblings) && isWanted(name)),
   );
+  // So that the watcher notices an edit to it.
+  if (entries.has(CONFIG_FILE)) {
+    const file = childPath(path, CONFIG_FILE);
+    scanned.set(CONFIG_FILE, {
+      artifacts: [],
+      seen: [[file, await readCache.disk.stampOfTarget(file).catch(unlessStorageError)]],
+    });
+  }
   if (names.length === 0 && !store && !entries.has(TRASH_FOLDER)) return;
 
   const scanSubfolder = async (name: string, own: ReadPass): Promise<void> => {

@@ -39,7 +39,11 @@ export function emptyBatch(files: number): PackedBatch {
 }
 
 const fitsRow = (finding: Finding): finding is Whole =>
-  finding.verdict === 'whole' && !finding.note && !finding.zeroed && !Number.isNaN(finding.contents.loss);
+  finding.verdict === 'whole' &&
+  !finding.note &&
+  !finding.zeroed &&
+  !finding.contents.isData &&
+  !Number.isNaN(finding.contents.loss);
 
 export function pack({ rows, formats, others }: PackedBatch, index: number, stats: Stats, finding: Finding): void {
   const row = COLUMNS * index;

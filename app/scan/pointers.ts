@@ -7,6 +7,7 @@ import { isDamaged } from '../model/finding';
 import { baseName, childPath, leadsDownwards, parentPath } from '../model/paths';
 import type { Stamp } from '../model/stamp';
 import { hasCode, unlessStorageError } from '../storage/errors';
+import { notMounted } from '../text/wording';
 import type { ReadPass } from './file-result';
 import { runFileOf, scanFile } from './files';
 import type { FolderListing } from './listing';
@@ -45,8 +46,20 @@ export class PointerResolver {
     return this.toEntry({ name, stamp, text, reading, dialect, followsNewest: true }, error !== undefined);
   }
 
-  async readLink(name: string, stamp: Stamp, text: string, followsNewest: boolean): Promise<ScannedEntry> {
-    const reading = (await this.resolveOnDisk(text)) ?? { says: 'sibling', target: this.lastName(text) };
+  async readLink(
+    name: string,
+    stamp: Stamp,
+    text: string,
+    followsNewest: boolean,
+    isElsewhere: boolean,
+  ): Promise<ScannedEntry> {
+    const target = this.lastName(text);
+    // If a save of that name lies here, the folder has been moved. Otherwise the link's storage may only be unmounted.
+    const dangling: PointerReading =
+      isElsewhere && !this.checkpoints.has(target)
+        ? { says: 'nothing', verdict: 'unreadable', reason: notMounted(text) }
+        : { says: 'sibling', target };
+    const reading = (await this.resolveOnDisk(text)) ?? dangling;
     // A text pointer from another machine is followed by its base name. The system does not do that for a link.
     if (reading.says === 'sibling' && !this.listing.targets.has(name) && this.checkpoints.has(reading.target)) {
       reading.flaw = 'its path leads nowhere on this machine';

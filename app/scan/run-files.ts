@@ -93,12 +93,15 @@ async function scanLink(
   const folder = disk.absolute(listing.path);
   const absolute = nodePath.resolve(folder, text);
   const toSibling = nodePath.dirname(absolute) === folder;
+  const isElsewhere = !target && disk.relative(absolute) === undefined;
   const followsNewest = isPointerLink(loaded, frameworks.formats);
   const isOnlyWayIn = target?.kind === 'file' && !toSibling && disk.relative(await disk.realPath(path)) === undefined;
   if (followsNewest ? !isOnlyWayIn : toSibling && frameworks.formats.claimOf(loaded)) {
-    return (resolver) => resolver.readLink(name, stamp, text, followsNewest);
+    return (resolver) => resolver.readLink(name, stamp, text, followsNewest, isElsewhere);
   }
   if (target?.kind === 'file' && !toSibling)
     return scanFile(readCache, runFileOf(readCache, path, name, siblings, stamp), pass);
-  return target ? { artifacts: [], seen: [] } : describeNonFile(frameworks, path, siblings, { stamp, target: text });
+  return target
+    ? { artifacts: [], seen: [] }
+    : describeNonFile(frameworks, path, siblings, { stamp, target: text, isElsewhere });
 }

@@ -1,4 +1,5 @@
 import nodePath, { posix } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { FolderLayout } from '../layout/framework';
 import { TRASH_FOLDER } from '../layout/names';
@@ -9,12 +10,15 @@ import { allOf, groupBy } from '../model/collections';
 import { Failure } from '../model/failure';
 import { baseName, childPath, isWithin, parentPath, ROOT } from '../model/paths';
 import type { FolderReport } from '../model/report';
+import { CONFIG_FILE, NO_CONFIG, type RunConfig } from '../model/run-config';
 import type { Stamp } from '../model/stamp';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
+import type { JudgeContext } from '../triage/context';
 import type { Clock } from '../triage/entries';
 import { judge } from '../triage/judge';
 import { isSettled, isUnread, triageFolder, triageSoFar, type Triage } from '../triage/triage';
+import { readConfig, readConfigAbove } from './config-file';
 import type { ReadPass } from './file-result';
 import { scanCheckpointFolder } from './folder-checkpoints';
 import { closedFolderEntry, gather } from './gather';
@@ -43,6 +47,8 @@ export interface Folder {
   stamp: Stamp;
   /** When it was listed, by our clock. */
   listedAt: number;
+  /** From the nearest `ckpt-triage.toml`. */
+  config: RunConfig;
   scanned: Map<string, ScannedEntry>;
   subfolders: Map<string, Subfolder>;
   triage: Triage;
@@ -86,6 +92,7 @@ export class Scanner {
   private readonly guard: VanishingGuard;
   /** What was listed in this scan and had gone when it was read. */
   private readonly vanished = new Set<string>();
+  private configAbove = NO_CONFIG;
   private hasShownNewest = false;
 
   constructor(
@@ -183,7 +190,12 @@ export class Scanner {
       const listing = await listFolder(this.disk, path, this.frameworks);
       const siblings = new Set(this.folders.get(parentPath(path))?.scanned.keys());
       if (!this.layoutOf(listing, baseName(path), siblings))
-        return await this.examine(listing, folder.real, dirty).then(() => []);
+        return await this.examine(
+          listing,
+          folder.real,
+          dirty,
+          this.folders.get(parentPath(path))?.config ?? NO_CONFIG,
+        ).then(() => []);
     } catch (error) {
       unlessStorageError(error);
       // If all of the storage is away, the last report says more than an empty page would.
@@ -197,12 +209,16 @@ export class Scanner {
 
   private async examineRoot(dirty: Parent['dirty']): Promise<void> {
     try {
-      const listing = await listFolder(this.disk, ROOT, this.frameworks);
+      const [listing, above] = await Promise.all([
+        listFolder(this.disk, ROOT, this.frameworks),
+        dirty === 'all' ? readConfigAbove(this.disk) : this.configAbove,
+      ]);
+      this.configAbove = above;
       await this.guard.noteRoot(listing.stamp);
       const name = nodePath.basename(this.disk.root);
       const layout = this.options.file ? undefined : this.layoutOf(listing, name);
       this.rootCheckpoint = layout && name;
-      if (!layout) return await this.examine(listing, this.disk.root, dirty);
+      if (!layout) return await this.examine(listing, this.disk.root, dirty, above);
       for (const path of this.folders.keys()) if (path !== ROOT) this.drop(path);
       const entry = await scanCheckpointFolder(
         this.readCache,
@@ -211,7 +227,14 @@ export class Scanner {
         this.pass,
       );
       const found = { scanned: new Map([[ROOT, entry]]), subfolders: new Map<string, Subfolder>() };
-      this.store({ path: ROOT, real: this.disk.root, stamp: listing.stamp, listedAt: Date.now(), ...found });
+      this.store({
+        path: ROOT,
+        real: this.disk.root,
+        stamp: listing.stamp,
+        listedAt: Date.now(),
+        config: above,
+        ...found,
+      });
     } catch (error) {
       this.failAtRoot(error);
     }
@@ -227,10 +250,18 @@ export class Scanner {
     throw error instanceof StorageError ? new Failure(`Cannot read ${this.disk.root}: ${error.message}.`) : error;
   }
 
-  private async examine(listing: FolderListing, real: string, dirty: Parent['dirty']): Promise<void> {
+  private async examine(
+    listing: FolderListing,
+    real: string,
+    changed: Parent['dirty'],
+    inherited: RunConfig,
+  ): Promise<void> {
     const { path, stamp } = listing;
     const listedAt = Date.now();
     const earlier = this.folders.get(path);
+    const config = (listing.entries.has(CONFIG_FILE) && (await readConfig(this.disk, path))) || inherited;
+    // The folders below inherit it, so a change to it concerns them all.
+    const dirty = earlier && earlier.config !== config && !isDeepStrictEqual(earlier.config, config) ? 'all' : changed;
     const onVanished = (gone: string): void => {
       this.guard.noteGone(gone);
       this.vanished.add(gone);
@@ -247,12 +278,12 @@ export class Scanner {
     }
 
     const scanned = new Map<string, ScannedEntry>();
-    const folder = { path, real, stamp, listedAt, scanned, subfolders };
+    const folder = { path, real, stamp, listedAt, config, scanned, subfolders };
     // A folder's own files are read before the rest of the walk, so that the first verdicts do not wait for it.
-    const own = this.foldersInFlight.add(() => this.gather(listing, subfolders, scanned, earlier), true);
+    const own = this.foldersInFlight.add(() => this.gather(listing, subfolders, scanned, config, earlier), true);
     const failures = await Promise.all([
       own.then(() => void this.store(folder)),
-      ...[...subfolders.values()].map((subfolder) => this.descend(subfolder, dirty)),
+      ...[...subfolders.values()].map((subfolder) => this.descend(subfolder, dirty, config)),
     ]);
     for (const subfolder of subfolders.values()) this.finder.trim(subfolder);
     const closed = failures.filter((subfolder) => subfolder !== undefined);
@@ -261,11 +292,15 @@ export class Scanner {
   }
 
   /** Returns the subfolder if the storage failed in it. */
-  private async descend(subfolder: Subfolder, dirty: Parent['dirty']): Promise<Subfolder | undefined> {
+  private async descend(
+    subfolder: Subfolder,
+    dirty: Parent['dirty'],
+    config: RunConfig,
+  ): Promise<Subfolder | undefined> {
     const { listing, layout, fresh, real } = subfolder;
     if (!listing || layout || !fresh) return undefined;
     try {
-      await this.examine(listing, real, dirty === 'all' ? dirty : new Set());
+      await this.examine(listing, real, dirty === 'all' ? dirty : new Set(), config);
       return undefined;
     } catch (error) {
       if (!(error instanceof StorageError)) throw error;
@@ -278,6 +313,7 @@ export class Scanner {
     listing: FolderListing,
     subfolders: Map<string, Subfolder>,
     scanned: Map<string, ScannedEntry>,
+    config: RunConfig,
     earlier?: Folder,
   ): Promise<void> {
     const { readCache, pass, options } = this;
@@ -285,20 +321,13 @@ export class Scanner {
     for (const one of [listing, ...[...subfolders.values()].flatMap((own) => own.listing ?? [])]) {
       if (one.entries.get(TRASH_FOLDER) === 'folder') this.trashHolders.add(one.path);
     }
+    const contextNow = (): JudgeContext => this.contextOf(path, config);
     let hasNewest = false;
     let timer: NodeJS.Timeout | undefined;
     const showSoFar = (): void => {
       const began = performance.now();
       clearTimeout(timer);
-      options.onReport(
-        triageSoFar(
-          { path, location: this.disk.location(path) },
-          artifactsOf(scanned),
-          options.clockOf(path),
-          this.frameworks,
-          hasNewest,
-        ),
-      );
+      options.onReport(triageSoFar(path, artifactsOf(scanned), contextNow(), hasNewest));
       timer = setTimeout(showSoFar, Math.max(PARTIAL_REPORT_MS, 20 * (performance.now() - began)));
     };
     const showAfter = (delay: number): void => {
@@ -314,9 +343,7 @@ export class Scanner {
       if (isAwaited) showSoFar();
       showAfter(VERDICT_MS);
     };
-    const isEnough = options.newestOnly
-      ? () => isSettled(judge(artifactsOf(scanned), options.clockOf(path), this.frameworks))
-      : undefined;
+    const isEnough = options.newestOnly ? () => isSettled(judge(artifactsOf(scanned), contextNow())) : undefined;
     showAfter(PARTIAL_REPORT_MS);
     try {
       const { file, excludes } = options;
@@ -339,17 +366,19 @@ export class Scanner {
     }
   }
 
+  private contextOf(path: string, config: RunConfig): JudgeContext {
+    const location = this.disk.location(this.rootCheckpoint ? '..' : path);
+    return { location, clock: this.options.clockOf(path), frameworks: this.frameworks, config };
+  }
+
   private store(folder: Omit<Folder, 'triage'>): Triage {
     const { path, real, scanned } = folder;
     scanned.forEach(({ vanished }, name) => vanished && this.vanished.add(childPath(path, name)));
-    const location = this.disk.location(this.rootCheckpoint ? '..' : path);
     const isInside = real === this.disk.absolute(path) || path === ROOT;
     const judged = triageFolder(
-      { path, location, hasTrash: scanned.has(TRASH_FOLDER) },
+      { path, mayChange: isInside, hasTrash: scanned.has(TRASH_FOLDER) },
       artifactsOf(scanned),
-      this.options.clockOf(path),
-      this.frameworks,
-      isInside,
+      this.contextOf(path, folder.config),
     );
     const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
     this.folders.set(path, { ...folder, triage });

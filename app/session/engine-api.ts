@@ -38,7 +38,7 @@ export interface EngineApi extends Handlers<FolderMethod> {
 
   // For the command line.
   printedReport(style: ReportStyle): Promise<PrintedReport>;
-  latest(args: { deep: boolean }): Promise<LatestAnswer>;
+  latest(args: { deep: boolean; series?: string }): Promise<LatestAnswer>;
   plan(selection: FixSelection): Fix[];
   script(selection: FixSelection): Promise<string>;
   fix(args: { selection: FixSelection; forGood: boolean }): Promise<FixResult>;
@@ -85,6 +85,7 @@ export function createEngine(parts: EngineParts, send: (update: Update) => void)
 
     setWatchMode: (args) => session().setWatchMode(args),
     setHidden: (args) => session().setHidden(args),
+    declare: (args) => session().declare(args),
     declareDead: (args) => session().declareDead(args),
 
     plan: (selection) => session().plan(selection),

@@ -16,6 +16,7 @@ import { MountTrust } from '../storage/mount-trust';
 import { permissionsOf } from '../storage/permissions';
 import { capitalised } from '../text/wording';
 import type { PlannedFix } from '../triage/plan/planner';
+import { declare } from './declare';
 import type { Publisher } from './publisher';
 import { selectFixes, verifyFixes, type FixSelection, type VerifyOptions } from './verify-fixes';
 
@@ -116,6 +117,14 @@ export class Repairer {
 
   undo(batch: string | undefined, control: ChangeControl): Promise<UndoResult> {
     return this.change(control, (context) => undoBatch(context, batch));
+  }
+
+  declare(run: string, line: string, control: ChangeControl): Promise<string> {
+    return this.change(control, async ({ changes }) => {
+      const path = await declare(this.scanner, changes, run, line);
+      this.touched.add(path);
+      return path;
+    });
   }
 
   putBack(id: string, control: ChangeControl): Promise<string> {

@@ -12,7 +12,9 @@ const LARGEST_REPORT_BYTES = 400_000_000;
 function reportSchema(): z.ZodType {
   const [text, number] = [z.string(), z.number().optional()];
   const [maybeText, texts] = [text.optional(), z.array(text)];
+  const evidence = z.looseObject({ basis: z.enum(['known', 'guessed']), why: text, settledBy: maybeText }).optional();
   const item = z.looseObject({
+    evidence,
     ...{ path: text, kind: text, status: z.enum(STATUSES), reason: text, warnings: texts },
     ...{ partOf: maybeText, rank: maybeText, modified: maybeText, verified: maybeText, loaderError: maybeText },
     ...{ format: maybeText, check: maybeText, size: number, step: number, epoch: number, loss: number },
@@ -27,6 +29,8 @@ function reportSchema(): z.ZodType {
       resumeWith: maybeText,
     },
     restart: z.looseObject({ summary: text }),
+    evidence: z.looseObject({ resume: evidence, restart: evidence }).optional(),
+    series: z.array(z.looseObject({ name: text, resume: text.nullable() })).optional(),
   });
   const fix = z.looseObject({
     id: text,
@@ -36,6 +40,7 @@ function reportSchema(): z.ZodType {
     summary: text,
     caution: maybeText,
     bytes: z.number(),
+    evidence,
   });
   return z.looseObject({
     schema: z.literal(REPORT_SCHEMA),

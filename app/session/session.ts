@@ -14,7 +14,7 @@ import type {
   Update,
   WatchMode,
 } from '../model/api';
-import { allOf, isDefined } from '../model/collections';
+import { allOf } from '../model/collections';
 import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/inspection';
 import { ROOT, sortedByPath } from '../model/paths';
@@ -28,6 +28,7 @@ import { Scanner } from '../scan/scanner';
 import type { WorkerPool } from '../scan/worker-pool';
 import type { Disk } from '../storage/disk';
 import { withStorageFailure } from '../storage/errors';
+import { nameRuns } from '../text/run-names';
 import { countOf } from '../text/wording';
 import { explainLog } from '../triage/explain';
 import { findLatest, type LatestAnswer } from '../triage/latest';
@@ -234,24 +235,28 @@ export class Session implements Handlers<FolderMethod> {
       ROOT,
     );
     const { type, network, freshListings } = this.disk.mounts.weakest;
+    const names = nameRuns(
+      reports.flatMap(({ run }) => run?.path ?? []),
+      this.disk.root,
+    );
     return {
       schema: REPORT_SCHEMA,
       root: this.disk.root,
       check: this.depth,
       space: await this.disk.space(),
       storage: { type, network, freshListings },
-      runs: reports.map(({ run }) => run).filter(isDefined),
+      runs: reports.flatMap(({ run }) => (run ? { ...run, name: names.get(run.path) } : [])),
       items: allOf(reports, ({ path, items }) => sortedByPath(items, path)),
       fixes: allOf(reports, ({ fixes }) => fixes),
     };
   }
 
   /** With `deep`, reads only as far back as it must: until the answer is a checkpoint whose every byte has been read. */
-  async latest({ deep }: { deep: boolean }): Promise<LatestAnswer> {
+  async latest({ deep, series }: { deep: boolean; series?: string }): Promise<LatestAnswer> {
     const { folders, rootCheckpoint } = this.scanner;
     const rebase = (path: string): string => (rootCheckpoint ? (belowRoot(path, rootCheckpoint) ?? path) : path);
-    if (deep) await this.run('deep', (control) => verifyNewest(this.scanner, 'latest', control));
-    return findLatest(new Map([...folders].map(([path, { triage }]) => [path, triage.judgement])), rebase);
+    if (deep) await this.run('deep', (control) => verifyNewest(this.scanner, 'latest', control, undefined, series));
+    return findLatest(new Map([...folders].map(([path, { triage }]) => [path, triage.judgement])), rebase, series);
   }
 
   plan(selection: FixSelection): Fix[] {
@@ -306,6 +311,10 @@ export class Session implements Handlers<FolderMethod> {
     if (!failed) return purged;
     const done = purged.length > 0 ? `Deleted ${countOf(purged.length, 'item')} for good, but not the rest. ` : '';
     throw new (untrustedMount ? UntrustedMount : Refusal)(`${done}${failed.kept}`);
+  }
+
+  declare({ run, line, trustMount }: Arguments<'declare'>): Promise<string> {
+    return this.change('apply', trustMount, (control) => this.repairer.declare(run, line, control));
   }
 
   declareDead({ run }: Arguments<'declareDead'>): Promise<void> {

@@ -1,8 +1,9 @@
+import nodePath from 'node:path';
 import { childPath, ROOT } from '../model/paths';
 import { ownStamp, type Stamp, type TreeEntry } from '../model/stamp';
 import { formatNumber } from '../text/wording';
 import type { Disk, Listing } from './disk';
-import { hasCode, StorageError } from './errors';
+import { hasCode, StorageError, unlessAbsent } from './errors';
 
 const MOST_ENTRIES = 1_000_000;
 
@@ -15,12 +16,17 @@ export interface TreeOptions {
   fresh?: boolean;
 }
 
-/** The target of a link, or nothing if it dangles or loops. */
-function targetOf(disk: Disk, path: string): Promise<Stamp | undefined> {
-  return disk.stampOfTarget(path).catch((error: unknown) => {
-    if (hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) return undefined;
-    throw error;
-  });
+/** The target of a link. Nothing if it dangles or loops, but its own stamp if it dangles outside the root. */
+async function targetOf(disk: Disk, path: string, own: Stamp): Promise<Stamp | undefined> {
+  try {
+    return await disk.stampOfTarget(path);
+  } catch (error) {
+    if (!hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP')) throw error;
+    const text = await disk.readLink(path).catch(unlessAbsent);
+    const isOutside =
+      text !== undefined && disk.relative(nodePath.resolve(disk.absolute(path), '..', text)) === undefined;
+    return isOutside ? own : undefined;
+  }
 }
 
 /** Stamps everything below a folder. A link to a folder is followed, but no link beyond it, so there is no loop. */
@@ -37,7 +43,7 @@ export async function readTree(disk: Disk, root: string, options: TreeOptions = 
         const path = childPath(listing.path, name);
         const stamp = await inFlight(() => (options.fresh ? disk.freshStamp(path) : disk.stamp(path)));
         const isLink = stamp?.kind === 'link';
-        const content = isLink ? await inFlight(() => targetOf(disk, path)) : stamp;
+        const content = isLink ? await inFlight(() => targetOf(disk, path, stamp)) : stamp;
         if (!stamp || !content) return;
         entries.set(childPath(folder, name), { stamp, content, borrowed });
         if (content.kind !== 'folder' || (isLink && borrowed)) return;

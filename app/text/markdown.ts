@@ -2,8 +2,9 @@ import { groupBy } from '../model/collections';
 import { parentPath } from '../model/paths';
 import { RUN_STATES, type Item, type Report, type Run } from '../model/report';
 import { describeCause } from './cause';
+import { groundsOf } from './grounds';
 import { printable } from './printable';
-import { countOf, formatBytes } from './wording';
+import { countOf, formatBytes, sentences } from './wording';
 
 const MOST_ROWS = 100;
 
@@ -40,6 +41,10 @@ export function asMarkdown({ root, runs, items, fixes, space }: Report): string 
     return [
       `## ${plain(folder === '.' ? root : folder)}`,
       run && `${plain(run.restart.summary)} **${plain(run.verdict)}** ${plain(run.detail)}`,
+      run &&
+        groundsOf(run)
+          .map(({ subject, basis, why }) => `- ${plain(sentences(`${subject} is ${basis}.`, why))}`)
+          .join('\n'),
       run?.resumeWith && `Resume with: ${plain(run.resumeWith)} (it passed the ${run.check} check)`,
       cause && `Likely cause: ${cause}`,
       ...tableOf(own),

@@ -4,6 +4,7 @@ import { parentPath, ROOT } from '../model/paths';
 import {
   countStatuses,
   isProblem,
+  NOTHING_TO_ADD,
   RUN_STATES,
   STATUSES,
   type Item,
@@ -16,7 +17,10 @@ import { describeCause } from './cause';
 import { printableJson, shellQuote } from './printable';
 import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from './space';
 import { stylerFor, type Screen, type Style, type TerminalStyler } from './terminal-style';
-import { countOf, formatAge, formatBytes, formatNumber } from './wording';
+import { countOf, formatAge, formatBytes, formatNumber, sentences } from './wording';
+import { CONFIG_FILE } from '../model/run-config';
+import { describeCoverage } from './coverage';
+import { type Ground, describeSeries, groundsOf } from './grounds';
 
 const RUN_MARKS: Record<RunState, [string, Style]> = {
   unresumable: ['✕', 'red'],
@@ -75,7 +79,7 @@ function reportLines(report: Report, { path, isFile, screen, ...style }: ReportS
       run,
       itemLines(styler, items, run.path, all),
       describeCause(items, report.space),
-      all || runs.length === 1,
+      all,
     );
   });
   for (const [folder, items] of byFolder) {
@@ -100,17 +104,28 @@ function runLines(
   inFull: boolean,
 ): string[] {
   const [mark, style] = RUN_MARKS[run.state];
-  const title = `${paint(mark, style)} ${paint(titleOf(report, run.path), 'bold')}`;
+  const name = run.name ?? titleOf(report, run.path);
+  const title = `${paint(mark, style)} ${paint(name, 'bold')}`;
+  const place = run.path !== ROOT && run.path !== name && `in ${run.path}`;
   const shortage = describeShortage(run, report.space);
-  if (run.state === 'ready' && items.length === 0 && !shortage && !run.trashWarning && !inFull)
-    return [`${title}  ${paint(run.verdict)}`];
+  if (run.state === 'ready' && items.length === 0 && !shortage && !run.trashWarning && !inFull) {
+    const notes = [run.evidence?.resume?.basis === 'guessed' && 'a guess; --all says why', place].filter(Boolean);
+    const answer = sentences(run.verdict, run.detail !== NOTHING_TO_ADD && run.detail);
+    return [`${title}  ${paint(answer)}${notes.length > 0 ? paint(`  (${notes.join(', ')})`, 'dim') : ''}`];
+  }
   const { summary, error } = run.restart;
+  const groundLines = ({ subject, basis, why, settledBy }: Ground): string[] => [
+    ...paragraph(sentences(`${subject} is ${basis}.`, why), 2, basis === 'known' ? 'dim' : 'yellow'),
+    ...(settledBy ? [`    ${paint(`If that is right, add to ${CONFIG_FILE}:`, 'dim')} ${paint(settledBy)}`] : []),
+  ];
   return [
-    `${title}  ${paint(run.writer ?? 'writer unknown, so the restart is a guess', 'dim')}`,
+    `${title}  ${paint([run.writer ?? 'framework unknown', place].filter(Boolean).join(', '), 'dim')}`,
     ...paragraph(summary, 2),
     ...(error ? paragraph(error, 4, 'dim') : []),
     ...paragraph(run.verdict, 2, 'bold'),
     ...paragraph(run.detail, 2),
+    ...describeSeries(run).flatMap((line) => paragraph(line, 4)),
+    ...groundsOf(run).flatMap(groundLines),
     ...(cause ? paragraph(`Likely cause: ${cause}`, 2) : []),
     ...(shortage ? paragraph(shortage, 2, 'red') : []),
     ...(run.trashWarning ? paragraph(run.trashWarning, 2, 'yellow') : []),
@@ -176,18 +191,14 @@ function summaryLines(
   const tally = STATUSES.flatMap((status) =>
     counts.has(status) ? `${formatNumber(counts.get(status) ?? 0)} ${status}` : [],
   );
-  const depth =
-    check === 'deep'
-      ? `Every byte was read${counts.has('unreadable') ? ', but for what is unreadable' : ''}.`
-      : 'Quick check; --deep also verifies every checksum.';
-  const lines = [`${countOf(runs.length, 'run')}: ${tally.join(', ')}. ${depth}`];
+  const lines = [`${countOf(runs.length, 'run')}: ${tally.join(', ')}. ${describeCoverage({ check, items })}`];
   if (space && items.some(({ status }) => isProblem(status))) {
     lines.push(
       `The disk has ${formatBytes(space.freeBytes)} free${space.freeInodes === undefined ? '' : ` and ${countOf(space.freeInodes, 'inode')}`}. ${QUOTA_UNSEEN}`,
     );
   }
   const recommended = fixes.filter((fix) => fix.recommended);
-  const command = `ckpt-triage fix ${shellQuote(path.startsWith('-') ? `./${path}` : path)}${items.some(({ warnings }) => warnings.includes('non-finite')) ? ' --values' : check === 'deep' ? ' --deep' : ''}`;
+  const command = fixCommand(path, { check, items });
   if (recommended.length > 0) {
     const moved = formatBytes(sumOf(recommended, ({ bytes }) => bytes));
     lines.push(
@@ -199,4 +210,11 @@ function summaryLines(
   if (items.some(({ onTape }) => onTape))
     lines.push('--recall also reads what is on tape. Give it a --timeout long enough for a recall.');
   return [...lines, ...caveats].map((line) => paint(line));
+}
+
+/** The command that lists the fixes of this report. It needs the same depth of check to find them again. */
+export function fixCommand(path: string, { check, items }: Pick<Report, 'check' | 'items'>): string {
+  const hasNaN = items.some(({ warnings }) => warnings.includes('non-finite'));
+  const depth = hasNaN ? ' --values' : check === 'deep' ? ' --deep' : '';
+  return `ckpt-triage fix ${shellQuote(path.startsWith('-') ? `./${path}` : path)}${depth}`;
 }

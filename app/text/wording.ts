@@ -54,3 +54,7 @@ export function sentences(...parts: (string | false | undefined)[]): string {
 }
 
 export const capitalised = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** The reason for a link that dangles outside the opened folder. */
+export const notMounted = (target: string): string =>
+  `Not checked: it links to ${excerpt(target, 200)}, which may be on storage that is not mounted here.`;

@@ -1,13 +1,23 @@
+import { globOfSeries } from '../layout/globs';
 import { isBestName, isSideName } from '../layout/names';
-import { nameAtSameStep } from '../layout/paired-files';
+import { nameAtSameStep } from '../layout/roles';
 import { progressInName } from '../layout/steps';
-import type { Save, Slot } from './entries';
+import { groupBy, isDefined } from '../model/collections';
+import { guessed, type Evidence } from '../model/evidence';
+import { configLine } from '../model/run-config';
+import type { Entry, Save, Slot } from './entries';
+import { BY_CONFIG } from './grouping';
+import { describeHabit, writingSpan } from './habits';
 import { compareCounters } from './order';
 
 const seriesOf = (slot: Slot): string => progressInName(slot.name).series;
 
-const stateOf = ({ main, leftovers }: Slot): string | undefined =>
-  (main?.checkpoint ? main : leftovers[0])?.position.contents.state;
+const entryOf = ({ main, leftovers }: Slot): Entry | undefined => (main?.checkpoint ? main : leftovers[0]);
+
+const timeOf = (slot: Slot): number | undefined => entryOf(slot)?.position.modified;
+
+/** When the first of its files was written. */
+const startOf = ({ slots }: Save): number => Math.min(...slots.map(timeOf).filter(isDefined));
 
 function inStepOrder(saves: Save[]): Save[] {
   return saves
@@ -20,25 +30,55 @@ function inStepOrder(saves: Save[]): Save[] {
     .map(({ save }) => save);
 }
 
+export interface AbsentPartner {
+  save: Save;
+  name: string;
+  evidence: Evidence;
+}
+
 /**
  * A job killed between the files of a save leaves only whole ones: `G_300.pth` and no `D_300.pth`. It shows against
- * the saves before it. Only the newest save counts, since people prune the parts of old ones.
+ * the saves before it in its line. Only the newest save counts, since people prune the parts of old ones.
  */
-export function findAbsentPartners(saves: Save[]): [Save, string][] {
+export function findAbsentPartners(saves: Save[]): AbsentPartner[] {
   if (saves.every(({ slots }) => slots.length === 1)) return [];
-  const ordered = inStepOrder(saves);
-  const [before, model, newest] = [ordered.at(-3), ordered.at(-2), ordered.at(-1)];
-  const partner = newest?.slots[0];
-  const earlierPartner = partner && model?.slots.find((slot) => seriesOf(slot) === seriesOf(partner));
-  if (!model || !newest || !partner || !earlierPartner) return [];
+  const files = saves.filter(({ slots }) => slots.every((slot) => !entryOf(slot)?.checkpoint?.folder));
+  return [...groupBy(files, ({ line }) => line).values()].flatMap((line) => findInLine(inStepOrder(line)));
+}
 
-  const has = (save: Save, slot: Slot): boolean => save.slots.some((other) => seriesOf(other) === seriesOf(slot));
-  const selfSufficient = newest.slots.some((slot) => stateOf(slot) === 'full');
-  return (
-    model.slots
-      .filter((slot) => !has(newest, slot) && (!before || has(before, slot)))
-      // Beside a full checkpoint, a file with no training state is an export that a restart does not need.
-      .filter((slot) => !selfSufficient || stateOf(slot) === 'full' || stateOf(slot) === 'optimizer')
-      .map((slot) => [newest, nameAtSameStep(slot.name, earlierPartner.name, partner.name)])
-  );
+function findInLine(ordered: Save[]): AbsentPartner[] {
+  const newest = ordered.at(-1);
+  const partner = newest?.slots[0];
+  if (!newest || !partner) return [];
+  const like = (save: Save, slot: Slot): Slot | undefined =>
+    save.slots.find((other) => seriesOf(other) === seriesOf(slot));
+  const earlier = ordered.slice(0, -1).filter((save) => like(save, partner));
+  const model = earlier.at(-1);
+  const earlierPartner = model && like(model, partner);
+  if (!model || !earlierPartner) return [];
+
+  const stateOf = (slot: Slot): string | undefined => entryOf(slot)?.position.contents.state;
+  const isSelfSufficient = newest.slots.some((slot) => stateOf(slot) === 'full');
+  const span = writingSpan([startOf(model), startOf(newest)]);
+  const declared = model.grouping === BY_CONFIG ? BY_CONFIG : undefined;
+  return model.slots.flatMap((slot): AbsentPartner[] => {
+    // Beside a full checkpoint, a file with no training state is an export that a restart does not need.
+    const isExport = isSelfSufficient && stateOf(slot) !== 'full' && stateOf(slot) !== 'optimizer';
+    if (like(newest, slot) || (isExport && !declared)) return [];
+    const name = nameAtSameStep(slot.name, earlierPartner.name, partner.name);
+    const wroteIt = (save: Save): boolean => {
+      const own = like(save, slot);
+      return own !== undefined && !((timeOf(own) ?? NaN) - startOf(save) > span);
+    };
+    const doubt = guessed(
+      `It has no ${name}, though the save before it has ${slot.name}.`,
+      configLine(
+        'together',
+        model.slots.map((one) => globOfSeries(one.name)),
+      ),
+    );
+    return [
+      { save: newest, name, evidence: declared ?? (earlier.every(wroteIt) ? describeHabit(earlier.length) : doubt) },
+    ];
+  });
 }

@@ -81,6 +81,8 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
   return sentences(
     `${passed}${holds.length > 0 ? `: ${holds.join(', ')}` : ''}.`,
     broken.length > 0 && `It cannot be used without ${listOf(broken.map(({ name }) => name))}.`,
+    save.isMixed && 'The files of its save hold different steps, so they cannot be used together.',
+    tensors === 0 && save.slots.length === 1 && 'It holds no tensor, so it is nothing to resume from.',
     describeZeroed(finding),
     describeValues(finding.values),
     finding.note,

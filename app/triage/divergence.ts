@@ -15,8 +15,8 @@ export const holdsNaN = ({ entries }: Pick<Version, 'entries'>): boolean =>
   entries.some((entry) => valuesOf(entry)?.nanTensors);
 
 /** The saves that training could go on from, the oldest first. */
-export function historyOf({ saves, hasFullState }: Judgement): Version[] {
-  return saves
+export function historyOf({ present, hasFullState }: Judgement): Version[] {
+  return present.saves
     .flatMap((save) => loadableVersion(save) ?? [])
     .filter(({ weightsOnly }) => !(weightsOnly && hasFullState))
     .sort(compareVersions);

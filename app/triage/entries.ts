@@ -1,11 +1,12 @@
 import type { Checkpoint } from '../model/artifact';
-import type { Finding } from '../model/finding';
+import type { Evidence, Guessed, Known } from '../model/evidence';
+import type { Finding, Whole } from '../model/finding';
 import { isBad, type Status } from '../model/report';
-import type { Position } from './order';
+import { compareProgress, compareTimes, type Position } from './order';
 
 export interface Clock {
   now: number;
-  /** How long a file must go unmodified before its writer is taken as dead. */
+  /** How long a file must go unmodified before its job is taken as dead. */
   quietMs: number;
   /** The times of files whose job the user has declared dead. Any later write has another. */
   still?: ReadonlySet<number>;
@@ -17,6 +18,8 @@ export interface Entry {
   /** Absent if the file is missing. */
   checkpoint?: Checkpoint;
   status: Status | 'unread';
+  /** For a missing file: why it should be there. */
+  evidence?: Evidence;
   position: Position;
 }
 
@@ -31,6 +34,14 @@ export interface Slot {
 /** The files that a job writes, and loads, together. */
 export interface Save {
   slots: Slot[];
+  /** What tells its series from others in the folder, such as `seed0`. */
+  line: string;
+  /** Why its files are one save, if there are several. */
+  grouping?: Known;
+  /** Why it may lack a part. */
+  doubt?: Guessed;
+  /** Its files are whole, but hold different steps. */
+  isMixed?: boolean;
   /** When a write that may still be going on last touched it. */
   activeAt?: number;
 }
@@ -47,6 +58,11 @@ export function findingOf(entry: Entry | undefined): Finding | undefined {
 /** Nothing is known of what it holds: it could not be read, or has not been yet. */
 export function isUnknown(status: Entry['status']): status is 'unreadable' | 'unread' {
   return status === 'unreadable' || status === 'unread';
+}
+
+export function wholeFindingOf(entry: Entry | undefined): Whole | undefined {
+  const finding = findingOf(entry);
+  return finding?.verdict === 'whole' ? finding : undefined;
 }
 
 export function isWhole(entry: Entry | undefined): boolean {
@@ -79,3 +95,7 @@ export function mainsOf(save: Save): Entry[] {
   for (const { main } of save.slots) if (main) mains.push(main);
   return mains;
 }
+
+/** By step, and by time where the steps cannot be compared. */
+export const compareEntries = (a: Entry, b: Entry): number =>
+  compareProgress(a.position, b.position) ?? compareTimes(a.position, b.position);

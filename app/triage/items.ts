@@ -1,4 +1,4 @@
-import { isAccessoryName, isOptimizerName } from '../layout/paired-files';
+import { isAccessoryName, isOptimizerName } from '../layout/roles';
 import { contentStampOf, modifiedOf, type Artifact } from '../model/artifact';
 import { isDamaged } from '../model/finding';
 import { childPath } from '../model/paths';
@@ -74,6 +74,7 @@ function checkpointItem(
   const warnings: Warning[] = whole ? [...(entry.checkpoint?.folder?.warnings ?? [])] : [];
   if (whole && state === 'weights' && weightsOnly && !isAccessoryName(slot.name)) warnings.push('weights-only');
   if (whole && !whole.checksums) warnings.push('no-checksum');
+  if (whole && save.isMixed) warnings.push('mixed-steps');
   if (whole?.zeroed) warnings.push('zeroed');
   if (whole?.values?.nanTensors) warnings.push('non-finite');
   const format = finding?.verdict === 'unreadable' ? undefined : finding?.format;
@@ -86,6 +87,7 @@ function checkpointItem(
       leftoverOf: entry.checkpoint?.leftover && childPath(folder, slot.name),
       reason: reasonFor(entry, slot, save, clock),
       cause: isDamaged(finding) ? finding.cause : undefined,
+      evidence: entry.evidence ?? entry.checkpoint?.folder?.evidence ?? save.doubt ?? save.grouping,
       // An array that has been pushed to keeps room for 16 more.
       warnings: warnings.slice(),
       loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
@@ -148,6 +150,7 @@ function auxiliaryItem(
         status === 'writing' && describeQuietPeriod(since ?? clock.now, clock),
       ),
       cause: auxiliary.cause,
+      evidence: auxiliary.evidence,
       warnings,
       rank: role === 'part' ? frameworks.rankOf(auxiliary.name) : undefined,
       loaderError: isBad(status) ? auxiliary.loaderError : undefined,

@@ -1,39 +1,93 @@
 import { hasCheckpointStem } from '../formats/name-words';
 import type { FrameworkRegistry } from '../layout/registry';
 import { progressInName } from '../layout/steps';
-import { modifiedOf, type Artifact, type ClosedFolder } from '../model/artifact';
-import { isDefined } from '../model/collections';
+import { modifiedOf, type Artifact, type ClosedFolder, type Pointer, type RestartRule } from '../model/artifact';
+import { greatest, isDefined } from '../model/collections';
 import { compareNames } from '../model/paths';
+import { HIGHEST, type RunConfig } from '../model/run-config';
 import { judgeAuxiliary, type JudgedAuxiliary } from './auxiliary';
-import { entriesOfSave, isUnknown, type Clock, type Entry, type Save } from './entries';
+import type { JudgeContext } from './context';
+import { dropExports, setDataApart } from './data-files';
+import { compareEntries, entriesOfSave, isUnknown, type Entry, type Save } from './entries';
+import { holdAgainstEarlier } from './folder-habits';
 import { judgePointer, type JudgedPointer } from './pointers';
 import { findResumePoints, mayBeNewer, type ResumePoints, type Version } from './resume';
 import { collectSaves } from './saves';
+import { findPresent, type Present } from './series';
 
 /** A folder's artifacts, each held against its neighbours. */
-export interface Judgement extends ResumePoints {
+export interface Judgement extends ResumePoints, JudgeContext {
   artifacts: Artifact[];
-  clock: Clock;
-  frameworks: FrameworkRegistry;
   saves: Save[];
+  present: Present;
   entries: Map<string, Entry>;
+  restartRule: RestartRule | undefined;
   pointers: JudgedPointer[];
   closed: ClosedFolder[];
   auxiliary: JudgedAuxiliary[];
 }
 
-export function judge(found: Artifact[], clock: Clock, frameworks: FrameworkRegistry): Judgement {
-  const artifacts = found.toSorted((a, b) => compareNames(a.name, b.name));
-  const saves = collectSaves(artifacts, clock, frameworks);
+export function judge(found: Artifact[], context: JudgeContext): Judgement {
+  const { location, clock, frameworks, config } = context;
+  const sorted = found.toSorted((a, b) => compareNames(a.name, b.name));
+  const artifacts = holdAgainstEarlier(setDataApart(dropExports(sorted), context), frameworks, config);
+  const saves = collectSaves(artifacts, context);
   const entries = new Map<string, Entry>();
   for (const save of saves) for (const entry of entriesOfSave(save)) entries.set(entry.name, entry);
-  const { resume, latest, hasFullState } = findResumePoints(saves);
-  const pointers = artifacts
-    .filter((artifact) => artifact.kind === 'pointer')
-    .map((pointer) => judgePointer(pointer, entries, resume, clock, frameworks.formats));
+  const restartRule = restartRuleOf(entries, artifacts, frameworks);
+  const unjudged = artifacts.filter((artifact) => artifact.kind === 'pointer');
+  const present = findPresent(
+    saves,
+    pointedName(unjudged, config),
+    restartRule !== undefined && (restartRule.tiesSeries ?? !restartRule.guess),
+    config,
+  );
+  const { resume, latest, hasFullState } = findResumePoints(present.saves);
+  const pointers = unjudged.map((pointer) => judgePointer(pointer, entries, resume, clock, frameworks.formats));
   const closed = artifacts.filter((artifact) => artifact.kind === 'closed-folder');
   const auxiliary = judgeAuxiliary(artifacts, entries, clock);
-  return { artifacts, clock, frameworks, saves, entries, pointers, closed, auxiliary, resume, latest, hasFullState };
+  return {
+    location,
+    clock,
+    frameworks,
+    config,
+    artifacts,
+    saves,
+    present,
+    entries,
+    restartRule,
+    pointers,
+    closed,
+    auxiliary,
+    resume,
+    latest,
+    hasFullState,
+  };
+}
+
+/** The framework that saved the run: of its folders, the newest that is certain of its framework. */
+function restartRuleOf(
+  entries: Map<string, Entry>,
+  artifacts: Artifact[],
+  frameworks: FrameworkRegistry,
+): RestartRule | undefined {
+  const folders = [...entries.values()].filter(({ checkpoint }) => checkpoint?.folder?.restartRule);
+  const certainty = ({ checkpoint }: Entry): number => (checkpoint?.folder?.restartRule?.guess ? 0 : 1);
+  // A step's folder says more of the run than an export beside it does.
+  const isStep = ({ position }: Entry): number => Number(position.named.counters.length > 0);
+  const newest = greatest(
+    folders,
+    (a, b) => certainty(a) - certainty(b) || isStep(a) - isStep(b) || compareEntries(a, b),
+  );
+  return newest?.checkpoint?.folder?.restartRule ?? frameworks.restartRuleOfFiles(artifacts.map(({ name }) => name));
+}
+
+/** The checkpoint that the run's pointer names, or that the user says a restart loads. */
+function pointedName(pointers: Pointer[], { loads }: RunConfig): string | undefined {
+  const own = pointers.filter(({ leftover, followsNewest }) => !leftover && followsNewest);
+  const pointer = loads === undefined ? own[0] : pointers.find(({ name }) => name === loads);
+  if (pointer) return pointer.reading.says === 'sibling' ? pointer.reading.target : undefined;
+  return loads === HIGHEST ? undefined : loads;
 }
 
 /** When each of its files was last written. */

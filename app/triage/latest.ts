@@ -1,8 +1,13 @@
+import { matchesGlob } from '../layout/globs';
+import { allOf } from '../model/collections';
+import { known, type Evidence } from '../model/evidence';
 import { childPath } from '../model/paths';
 import { isBad } from '../model/report';
-import { isUnknown, isWhole } from './entries';
+import { entriesOfSave, isUnknown, isWhole, type Save } from './entries';
 import { findUnsettled, type Judgement } from './judge';
-import { mayBeNewer } from './resume';
+import { holdsNoTensor, mayBeNewer, type Version } from './resume';
+import { evidenceForResume } from './resume-evidence';
+import type { Series } from './series';
 
 export interface PassedOver {
   path: string;
@@ -10,20 +15,24 @@ export interface PassedOver {
 }
 
 export type LatestAnswer =
-  | { found: 'one'; path: string; passedOver: PassedOver[] }
+  | { found: 'one'; path: string; evidence: Evidence; passedOver: PassedOver[] }
   | { found: 'none-loadable'; passedOver: PassedOver[] }
   | { found: 'nothing' }
   | { found: 'several'; paths: string[] }
+  | { found: 'several-series' | 'no-such-series'; series: { name: string; latest: string | null }[] }
   | { found: 'interrupted'; paths: string[] }
   | { found: 'unreadable'; paths: string[] };
 
-function listPassedOver(folder: string, { entries, latest }: Judgement): PassedOver[] {
+function listPassedOver(folder: string, { entries, latest, present }: Judgement): PassedOver[] {
+  const current = new Set(allOf(present.saves, entriesOfSave));
   return [...entries.values()]
     .filter((entry) => !latest?.entries.includes(entry) && mayBeNewer(entry, latest))
     .map((entry) => {
       const { status, checkpoint, position } = entry;
       let why = position.contents.state === 'weights' ? 'weights only' : 'not a whole save';
       if (isBad(status) || status === 'unreadable') why = status;
+      else if (!current.has(entry)) why = 'of an earlier try or another series';
+      else if (holdsNoTensor(entry)) why = 'no tensor in it';
       else if (status === 'writing') why = 'still being written';
       else if (status === 'orphaned') why = isWhole(entry) ? 'intact, but no job loads that name' : 'incomplete';
       else if (checkpoint?.finding.verdict === 'whole' && checkpoint.finding.zeroed) why = 'ends in zeros';
@@ -32,8 +41,12 @@ function listPassedOver(folder: string, { entries, latest }: Judgement): PassedO
 }
 
 /** The one checkpoint that a script may resume from, or the reason why it must not guess. */
-export function findLatest(folders: Map<string, Judgement>, rebase: (path: string) => string): LatestAnswer {
-  const answer = chooseLatest(folders);
+export function findLatest(
+  folders: Map<string, Judgement>,
+  rebase: (path: string) => string,
+  series?: string,
+): LatestAnswer {
+  const answer = chooseLatest(folders, series);
   return {
     ...answer,
     ...('path' in answer && { path: rebase(answer.path) }),
@@ -42,13 +55,47 @@ export function findLatest(folders: Map<string, Judgement>, rebase: (path: strin
   };
 }
 
-function chooseLatest(folders: Map<string, Judgement>): LatestAnswer {
-  const all = [...folders];
+/** The judgement as it would be if the series that the user has named were the run's present. */
+export function withinSeries(judgement: Judgement, wanted: string): Judgement | undefined {
+  const { present, saves } = judgement;
+  const isNamed = (some: Save[]): boolean =>
+    some.some(({ slots, line }) => line === wanted || slots.some(({ name }) => matchesGlob(name, wanted)));
+  if (present.series.length === 0) return isNamed(saves) ? judgement : undefined;
+  const exact = present.series.filter(({ name }) => name === wanted);
+  const [series, other] = exact.length > 0 ? exact : present.series.filter((one) => isNamed(one.saves));
+  if (!series || other) return undefined;
+  const entries = new Map(allOf(series.saves, entriesOfSave).map((entry) => [entry.name, entry]));
+  const evidence = known(`The series ${series.name} was asked for.`);
+  return {
+    ...judgement,
+    resume: series.resume,
+    latest: series.latest,
+    entries,
+    present: { ...present, saves: series.saves, rivals: [], evidence },
+  };
+}
+
+function describeSeries(folder: string, series: Series[]): { name: string; latest: string | null }[] {
+  return series.map(({ name, latest }) => ({ name, latest: latest ? childPath(folder, latest.lead.name) : null }));
+}
+
+function chooseLatest(folders: Map<string, Judgement>, wanted: string | undefined): LatestAnswer {
+  const all = [...folders].flatMap(([folder, judgement]): [string, Judgement][] => {
+    const chosen = wanted === undefined || judgement.saves.length === 0 ? judgement : withinSeries(judgement, wanted);
+    return chosen ? [[folder, chosen]] : [];
+  });
+  if (wanted !== undefined && all.every(([, { saves }]) => saves.length === 0) && all.length < folders.size)
+    return {
+      found: 'no-such-series',
+      series: [...folders].flatMap(([folder, { present }]) => describeSeries(folder, present.series)),
+    };
   const loadable = all.flatMap(([folder, judgement]) =>
     judgement.latest ? [{ folder, judgement, path: childPath(folder, judgement.latest.lead.name) }] : [],
   );
   if (loadable.length > 1) return { found: 'several', paths: loadable.map(({ path }) => path) };
   const [only] = loadable;
+  const undecided = all.find(([, { present }]) => present.rivals.some(({ latest }) => latest));
+  if (undecided) return { found: 'several-series', series: describeSeries(undecided[0], undecided[1].present.rivals) };
 
   const interrupted = all.filter(([, judgement]) =>
     judgement.auxiliary.some(({ auxiliary }) => auxiliary.role === 'repair'),
@@ -56,7 +103,10 @@ function chooseLatest(folders: Map<string, Judgement>): LatestAnswer {
   if (interrupted.length > 0) return { found: 'interrupted', paths: interrupted.map(([folder]) => folder) };
 
   const unreadable = all.flatMap(([folder, judgement]) => {
-    const pointerNames = new Set(judgement.pointers.map(({ pointer }) => pointer.name));
+    // A text pointer that cannot be read hides no save. A link may lead to one.
+    const pointerNames = new Set(
+      judgement.pointers.flatMap(({ pointer }) => (pointer.stamp?.kind === 'link' ? [] : pointer.name)),
+    );
     const unsettled = findUnsettled(judgement, judgement.latest).filter(
       ({ name, status }) => isUnknown(status) && !pointerNames.has(name),
     );
@@ -65,7 +115,11 @@ function chooseLatest(folders: Map<string, Judgement>): LatestAnswer {
   });
   if (unreadable.length > 0) return { found: 'unreadable', paths: [...new Set(unreadable)] };
 
-  if (only) return { found: 'one', path: only.path, passedOver: listPassedOver(only.folder, only.judgement) };
+  if (only) {
+    const { folder, judgement, path } = only;
+    const evidence = evidenceForResume(judgement, judgement.latest as Version);
+    return { found: 'one', path, evidence, passedOver: listPassedOver(folder, judgement) };
+  }
   const passedOver = all.flatMap(([folder, judgement]) => [
     ...listPassedOver(folder, judgement),
     // A pointer shows that there was a checkpoint, so a fresh start would hide a loss.

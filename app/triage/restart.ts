@@ -1,28 +1,22 @@
-import { isBestName, isSideName, meansLatest } from '../layout/names';
-import { isAccessoryName, isOptimizerName } from '../layout/paired-files';
+import { isBestName, isSideName } from '../layout/names';
+import { isAccessoryName, isOptimizerName } from '../layout/roles';
+import { hasCounter } from '../layout/steps';
 import type { RestartRule } from '../model/artifact';
 import { allOf, greatest, isDefined } from '../model/collections';
+import { guessed, known, type Evidence } from '../model/evidence';
 import type { OnLoad } from '../model/finding';
 import { childPath } from '../model/paths';
 import { isBad, type Restart, type RestartOutcome } from '../model/report';
+import { CONFIG_FILE, configLine, HIGHEST } from '../model/run-config';
 import { hangsRestart } from './auxiliary';
 import { nameWithProgress } from './describe';
 import { holdsNaN } from './divergence';
-import { findingOf, isUnknown, mainsOf, type Entry } from './entries';
+import { compareEntries, findingOf, isUnknown, mainsOf, type Entry, type Save } from './entries';
 import type { Judgement, Unsettled } from './judge';
-import { compareProgress, compareTimes } from './order';
+import { compareTimes } from './order';
 import type { JudgedPointer } from './pointers';
-
-const byProgress = (a: Entry, b: Entry): number =>
-  compareProgress(a.position, b.position) ?? compareTimes(a.position, b.position);
-
-/** The framework that saved the run: of its folders, the newest that is certain of its writer. */
-export function restartRuleOf({ entries, artifacts, frameworks }: Judgement): RestartRule | undefined {
-  const folders = [...entries.values()].filter(({ checkpoint }) => checkpoint?.folder?.restartRule);
-  const certainty = ({ checkpoint }: Entry): number => (checkpoint?.folder?.restartRule?.guess ? 0 : 1);
-  const newest = greatest(folders, (a, b) => certainty(a) - certainty(b) || byProgress(a, b));
-  return newest?.checkpoint?.folder?.restartRule ?? frameworks.restartRuleOfFiles(artifacts.map(({ name }) => name));
-}
+import { holdsNoTensor } from './resume';
+import { isRewrittenName } from './series';
 
 interface Prediction {
   picks?: string;
@@ -32,19 +26,33 @@ interface Prediction {
   does: string;
 }
 
+/** What a restart opens, and how that is known. */
+interface Choice {
+  picked: Entry | JudgedPointer | undefined;
+  evidence: Evidence;
+}
+
+export interface Forecast extends Restart {
+  evidence: Evidence;
+}
+
 /** What the job would pick if it were restarted as things stand, and what would then happen. */
-export function predictRestart(folder: string, judgement: Judgement): Restart {
-  const restartRule = restartRuleOf(judgement);
-  const guess = restartRule === undefined || restartRule.guess === true;
-  const { picks, outcome, error, does } = predict(judgement, restartRule, guess);
-  const hanging = judgement.auxiliary.find(hangsRestart);
+export function predictRestart(folder: string, judgement: Judgement): Forecast {
+  const { picked, evidence } = choose(judgement);
+  const guess = evidence.basis === 'guessed';
+  const { picks, outcome, error, does } = predict(picked, judgement);
   const path = picks === undefined ? null : childPath(folder, picks);
-  if (hanging) {
-    const summary = `A restart will ${guess ? 'probably ' : ''}hang on ${hanging.name}, before it loads anything.`;
-    return { picks: path, outcome: 'hangs', guess, summary };
-  }
-  const summary = `A restart will ${guess ? 'probably ' : ''}${does}.`;
-  return { picks: path, outcome, error, guess, summary };
+  const will = `A restart will ${guess ? 'probably ' : ''}`;
+  const hanging = judgement.auxiliary.find(hangsRestart);
+  if (hanging)
+    return {
+      picks: path,
+      outcome: 'hangs',
+      guess,
+      summary: `${will}hang on ${hanging.name}, before it loads anything.`,
+      evidence,
+    };
+  return { picks: path, outcome, error, guess, summary: `${will}${does}.`, evidence };
 }
 
 function onLoadOf(entry: Entry): OnLoad | undefined {
@@ -52,28 +60,58 @@ function onLoadOf(entry: Entry): OnLoad | undefined {
   return finding && 'onLoad' in finding ? finding.onLoad : undefined;
 }
 
-function predict(judgement: Judgement, restartRule: RestartRule | undefined, guess: boolean): Prediction {
+function choose(judgement: Judgement): Choice {
+  const { restartRule: rule, config, saves, present } = judgement;
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
-  const sees = (name: string): boolean => restartRule?.sees?.test(name) ?? true;
-  const mains = allOf(judgement.saves, mainsOf).filter(
-    (entry) => sees(entry.name) && onLoadOf(entry)?.outcome !== 'skipped',
-  );
-  const present = mains.filter(({ checkpoint }) => checkpoint);
+  const sees = (name: string): boolean => rule?.sees?.test(name) ?? true;
+  const mainsIn = (some: Save[]): Entry[] =>
+    allOf(some, mainsOf).filter((entry) => sees(entry.name) && onLoadOf(entry)?.outcome !== 'skipped');
+  const existing = (): Entry[] => mainsIn(saves).filter(({ checkpoint }) => checkpoint);
 
-  let choice: Entry | JudgedPointer | undefined;
-  if (restartRule?.picks === 'pointer') {
-    choice = pointers.find(({ pointer }) => pointer.name === restartRule.pointerName);
-  } else if (restartRule?.picks === 'last-modified') {
+  const { loads } = config;
+  if (loads !== undefined) {
+    const evidence = known(
+      `${CONFIG_FILE} says that a restart loads ${loads === HIGHEST ? 'the highest step' : loads}.`,
+    );
+    const numbered = allOf(saves, mainsOf).filter(({ name }) => hasCounter(name));
+    if (loads === HIGHEST) return { picked: likeliest(numbered, judgement), evidence };
+    return {
+      picked: judgement.pointers.find(({ pointer }) => pointer.name === loads) ?? judgement.entries.get(loads),
+      evidence,
+    };
+  }
+  if (rule && !rule.guess) {
+    const evidence = known(`That is how ${rule.name} picks its checkpoint.`);
+    if (rule.picks === 'pointer')
+      return { picked: pointers.find(({ pointer }) => pointer.name === rule.pointerName), evidence };
+    if (rule.picks === 'highest') return { picked: greatest(existing(), compareEntries), evidence };
     // A dangling link is not found at all.
     const linked = pointers.flatMap(({ pointer, target }) => (sees(pointer.name) && target?.checkpoint ? target : []));
-    choice = greatest([...present, ...linked], (a, b) => compareTimes(a.position, b.position));
-    choice ??= pointers.find(({ pointer }) => sees(pointer.name) && pointer.reading.says === 'elsewhere');
-  } else {
-    choice = guess ? (pointers[0] ?? likeliest(mains, judgement.hasFullState)) : greatest(present, byProgress);
+    const last = greatest([...existing(), ...linked], (a, b) => compareTimes(a.position, b.position));
+    const isAway = ({ pointer, status }: JudgedPointer): boolean =>
+      sees(pointer.name) && (pointer.reading.says === 'elsewhere' || status === 'unreadable');
+    return { picked: last ?? pointers.find(isAway), evidence };
   }
+  if (pointers[0])
+    return { picked: pointers[0], evidence: known(`The run has a pointer, ${pointers[0].pointer.name}.`) };
 
-  if (choice)
-    return 'pointer' in choice ? follow(choice, judgement, restartRule) : load(choice, judgement, restartRule);
+  // A script that takes the highest step takes it from an earlier try too, but not from another series.
+  const others = new Set(
+    allOf(present.series, (series) => (series.saves.some((save) => present.saves.includes(save)) ? [] : series.saves)),
+  );
+  const picked = likeliest(mainsIn(others.size > 0 ? saves.filter((save) => !others.has(save)) : saves), judgement);
+  const isNamed = picked !== undefined && !hasCounter(picked.name);
+  const habit = isNamed ? `load a name such as ${picked.name}` : 'load the highest step';
+  const why = `${rule ? "The job's own script chooses" : 'The framework is unknown'}, and most scripts ${habit}.`;
+  return { picked, evidence: guessed(why, configLine('loads', isNamed ? picked.name : HIGHEST)) };
+}
+
+function predict(picked: Choice['picked'], judgement: Judgement): Prediction {
+  const { restartRule, config } = judgement;
+  if (picked)
+    return 'pointer' in picked ? follow(picked, judgement, restartRule) : load(picked, judgement, restartRule);
+  if (config.loads !== undefined && config.loads !== HIGHEST)
+    return { outcome: 'unknown', does: `find no ${config.loads}, and either crash or start from step 0` };
   const error = restartRule?.errorWithNothing;
   if (error) return { outcome: 'crashes', error, does: 'find nothing to load, and crash' };
   const what = restartRule?.pointerName ?? 'checkpoint that it loads';
@@ -81,21 +119,26 @@ function predict(judgement: Judgement, restartRule: RestartRule | undefined, gue
 }
 
 /** What most scripts do: load a fixed name, or else the highest step. */
-function likeliest(mains: Entry[], hasFullState: boolean): Entry | undefined {
+function likeliest(mains: Entry[], { hasFullState, latest }: Judgement): Entry | undefined {
+  const usual = new Set(latest?.entries.map(({ position }) => position.named.series));
   const isCounted = ({ position }: Entry): boolean => position.named.counters.length > 0;
   const standing = (entry: Entry): number => {
     const { name, position, checkpoint } = entry;
     if (
       isAccessoryName(name) ||
       isOptimizerName(name) ||
+      position.contents.state === 'optimizer' ||
+      holdsNoTensor(entry) ||
       (isSideName(name) && position.contents.state !== 'full') ||
       (isCounted(entry) && !checkpoint)
     )
       return -2;
-    if (isBestName(name) || (hasFullState && position.contents.state === 'weights')) return -1;
-    return isCounted(entry) ? 1 : meansLatest(name) ? 2 : 0;
+    // Weights alone are an export, unless they are named like the run's own saves.
+    const isExport = hasFullState && position.contents.state === 'weights' && !usual.has(position.named.series);
+    if (isBestName(name) || isExport) return -1;
+    return isCounted(entry) ? 1 : isRewrittenName(name, mains) ? 2 : 0;
   };
-  return greatest(mains, (a, b) => standing(a) - standing(b) || byProgress(a, b));
+  return greatest(mains, (a, b) => standing(a) - standing(b) || compareEntries(a, b));
 }
 
 function follow(judged: JudgedPointer, judgement: Judgement, restartRule: RestartRule | undefined): Prediction {
@@ -151,6 +194,10 @@ function load(entry: Entry, { saves }: Judgement, restartRule: RestartRule | und
       return { picks, outcome: 'unknown', does: `pick ${picks}, which ${describeUnsettled(status)}` };
     }
   }
+  if (save?.isMixed)
+    return { picks, outcome: 'loads-damage', does: `${loads} and silently mix the files of two steps` };
+  if (members.every(holdsNoTensor))
+    return { picks, outcome: 'crashes', does: `${loads} and crash: it holds no tensor` };
   const finding = findingOf(entry);
   if (finding?.verdict === 'whole' && finding.zeroed) {
     return { picks, outcome: 'loads-damage', does: `${loads}, whose zeros may stand for data that was never written` };

@@ -1,6 +1,6 @@
-import { hasCheckpointStem, wordsOf } from '../formats/name-words';
+import { hasCheckpointStem } from '../formats/name-words';
 import { isBestName, isFixedName, isSideName, isStartingPointName } from '../layout/names';
-import { isAccessoryName, isOptimizerName } from '../layout/paired-files';
+import { isAccessoryName, isEmaName, isOptimizerName } from '../layout/roles';
 import { allOf, greatest, groupBy, isDefined } from '../model/collections';
 import type { TrainingState } from '../model/finding';
 import {
@@ -74,10 +74,16 @@ export function belongTogether(entries: Entry[], save: Save): boolean {
   });
 }
 
+export const holdsNoTensor = ({ position }: Entry): boolean => position.contents.tensors === 0;
+
+/** The model file stands for a save of several: not its EMA copy, nor a replay buffer. */
+const leadership = ({ name, position }: Entry): number =>
+  -Number(isEmaName(name)) - 2 * Number(position.contents.isData === true);
+
 function versionOfOne(save: Save, lead: Entry | undefined): Version | undefined {
   if (!lead || isAccessoryName(slotNameOf(lead))) return undefined;
   const state = stateOf(lead);
-  if (state === 'optimizer') return undefined;
+  if (state === 'optimizer' || holdsNoTensor(lead)) return undefined;
   return { save, entries: [lead], lead, position: lead.position, weightsOnly: state === 'weights' };
 }
 
@@ -85,10 +91,11 @@ function toVersion(save: Save, choose: (slot: Slot) => Entry | undefined): Versi
   if (save.slots.length === 1) return versionOfOne(save, choose(save.slots[0] as Slot));
   const entries = save.slots.map(choose).filter(isDefined);
   if (entries.length < save.slots.length || !belongTogether(entries, save)) return undefined;
-  const substantial = entries.filter((entry) => !isAccessoryName(slotNameOf(entry)));
+  if (save.isMixed && !entries.some(isLeftover)) return undefined;
+  const substantial = entries.filter((entry) => !isAccessoryName(slotNameOf(entry)) && !holdsNoTensor(entry));
   const holdsModel = (entry: Entry): boolean => stateOf(entry) !== 'optimizer';
   const models = substantial.filter(holdsModel);
-  const lead = models.find(isLeftover) ?? models.find(({ name }) => !wordsOf(name).includes('ema')) ?? models[0];
+  const lead = models.find(isLeftover) ?? greatest(models, (a, b) => leadership(a) - leadership(b));
   if (!lead) return undefined;
   const { position } = entries.find((entry) => !hasProgress(lead.position) && hasProgress(entry.position)) ?? lead;
   return { save, entries, lead, position, weightsOnly: substantial.every((entry) => stateOf(entry) === 'weights') };
@@ -115,7 +122,9 @@ function isBystander(entry: Entry): boolean {
 
 function holdsFullState(entries: Entry[]): boolean {
   if (entries.some((entry) => stateOf(entry) === 'full' && !isAccessoryName(slotNameOf(entry)))) return true;
-  const substantial = entries.filter((entry) => entry.checkpoint && !isAccessoryName(slotNameOf(entry)));
+  const substantial = entries.filter(
+    (entry) => entry.checkpoint && !isAccessoryName(slotNameOf(entry)) && !holdsNoTensor(entry),
+  );
   const counted = substantial.every(isBystander) ? substantial : substantial.filter((entry) => !isBystander(entry));
   // A file too torn to tell is taken to hold what the rest of its series holds, and otherwise as full.
   return [...groupBy(counted, (entry) => entry.position.named.series).values()].some((series) => {

@@ -1,12 +1,16 @@
-import { groupIntoSaves } from '../layout/paired-files';
-import type { FrameworkRegistry } from '../layout/registry';
-import { progressInName } from '../layout/steps';
+import { isAccessoryName, isPartName, lineOf, networkOf, withoutRank } from '../layout/roles';
+import { hasCounter, progressInName } from '../layout/steps';
 import { modifiedOf, type Artifact, type Checkpoint } from '../model/artifact';
-import { groupBy } from '../model/collections';
+import { groupBy, isDefined } from '../model/collections';
+import { known, type Evidence } from '../model/evidence';
 import type { Contents } from '../model/finding';
 import { findAbsentPartners } from './absent-partners';
+import type { JudgeContext } from './context';
 import { entriesOfSave, isRecent, isUnknown, isWhole, type Clock, type Entry, type Save, type Slot } from './entries';
+import { groupFiles, type FileGroup } from './grouping';
 
+const BY_LEFTOVER = known('A backup or temp file stands for it.');
+const BY_COUNT = known("Its fellow shards' names say how many there are.");
 const NO_ENTRIES: readonly Entry[] = [];
 
 function contentsOf(finding: Checkpoint['finding']): Contents {
@@ -22,13 +26,13 @@ function toEntry(checkpoint: Checkpoint): Entry {
   return { name, checkpoint, position, status: leftover && !isUnknown(own) ? 'orphaned' : own };
 }
 
-function missingEntry(name: string): Entry {
+function missingEntry(name: string, evidence?: Evidence): Entry {
   const position = { named: progressInName(name), contents: {}, modified: undefined };
-  return { name, checkpoint: undefined, position, status: 'missing' };
+  return { name, checkpoint: undefined, position, status: 'missing', evidence };
 }
 
 /** Sorts a folder's checkpoints into saves, and gives each its status. */
-export function collectSaves(artifacts: Artifact[], clock: Clock, frameworks: FrameworkRegistry): Save[] {
+export function collectSaves(artifacts: Artifact[], { clock, frameworks, config }: JudgeContext): Save[] {
   const entries = artifacts.filter((artifact) => artifact.kind === 'checkpoint').map(toEntry);
   const bySlot = groupBy(entries, ({ name, checkpoint }) => checkpoint?.leftover?.of ?? name);
   const otherNames = new Set(artifacts.filter(({ kind }) => kind !== 'checkpoint').map(({ name }) => name));
@@ -37,7 +41,12 @@ export function collectSaves(artifacts: Artifact[], clock: Clock, frameworks: Fr
     (members.some(({ checkpoint }) => checkpoint?.folder) ? folders : files).push(name),
   );
   // A folder is a whole save, whatever else carries its step.
-  const groups = groupIntoSaves(files).concat(folders.map((name) => [name]));
+  const contentsAt = (name: string): Contents => {
+    const members = bySlot.get(name) ?? [];
+    return (members.find(isWhole) ?? members[0])?.position.contents ?? {};
+  };
+  const groups = groupFiles(files, contentsAt, config).concat(folders.map((name) => ({ names: [name] })));
+  const lineOfGroup = linesOf(groups, contentsAt);
 
   const toSlot = (name: string, _: number, names: string[]): Slot => {
     const members = bySlot.get(name) ?? [];
@@ -46,17 +55,60 @@ export function collectSaves(artifacts: Artifact[], clock: Clock, frameworks: Fr
     // A lone temp file does not show that its name ever existed. A backup does, and a partner needs it.
     const expected = names.length > 1 || leftovers.some((entry) => entry.checkpoint?.leftover?.kind === 'backup');
     const main = members.find((entry) => entry.name === name);
-    return { name, leftovers, main: main ?? (expected && !otherNames.has(name) ? missingEntry(name) : undefined) };
+    return {
+      name,
+      leftovers,
+      main: main ?? (expected && !otherNames.has(name) ? missingEntry(name, BY_LEFTOVER) : undefined),
+    };
   };
-  const saves = groups.map((names): Save => ({ slots: names.map(toSlot), activeAt: undefined }));
-  const addMissing = (save: Save, name: string): void =>
-    void save.slots.push({ name, leftovers: NO_ENTRIES, main: missingEntry(name) });
-  groups.forEach((names, index) =>
-    frameworks.absentFiles(names).forEach((name) => addMissing(saves[index] as Save, name)),
+  const saves = groups.map(({ names, grouping }): Save => {
+    const slots = names.map(toSlot);
+    const doubt = slots[0]?.main?.checkpoint?.folder?.doubt;
+    return {
+      slots,
+      line: lineOfGroup(names),
+      grouping,
+      doubt,
+      isMixed: slots.length > 1 && holdsTwoSteps(slots),
+      activeAt: undefined,
+    };
+  });
+  const addMissing = (save: Save, name: string, evidence: Evidence): void =>
+    void save.slots.push({ name, leftovers: NO_ENTRIES, main: missingEntry(name, evidence) });
+  groups.forEach(({ names }, index) =>
+    frameworks.absentFiles(names).forEach((name) => addMissing(saves[index] as Save, name, BY_COUNT)),
   );
-  for (const [save, name] of findAbsentPartners(saves)) addMissing(save, name);
+  for (const { save, name, evidence } of findAbsentPartners(saves)) {
+    if (evidence.basis === 'known') addMissing(save, name, evidence);
+    else save.doubt ??= evidence;
+  }
   if (entries.some((entry) => isTouched(entry, clock))) for (const save of saves) markWriting(save, clock);
   return saves;
+}
+
+/** A save's line is its model file's. A file that is alone at its step has the line of the saves that have its like. */
+function linesOf(groups: FileGroup[], contentsAt: (name: string) => Contents): (names: string[]) => string {
+  const isModel = (name: string): boolean =>
+    !isPartName(name) && contentsAt(name).state !== 'optimizer' && contentsAt(name).tensors !== 0;
+  const ownLine = (names: string[]): string => lineOf(names.find(isModel) ?? names[0] ?? '');
+  const bySeries = new Map<string, string>();
+  const keyOf = (name: string): string => `${progressInName(name).series}/${lineOf(name)}`;
+  for (const { names } of groups)
+    if (names.length > 1) for (const name of names) bySeries.set(keyOf(name), ownLine(names));
+  return (names) => (bySeries.size > 0 ? bySeries.get(keyOf(names[0] ?? '')) : undefined) ?? ownLine(names);
+}
+
+/**
+ * Files that are written again under fixed names can be left from two saves, and so can the shards of one name.
+ * Two networks, or a scheduler, may count steps in ways of their own.
+ */
+function holdsTwoSteps(slots: Slot[]): boolean {
+  const comparable = slots.filter(({ name, main }) => isWhole(main) && !isAccessoryName(name));
+  const keyOf = ({ name }: Slot): string => (hasCounter(name) ? withoutRank(name) : networkOf(name));
+  return [...groupBy(comparable, keyOf).values()].some((alike) => {
+    const steps = alike.map(({ main }) => main?.position.contents.step).filter(isDefined);
+    return steps.some((step) => Math.abs(step - (steps[0] as number)) > 1);
+  });
 }
 
 function isChanging({ checkpoint }: Entry): boolean {

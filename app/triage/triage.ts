@@ -1,13 +1,14 @@
 import { TRASH_FOLDER } from '../layout/names';
-import type { FrameworkRegistry } from '../layout/registry';
+import { hasCounter } from '../layout/steps';
 import type { Artifact } from '../model/artifact';
-import type { Fix, FolderReport } from '../model/report';
-import { isRecent, type Clock } from './entries';
+import { isBad, type Fix, type FolderReport } from '../model/report';
+import type { JudgeContext } from './context';
+import { isRecent, isWhole, type Entry } from './entries';
 import { listItems } from './items';
 import { findUnsettled, judge, timesOf, type Judgement } from './judge';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
-import { summariseRun, type RunFolder } from './verdict';
+import { summariseRun } from './verdict';
 
 export interface Triage {
   judgement: Judgement;
@@ -27,32 +28,28 @@ const uploadsRun = (artifact: Artifact): boolean => artifact.kind === 'checkpoin
 /** The judgement of a folder with no checkpoint. Most folders are such, so they share one. */
 let nothing: Judgement | undefined;
 
-/** From what was found in one folder to what is said and done about it. A folder outside PATH gets no fixes. */
+export interface TriagedFolder {
+  path: string;
+  /** A folder outside the opened one gets no fixes. */
+  mayChange: boolean;
+  hasTrash: boolean;
+}
+
+/** From what was found in one folder to what is said and done about it. */
 export function triageFolder(
-  folder: RunFolder,
+  { path, mayChange, hasTrash }: TriagedFolder,
   artifacts: Artifact[],
-  clock: Clock,
-  frameworks: FrameworkRegistry,
-  mayChange: boolean,
+  context: JudgeContext,
 ): Triage {
-  const { path } = folder;
-  if (artifacts.length === 0)
-    return {
-      judgement: (nothing ??= judge([], clock, frameworks)),
-      report: { path, items: [], fixes: [] },
-      plan: [],
-      expires: undefined,
-    };
-  const judgement = judge(artifacts, clock, frameworks);
+  if (artifacts.length === 0) {
+    const report = { path, items: [], fixes: [] };
+    return { judgement: (nothing ??= judge([], context)), report, plan: [], expires: undefined };
+  }
+  const judgement = judge(artifacts, context);
   const plan = mayChange && !artifacts.some(isUnread) ? planFixes(path, judgement) : [];
-  const run = summariseRun(folder, judgement);
-  if (run && (folder.hasTrash || plan.length > 0) && artifacts.some(uploadsRun)) run.trashWarning = TRASH_IS_UPLOADED;
-  const report = {
-    path,
-    run,
-    items: listItems(path, judgement),
-    fixes: plan.map(toFix),
-  };
+  const run = summariseRun(path, judgement);
+  if (run && (hasTrash || plan.length > 0) && artifacts.some(uploadsRun)) run.trashWarning = TRASH_IS_UPLOADED;
+  const report = { path, run, items: listItems(path, judgement), fixes: plan.map(toFix) };
   return { judgement, report, plan, expires: findExpiry(judgement) };
 }
 
@@ -64,27 +61,36 @@ function findExpiry(judgement: Judgement): number | undefined {
 
 /** Whether the saves that have not been read yet can no longer change the run's verdict. */
 export function isSettled(judgement: Judgement): boolean {
-  const { latest } = judgement;
-  return (
-    !!latest && !latest.weightsOnly && findUnsettled(judgement, latest).every(({ status }) => status === 'writing')
-  );
+  const { latest, entries, saves } = judgement;
+  if (!latest || latest.weightsOnly || findUnsettled(judgement, latest).some(({ status }) => status !== 'writing'))
+    return false;
+  const all = [...entries.values()];
+  if (all.every(({ status }) => status !== 'unread')) return true;
+  // What a save lacks, which series is the present and whether the folder was reused are all learned from older saves.
+  const isDoubtful = ({ name, status, checkpoint }: Entry): boolean =>
+    status === 'missing' || checkpoint?.folder?.evidence !== undefined || (isBad(status) && !hasCounter(name));
+  if (all.some(isDoubtful) || new Set(saves.map(({ line }) => line)).size > 1 || latest.save.doubt) return false;
+  const isTaught = (entry: Entry): boolean =>
+    entry !== latest.lead && isWhole(entry) && entry.position.named.series === latest.position.named.series;
+  return !latest.lead.checkpoint?.folder?.restartRule?.guess || all.some(isTaught);
 }
 
 /** While a folder is being checked. Only `healthy` is certain, until the newest saves settle the verdict. */
 export function triageSoFar(
-  folder: RunFolder,
+  path: string,
   artifacts: Artifact[],
-  clock: Clock,
-  frameworks: FrameworkRegistry,
+  context: JudgeContext,
   hasNewest: boolean,
 ): FolderReport {
-  const judgement = judge(artifacts, clock, frameworks);
-  const run = hasNewest && isSettled(judgement) ? summariseRun(folder, judgement) : undefined;
+  const judgement = judge(artifacts, context);
+  const run = hasNewest && isSettled(judgement) ? summariseRun(path, judgement) : undefined;
   const isCertain = run !== undefined && run.restart.outcome !== 'unknown';
-  const items = listItems(folder.path, judgement).filter(
-    ({ status, kind }) => status === 'healthy' && kind !== 'pointer',
+  // A step's folder may yet turn out to lack a part.
+  const items = listItems(path, judgement).filter(
+    ({ status, kind, format }) =>
+      status === 'healthy' && kind !== 'pointer' && (run !== undefined || format !== 'folder'),
   );
-  return { path: folder.path, pending: true, run: isCertain ? run : undefined, items, fixes: [] };
+  return { path, pending: true, run: isCertain ? run : undefined, items, fixes: [] };
 }
 
 export function toFix({ steps: _steps, reliesOn: _reliesOn, ...fix }: PlannedFix): Fix {

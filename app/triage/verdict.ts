@@ -1,44 +1,42 @@
 import type { FormatRegistry } from '../formats/registry';
-import { meansLatest } from '../layout/names';
 import { contentStampOf } from '../model/artifact';
-import { greatest, sumOf } from '../model/collections';
+import { allOf, greatest, sumOf } from '../model/collections';
 import { isDamaged } from '../model/finding';
-import { childPath } from '../model/paths';
-import { isBad, type Run, type RunState } from '../model/report';
+import { baseName, childPath } from '../model/paths';
+import { isBad, NOTHING_TO_ADD, type Run, type RunState } from '../model/report';
 import { countOf, formatDuration, listOf, sentences } from '../text/wording';
 import { hangsRestart } from './auxiliary';
 import { nameWithProgress } from './describe';
 import { findDivergence, findEarlierNaN, holdsNaN, isSearched, type Divergence } from './divergence';
-import { awaitsCommit, findingOf, isUnknown, isWhole, type Entry } from './entries';
+import { awaitsCommit, entriesOfSave, findingOf, isUnknown, isWhole, wholeFindingOf, type Entry } from './entries';
 import { findUnsettled, type Judgement, type Unsettled } from './judge';
+import { describeOtherDamage, describePassedOver, describeRendezvous, statusClauses } from './obstacles';
 import { compareProgress, compareTimes, countsOf } from './order';
-import { predictRestart, restartRuleOf } from './restart';
-import { isLeftover, mayBeNewer, slotNameOf, type Version } from './resume';
-
-export interface RunFolder {
-  /** As the report gives it. */
-  path: string;
-  /** Absolute. */
-  location: string;
-  hasTrash?: boolean;
-}
+import { predictRestart } from './restart';
+import { holdsNoTensor, isLeftover, mayBeNewer, slotNameOf, type Version } from './resume';
+import { evidenceForResume } from './resume-evidence';
+import { isRewrittenName } from './series';
 
 /** The answer for one run, or nothing if the folder holds no checkpoint. */
-export function summariseRun({ path: folder, location }: RunFolder, judgement: Judgement): Run | undefined {
-  const { resume, latest, saves } = judgement;
+export function summariseRun(folder: string, judgement: Judgement): Run | undefined {
+  const { resume, latest, saves, present, location, restartRule: rule } = judgement;
   if (saves.length === 0) return undefined;
   const pathOf = (version: Version | undefined): string | null =>
     version ? childPath(folder, version.lead.name) : null;
   const unsettled = findUnsettled(judgement, resume);
-  const writer = restartRuleOf(judgement);
-  const restart = predictRestart(folder, judgement);
+  const { evidence: restartEvidence, ...restart } = predictRestart(folder, judgement);
+  const evidence = resume && evidenceForResume(judgement, resume);
+  const current =
+    present.past.size === 0 && present.series.length === 0
+      ? [...judgement.entries.values()]
+      : allOf(present.saves, entriesOfSave);
   const divergence = findDivergence(judgement);
-  const lostMs = resume && findTimeLost([...judgement.entries.values()], resume);
+  const lostMs = resume && findTimeLost(current, resume);
   const words =
     resume && divergence
       ? describeDiverged(resume, divergence)
       : resume
-        ? describeResumable(judgement, resume, unsettled)
+        ? describeResumable(judgement, resume, unsettled, current, restart.picks)
         : describeUnresumable(judgement, unsettled);
   const goesWrong =
     restart.outcome === 'crashes' || (!restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly);
@@ -50,16 +48,27 @@ export function summariseRun({ path: folder, location }: RunFolder, judgement: J
     latest: pathOf(latest),
     ...words,
     ...(goesWrong && words.state === 'ready' && { state: 'attention', detail: 'A restart would not load it.' }),
-    writer: writer?.name ?? null,
+    framework: rule?.name ?? null,
+    writer: rule?.name ?? null,
     restart,
-    stepsLost: resume && findLoss([...judgement.entries.values()], resume, 'step'),
+    evidence: { resume: evidence, restart: restartEvidence },
+    series:
+      present.series.length === 0
+        ? undefined
+        : present.series.map(({ name, resume: own, saves: its }) => ({
+            name,
+            resume: pathOf(own),
+            current: its.some((save) => !present.past.has(save)),
+          })),
+    checksums: resume?.entries.every((entry) => wholeFindingOf(entry)?.checksums),
+    stepsLost: resume && findLoss(current, resume, 'step'),
     secondsLost: lostMs && Math.round(lostMs / 1000),
     check: resume && (resume.entries.every(isReadThrough) ? 'deep' : 'quick'),
     lastFinite:
       pathOf(resume && isSearched(resume) && !holdsNaN(resume) ? resume : divergence?.lastFinite) ?? undefined,
     saveBytes:
       resume && sumOf(resume.entries, ({ checkpoint }) => (checkpoint && contentStampOf(checkpoint)?.size) ?? 0),
-    resumeWith: target && (writer?.resumeWith?.(target) ?? target),
+    resumeWith: target && (rule?.resumeWith?.(target) ?? target),
   };
 }
 
@@ -69,16 +78,6 @@ interface Words {
   detail: string;
 }
 
-/** "a is torn", "a and b are torn; c is missing". */
-function statusClauses(named: { name: string; status: string }[]): string | undefined {
-  const statuses = [...new Set(named.map(({ status }) => status))];
-  const clauses = statuses.map((status) => {
-    const names = named.filter((one) => one.status === status).map(({ name }) => name);
-    return `${listOf(names, 2)} ${names.length === 1 ? 'is' : 'are'} ${status === 'writing' ? 'still being written' : status}`;
-  });
-  return clauses.length > 0 ? `${clauses.join('; ')}.` : undefined;
-}
-
 /** Whether a damaged file still has its list of tensors, without which nothing can be salvaged. */
 function maySalvage(entry: Entry, formats: FormatRegistry): boolean {
   const finding = findingOf(entry);
@@ -86,7 +85,7 @@ function maySalvage(entry: Entry, formats: FormatRegistry): boolean {
   return !finding.salvaged && !!finding.contents.tensors && formats.named(finding.format)?.salvage !== undefined;
 }
 
-function describeUnresumable({ entries, hasFullState, frameworks }: Judgement, unsettled: Unsettled[]): Words {
+function describeUnresumable({ entries, saves, hasFullState, frameworks }: Judgement, unsettled: Unsettled[]): Words {
   const all = [...entries.values()];
   const broken = all.filter((entry) => isBad(entry.status) || (entry.status === 'orphaned' && !isWhole(entry)));
   const weights = all.filter((entry) => isWhole(entry) && entry.position.contents.state === 'weights');
@@ -99,6 +98,13 @@ function describeUnresumable({ entries, hasFullState, frameworks }: Judgement, u
         status: entry.status === 'orphaned' ? (findingOf(entry)?.verdict ?? 'torn') : entry.status,
       })),
     ]),
+    all.some(holdsNoTensor) &&
+      broken.length === 0 &&
+      `${listOf(
+        all.filter(holdsNoTensor).map(({ name }) => name),
+        2,
+      )} holds no tensor.`,
+    saves.some(({ isMixed }) => isMixed) && 'The files of its save hold different steps.',
     hasFullState &&
       weights.length > 0 &&
       `Only weights are left, in ${listOf(
@@ -111,13 +117,21 @@ function describeUnresumable({ entries, hasFullState, frameworks }: Judgement, u
   return { state: 'unresumable', verdict: 'There is no intact checkpoint to resume from.', detail };
 }
 
-function describeResumable(judgement: Judgement, resume: Version, unsettled: Unsettled[]): Words {
-  const all = [...judgement.entries.values()];
+function describeResumable(
+  judgement: Judgement,
+  resume: Version,
+  unsettled: Unsettled[],
+  all: Entry[],
+  picks: string | null,
+): Words {
   const inTheWay = all.filter(
     (entry) =>
       isBad(entry.status) &&
       !resume.entries.includes(entry) &&
-      (mayBeNewer(entry, resume) || meansLatest(entry.name) || resume.save.slots.some(({ main }) => main === entry)),
+      (mayBeNewer(entry, resume) ||
+        isRewrittenName(entry.name, all) ||
+        entry.name === judgement.config.loads ||
+        resume.save.slots.some(({ main }) => main === entry)),
   );
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
   const badPointers = pointers
@@ -134,6 +148,8 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
 
   const hanging = judgement.auxiliary.find(hangsRestart);
 
+  const picked = picks === null ? undefined : judgement.entries.get(baseName(picks));
+  const { passedOver, exported } = describePassedOver(judgement, resume, all);
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),
     uncommitted && 'Its parts are whole, but it will not load until its save is finished by a rename.',
@@ -144,7 +160,23 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
       `No job loads ${listOf(resume.entries.filter(isLeftover).map(({ name }) => name))} under that name.`,
     hanging && `${hanging.name} is a rendezvous file that a killed job left cut.`,
     fatalBackup && `The job's next save may die on ${fatalBackup.name}.`,
+    passedOver,
+    picked &&
+      judgement.present.past.size > 0 &&
+      !all.includes(picked) &&
+      isWhole(picked) &&
+      `A restart may load ${picked.name} instead.`,
+    describeOtherDamage(judgement, new Set([...inTheWay, ...resume.entries])),
+    describeRendezvous(judgement),
   );
+  const isTwin =
+    picked &&
+    !resume.entries.includes(picked) &&
+    isWhole(picked) &&
+    compareProgress(picked.position, resume.position) === 0;
+  const evidence = evidenceForResume(judgement, resume);
+  const isInDoubt =
+    evidence.basis === 'guessed' && (judgement.present.evidence === evidence || resume.save.doubt === evidence);
   const names =
     resume.entries.length > 1
       ? listOf(
@@ -155,13 +187,17 @@ function describeResumable(judgement: Judgement, resume: Version, unsettled: Uns
   const detail = sentences(
     obstacles,
     statusClauses(unsettled.filter(({ name }) => !resume.entries.some((entry) => entry.name === name))),
+    judgement.present.evidence?.basis === 'known' && judgement.present.evidence.why,
+    isInDoubt && evidence.why,
+    isTwin && `${picked.name} is the same save under another name.`,
+    exported,
     describeLoss(all, resume),
     resume.weightsOnly && 'It holds weights only, so the optimizer would start afresh.',
   );
   return {
-    state: unsettled.length > 0 ? 'undecided' : obstacles ? 'attention' : 'ready',
+    state: unsettled.length > 0 ? 'undecided' : obstacles ? 'attention' : isInDoubt ? 'undecided' : 'ready',
     verdict: `Resume from ${names}.`,
-    detail: detail || 'It is the newest save, and nothing is in its way.',
+    detail: detail || NOTHING_TO_ADD,
   };
 }
 
@@ -187,8 +223,8 @@ function describeDiverged(resume: Version, { lastFinite }: Divergence): Words {
 }
 
 function isReadThrough(entry: Entry): boolean {
-  const finding = findingOf(entry);
-  return finding?.verdict === 'whole' && finding.depth === 'deep';
+  const finding = wholeFindingOf(entry);
+  return finding?.depth === 'deep' && !finding.hasUnreadParts;
 }
 
 function describeLoss(entries: Entry[], resume: Version): string | undefined {

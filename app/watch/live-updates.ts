@@ -4,6 +4,7 @@ import type { Watching, WatchMode } from '../model/api';
 import { Failure } from '../model/failure';
 import { baseName, ROOT } from '../model/paths';
 import { DEFAULT_QUIET_SECONDS } from '../model/report';
+import { CONFIG_FILE } from '../model/run-config';
 import type { Folder, Scanner } from '../scan/scanner';
 import { STALE_LISTINGS } from '../text/space';
 import { watchNatively, type Watcher } from './native-watcher';
@@ -168,7 +169,7 @@ export class LiveUpdates {
 function addFiles(which: 'hot' | 'cold', scanned: Folder['scanned'], watched: Watched[]): Watched[] {
   const since = Date.now() - RECENT_MS;
   scanned.forEach(({ seen, artifacts }, name) => {
-    const isLikely = artifacts.length > 0 && (!/\d/.test(name) || isFixedName(name));
+    const isLikely = name === CONFIG_FILE || (artifacts.length > 0 && (!/\d/.test(name) || isFixedName(name)));
     seen.forEach(([path, stamp], index) => {
       const isHot = !stamp || stamp.modified > since || (index === 0 && isLikely);
       if (isHot === (which === 'hot')) watched.push({ path, stamp });

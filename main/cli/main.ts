@@ -8,7 +8,8 @@ import { fix } from './fix';
 import { collect, collectKinds, nonEmpty, numberBetween, watchOption, withReadOptions } from './options';
 import { merge, part, scanOnSlurm, split } from './parts';
 import { salvage } from './salvage';
-import { latest, scan, type ScanOptions } from './scan';
+import { latest } from './latest';
+import { scan, type ScanOptions } from './scan';
 import { serve } from './serve';
 import { HOW_TO_TRUST, showProgress, warn } from './terminal';
 import { purge, undo } from './trash';
@@ -99,7 +100,14 @@ withReadOptions(
     'latest',
     'print the newest checkpoint that a job can load',
     '0 found; 3 checkpoints, but none loadable; 4 none at all',
-  ).option('--deep', 'read every byte of it first'),
+  )
+    .option('--deep', 'read every byte of it first')
+    .option(
+      '--series <name>',
+      'in a folder with several series of saves, this one: a name or a pattern such as "seed1_*"',
+      nonEmpty,
+    )
+    .option('--json', 'print the answer, and what it rests on, as JSON'),
 ).action(exiting(latest));
 
 withReadOptions(

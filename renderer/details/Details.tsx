@@ -8,7 +8,7 @@ import { titleOf } from '../model/runs';
 import { relativesOf } from '../model/saves';
 import { Age } from '../parts/Age';
 import { FixButton } from '../parts/FixButton';
-import { StatusLabel } from '../parts/marks';
+import { Basis, StatusLabel } from '../parts/marks';
 import { copy } from '../state/actions';
 import { bridge } from '../state/bridge';
 import { ask, useAnswer } from '../state/requests';
@@ -108,6 +108,12 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
       </header>
       <StatusLabel status={item.status} />
       <p>{printable(item.reason)}</p>
+      {item.evidence && (
+        <p>
+          <Basis basis={item.evidence.basis} />{' '}
+          {!item.reason.includes(item.evidence.why) && <span className="muted">{printable(item.evidence.why)}</span>}
+        </p>
+      )}
       {item.warnings.map(
         (warning) =>
           WARNINGS[warning] && (

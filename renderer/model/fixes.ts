@@ -54,6 +54,8 @@ function chooseBetween(options: Fix[], item: Item): Choice | undefined {
     return { question: 'Training has diverged. Go back to the last finite save?', options, otherwise };
   }
   if (has('restore', 'promote')) return { question: `Should the job load ${name}?`, options, otherwise: item.reason };
+  if (options.some(({ kind, evidence }) => kind === 'replace' && evidence?.basis === 'guessed'))
+    return { question: `Does the job resume from ${name}?`, options, otherwise: item.reason };
   if (item.kind === 'rendezvous') {
     return { question: `Is the job that made ${name} dead?`, options, otherwise: item.reason };
   }

@@ -1,15 +1,31 @@
 import { compareNames, ROOT } from '../../app/model/paths';
 import { isProblem, RUN_STATES, type FolderReport, type RunState } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
+import { nameRuns } from '../../app/text/run-names';
+
+type Folders = ReadonlyMap<string, FolderReport>;
 
 export function titleOf(folder: string, root: string): string {
   return printable(folder === ROOT ? (root.split(/[\\/]/).findLast(Boolean) ?? root) : folder);
 }
 
+const named = new WeakMap<Folders, Map<string, string>>();
+
+/** What people call a run, such as `train3` for `train3/weights`. A folder that is no run goes by its path. */
+export function nameOf(folder: string, folders: Folders, root: string): string {
+  const names =
+    named.get(folders) ??
+    nameRuns(
+      [...folders.values()].flatMap(({ run }) => run?.path ?? []),
+      root,
+    );
+  named.set(folders, names);
+  return titleOf(names.get(folder) ?? folder, root);
+}
+
 /** For a narrow list: the name that tells a run from its neighbours first, and then where it lies. */
-export function shortTitleOf(folder: string, root: string): string {
-  const names = titleOf(folder, root).split('/');
-  if (names.length > 1 && /^(checkpoints?|ckpts?|weights)$/.test(names.at(-1) ?? '')) names.pop();
+export function shortened(name: string): string {
+  const names = name.split('/');
   return [names.pop(), names.join('/')].filter(Boolean).join(' · ');
 }
 
@@ -31,9 +47,17 @@ export function stateOf(folder: FolderReport): RunState {
   return countProblems(folder) > 0 ? 'attention' : 'ready';
 }
 
+/** A dataset or a cache is shown only if something in it is wrong, or if there is no run to show. */
+export function listedFolders(folders: Folders): FolderReport[] {
+  const all = [...folders.values()];
+  const isQuietData = (folder: FolderReport): boolean =>
+    !folder.run && countProblems(folder) === 0 && folder.items.every(({ kind }) => kind === 'data' || kind === 'cache');
+  return all.some(({ run }) => run) ? all.filter((folder) => !isQuietData(folder)) : all;
+}
+
 /** Those that cannot resume come first. */
-export function sortedFolders(folders: ReadonlyMap<string, FolderReport>): FolderReport[] {
-  const ranked = [...folders.values()].map((folder) => ({
+export function sortedFolders(folders: Folders): FolderReport[] {
+  const ranked = listedFolders(folders).map((folder) => ({
     folder,
     urgency: 2 * RUN_STATES.indexOf(stateOf(folder)) - Number(countProblems(folder) > 0),
   }));

@@ -10,6 +10,8 @@ import {
 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { RunState, Status } from '../../app/model/report';
+import type { Evidence } from '../../app/model/evidence';
+import { capitalised } from '../../app/text/wording';
 
 type Mark = [icon: LucideIcon, tone: string];
 
@@ -44,4 +46,8 @@ export function StatusLabel({ status }: { status: Status }): ReactNode {
 export function RunMark({ state, size = 16 }: { state: RunState; size?: number }): ReactNode {
   const [Icon, tone, label] = RUN_MARKS[state];
   return <Icon className={`mark ${tone}`} size={size} role="img" aria-hidden={false} aria-label={label} />;
+}
+
+export function Basis({ basis }: Pick<Evidence, 'basis'>): ReactNode {
+  return <span className={`basis ${basis}`}>{capitalised(basis)}</span>;
 }

@@ -2,7 +2,7 @@ import { useMemo, type ReactNode } from 'react';
 import type { FolderReport } from '../../app/model/report';
 import { Details } from '../details/Details';
 import { fixesByItem } from '../model/fixes';
-import { titleOf } from '../model/runs';
+import { nameOf } from '../model/runs';
 import { ResizablePane } from '../parts/ResizablePane';
 import { rootOf, useStore } from '../state/store';
 import { Choices } from './Choices';
@@ -12,7 +12,7 @@ import { Timeline } from './Timeline';
 import { VerdictCard } from './VerdictCard';
 
 export function RunView({ folder }: { folder: FolderReport }): ReactNode {
-  const root = useStore(rootOf);
+  const name = useStore((state) => nameOf(folder.path, state.snapshot.folders, rootOf(state)));
   const current = useStore((state) => state.current);
   const fixes = useMemo(() => fixesByItem(folder.fixes), [folder.fixes]);
   const item = useMemo(() => folder.items.find(({ path }) => path === current), [folder.items, current]);
@@ -21,8 +21,8 @@ export function RunView({ folder }: { folder: FolderReport }): ReactNode {
       <main className="run">
         <div className="answer">
           <h1 className="clip">
-            {titleOf(folder.path, root)}
-            {folder.run && <small>{folder.run.writer ?? 'writer unknown, so the restart is a guess'}</small>}
+            {name}
+            {folder.run && <small>{folder.run.writer ?? 'framework unknown'}</small>}
           </h1>
           <VerdictCard folder={folder} />
           <Choices folder={folder} />

@@ -12,6 +12,8 @@ import { RunMark } from '../parts/marks';
 import { copy, tell, undo } from '../state/actions';
 import { ask } from '../state/requests';
 import { isReadOnly, useStore } from '../state/store';
+import { describeResumeCheck } from '../../app/text/coverage';
+import { Grounds } from './Grounds';
 
 const MOST_STEPS_LISTED = 4;
 
@@ -28,7 +30,7 @@ function Checked({ run }: { run: Run }): ReactNode {
   if (!run.resume) return null;
   return (
     <p className="muted checked">
-      <span>{run.check === 'deep' ? 'Every byte of it was read.' : 'Quick check only.'}</span>
+      <span>{describeResumeCheck(run)}</span>
       {run.check !== 'deep' && (
         <button className="link" onClick={() => void ask('verifyResumePoint', { run: run.path })}>
           Verify the resume point
@@ -113,6 +115,7 @@ export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
               <strong>{printable(run.verdict)}</strong> {printable(run.detail)}
             </p>
             <Checked run={run} />
+            <Grounds run={run} />
           </>
         ) : (
           <h2>

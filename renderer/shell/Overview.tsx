@@ -6,7 +6,7 @@ import type { FolderReport, Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { countOf, formatBytes, formatNumber, sentences } from '../../app/text/wording';
 import { reclaimableBytes, staleTempFixes } from '../model/fixes';
-import { countProblems, sortedFolders, stateOf, titleOf } from '../model/runs';
+import { countProblems, nameOf, sortedFolders, stateOf } from '../model/runs';
 import { Message } from '../parts/Message';
 import { VirtualList } from '../parts/VirtualList';
 import { RunMark } from '../parts/marks';
@@ -78,7 +78,8 @@ export function Overview(): ReactNode {
             <RunMark state={stateOf(folder)} size={18} />
             <span className="two">
               <span className="clip">
-                <strong>{titleOf(folder.path, root)}</strong> <span className="muted">{folder.run?.writer}</span>
+                <strong>{nameOf(folder.path, folders, root)}</strong>{' '}
+                <span className="muted">{folder.run?.writer}</span>
               </span>
               <span className="clip muted">{printable(describe(folder))}</span>
             </span>

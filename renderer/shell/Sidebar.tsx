@@ -2,7 +2,7 @@ import { LayoutList, Trash2 } from 'lucide-react';
 import { useMemo, useState, type ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
 import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
-import { countProblems, shortTitleOf, sortedFolders, stateOf, titleOf } from '../model/runs';
+import { countProblems, nameOf, shortened, sortedFolders, stateOf, titleOf } from '../model/runs';
 import { VirtualList } from '../parts/VirtualList';
 import { RunMark } from '../parts/marks';
 import { rootOf, show, shownFolder, useStore } from '../state/store';
@@ -14,7 +14,9 @@ export function Sidebar(): ReactNode {
   const [shown, root] = [useStore(shownFolder), useStore(rootOf)];
   const [search, setSearch] = useState('');
   const sorted = useMemo(() => sortedFolders(folders), [folders]);
-  const rows = sorted.filter(({ path }) => titleOf(path, root).toLowerCase().includes(search.toLowerCase()));
+  const rows = sorted.filter(({ path }) =>
+    `${nameOf(path, folders, root)} ${path}`.toLowerCase().includes(search.toLowerCase()),
+  );
   return (
     <nav className="sidebar">
       <input
@@ -40,7 +42,7 @@ export function Sidebar(): ReactNode {
             onClick={() => show({ shows: 'folder', path: folder.path })}
           >
             <RunMark state={stateOf(folder)} />
-            <span className="clip">{shortTitleOf(folder.path, root)}</span>
+            <span className="clip">{shortened(nameOf(folder.path, folders, root))}</span>
             {countProblems(folder) > 0 && (
               <span className="count" title={countOf(countProblems(folder), 'problem')}>
                 {formatNumber(countProblems(folder))}

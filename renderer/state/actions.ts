@@ -2,6 +2,7 @@ import type { TrashItem } from '../../app/model/api';
 import { sumOf } from '../../app/model/collections';
 import type { Preferences } from '../../app/model/preferences';
 import type { Fix } from '../../app/model/report';
+import { CONFIG_FILE } from '../../app/model/run-config';
 import { countOf, formatBytes, sentences } from '../../app/text/wording';
 import { FIX_LABELS } from '../model/fixes';
 import { bridge } from './bridge';
@@ -98,6 +99,24 @@ export function confirmEmptyTrash(items: TrashItem[]): void {
       confirm: `Delete ${bytes} for good`,
       final: true,
       onConfirm: () => void empty(),
+    },
+  });
+}
+
+export function confirmDeclare(run: string, line: string): void {
+  const write = async (trustMount?: boolean): Promise<void> => {
+    const file = await ask('declare', { run, line, trustMount }, () => write(true));
+    if (file) tell(`Added the line to ${file}.`);
+  };
+  setState({
+    question: {
+      title: 'Is this true of your job?',
+      paragraphs: [
+        line,
+        `Once this line is in ${CONFIG_FILE}, it counts as known, and fixes may be recommended on the strength of it. To take it back, remove the line from that file.`,
+      ],
+      confirm: 'Add the line',
+      onConfirm: () => void write(),
     },
   });
 }

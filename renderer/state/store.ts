@@ -2,6 +2,7 @@ import { create } from 'zustand';
 import type { FolderReport, Status } from '../../app/model/report';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../app/model/snapshot';
 import type { Sort } from '../model/rows';
+import { listedFolders } from '../model/runs';
 
 export type View = { shows: 'overview' } | { shows: 'trash' } | { shows: 'folder'; path: string };
 
@@ -71,7 +72,8 @@ export const { getState, setState } = useStore;
 /** The folder on show: the chosen one, or the only one. */
 export function shownFolder({ view, snapshot: { folders } }: State): FolderReport | undefined {
   if (view) return view.shows === 'folder' ? folders.get(view.path) : undefined;
-  return folders.size === 1 ? [...folders.values()][0] : undefined;
+  const [only, other] = listedFolders(folders);
+  return other ? undefined : only;
 }
 
 export const isReadOnly = ({ snapshot: { place } }: State): boolean => place.phase === 'open' && place.readOnly;

@@ -134,6 +134,7 @@ export class Pattern {
   /** Like `contentsOf`, but gives nothing if the step or the loss is an object, such as a tensor that must be read. */
   plainContentsOf(bytes: Buffer): Contents | undefined {
     const contents: Contents = { state: this.kind.state, tensors: this.kind.tensors };
+    if (this.kind.isData) contents.isData = true;
     for (const { figure, key } of this.keys) {
       const value = figure in contents ? null : valueOf(this.fields.get(key) ?? null, bytes);
       if (isNode(value)) return undefined;

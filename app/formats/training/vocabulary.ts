@@ -48,6 +48,14 @@ export const OPTIMIZER_KEY = /optim|(^|[._/])(opt|adamw?|sgd|exp_avg|momentum_bu
 
 export const WEIGHTS_KEY = /model|state_dict|weight|param|^ema|ema$|^net|module|generator|discriminator|coder$|^[gd]$/i;
 
+/** A key that only a model's tensors lie under, or that is a parameter's own. A sample has `image`, `label` or `x`. */
+export const PARAMETER_KEY = new RegExp(
+  `${WEIGHTS_KEY.source}|bias|kernel|layer|lora|actor|critic|policy|theta|coef|\\w\\.\\w|^[wb]\\d*$`,
+  'i',
+);
+
+export const ACCESSORY_KEY = /rng|random|sched|scaler/i;
+
 /** For flat files, whose tensor names are all that there is to go by. */
 export function stateOfNames(names: string[]): TrainingState {
   const ofOptimizer = names.filter((name) => OPTIMIZER_KEY.test(name)).length;

@@ -1,4 +1,5 @@
 import type { Rename } from '../../model/artifact';
+import { known } from '../../model/evidence';
 import { formatBytes, listOf } from '../../text/wording';
 import { awaitsCommit, mainsOf, type Entry, type Save } from '../entries';
 import type { Planner, Step } from './planner';
@@ -29,6 +30,7 @@ export function planCommits(planner: Planner): void {
     planner.add({
       kind: 'promote',
       summary: `Finish the save of ${entry.name} by renaming ${renamed}.`,
+      evidence: known('Every part that it names is whole.'),
       names: [entry.name, ...commit.renames.flatMap(({ from, to }) => [folder + from, folder + to])],
       steps: commit.renames.flatMap((rename) => takeoverSteps(rename, folder)),
       reliesOn: [entry],
@@ -51,6 +53,7 @@ export function planAuxiliary(planner: Planner): void {
       planner.add({
         kind: 'promote',
         summary: `Promote ${name} to ${remedy.to}.`,
+        evidence: known('It matches the manifest.'),
         names: [name, remedy.to],
         steps: takeoverSteps({ from: name, stamp, ...remedy }),
         reliesOn: [{ name }],
@@ -59,6 +62,7 @@ export function planAuxiliary(planner: Planner): void {
       planner.add({
         kind: 'delete',
         summary: (remove) => `${remove(`${name} (${formatBytes(stamp.size)})`)}.`,
+        evidence: known(auxiliary.reason),
         caution: remedy.caution ?? (remedy.needsResumePoint && !resume ? NO_RESUME_POINT : undefined),
         names: [name],
         steps: [{ does: 'trash', name, stamp }],

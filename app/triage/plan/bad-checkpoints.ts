@@ -1,13 +1,18 @@
 import { wordsOf } from '../../formats/name-words';
 import { isBestName, isFixedName, isSideName, isStartingPointName } from '../../layout/names';
-import { isAccessoryName, isOptimizerName, networkOf } from '../../layout/paired-files';
+import { isAccessoryName, isOptimizerName, lineOf, networkOf } from '../../layout/roles';
+import { guessed, known, type Guessed } from '../../model/evidence';
 import { isBad } from '../../model/report';
-import { listOf } from '../../text/wording';
+import { CONFIG_FILE, configLine } from '../../model/run-config';
+import { listOf, sentences } from '../../text/wording';
 import { nameWithProgress } from '../describe';
 import { entriesOfSlot, isTrusted, isWhole, mainsOf, type Entry, type Save } from '../entries';
 import { findUnsettled, type Judgement } from '../judge';
+import { withinSeries } from '../latest';
 import { compareProgress, compareTimes } from '../order';
 import type { Version } from '../resume';
+import { evidenceForResume } from '../resume-evidence';
+import { isRewrittenName } from '../series';
 import { isPinned, trashSteps, type Planner } from './planner';
 import { isAtRest } from './restore';
 
@@ -21,15 +26,29 @@ export function planBadCheckpoints(planner: Planner): void {
   for (const save of state.saves) {
     const bad = save.slots.find(({ main }) => main && isBad(main.status))?.main;
     if (!bad || !isAtRest(save)) continue;
-    const replaced = save.slots.length === 1 && proposeReplace(planner, bad, state.latest);
-    if (!replaced) proposeSetAside(planner, save, bad);
+    const own = withinOwnSeries(state, save);
+    const replaced = save.slots.length === 1 && proposeReplace(planner, own, bad);
+    if (!replaced) proposeSetAside(planner, own, save, bad);
   }
 }
 
+/** Where series overlap in time, a save is held only against its own. */
+function withinOwnSeries(judgement: Judgement, save: Save): Judgement {
+  const series = judgement.present.rivals.find(({ saves }) => saves.includes(save));
+  return (series && withinSeries(judgement, series.name)) ?? judgement;
+}
+
 /** Returns whether it is recommended. */
-function proposeReplace(planner: Planner, bad: Entry, source: Version | undefined): boolean {
+function proposeReplace(planner: Planner, judgement: Judgement, bad: Entry): boolean {
   const { name, position } = bad;
-  if (position.named.counters.length > 0 || isBestName(name) || isOptimizerName(name) || isAccessoryName(name))
+  const { latest: source, config, entries } = judgement;
+  const isDeclared = config.loads === name;
+  if (
+    position.named.counters.length > 0 ||
+    (isBestName(name) && !isDeclared) ||
+    isOptimizerName(name) ||
+    isAccessoryName(name)
+  )
     return false;
   const stamp = source?.lead.checkpoint?.stamp;
   if (!source || source.entries.length > 1 || source.weightsOnly || !stamp) return false;
@@ -39,14 +58,28 @@ function proposeReplace(planner: Planner, bad: Entry, source: Version | undefine
   if (networkOf(name) !== '' && networkOf(name) !== networkOf(source.lead.name)) return false;
   const sameThing = position.contents.state !== 'weights' && !wordsOf(name).includes('ema');
   const mayBeLoaded = wordsOf(name).some((word) => /^(last|latest|checkpoint|ckpt|snapshot|model)$/.test(word));
-  if (!isFixedName(name) && !mayBeLoaded) return false;
+  const isRewritten = isRewrittenName(name, entries.values()) && sameThing && config.loads === undefined;
+  if (!isDeclared && !isRewritten && !mayBeLoaded) return false;
+  const line = lineOf(name);
+  const doubts = [
+    evidenceForResume(judgement, source),
+    line !== '' && line !== source.save.line && judgement.present.series.length > 0
+      ? guessed(`${source.lead.name} may be of another series than ${name}.`)
+      : undefined,
+    doubtAboutSource(judgement, bad, source),
+    isDeclared || isRewritten
+      ? undefined
+      : guessed(`Only right if the job resumes from the name ${name}.`, configLine('loads', name)),
+  ];
+  const why = isDeclared
+    ? `${CONFIG_FILE} says that a restart loads ${name}`
+    : `Jobs write ${name} again at every save, and load it`;
   const fix = planner.add({
     kind: 'replace',
     summary: (remove) =>
       `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and ${remove(`the ${bad.status} file`)}` : ''}.`,
-    caution:
-      cautionAgainstSource(planner.state, bad, source) ??
-      (isFixedName(name) && sameThing ? undefined : `Only right if the job resumes from the name ${name}.`),
+    evidence:
+      doubts.find((doubt) => doubt?.basis === 'guessed') ?? known(`${why}. ${source.lead.name} is the resume point.`),
     names: [name],
     steps: [...trashSteps([bad.checkpoint]), { does: 'copy', name: source.lead.name, stamp, to: name }],
     reliesOn: source.entries,
@@ -55,7 +88,7 @@ function proposeReplace(planner: Planner, bad: Entry, source: Version | undefine
 }
 
 /** A source that is far ahead of the bad file, yet older than other saves, is of an earlier training. */
-function cautionAgainstSource({ entries }: Judgement, bad: Entry, { lead, position }: Version): string | undefined {
+function doubtAboutSource({ entries }: Judgement, bad: Entry, { lead, position }: Version): Guessed | undefined {
   const isAhead = (compareProgress(position, bad.position) ?? 0) > 0;
   const isSuperseded = (other: Entry): boolean =>
     other.status === 'healthy' &&
@@ -64,10 +97,10 @@ function cautionAgainstSource({ entries }: Judgement, bad: Entry, { lead, positi
     compareTimes(other.position, position) > 0;
   const isForeign =
     isStartingPointName(lead.name) || isSideName(lead.name) || (isAhead && [...entries.values()].some(isSuperseded));
-  return isForeign ? `${lead.name} may be of another training than ${bad.name}.` : undefined;
+  return isForeign ? guessed(`${lead.name} may be of another training than ${bad.name}.`) : undefined;
 }
 
-function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
+function proposeSetAside(planner: Planner, judgement: Judgement, save: Save, bad: Entry): void {
   const present = mainsOf(save).filter(({ checkpoint }) => checkpoint);
   if (present.length === 0 || present.some(({ checkpoint }) => isPinned(checkpoint))) return;
   // Left behind, one whole file of a pair would pass for a save of its own.
@@ -75,12 +108,15 @@ function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
     isWhole(entry) ? save.slots.length > 1 : entry.checkpoint?.leftover?.kind === 'backup';
   const removed = [...present, ...save.slots.flatMap(({ leftovers }) => leftovers).filter(goesAlong)];
   const names = removed.map(({ name }) => name);
-  const { latest } = planner.state;
-  const caution = cautionAgainstSetAside(planner.state, save, bad);
+  const { latest } = judgement;
+  const caution = cautionAgainstSetAside(judgement, save, bad);
+  const ofResume = latest && evidenceForResume(judgement, latest);
+  const damage = bad.evidence ?? known(sentences(`${bad.name} is ${bad.status}.`, save.grouping?.why));
   planner.add({
     kind: 'set-aside',
     summary: (remove) =>
       `${remove(listOf(names))}${caution || !latest ? '' : `, so that ${latest.lead.name} is the newest`}.`,
+    evidence: ofResume?.basis === 'guessed' ? ofResume : damage,
     caution,
     names: [...new Set([bad.name, ...names])],
     steps: trashSteps(removed.map(({ checkpoint }) => checkpoint)),
@@ -88,8 +124,13 @@ function proposeSetAside(planner: Planner, save: Save, bad: Entry): void {
   });
 }
 
-function cautionAgainstSetAside({ resume, latest, saves }: Judgement, save: Save, bad: Entry): string | undefined {
+function cautionAgainstSetAside(
+  { resume, latest, saves, present }: Judgement,
+  save: Save,
+  bad: Entry,
+): string | undefined {
   if (!resume || !latest) return LAST_COPY;
+  if (present.past.has(save)) return 'It is of an earlier try or series, so it may not be in the way of a restart.';
   if (save.slots.every((slot) => entriesOfSlot(slot).some(isTrusted))) {
     return 'An intact backup or temp file of it is there, and may be the better choice.';
   }

@@ -1,4 +1,5 @@
 import type { Artifact } from '../../model/artifact';
+import { known } from '../../model/evidence';
 import { formatBytes } from '../../text/wording';
 import { describeProgress, nameWithProgress } from '../describe';
 import { findingOf, isTrusted, isWhole, mainsOf, type Entry, type Save, type Slot } from '../entries';
@@ -57,6 +58,7 @@ function proposeDelete(
   planner.add({
     kind: 'delete',
     summary: (remove) => `${remove(`${artifact.name} (${formatBytes(artifact.stamp?.size ?? 0)})`)}.`,
+    evidence: known(`No job loads the name ${artifact.name}.`),
     caution: caution ?? (named && `${named.pointer.name} names it, and would be left naming nothing.`),
     names: [artifact.name],
     steps: trashSteps([artifact]),

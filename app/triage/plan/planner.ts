@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { Artifact } from '../../model/artifact';
 import { isDefined, sumOf } from '../../model/collections';
+import type { Evidence, Known } from '../../model/evidence';
 import { childPath } from '../../model/paths';
 import { FIX_KINDS, type Fix, type FixKind } from '../../model/report';
 import type { Stamp } from '../../model/stamp';
@@ -21,9 +22,15 @@ export interface Reliance {
   stamp: Stamp;
 }
 
-export interface PlannedFix extends Fix {
-  steps: Step[];
-  reliesOn: Reliance[];
+/** Only what is known can be recommended. */
+type Advice = { recommended: true; evidence: Known } | { recommended: false; evidence: Evidence };
+
+export type PlannedFix = Fix & Advice & { steps: Step[]; reliesOn: Reliance[] };
+
+function adviceFor(evidence: Evidence, caution: string | undefined): Advice {
+  return evidence.basis === 'known' && caution === undefined
+    ? { recommended: true, evidence }
+    : { recommended: false, evidence };
 }
 
 /** Words the removal of something: "move x to the trash", or "delete x for good". */
@@ -36,7 +43,9 @@ export interface Proposal {
   kind: FixKind;
   /** For a fix that removes something, the summary is worded once for the trash and once for deleting. */
   summary: string | ((remove: Removal) => string);
-  /** With a caution, the fix is only offered. */
+  /** What the fix rests on. If that is a guess, the fix is only offered. */
+  evidence: Evidence;
+  /** With a caution, the fix is only offered too. */
   caution?: string;
   names: string[];
   steps: Step[];
@@ -84,7 +93,7 @@ export class Planner {
     ]);
   }
 
-  add({ kind, summary, caution, names, steps, reliesOn = [], yields }: Proposal): PlannedFix {
+  add({ kind, summary, evidence, caution, names, steps, reliesOn = [], yields }: Proposal): PlannedFix {
     const reliances = reliesOn.flatMap(({ name }) => {
       const origin = this.originOf(name);
       const stamp = this.stamps.get(origin);
@@ -104,14 +113,14 @@ export class Planner {
         .slice(0, 16),
       kind,
       folder: this.folder,
-      recommended: caution === undefined,
+      ...adviceFor(evidence, caution),
       items: names
         .map((name) => this.listedName(name))
         .filter(isDefined)
         .map((name) => childPath(this.folder, name)),
       summary: usual,
       summaryForGood: withoutTrash === usual ? undefined : withoutTrash,
-      caution,
+      caution: caution ?? (evidence.basis === 'guessed' ? evidence.why : undefined),
       bytes: sumOf(steps, (step) => (step.does === 'trash' ? step.stamp.size : 0)),
       together: [...new Set(touched.map((name) => this.fixThatFills(topOf(name))?.id).filter(isDefined))],
       steps,
@@ -152,7 +161,7 @@ export class Planner {
         this.filled.set(step.to, { fix, origin: this.filled.get(step.name)?.origin ?? step.name });
       }
     }
-    this.state = judge([...artifacts.values()], this.state.clock, this.state.frameworks);
+    this.state = judge([...artifacts.values()], this.state);
   }
 
   finish(): PlannedFix[] {

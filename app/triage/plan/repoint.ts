@@ -1,14 +1,15 @@
 import { progressInName } from '../../layout/steps';
 import type { Pointer } from '../../model/artifact';
 import { isDefined } from '../../model/collections';
+import { known } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { nameWithProgress } from '../describe';
 import { isRecent, isTrusted, type Entry } from '../entries';
 import { findUnsettled } from '../judge';
 import { compareProgress } from '../order';
 import type { JudgedPointer } from '../pointers';
-import { restartRuleOf } from '../restart';
 import type { Version } from '../resume';
+import { evidenceForResume } from '../resume-evidence';
 import { trashSteps, type PlannedFix, type Planner, type Step } from './planner';
 
 export function planRepoints(planner: Planner): void {
@@ -32,13 +33,14 @@ export function planRepoints(planner: Planner): void {
     present.add(name);
   }
 
-  const needed = restartRuleOf(planner.state)?.pointerName;
+  const needed = planner.state.restartRule?.pointerName;
   const dialect =
     needed === undefined || present.has(needed) ? undefined : planner.state.frameworks.dialectOf(needed, [...present]);
   if (!needed || !dialect) return;
   planner.add({
     kind: 'repoint',
     summary: `Write ${needed}, naming ${latest.lead.name}.`,
+    evidence: evidenceForResume(planner.state, latest),
     caution: 'It is absent, and may have been removed so that the job starts afresh.',
     names: [latest.lead.name],
     steps: [{ does: 'write', to: needed, text: dialect.spell(latest.lead.name, '') }],
@@ -60,8 +62,11 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
     const removal = pointer.reading.says === 'sibling' ? planner.fixThatRemoves(pointer.reading.target) : undefined;
     if (removal?.kind !== 'set-aside') return;
     removal.together.push(fix.id);
-    if (caution)
-      Object.assign(removal, { recommended: false, caution: `${pointer.name} names it and has just changed.` });
+    if (!fix.recommended)
+      Object.assign(removal, {
+        recommended: false,
+        caution: caution ? `${pointer.name} names it and has just changed.` : fix.caution,
+      });
     return;
   }
   if (!target || latest.entries.includes(target) || compareProgress(target.position, latest.position) === 0) return;
@@ -102,6 +107,10 @@ function propose(
   return planner.add({
     kind: 'repoint',
     summary: `Point ${name} at ${nameWithProgress(target)}.`,
+    evidence:
+      version && witnesses.length === 0
+        ? evidenceForResume(planner.state, version)
+        : known(`${temps[0]?.name ?? name} names it.`),
     caution,
     names: [name, ...temps.map((temp) => temp.name)],
     steps: [...repointSteps(name, old, temps[0] ?? (old as Pointer), target.name), ...trashSteps(temps)],

@@ -1,4 +1,5 @@
 import { greatest, isDefined } from '../../model/collections';
+import { guessed, known } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { nameWithProgress } from '../describe';
 import { entriesOfSave, isTrusted, isWhole, type Entry, type Save, type Slot } from '../entries';
@@ -18,6 +19,9 @@ export function proposeTakeover(planner: Planner, slot: Slot, winner: Entry, cau
   return planner.add({
     kind: leftover.kind === 'backup' ? 'restore' : 'promote',
     summary: (remove) => `${action}${old ? ` and ${remove(old)}` : ''}.`,
+    evidence: leftover.isDoubtful
+      ? guessed(`Only its name suggests that ${winner.name} was to become ${slot.name}.`)
+      : known(`${winner.name} is intact, and its name says that it stands for ${slot.name}.`),
     caution,
     names: displaced && isWhole(displaced) ? [winner.name] : [slot.name, winner.name],
     steps: [...trashSteps([displaced?.checkpoint]), { does: 'rename', name: winner.name, stamp, to: slot.name }],

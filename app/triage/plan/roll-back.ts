@@ -1,4 +1,5 @@
 import { isFixedName } from '../../layout/names';
+import { known } from '../../model/evidence';
 import { listOf } from '../../text/wording';
 import { nameWithProgress } from '../describe';
 import { findDivergence } from '../divergence';
@@ -28,6 +29,7 @@ export function planRollBack(planner: Planner): void {
     kind: 'roll-back',
     summary: (remove) =>
       `Roll back to ${nameWithProgress(lead)}: ${remove(listOf(names))}${redirected.length > 0 ? `, and make ${listOf(redirected)} stand for it` : ''}.`,
+    evidence: known(`${lead.name} is the last save that holds no NaN.`),
     caution: 'Those saves are whole, and the same data and settings may diverge again.',
     names,
     steps: [

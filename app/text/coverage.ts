@@ -1,0 +1,30 @@
+import type { Item, Report, Run } from '../model/report';
+import { countOf, sentences } from './wording';
+
+/** Says how much a check has shown, and no more than that. */
+
+const holdsData = ({ kind, status, size }: Item): boolean =>
+  kind !== 'pointer' && kind !== 'marker' && status !== 'missing' && size !== 0;
+
+/** A folder that passed the deep check may still hold a part in an unknown format. It then has no `verified`. */
+const isReadThrough = ({ verified, check, format }: Item): boolean =>
+  verified !== undefined || (check === 'deep' && format !== 'folder');
+
+export function describeCoverage({ check, items }: Pick<Report, 'check' | 'items'>): string {
+  if (check !== 'deep') return 'Quick check; --deep also verifies every checksum.';
+  const own = items.filter((item) => item.partOf === undefined);
+  const unread = own.filter((item) => holdsData(item) && !isReadThrough(item)).length;
+  const unsummed = own.filter(({ warnings }) => warnings.includes('no-checksum')).length;
+  return sentences(
+    unread === 0 ? 'Every byte was read.' : `Deep check; ${countOf(unread, 'item')} could not be read in full.`,
+    unsummed > 0 &&
+      `${countOf(unsummed, 'checkpoint')} had no checksum to compare, so damaged values cannot be ruled out.`,
+  );
+}
+
+export function describeResumeCheck({ check, checksums }: Run): string {
+  if (check !== 'deep') return 'Quick check only.';
+  return checksums === false
+    ? 'Every byte of it was read, but there was no checksum to compare.'
+    : 'Every byte of it was read.';
+}

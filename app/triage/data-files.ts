@@ -1,0 +1,71 @@
+import { matchesGlob } from '../layout/globs';
+import { isAccessoryName, isSaveName } from '../layout/roles';
+import { progressInName } from '../layout/steps';
+import { verdictOf, type Artifact, type Checkpoint } from '../model/artifact';
+import { CONFIG_FILE } from '../model/run-config';
+import type { JudgeContext } from './context';
+import { compareCounters } from './order';
+
+/** Tells checkpoints from what else is saved with `torch.save`: samples, features, configs, and a download cache's files. */
+
+const holdsNoModel = ({ finding }: Checkpoint): boolean =>
+  finding.verdict === 'whole' && (finding.contents.tensors === 0 || finding.contents.isData === true);
+
+function asData(checkpoint: Checkpoint, why: string): Artifact[] {
+  const { name, stamp, content, finding, leftover, folder } = checkpoint;
+  if (finding.verdict === 'unread') return [checkpoint];
+  const verdict = verdictOf(finding, 'data', `Whole, and no checkpoint: ${why}.`);
+  const status = leftover && verdict.status !== 'unreadable' ? 'orphaned' : verdict.status;
+  const badParts = folder?.parts.filter((part) => part.status !== 'healthy') ?? [];
+  return [
+    { kind: 'auxiliary', name, stamp, content, ...verdict, status },
+    ...badParts.map((part) => ({ ...part, name: `${name}/${part.name}`, remedy: undefined })),
+  ];
+}
+
+/** The artifacts, with each that is no checkpoint made an auxiliary file: listed, but never resumed from or removed. */
+export function setDataApart(artifacts: Artifact[], { location, frameworks, config }: JudgeContext): Artifact[] {
+  const checkpoints = artifacts.filter((one) => one.kind === 'checkpoint');
+  const nameOf = ({ name, leftover }: Checkpoint): string => leftover?.of ?? name;
+  const samples = checkpoints.filter((one) => !one.folder && holdsNoModel(one) && !isSaveName(nameOf(one)));
+  const isInCache = checkpoints.length > 0 && frameworks.holdsNoRuns(location);
+  if (samples.length === 0 && !config.data && !isInCache) return artifacts;
+
+  // A damaged file cannot show what it held, so it is taken to be like the whole ones that are named like it.
+  const shapeOf = (one: Checkpoint): string => nameOf(one).replace(/\d+/g, '#');
+  const [sampleShapes, isSample] = [new Set(samples.map(shapeOf)), new Set(samples)];
+  const isDataset =
+    samples.length > 1 && checkpoints.every((one) => isSample.has(one) || one.finding.verdict !== 'whole');
+  const isDeclared = ({ name }: Checkpoint): boolean => {
+    const path = `${location}/${name}`.slice((config.folder?.replace(/\/$/, '').length ?? 0) + 1);
+    return config.data?.some((glob) => matchesGlob(path, glob)) === true;
+  };
+  const whyData = (one: Checkpoint): string | undefined => {
+    if (isInCache) return 'it lies in a download cache';
+    if (isDeclared(one)) return `${CONFIG_FILE} calls it data`;
+    if (isSample.has(one)) return 'it holds no model or optimizer';
+    const isLikeThem = one.finding.verdict !== 'whole' && !one.folder && !isSaveName(nameOf(one));
+    return isLikeThem && (isDataset || sampleShapes.has(shapeOf(one))) ? 'it is named like a sample' : undefined;
+  };
+  return artifacts.flatMap((one) => {
+    const why = one.kind === 'checkpoint' && whyData(one);
+    return why ? asData(one, why) : one;
+  });
+}
+
+/**
+ * Drops the files in unknown formats that are probably exports: those beside checkpoints that we can read, unless their
+ * step is higher than any of those. The others stay as unreadable, so that a folder of them never seems empty.
+ */
+export function dropExports(artifacts: Artifact[]): Artifact[] {
+  const isForeign = (one: Artifact): boolean =>
+    one.kind === 'checkpoint' && one.finding.verdict === 'unreadable' && one.finding.isForeign === true;
+  if (!artifacts.some(isForeign)) return artifacts;
+  const readable = artifacts.filter(
+    (one) => one.kind === 'checkpoint' && !isForeign(one) && !holdsNoModel(one) && !isAccessoryName(one.name),
+  );
+  const steps = readable.map(({ name }) => progressInName(name).counters).filter((counters) => counters.length > 0);
+  const isAhead = ({ name }: Artifact): boolean =>
+    steps.length > 0 && steps.every((counters) => (compareCounters(progressInName(name).counters, counters) ?? 0) > 0);
+  return artifacts.filter((one) => !isForeign(one) || readable.length === 0 || isAhead(one));
+}

@@ -1,0 +1,82 @@
+import { isSideName, meansLatest } from '../layout/names';
+import { isAccessoryName } from '../layout/roles';
+import { greatest } from '../model/collections';
+import { isBad } from '../model/report';
+import { listOf } from '../text/wording';
+import { hangsRestart } from './auxiliary';
+import { compareEntries, isWhole, mainsOf, wholeFindingOf, type Entry } from './entries';
+import type { Judgement } from './judge';
+import { compareProgress } from './order';
+import { holdsNoTensor, type Version } from './resume';
+
+/** Sentences about what is wrong in a run that can be resumed. Any of them denies the run its tick. */
+
+/** "a is torn", "a and b are torn; c is missing". */
+export function statusClauses(named: { name: string; status: string }[]): string | undefined {
+  const statuses = [...new Set(named.map(({ status }) => status))];
+  const clauses = statuses.map((status) => {
+    const names = named.filter((one) => one.status === status).map(({ name }) => name);
+    return `${listOf(names, 2)} ${names.length === 1 ? 'is' : 'are'} ${status === 'writing' ? 'still being written' : status}`;
+  });
+  return clauses.length > 0 ? `${clauses.join('; ')}.` : undefined;
+}
+
+/** Whole saves that are newer than the resume point, and no use. One that is named unlike the run's saves is an export. */
+export function describePassedOver(
+  { present }: Judgement,
+  resume: Version,
+  entries: Entry[],
+): { passedOver?: string; exported?: string } {
+  const mixed = present.saves.find(({ isMixed }) => isMixed);
+  const newer = entries.filter(
+    (entry) =>
+      entry.status === 'healthy' &&
+      (compareProgress(entry.position, resume.position) ?? 0) > 0 &&
+      !isAccessoryName(entry.name) &&
+      !isSideName(entry.name),
+  );
+  const alone = newer.filter((entry) =>
+    present.saves.some((save) => save !== resume.save && mainsOf(save).includes(entry) && mainsOf(save).every(isWhole)),
+  );
+  const describe = (some: Entry[]): string | undefined => {
+    const newest = greatest(some, compareEntries);
+    if (!newest) return undefined;
+    const { state } = newest.position.contents;
+    const why = wholeFindingOf(newest)?.zeroed
+      ? 'ends in zeros'
+      : holdsNoTensor(newest)
+        ? 'holds no tensor'
+        : state === 'weights'
+          ? 'holds only weights'
+          : 'is not a whole save';
+    return `${newest.name} is newer, but ${why}.`;
+  };
+  const series = new Set(resume.entries.map(({ position }) => position.named.series));
+  const isSave = ({ name, position }: Entry): boolean => series.has(position.named.series) || meansLatest(name);
+  return {
+    passedOver: mixed
+      ? `${listOf(
+          mixed.slots.map(({ name }) => name),
+          2,
+        )} hold different steps, so they are no save.`
+      : describe(alone.filter(isSave)),
+    exported: describe(alone.filter((entry) => !isSave(entry))),
+  };
+}
+
+/** Damage that a restart does not meet, such as an older save's. */
+export function describeOtherDamage(
+  { entries, auxiliary }: Judgement,
+  mentioned: ReadonlySet<Entry>,
+): string | undefined {
+  const saves = [...entries.values()].filter((entry) => isBad(entry.status) && !mentioned.has(entry));
+  const files = auxiliary.filter(({ status, owner }) => isBad(status) && (!owner || owner.status === 'healthy'));
+  return statusClauses([...saves, ...files]);
+}
+
+export function describeRendezvous({ auxiliary }: Judgement): string | undefined {
+  const stale = auxiliary.find(
+    (one) => one.auxiliary.role === 'rendezvous' && one.status === 'orphaned' && !hangsRestart(one),
+  );
+  return stale && `${stale.name} is a rendezvous file, on which a restart may hang if its job is dead.`;
+}
