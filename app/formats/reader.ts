@@ -33,3 +33,15 @@ export function checkpointReader(claim: NameClaim): Reader {
   readers.set(claim, reader);
   return reader;
 }
+
+/** Judges by unmistakable content alone. */
+export const UNNAMED_READER: Reader = {
+  key: 'unnamed part',
+  read: async (source, depth, formats) => ({ finding: await formats.check(source, undefined, depth) }),
+};
+
+/** For a file that lies inside a save, where `adam.pkl` is worth reading although its stem says nothing. */
+export function looseReader(name: string, formats: FormatRegistry): Reader {
+  const claim = formats.claimOfExtension(name);
+  return claim ? checkpointReader(claim) : UNNAMED_READER;
+}

@@ -47,10 +47,14 @@ export class FormatRegistry {
 
   /** Nothing for a name that does not say checkpoint. */
   readonly claimOf = memoized((name): NameClaim | undefined => {
-    const rules = this.all.flatMap(({ names = [] }) => names);
-    const claim = rules.find(({ pattern }) => pattern.test(name))?.claim;
+    const claim = this.claimOfExtension(name);
     return claim?.sharedWith === 'anything' && !hasCheckpointStem(name) ? undefined : claim;
   });
+
+  /** The same, but `.bin` and the like count after any stem. */
+  claimOfExtension(name: string): NameClaim | undefined {
+    return this.all.flatMap(({ names = [] }) => names).find(({ pattern }) => pattern.test(name))?.claim;
+  }
 
   /** Whether a job that loads one of these names could load a copy of the other under it. */
   areInterchangeable(a: string, b: string): boolean {

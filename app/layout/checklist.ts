@@ -1,19 +1,23 @@
-import { checkpointReader, type Reader } from '../formats/reader';
+import { checkpointReader, looseReader, UNNAMED_READER, type Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import { TORCH_CLAIM } from '../formats/torch';
 import type { Leftover, RestartRule } from '../model/artifact';
-import { corrupt, crashing, inUnknownFormat, torn, type Contents, type Damaged, type Finding } from '../model/finding';
+import {
+  corrupt,
+  crashing,
+  holdsTrainingState,
+  inUnknownFormat,
+  torn,
+  type Contents,
+  type Damaged,
+  type Finding,
+} from '../model/finding';
 import { baseName, childPath, compareNames, parentPath, ROOT } from '../model/paths';
 import type { Warning } from '../model/report';
 import type { EntryKind, Stamp } from '../model/stamp';
 import { listOf } from '../text/wording';
 import { toShape, type Shape } from './shape';
 import type { Tree } from './tree';
-
-const UNNAMED_READER: Reader = {
-  key: 'unnamed part',
-  read: async (source, depth, formats) => ({ finding: await formats.check(source, undefined, depth) }),
-};
 
 export interface CheckedPart {
   path: string;
@@ -141,6 +145,18 @@ export class Checklist {
     await this.check(path, claim ? checkpointReader(claim) : UNNAMED_READER, false);
     const part = this.parts.get(path);
     if (part) part.needed = true;
+  }
+
+  /** Checks a file whose name says nothing. It is needed if it holds training state, or is a cut PyTorch archive. */
+  async checkByContent(path: string): Promise<void> {
+    if (this.tree.entries.get(path)?.content.size === 0) return;
+    await this.check(path, looseReader(baseName(path), this.formats), false);
+    const part = this.parts.get(path);
+    if (!part) return;
+    const { finding } = part;
+    part.needed = holdsTrainingState(finding) || (finding.verdict === 'torn' && finding.format === 'torch');
+    // Zeros or a web page are no damage to a file that may be anything.
+    if (finding.verdict !== 'unreadable' && finding.format === undefined) this.parts.delete(path);
   }
 
   /** Says that the folder's weights are all in these files, which we cannot read. */

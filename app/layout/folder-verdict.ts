@@ -18,6 +18,8 @@ export function judgeChecklist(checklist: Checklist): Finding {
   }
 
   const contents = { ...contentsOf(needed), ...checklist.contents };
+  // The optimizer may lie in what could not be read.
+  if (checklist.hasUnreadParts && contents.state === 'weights') contents.state = 'unclear';
   const bad = needed.filter((part): part is CheckedPart & { finding: Damaged } => part.finding.verdict !== 'whole');
   const damage = [...checklist.faults, ...bad.map(({ finding }) => finding)];
   if (damage.length > 0) {

@@ -59,6 +59,16 @@ export const isSideName = memoized((name): boolean => {
   return words.some((word) => SIDE_WORD.test(word)) && !words.some((word) => /^(model|checkpoint|ckpt)$/.test(word));
 });
 
+const SIDE_FOLDER_OR_STEM = /(^|[_.-])(eval\w*|logs?|val(idation)?|test|tensorboard|wandb|events)([_.-]|$)/i;
+const SIDE_EXTENSION = /\.(log|out|err|png|jpe?g|gif|mp4|wav|csv|html|pdf)$/i;
+
+/** Whether a path inside a save is a log, a sample or an evaluation result, none of which a restart needs. */
+export function isSidePath(path: string): boolean {
+  const isSide = (name: string): boolean =>
+    isSideName(name) || (SIDE_FOLDER_OR_STEM.test(name) && !hasCheckpointStem(name));
+  return SIDE_EXTENSION.test(path) || path.split('/').some(isSide);
+}
+
 /** What training began from. Its steps are another run's. */
 export const isStartingPointName = (name: string): boolean =>
   !/\d/.test(name) && wordsOf(name).some((word) => /^(pretrained|init|initial|teacher|backbone)$/.test(word));

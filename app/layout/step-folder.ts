@@ -8,7 +8,8 @@ import { baseName } from '../model/paths';
 import type { EntryKind } from '../model/stamp';
 import type { Checklist } from './checklist';
 import type { Framework } from './framework';
-import { isBestName, isSideName, mayBeCheckpoint, meansLatest } from './names';
+import { isBestName, isSidePath, mayBeCheckpoint, meansLatest } from './names';
+import type { Shape } from './shape';
 import { isPartName, lineOf } from './roles';
 import { progressInName } from './steps';
 
@@ -16,6 +17,9 @@ const RESTART_RULE: RestartRule = { name: 'a folder for each step', picks: 'high
 
 /** Orbax and others name a step's folder by its bare number. A sweep's or a seed's number is rarely so round. */
 const ROUND_STEP = 50;
+/** A smaller file in an unknown format is bookkeeping, such as a marker or a step. */
+const SMALLEST_UNREAD_BYTES = 4096;
+const TEMP_ENDING = /\.te?mp(\.\d+)?$/;
 
 /** Whether a folder is named for a step or an epoch, and for nothing else that would make it a run's name. */
 export function isStepName(name: string): boolean {
@@ -33,15 +37,37 @@ export function mayBeStepName(name: string): boolean {
   return isStepName(name) || (step ?? epoch) !== undefined;
 }
 
+const withoutDigits = (name: string): string => progressInName(name).series.replace(/\d+/g, '');
+
+/** Whether the name is a step's. One seed's only save counts beside another seed's line of them. */
+export function isNamedForStep({ name, siblings = new Set() }: Shape): boolean {
+  if (isStepName(name) && !/^\d/.test(name)) return true;
+  if (!mayBeStepName(name)) return false;
+  const [kind, seen] = [withoutDigits(name), new Set<string>()];
+  for (const other of siblings) {
+    if (withoutDigits(other) !== kind) continue;
+    const { series } = progressInName(other);
+    if (seen.has(series)) return true;
+    seen.add(series);
+  }
+  return false;
+}
+
 /** A name that holds tensors, going by a format or a framework, or that sounds as if it did. */
 function isPart(path: string, formats: FormatRegistry): boolean {
   const name = baseName(path);
-  if (path.split('/').some(isSideName)) return false;
+  if (isSidePath(path)) return false;
   return (
     formats.claimOf(name) !== undefined ||
     name.endsWith('.distcp') ||
     (mayBeCheckpoint(name, formats) && hasCheckpointStem(name) && name.includes('.'))
   );
+}
+
+/** A file that only its content can show to be a part. */
+export function mayBePart(path: string, formats: FormatRegistry): boolean {
+  const name = baseName(path);
+  return !isSidePath(path) && !name.startsWith('.') && !TEMP_ENDING.test(name) && mayBeCheckpoint(name, formats);
 }
 
 /** Files with such names show that the numbered folder is a run, and not one save. */
@@ -60,6 +86,11 @@ function showsRun(path: string, own: number[], formats: FormatRegistry): boolean
   );
 }
 
+export function showsOneSave({ name, files, below = [] }: Shape, formats: FormatRegistry): boolean {
+  const { counters } = progressInName(name);
+  return ![...files, ...below].some((path) => showsRun(path, counters, formats));
+}
+
 /** Any JSON value will do, since nothing says what this file should hold. Only a cut one is damaged. */
 const cutJsonReader: Reader = {
   key: 'cut json',
@@ -73,7 +104,7 @@ async function inspect(checklist: Checklist): Promise<void> {
   const { tree, formats, nestedLayouts } = checklist;
   checklist.restartRule = RESTART_RULE;
   checklist.isLearned = true;
-  const paths = [...tree.entries.keys()].filter((path) => !path.split('/').some(isSideName));
+  const paths = [...tree.entries.keys()].filter((path) => !isSidePath(path));
   const kindOf = (path: string): EntryKind | undefined => tree.entries.get(path)?.content.kind;
   for (const folder of paths.filter((path) => kindOf(path) === 'folder')) {
     const shape = checklist.shapeOf(folder);
@@ -81,7 +112,7 @@ async function inspect(checklist: Checklist): Promise<void> {
   }
 
   const files = paths.filter((path) => kindOf(path) !== 'folder' && !checklist.parts.has(path));
-  const meant = files.map((path) => path.replace(/\.te?mp(\.\d+)?$/, ''));
+  const meant = files.map((path) => path.replace(TEMP_ENDING, ''));
   const parts = [...new Set(meant)].filter(
     (path) => isPart(path, formats) && !checklist.parts.has(path) && !path.endsWith('.distcp'),
   );
@@ -91,17 +122,21 @@ async function inspect(checklist: Checklist): Promise<void> {
       return (claim !== undefined && claim.sharedWith !== 'anything') === isNamed;
     }),
   ) as [string[], string[]];
+  const others = files.filter((path) => !isPart(path, formats) && mayBePart(path, formats));
   await Promise.all([
+    ...others.map((path) => checklist.checkByContent(path)),
     ...named.map((path) => checklist.needTensors(path, { why: 'the save stopped at its temp file.' })),
     ...unnamed.map((path) => checklist.checkIfKnown(path)),
     ...files.filter((path) => path.endsWith('.json')).map((path) => checklist.check(path, cutJsonReader, false)),
   ]);
 
   const foreign = unnamed.filter((path) => checklist.has(path) && !checklist.parts.has(path));
+  const isLarge = (path: string): boolean => (tree.entries.get(path)?.content.size ?? 0) >= SMALLEST_UNREAD_BYTES;
+  const unread = foreign.concat(others.filter((path) => !checklist.parts.has(path) && isLarge(path)));
   const hasTensors = [...checklist.parts.values()].some(({ needed }) => needed);
   if (foreign.length > 0 && !hasTensors) checklist.markForeign(foreign);
-  else if (foreign.length > 0) checklist.leaveUnread(foreign);
   else if (!hasTensors) checklist.faults.push(torn('It holds no checkpoint, as the folders beside it do.'));
+  else if (unread.length > 0) checklist.leaveUnread(unread);
 }
 
 /**
@@ -110,18 +145,13 @@ async function inspect(checklist: Checklist): Promise<void> {
  */
 export const stepFolder: Framework = {
   folder: {
-    recognises({ name, files, below, siblings }, formats) {
-      const { series, counters } = progressInName(name);
-      const hasPeer = (): boolean =>
-        [...(siblings ?? [])].some((other) => other !== name && progressInName(other).series === series);
-      const isStep = isStepName(name) && !/^\d/.test(name) ? true : mayBeStepName(name) && hasPeer();
+    recognises(shape, formats) {
+      const { name, files, below, siblings } = shape;
       // The folder that the user opened is a run of its own files, unless its parts lie deeper.
-      if (!isStep || (!siblings && !below?.some((path) => isPart(path, formats)))) return false;
-      const paths = [...files, ...(below ?? [])];
-      return paths.some((path) => isPart(path, formats)) && !paths.some((path) => showsRun(path, counters, formats));
+      if (!isNamedForStep(shape) || (!siblings && !below?.some((path) => isPart(path, formats)))) return false;
+      return [...files, ...(below ?? [])].some((path) => isPart(path, formats)) && showsOneSave(shape, formats);
     },
-    resembles: ({ name, files, below = [] }, formats) =>
-      ![...files, ...below].some((path) => showsRun(path, progressInName(name).counters, formats)),
+    resembles: showsOneSave,
     inspect,
   },
 };

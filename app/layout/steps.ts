@@ -95,3 +95,6 @@ function isCounter(label: string, separator: string, unit: string, rest: string)
 export function hasCounter(name: string): boolean {
   return progressInName(name).counters.length > 0;
 }
+
+/** `state.pt` for `state.pt.1`. */
+export const withoutGeneration = (name: string): string => name.replace(/(?<=\.[a-z]+)\.\d+$/i, '');

@@ -106,3 +106,8 @@ export function inUnknownFormat(): Unreadable {
 export function overLimit(what: string, limit: string): Unreadable {
   return unreadable(`Not checked: ${what} is over the limit of ${limit}.`);
 }
+
+/** Whether a file is whole, and holds a model's or an optimizer's tensors. */
+export function holdsTrainingState(finding: Finding | undefined): boolean {
+  return finding?.verdict === 'whole' && !!finding.contents.tensors && !finding.contents.isData;
+}

@@ -27,6 +27,7 @@ import { ReadCache } from './read-cache';
 import { ReadQueue } from './read-queue';
 import { rebaseOnRoot } from './root-checkpoint';
 import type { ScannedEntry } from './scanned-entry';
+import { recogniseByContent } from './unnamed-saves';
 import { SubfolderFinder, type Parent, type Subfolder } from './subfolders';
 import { VanishingGuard } from './vanishing';
 import type { WorkerPool } from './worker-pool';
@@ -103,7 +104,7 @@ export class Scanner {
   ) {
     this.readCache = new ReadCache(disk, frameworks, workers, options.jobs);
     this.foldersInFlight = new ReadQueue(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
-    this.finder = new SubfolderFinder(disk, frameworks, options.excludes);
+    this.finder = new SubfolderFinder(this.readCache, options.excludes);
     this.guard = new VanishingGuard(disk, frameworks, !options.streaming);
     this.pass = { depth: 'quick', onFile: options.onFile };
   }
@@ -216,7 +217,9 @@ export class Scanner {
       this.configAbove = above;
       await this.guard.noteRoot(listing.stamp);
       const name = nodePath.basename(this.disk.root);
-      const layout = this.options.file ? undefined : this.layoutOf(listing, name);
+      const layout = this.options.file
+        ? undefined
+        : (this.layoutOf(listing, name) ?? (await this.layoutByContent(listing, name)));
       this.rootCheckpoint = layout && name;
       if (!layout) return await this.examine(listing, this.disk.root, dirty, above);
       for (const path of this.folders.keys()) if (path !== ROOT) this.drop(path);
@@ -246,6 +249,19 @@ export class Scanner {
     return recogniseFolders(new Map([[name, shape]]), this.frameworks).get(name);
   }
 
+  /** The opened folder is a run of its own files, so only what lies deeper can make it one save. */
+  private async layoutByContent(listing: FolderListing, name: string): Promise<FolderLayout | undefined> {
+    if (!listing.below?.length) return undefined;
+    const layouts = new Map<FolderListing, FolderLayout>();
+    await recogniseByContent(
+      this.readCache,
+      this.pass,
+      new Map([[listing, { ...shapeOf(listing, name), files: [] }]]),
+      layouts,
+    );
+    return layouts.get(listing);
+  }
+
   private failAtRoot(error: unknown): never {
     throw error instanceof StorageError ? new Failure(`Cannot read ${this.disk.root}: ${error.message}.`) : error;
   }
@@ -269,7 +285,7 @@ export class Scanner {
     const parent = { listing, real, dirty, onVanished, earlier: earlier?.subfolders ?? new Map<string, Subfolder>() };
     const subfolders = this.options.file
       ? new Map<string, Subfolder>()
-      : await this.finder.find(parent, this.foldersInFlight);
+      : await this.finder.find(parent, this.foldersInFlight, this.pass);
     if (this.disk.isLocal && !this.options.jobs && subfolders.size >= MANY_SUBFOLDERS) this.workers.start('checkFiles');
     for (const name of parent.earlier.keys()) {
       const now = subfolders.get(name);

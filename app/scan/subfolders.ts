@@ -8,9 +8,12 @@ import { childPath } from '../model/paths';
 import { sameStamp, type Stamp } from '../model/stamp';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
+import type { ReadPass } from './file-result';
 import { isMisspelled, MISSPELLED } from './files';
 import { listFolder, shapeOf, type FolderListing } from './listing';
+import type { ReadCache } from './read-cache';
 import type { ReadQueue } from './read-queue';
+import { recogniseByContent } from './unnamed-saves';
 
 export interface Subfolder {
   name: string;
@@ -46,14 +49,17 @@ const isWithinFolder = (inner: string, outer: string): boolean =>
 export class SubfolderFinder {
   /** For each real folder outside the root, the path by which it is reached. */
   private readonly reached = new Map<string, string>();
+  private readonly disk: Disk;
+  private readonly frameworks: FrameworkRegistry;
 
   constructor(
-    private readonly disk: Disk,
-    private readonly frameworks: FrameworkRegistry,
+    private readonly readCache: ReadCache,
     private readonly excludes: (path: string) => boolean,
-  ) {}
+  ) {
+    ({ disk: this.disk, frameworks: this.frameworks } = readCache);
+  }
 
-  async find(parent: Parent, queue: ReadQueue): Promise<Map<string, Subfolder>> {
+  async find(parent: Parent, queue: ReadQueue, pass: ReadPass): Promise<Map<string, Subfolder>> {
     const { entries, targets, path } = parent.listing;
     const names = [...entries.keys()].filter(
       (name) =>
@@ -70,6 +76,7 @@ export class SubfolderFinder {
       one.listing ? [[one, shapeOf(one.listing, this.frameworks.loadedNameOf(one.name), siblings)] as const] : [],
     );
     const layouts = recogniseFolders(new Map(shapes), this.frameworks);
+    await recogniseByContent(this.readCache, pass, new Map(shapes), layouts);
     for (const [subfolder] of shapes) {
       subfolder.fresh ||= subfolder.layout !== layouts.get(subfolder);
       subfolder.layout = layouts.get(subfolder);

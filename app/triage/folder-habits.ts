@@ -1,5 +1,5 @@
 import { matchesGlob } from '../layout/globs';
-import { isSideName } from '../layout/names';
+import { isSidePath } from '../layout/names';
 import type { FrameworkRegistry } from '../layout/registry';
 import { nameAtSameStep } from '../layout/roles';
 import { hasCounter, progressInName, type NamedProgress } from '../layout/steps';
@@ -18,8 +18,6 @@ import { compareCounters } from './order';
 
 /** Smaller files, such as a config or a step in a text file, vary in size from save to save. */
 const STEADY_SIZE_BYTES = 4096;
-const SIDE_PATH =
-  /(^|[/_.-])(eval\w*|logs?|val(idation)?|test|tensorboard|wandb|events)([/_.-]|$)|\.(log|out|err|png|jpe?g|gif|mp4|wav|csv|html|pdf)$/i;
 
 interface Lack {
   path: string;
@@ -27,9 +25,6 @@ interface Lack {
   damage?: string;
   evidence: Evidence;
 }
-
-/** Logs, samples and evaluation results never count. */
-const isSidePath = (path: string): boolean => SIDE_PATH.test(path) || path.split('/').some(isSideName);
 
 /** A folder's files, by their paths with its own step blanked. */
 function filesOf({ name, folder }: Checkpoint): Map<string, { path: string; stamp: Stamp }> {
@@ -57,6 +52,8 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
   // A layout's index has already said which of its shards must be there.
   const indexed = new Set(before.folder?.parts.filter(({ isIndexed }) => isIndexed).map(({ name }) => name));
 
+  const seemedTorn = new Set(before.folder?.parts.filter(({ status }) => status === 'torn').map(({ name }) => name));
+
   return [...previous].flatMap(([key, { path, stamp }]): Lack[] => {
     if (indexed.has(path) || frameworks.leftoverOf(baseName(path))) return [];
     const stamps = all.map((files) => files.get(key)?.stamp);
@@ -72,7 +69,7 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
     }
     if (!isHabit) return [];
     if (part)
-      return part.status === 'torn'
+      return part.status === 'torn' && !seemedTorn.has(path)
         ? [{ path: name, damage: part.reason, evidence: describeHabit(earlier.length) }]
         : [];
     const { size } = found.stamp;

@@ -46,11 +46,23 @@ function compareUnlabelled(a: Position, b: Position): number | undefined {
   return gaps.sort((x, y) => Math.abs(x) - Math.abs(y))[0];
 }
 
+/** Whether the number in a name has no label and is not the file's own step or epoch, as when saves take turns. */
+export function mayBeSlotNumber({ named, contents }: Position): boolean {
+  const number = named.counters.at(-1);
+  if (number === undefined || (named.step ?? named.epoch) !== undefined) return false;
+  const own = [contents.step, contents.epoch].filter((count) => count !== undefined);
+  return own.length > 0 && own.every((count) => Math.abs(count - number) > 1);
+}
+
 /** Positive if `a` is further on, and nothing if their steps cannot be compared. Like is compared with like. */
 export function compareProgress(a: Position, b: Position): number | undefined {
   const byContents = compareCounts(a.contents, b.contents);
   const byCounters = compareCounters(a.named.counters, b.named.counters);
-  if (a.named.series === b.named.series && byCounters !== undefined) return byCounters || (byContents ?? 0);
+  if (a.named.series === b.named.series && byCounters !== undefined) {
+    // A file's own step outranks a number that may be a slot's, unless the times side with the numbers.
+    const isOutranked = mayBeSlotNumber(a) || mayBeSlotNumber(b);
+    return (isOutranked && compareTimes(a, b) * byCounters <= 0 && byContents) || byCounters || (byContents ?? 0);
+  }
   const byCounts = compareCounts(a.named, b.named) || (byContents ?? compareCounts(countsOf(a), countsOf(b)));
   if (byCounts !== undefined) return byCounts;
   const unlabelled = [a, b].every(({ named }) => named.step === undefined && named.epoch === undefined);

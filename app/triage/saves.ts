@@ -7,6 +7,7 @@ import type { Contents } from '../model/finding';
 import { findAbsentPartners } from './absent-partners';
 import type { JudgeContext } from './context';
 import { entriesOfSave, isRecent, isUnknown, isWhole, type Clock, type Entry, type Save, type Slot } from './entries';
+import { discountGenerations } from './generations';
 import { groupFiles, type FileGroup } from './grouping';
 
 const BY_LEFTOVER = known('A backup or temp file stands for it.');
@@ -34,6 +35,7 @@ function missingEntry(name: string, evidence?: Evidence): Entry {
 /** Sorts a folder's checkpoints into saves, and gives each its status. */
 export function collectSaves(artifacts: Artifact[], { clock, frameworks, config }: JudgeContext): Save[] {
   const entries = artifacts.filter((artifact) => artifact.kind === 'checkpoint').map(toEntry);
+  discountGenerations(entries);
   const bySlot = groupBy(entries, ({ name, checkpoint }) => checkpoint?.leftover?.of ?? name);
   const otherNames = new Set(artifacts.filter(({ kind }) => kind !== 'checkpoint').map(({ name }) => name));
   const [files, folders]: [string[], string[]] = [[], []];

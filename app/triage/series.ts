@@ -18,6 +18,8 @@ const APART_MS = 60_000;
 /** A slow copy in the order of names can leave step 10 this much older than step 9. */
 const LONGER_THAN_A_COPY_MS = 6 * 3_600_000;
 
+const TRAINING_NUMBER = /\b(seed|fold|run|trial) ?\d+/g;
+
 /** One line of saves. */
 export interface Series extends ResumePoints {
   /** A glob for its saves. */
@@ -81,7 +83,9 @@ function findSeries(saves: Save[], { series: globs }: RunConfig): Series[] {
 
 /** `pointed` is what the run's pointer names, or the name that the user says a restart loads. */
 export function findPresent(saves: Save[], pointed: string | undefined, isTied: boolean, config: RunConfig): Present {
-  const isOneLine = !config.series && (isTied || saves.every(({ line }) => line === saves[0]?.line));
+  // A framework ties the saves of its several callbacks together, but not those of several trainings.
+  const keyOf = ({ line }: Save): string => (isTied ? (line.match(TRAINING_NUMBER)?.join() ?? '') : line);
+  const isOneLine = !config.series && new Set(saves.map(keyOf)).size <= 1;
   const series = isOneLine ? [] : findSeries(saves, config);
   if (series.length < 2) return withoutEarlierTry({ saves, series: [], rivals: [], past: NONE }, pointed);
 
@@ -89,7 +93,7 @@ export function findPresent(saves: Save[], pointed: string | undefined, isTied: 
     pointed !== undefined &&
     own.some(({ slots }) => slots.some(({ name }) => progressInName(name).series === progressInName(pointed).series));
   const named = series.find(holds);
-  const chosen = named ?? (greatest(series, (a, b) => lastTime(a.saves) - lastTime(b.saves) || 0) as Series);
+  const chosen = named ?? series.reduce((a, b) => (lastTime(b.saves) > lastTime(a.saves) ? b : a));
   // A series is over once every series that may still be going on began after its end.
   let live = [chosen];
   for (let count = 0; !named && count < live.length;) {
@@ -174,9 +178,10 @@ export function isRewrittenName(name: string, others: Iterable<Entry>): boolean 
   if (meansLatest(name)) return true;
   const [stem, extension] = [stemOf(name), name.slice(stemOf(name).length)];
   const isCopy = (series: string): boolean =>
-    series.startsWith(stem) &&
-    series.endsWith(extension) &&
-    /^[-_.]?((step|epoch|iter|ep)[-_=]?)?#$/i.test(series.slice(stem.length, series.length - extension.length));
+    series === `${name}.#` ||
+    (series.startsWith(stem) &&
+      series.endsWith(extension) &&
+      /^[-_.]?((step|epoch|iter|ep)[-_=]?)?#$/i.test(series.slice(stem.length, series.length - extension.length)));
   for (const { position } of others) if (isCopy(position.named.series)) return true;
   return false;
 }

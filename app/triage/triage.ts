@@ -6,6 +6,7 @@ import type { JudgeContext } from './context';
 import { isRecent, isWhole, type Entry } from './entries';
 import { listItems } from './items';
 import { findUnsettled, judge, timesOf, type Judgement } from './judge';
+import { mayBeSlotNumber } from './order';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
 import { summariseRun } from './verdict';
@@ -66,6 +67,7 @@ export function isSettled(judgement: Judgement): boolean {
     return false;
   const all = [...entries.values()];
   if (all.every(({ status }) => status !== 'unread')) return true;
+  if (all.some(({ position }) => mayBeSlotNumber(position))) return false;
   // What a save lacks, which series is the present and whether the folder was reused are all learned from older saves.
   const isDoubtful = ({ name, status, checkpoint }: Entry): boolean =>
     status === 'missing' || checkpoint?.folder?.evidence !== undefined || (isBad(status) && !hasCounter(name));

@@ -27,7 +27,7 @@ test.each([
   {
     name: 'an earlier stage does not replace last.pt unasked',
     files: { 'stage1_step300.pt': step(300), 'stage2_step100.pt': step(100), 'last.pt': cut(step(200)) },
-    resume: 'stage1_step300.pt',
+    resume: 'stage2_step100.pt',
     recommended: [],
   },
   {
@@ -86,6 +86,6 @@ test('a torn checkpoint_last.pt is what a restart loads, so the run is not ready
   const { run, fixes } = await scan(folder({ 'checkpoint3.pt': step(300), 'checkpoint_last.pt': '' }));
   expect([run, fixes[0]]).toMatchObject([
     { state: 'attention', restart: { picks: 'checkpoint_last.pt' } },
-    { kind: 'replace', recommended: false },
+    { kind: 'replace', recommended: true },
   ]);
 });

@@ -1,6 +1,7 @@
 import { wordsOf } from '../../formats/name-words';
 import { isBestName, isFixedName, isSideName, isStartingPointName } from '../../layout/names';
 import { isAccessoryName, isOptimizerName, lineOf, networkOf } from '../../layout/roles';
+import { withoutGeneration } from '../../layout/steps';
 import { guessed, known, type Guessed } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { CONFIG_FILE, configLine } from '../../model/run-config';
@@ -53,7 +54,7 @@ function proposeReplace(planner: Planner, judgement: Judgement, bad: Entry): boo
   const stamp = source?.lead.checkpoint?.stamp;
   if (!source || source.entries.length > 1 || source.weightsOnly || !stamp) return false;
   if (source.lead.checkpoint?.folder || bad.checkpoint?.folder) return false;
-  if (!planner.state.frameworks.formats.areInterchangeable(name, source.lead.name)) return false;
+  if (!planner.state.frameworks.formats.areInterchangeable(name, withoutGeneration(source.lead.name))) return false;
 
   if (networkOf(name) !== '' && networkOf(name) !== networkOf(source.lead.name)) return false;
   const sameThing = position.contents.state !== 'weights' && !wordsOf(name).includes('ema');
