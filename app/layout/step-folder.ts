@@ -146,7 +146,7 @@ async function inspect(checklist: Checklist): Promise<void> {
 export const stepFolder: Framework = {
   folder: {
     recognises(shape, formats) {
-      const { name, files, below, siblings } = shape;
+      const { files, below, siblings } = shape;
       // The folder that the user opened is a run of its own files, unless its parts lie deeper.
       if (!isNamedForStep(shape) || (!siblings && !below?.some((path) => isPart(path, formats)))) return false;
       return [...files, ...(below ?? [])].some((path) => isPart(path, formats)) && showsOneSave(shape, formats);

@@ -1,8 +1,11 @@
 export const CONFIG_FILE = 'ckpt-triage.toml';
 
+/** A file with no `version` key has this one. */
+export const CONFIG_VERSION = 1;
+
 /** What the user has told us of a run, in `ckpt-triage.toml`. The lists hold globs. */
 export interface RunConfig {
-  /** What a restart opens: a checkpoint's name, a pointer's name, or `highest`. */
+  /** What a restart opens: a checkpoint's name, a pointer's name, `highest`, or a glob for the highest of one series. */
   loads?: string;
   /** Separate lines of saves. */
   series?: string[];

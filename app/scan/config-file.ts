@@ -1,7 +1,7 @@
 import nodePath from 'node:path';
 import { Failure } from '../model/failure';
 import { ROOT } from '../model/paths';
-import { CONFIG_FILE, NO_CONFIG, type RunConfig } from '../model/run-config';
+import { CONFIG_FILE, CONFIG_VERSION, NO_CONFIG, type RunConfig } from '../model/run-config';
 import type { Disk } from '../storage/disk';
 import { unlessAbsent, unlessStorageError, withStorageFailure } from '../storage/errors';
 import { excerpt, listOf } from '../text/wording';
@@ -12,6 +12,10 @@ const LISTS = ['series', 'together', 'needs', 'data'];
 /** What is wrong with one key, as a clause. */
 function faultOf(key: string, value: unknown): string | undefined {
   const isText = (one: unknown): boolean => typeof one === 'string' && one !== '';
+  if (key === 'version')
+    return value === CONFIG_VERSION
+      ? undefined
+      : `only version ${CONFIG_VERSION} can be read, so a newer release is needed`;
   if (key === 'loads') return isText(value) ? undefined : 'loads takes a name, or "highest", in quotes';
   if (!LISTS.includes(key)) return `there is no key "${excerpt(key)}". The keys are loads, ${listOf(LISTS, 4)}`;
   return Array.isArray(value) && value.every(isText)

@@ -1,6 +1,7 @@
 import type { Evidence } from '../model/evidence';
 import { baseName } from '../model/paths';
 import type { Run } from '../model/report';
+import { CONFIG_FILE } from '../model/run-config';
 
 export interface Ground extends Pick<Evidence, 'basis'> {
   subject: string;
@@ -15,14 +16,30 @@ export function groundsOf({ evidence, detail }: Run): Ground[] {
     ['The resume point', evidence?.resume],
     ['What a restart loads', evidence?.restart],
   ] as const;
-  return subjects.flatMap(([subject, one]) =>
+  const grounds = subjects.flatMap(([subject, one]): Ground | Ground[] =>
     one ? { ...one, subject, why: detail.includes(one.why) ? undefined : one.why } : [],
+  );
+  // One line may settle both.
+  return grounds.map((one, index) =>
+    grounds[index + 1]?.settledBy === one.settledBy ? { ...one, settledBy: undefined } : one,
   );
 }
 
 export function describeSeries({ series }: Run): string[] {
   return (series ?? []).map(
     ({ name, resume, current }) =>
-      `${name}: ${resume ? baseName(resume) : 'nothing intact'}${current ? '' : ' (ended earlier)'}`,
+      `${name}: ${resume ? baseName(resume) : 'nothing intact'}${current ? '' : ' (not the current one)'}`,
   );
 }
+
+const CONDITIONS: Record<string, string> = {
+  loads: 'that is what your job loads',
+  together: 'these files make one save',
+  needs: 'a save is incomplete without it',
+};
+
+/** When a line for the config file is true, as a clause that follows "if". */
+export const conditionOf = (line: string): string =>
+  CONDITIONS[line.split(' ', 1)[0] ?? ''] ?? 'it is true of your job';
+
+export const howToSettle = (line: string): string => `If ${conditionOf(line)}, add to ${CONFIG_FILE}:`;

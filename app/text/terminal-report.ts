@@ -18,9 +18,9 @@ import { printableJson, shellQuote } from './printable';
 import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from './space';
 import { stylerFor, type Screen, type Style, type TerminalStyler } from './terminal-style';
 import { countOf, formatAge, formatBytes, formatNumber, sentences } from './wording';
-import { CONFIG_FILE } from '../model/run-config';
+
 import { describeCoverage } from './coverage';
-import { type Ground, describeSeries, groundsOf } from './grounds';
+import { type Ground, describeSeries, groundsOf, howToSettle } from './grounds';
 
 const RUN_MARKS: Record<RunState, [string, Style]> = {
   unresumable: ['✕', 'red'],
@@ -116,7 +116,7 @@ function runLines(
   const { summary, error } = run.restart;
   const groundLines = ({ subject, basis, why, settledBy }: Ground): string[] => [
     ...paragraph(sentences(`${subject} is ${basis}.`, why), 2, basis === 'known' ? 'dim' : 'yellow'),
-    ...(settledBy ? [`    ${paint(`If that is right, add to ${CONFIG_FILE}:`, 'dim')} ${paint(settledBy)}`] : []),
+    ...(settledBy ? [`    ${paint(howToSettle(settledBy), 'dim')} ${paint(settledBy)}`] : []),
   ];
   return [
     `${title}  ${paint([run.writer ?? 'framework unknown', place].filter(Boolean).join(', '), 'dim')}`,

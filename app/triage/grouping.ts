@@ -11,7 +11,7 @@ import {
   standingOf,
 } from '../layout/roles';
 import { hasCounter, progressInName } from '../layout/steps';
-import { groupBy, memoized } from '../model/collections';
+import { groupBy, isDefined, memoized } from '../model/collections';
 import { known, type Known } from '../model/evidence';
 import type { Contents } from '../model/finding';
 import { compareNames } from '../model/paths';
@@ -51,7 +51,7 @@ const momentOf = memoized((name): string => {
 export function groupFiles(
   names: string[],
   contentsOf: (name: string) => Contents,
-  { together }: RunConfig,
+  { together, series }: RunConfig,
 ): FileGroup[] {
   const moments = groupBy(names, momentOf);
   if (moments.size === names.length) return names.map((name) => ({ names: [name] }));
@@ -69,7 +69,8 @@ export function groupFiles(
   const holdsModel = (name: string): boolean => holding(name) === 'model' || holding(name) === 'full';
   const linesWithModel = new Set(names.filter(holdsModel).map(lineOf));
 
-  return [...moments.values()].flatMap((files) => {
+  const candidates = [...moments.values()].flatMap((files) => splitBySeries(files, series));
+  return candidates.flatMap((files) => {
     const declared = files.filter((name) => together?.some((glob) => matchesGlob(name, glob)));
     const rest = declared.length > 1 ? files.filter((name) => !declared.includes(name)) : files;
     const groups = [...groupBy(rest, lineOf).values()].flatMap((line) => groupByRoles(line, holding));
@@ -85,6 +86,12 @@ export function groupFiles(
       ...groups.filter((group) => !joined.includes(group)),
     ];
   });
+}
+
+/** Files that the user has put in different series are never one save, whatever their names say. */
+function splitBySeries(names: string[], globs: string[] = []): string[][] {
+  const bySeries = groupBy(names, (name) => globs.find((glob) => matchesGlob(name, glob)));
+  return [...bySeries.keys()].filter(isDefined).length > 1 ? [...bySeries.values()] : [names];
 }
 
 /** Files of one step and one line. */

@@ -14,6 +14,9 @@ export function writingSpan(times: number[]): number {
 }
 
 export function describeHabit(saves: number): Known {
-  const who = saves === 1 ? 'The save before it has' : `All ${formatNumber(saves)} saves before it have`;
+  const who =
+    saves === 1
+      ? 'The save before it has'
+      : `${saves === 2 ? 'Both' : `All ${formatNumber(saves)}`} saves before it have`;
   return known(`${who} such a file, written with the rest.`);
 }

@@ -1,3 +1,4 @@
+import { isGlob, matchesGlob } from '../layout/globs';
 import { isBestName, isSideName } from '../layout/names';
 import { isAccessoryName, isOptimizerName } from '../layout/roles';
 import { hasCounter } from '../layout/steps';
@@ -70,11 +71,13 @@ function choose(judgement: Judgement): Choice {
 
   const { loads } = config;
   if (loads !== undefined) {
-    const evidence = known(
-      `${CONFIG_FILE} says that a restart loads ${loads === HIGHEST ? 'the highest step' : loads}.`,
-    );
+    const evidence = known(`${CONFIG_FILE} says that a restart loads ${describeLoads(loads)}.`);
     const numbered = allOf(saves, mainsOf).filter(({ name }) => hasCounter(name));
     if (loads === HIGHEST) return { picked: likeliest(numbered, judgement), evidence };
+    if (isGlob(loads)) {
+      const matching = allOf(saves, mainsOf).filter(({ name }) => matchesGlob(name, loads));
+      return { picked: likeliest(matching, judgement), evidence };
+    }
     return {
       picked: judgement.pointers.find(({ pointer }) => pointer.name === loads) ?? judgement.entries.get(loads),
       evidence,
@@ -103,7 +106,12 @@ function choose(judgement: Judgement): Choice {
   const isNamed = picked !== undefined && !hasCounter(picked.name);
   const habit = isNamed ? `load a name such as ${picked.name}` : 'load the highest step';
   const why = `${rule ? "The job's own script chooses" : 'The framework is unknown'}, and most scripts ${habit}.`;
-  return { picked, evidence: guessed(why, configLine('loads', isNamed ? picked.name : HIGHEST)) };
+  const highest = present.series.find((series) => present.saves.includes(series.saves[0] as Save))?.name ?? HIGHEST;
+  return { picked, evidence: guessed(why, configLine('loads', isNamed ? picked.name : highest)) };
+}
+
+function describeLoads(loads: string): string {
+  return loads === HIGHEST ? 'the highest step' : isGlob(loads) ? `the highest step of ${loads}` : loads;
 }
 
 function predict(picked: Choice['picked'], judgement: Judgement): Prediction {

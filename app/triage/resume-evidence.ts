@@ -11,7 +11,7 @@ import { compareCounters, hasProgress } from './order';
 import { loadableVersion, slotNameOf, type Version } from './resume';
 import { isRewrittenName } from './series';
 
-const HIGHEST_INTACT = known('It is the intact save with the highest step.');
+const HIGHEST_INTACT = known('Of the saves that can be resumed from, it has the highest step.');
 const ONLY_INTACT = known('It is the only intact save.');
 
 /** Files that share the resume point's number, and may be parts of its save, though nothing shows that. */
@@ -53,7 +53,7 @@ export function evidenceForResume(judgement: Judgement, resume: Version): Eviden
   )
     return present.evidence ?? (isAlone ? ONLY_INTACT : known('It has the name that the job writes at every save.'));
   return guessed(
-    'No step is known, so it is only the one that was written last.',
+    'No step is known, so it was chosen for having been written last.',
     configLine('loads', slotNameOf(lead)),
   );
 }

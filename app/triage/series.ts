@@ -1,5 +1,5 @@
 import { stemOf } from '../formats/name-words';
-import { globOfSeries, matchesGlob } from '../layout/globs';
+import { globOfSeries, isGlob, matchesGlob } from '../layout/globs';
 import { isBestName, isSideName, isStartingPointName, meansLatest } from '../layout/names';
 import { isAccessoryName } from '../layout/roles';
 import { hasCounter, progressInName } from '../layout/steps';
@@ -81,7 +81,7 @@ function findSeries(saves: Save[], { series: globs }: RunConfig): Series[] {
   return lines.filter(isOwn).map(({ series }) => series);
 }
 
-/** `pointed` is what the run's pointer names, or the name that the user says a restart loads. */
+/** `pointed` is what the run's pointer names, or the name or glob that the user says a restart loads. */
 export function findPresent(saves: Save[], pointed: string | undefined, isTied: boolean, config: RunConfig): Present {
   // A framework ties the saves of its several callbacks together, but not those of several trainings.
   const keyOf = ({ line }: Save): string => (isTied ? (line.match(TRAINING_NUMBER)?.join() ?? '') : line);
@@ -89,10 +89,12 @@ export function findPresent(saves: Save[], pointed: string | undefined, isTied: 
   const series = isOneLine ? [] : findSeries(saves, config);
   if (series.length < 2) return withoutEarlierTry({ saves, series: [], rivals: [], past: NONE }, pointed);
 
+  const isPointed = (name: string, to: string): boolean =>
+    isGlob(to) ? matchesGlob(name, to) : progressInName(name).series === progressInName(to).series;
   const holds = ({ saves: own }: Series): boolean =>
-    pointed !== undefined &&
-    own.some(({ slots }) => slots.some(({ name }) => progressInName(name).series === progressInName(pointed).series));
-  const named = series.find(holds);
+    pointed !== undefined && own.some(({ slots }) => slots.some(({ name }) => isPointed(name, pointed)));
+  const holders = series.filter(holds);
+  const named = holders.length === 1 ? holders[0] : undefined;
   const chosen = named ?? series.reduce((a, b) => (lastTime(b.saves) > lastTime(a.saves) ? b : a));
   // A series is over once every series that may still be going on began after its end.
   let live = [chosen];
@@ -117,12 +119,7 @@ export function findPresent(saves: Save[], pointed: string | undefined, isTied: 
             live.map(({ name }) => name),
             5,
           )}. This one was written to last.`,
-          config.series
-            ? undefined
-            : configLine(
-                'series',
-                series.map(({ name }) => name),
-              ),
+          config.loads === undefined ? configLine('loads', chosen.name) : undefined,
         )
       : known(`The series ${chosen.name} began after ${others} had ended.`);
   const past = new Set(saves.filter((save) => !alive.has(save)));

@@ -177,6 +177,10 @@ function describeResumable(
   const evidence = evidenceForResume(judgement, resume);
   const isInDoubt =
     evidence.basis === 'guessed' && (judgement.present.evidence === evidence || resume.save.doubt === evidence);
+  // Series that can each be resumed leave the user a choice, but nothing is wrong with them.
+  const { rivals } = judgement.present;
+  const isChoice =
+    rivals.length > 0 && rivals.every(({ latest, saves }) => latest && saves.every(({ doubt }) => !doubt));
   const names =
     resume.entries.length > 1
       ? listOf(
@@ -195,7 +199,8 @@ function describeResumable(
     resume.weightsOnly && 'It holds weights only, so the optimizer would start afresh.',
   );
   return {
-    state: unsettled.length > 0 ? 'undecided' : obstacles ? 'attention' : isInDoubt ? 'undecided' : 'ready',
+    state:
+      unsettled.length > 0 ? 'undecided' : obstacles ? 'attention' : isInDoubt && !isChoice ? 'undecided' : 'ready',
     verdict: `Resume from ${names}.`,
     detail: detail || NOTHING_TO_ADD,
   };

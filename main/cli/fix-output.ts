@@ -9,8 +9,9 @@ import {
   type Run,
   type Status,
 } from '../../app/model/report';
-import { CONFIG_FILE } from '../../app/model/run-config';
+
 import type { FixSelection } from '../../app/session/verify-fixes';
+import { howToSettle } from '../../app/text/grounds';
 import { STALE_LISTINGS } from '../../app/text/space';
 import { fixCommand } from '../../app/text/terminal-report';
 import { countOf, formatBytes, sentences } from '../../app/text/wording';
@@ -57,7 +58,7 @@ export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Repor
 function cautionLines({ caution, evidence }: Fix, indent: number): string[] {
   const doubt = evidence?.basis === 'guessed' ? evidence : undefined;
   const why = sentences(doubt && `This rests on a guess. ${doubt.why}`, caution !== doubt?.why && caution);
-  const line = doubt?.settledBy && `If that is right, add to ${CONFIG_FILE}: ${doubt.settledBy}`;
+  const line = doubt?.settledBy && `${howToSettle(doubt.settledBy)} ${doubt.settledBy}`;
   return [...paragraph(why, indent, 'dim'), ...(line ? [' '.repeat(indent) + paint(line, 'dim')] : [])];
 }
 

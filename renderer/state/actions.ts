@@ -3,6 +3,7 @@ import { sumOf } from '../../app/model/collections';
 import type { Preferences } from '../../app/model/preferences';
 import type { Fix } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';
+import { conditionOf } from '../../app/text/grounds';
 import { countOf, formatBytes, sentences } from '../../app/text/wording';
 import { FIX_LABELS } from '../model/fixes';
 import { bridge } from './bridge';
@@ -113,7 +114,7 @@ export function confirmDeclare(run: string, line: string): void {
       title: 'Is this true of your job?',
       paragraphs: [
         line,
-        `Once this line is in ${CONFIG_FILE}, it counts as known, and fixes may be recommended on the strength of it. To take it back, remove the line from that file.`,
+        `Add it only if ${conditionOf(line)}. Once this line is in ${CONFIG_FILE}, it counts as known, and fixes may be recommended on the strength of it. To take it back, remove the line from that file.`,
       ],
       confirm: 'Add the line',
       onConfirm: () => void write(),

@@ -33,3 +33,6 @@ export async function fix(path, { forGood = false, ...options } = {}) {
 
 export const undo = async (path) => (await open(path)).undo({});
 export const refusalsOf = ({ outcomes }) => outcomes.flatMap(({ refusal }) => refusal ?? []);
+
+export const kindsOf = ({ fixes }, recommended) =>
+  fixes.filter((one) => one.recommended === recommended).map(({ kind }) => kind);

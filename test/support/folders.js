@@ -47,3 +47,11 @@ export function contentsOf(root, { trash = false } = {}, inside = '') {
 
 export const read = (root, name) => fs.readFileSync(path.join(root, name));
 export const has = (root, name) => fs.existsSync(path.join(root, name));
+
+/** Fills a folder in the order given, an hour between one group of files and the next. */
+export function folderInTurns(...groups) {
+  const root = folder(Object.assign({}, ...groups));
+  for (const [turn, files] of groups.entries())
+    for (const name of Object.keys(files)) date(path.join(root, name), 86_400 + 3600 * (groups.length - turn));
+  return root;
+}

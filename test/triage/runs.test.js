@@ -1,11 +1,8 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { fix, scan, scanned } from '../support/engine.js';
+import { fix, kindsOf, scan, scanned } from '../support/engine.js';
 import { cut, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, hashOf, read } from '../support/folders.js';
-
-const kindsOf = ({ fixes }, recommended) =>
-  fixes.filter((one) => one.recommended === recommended).map(({ kind }) => kind);
 
 test.each([
   {

@@ -139,7 +139,9 @@ function cautionAgainstSetAside(
     return `A job that loads ${bad.name} by name would no longer find it, and may silently begin at step 0.`;
   }
   if ((compareProgress(bad.position, resume.position) ?? 0) <= 0) {
-    return 'It is not newer than the resume point, so it is not in the way of a restart.';
+    return compareTimes(bad.position, resume.position) > 0
+      ? 'It does not have a higher step than the resume point, but was written later. It is in the way only of a job that loads the last file written.'
+      : 'It is not newer than the resume point, so it is not in the way of a restart.';
   }
   if (isSideName(bad.name) && save.slots.length === 1)
     return 'It does not look like a checkpoint, so it may not be in the way of a restart.';

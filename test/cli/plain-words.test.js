@@ -1,0 +1,72 @@
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { cut, fixture, step } from '../support/fixtures.js';
+import { folder, folderInTurns, read } from '../support/folders.js';
+import { cli } from '../support/processes.js';
+
+const printed = async (...args) => (await cli(args)).stdout.replace(/\s+/g, ' ');
+const SEEDS = { 'seed1_100.pt': step(100), 'seed1_200.pt': step(200), 'seed2_100.pt': step(100) };
+
+test('a healthy run takes one line', async () => {
+  const { stdout } = await cli(['scan', folder({ 'a/step_100.pt': step(100), 'b/step_200.pt': step(200) })]);
+  expect(stdout.split('\n').slice(0, 3)).toEqual([
+    '✓ a  Resume from step_100.pt.',
+    '✓ b  Resume from step_200.pt.',
+    '',
+  ]);
+});
+
+test.each([
+  ['an older torn save', { 'step_100.pt': cut(step(100)) }, 'step_100.pt is torn'],
+  ['a newer save of weights alone', { 'step_300.pt': fixture('weights.pt') }, 'step_300.pt is newer, but holds only'],
+])('there is no tick over %s', async (_, files, words) => {
+  const text = await printed('scan', folder({ 'step_200.pt': step(200), ...files }));
+  expect(text).toContain(words);
+  expect(text).not.toContain('✓');
+});
+
+test('a guess is called one, with the line that settles it', async () => {
+  const text = await printed('scan', folder({ 'step_100.pt': step(100), 'step_200.pt': cut(step(200)) }));
+  expect(text).toMatch(/The resume point is known.*What a restart loads is guessed.*toml: loads = "highest"/);
+});
+
+test('a deep check claims no more than it has shown', async () => {
+  const deep = (files) => printed('scan', '--deep', folder(files));
+  expect(await deep({ 'a.pt': step(100) })).toMatch(/Every byte was read\. $/);
+  expect(await deep({ 'model.safetensors': fixture('model.safetensors') })).toContain('had no checksum to compare');
+  expect(await deep({ 'a.pt': step(100), 'b/last.pt': { link: '/not-mounted/a.pt' } })).not.toContain('Every byte');
+});
+
+test('a run that fix leaves broken says so, with a command that mends it', async () => {
+  const root = folder({ 'epoch_2.pt': step(200), 'model.pt': cut(step(300)) });
+  const { status, stdout } = await cli(['fix', root, '--yes']);
+  expect([status, stdout]).toEqual([0, expect.stringContaining('still needs attention')]);
+  const [, command] = /Offered: Replace.*?\n +ckpt-triage ([^\n]+)/s.exec(stdout);
+  expect((await cli(command.split(' '))).status).toBe(0);
+  expect(read(root, 'model.pt')).toEqual(step(200));
+});
+
+test('latest lists series that overlap, and --series chooses', async () => {
+  const root = folder(SEEDS);
+  expect(await cli(['latest', root])).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringMatching(/--series 'seed1_\*\.pt' +seed1_200.pt\n.*--series 'seed2_\*\.pt' +seed2_100.pt/),
+  });
+  for (const series of ['seed2_*.pt', 'seed2*', 'seed2'])
+    expect((await cli(['latest', root, '--series', series])).stdout).toBe(`${path.join(root, 'seed2_100.pt')}\n`);
+  for (const series of ['seed*', 'seed9']) expect((await cli(['latest', root, '--series', series])).status).toBe(2);
+});
+
+test('latest --json gives the answer, its evidence and what was passed over', async () => {
+  const root = folderInTurns({ 'step_100.pt': step(100) }, { 'step_200.pt': cut(step(200)) });
+  expect(JSON.parse((await cli(['latest', root, '--json'])).stdout)).toMatchObject({
+    schema: 1,
+    found: 'one',
+    latest: path.join(root, 'step_100.pt'),
+    evidence: { basis: 'known' },
+    passedOver: [{ path: 'step_200.pt', why: 'torn' }],
+  });
+  const { status, stdout } = await cli(['latest', folder({}), '--json']);
+  expect([status, JSON.parse(stdout)]).toEqual([4, { schema: 1, found: 'nothing', latest: null }]);
+});
