@@ -161,7 +161,7 @@ export interface Run {
   writer: string | null;
   /** Why `resume` is the resume point, and why a restart would load what `restart` says. */
   evidence?: { resume?: Evidence; restart: Evidence };
-  /** If the folder holds several lines of saves. One that is not `current` ended before the present began. */
+  /** If the folder holds several lines of saves. One that is not `current` has ended, or is not the one that a restart loads. */
   series?: { name: string; resume: string | null; current: boolean }[];
   restart: Restart;
   /** How far the saves that did not survive had got beyond the resume point. */

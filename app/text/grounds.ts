@@ -28,7 +28,7 @@ export function groundsOf({ evidence, detail }: Run): Ground[] {
 export function describeSeries({ series }: Run): string[] {
   return (series ?? []).map(
     ({ name, resume, current }) =>
-      `${name}: ${resume ? baseName(resume) : 'nothing intact'}${current ? '' : ' (not the current one)'}`,
+      `${resume ? baseName(resume) : `nothing intact of ${name}`}${current ? '' : ' (not the current one)'}`,
   );
 }
 

@@ -124,7 +124,9 @@ function runLines(
     ...(error ? paragraph(error, 4, 'dim') : []),
     ...paragraph(run.verdict, 2, 'bold'),
     ...paragraph(run.detail, 2),
-    ...describeSeries(run).flatMap((line) => paragraph(line, 4)),
+    ...(run.series
+      ? ['  The newest of each series:', ...describeSeries(run).flatMap((line) => paragraph(line, 4))]
+      : []),
     ...groundsOf(run).flatMap(groundLines),
     ...(cause ? paragraph(`Likely cause: ${cause}`, 2) : []),
     ...(shortage ? paragraph(shortage, 2, 'red') : []),

@@ -16,7 +16,9 @@ export function Grounds({ run }: { run: Run }): ReactNode {
   const series = describeSeries(run);
   return (
     <ul className="grounds" aria-label="What this rests on">
-      {series.length > 0 && <li className="muted">Series: {printable(listOf(series, MOST_SERIES_LISTED))}.</li>}
+      {series.length > 0 && (
+        <li className="muted">The newest of each series: {printable(listOf(series, MOST_SERIES_LISTED))}.</li>
+      )}
       {groundsOf(run).map(({ subject, basis, why, settledBy }) => (
         <li key={subject}>
           <Basis basis={basis} /> <span className="muted">{printable(sentences(`${subject}.`, why))}</span>{' '}

@@ -2,7 +2,7 @@ import { FolderSearch, LoaderCircle } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
 import { baseName } from '../../app/model/paths';
-import type { FolderReport, Item } from '../../app/model/report';
+import { NOTHING_TO_ADD, type FolderReport, type Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { countOf, formatBytes, formatNumber, sentences } from '../../app/text/wording';
 import { reclaimableBytes, staleTempFixes } from '../model/fixes';
@@ -26,12 +26,18 @@ function headline(folders: FolderReport[]): string {
 const closedIn = ({ items }: FolderReport): Item[] =>
   items.filter(({ kind, status }) => kind === 'folder' && status === 'unreadable');
 
+function describeWithoutRun(folder: FolderReport): string {
+  // What could not be read may be a run's.
+  const unread = folder.items.find(({ status }) => status === 'unreadable');
+  if (unread) return `${baseName(unread.path)}: ${unread.reason}`;
+  return `Not a run. It has ${countOf(countProblems(folder), 'problem')}.`;
+}
+
 function describe(folder: FolderReport): string {
   const { run, pending } = folder;
-  const [closed] = run ? [] : closedIn(folder);
-  if (closed) return `${baseName(closed.path)}: ${closed.reason}`;
-  if (!run) return pending ? 'Checking…' : `Not a run. It has ${countOf(countProblems(folder), 'problem')}.`;
-  if (run.state === 'ready') return run.verdict;
+
+  if (!run) return pending ? 'Checking…' : describeWithoutRun(folder);
+  if (run.state === 'ready') return sentences(run.verdict, run.detail !== NOTHING_TO_ADD && run.detail);
   return run.restart.outcome === 'loads' ? `${run.verdict} ${run.detail}` : run.restart.summary;
 }
 
