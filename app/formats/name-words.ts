@@ -1,6 +1,7 @@
 import { memoized } from '../model/collections';
 
-const CHECKPOINT_WORD = /^(model|checkpoint|ckpt|chkpt|weights?|optim(i[sz]er)?|params|snapshot|adapter|scheduler)s?$/;
+const CHECKPOINT_WORD =
+  /^(model|checkpoint|ckpt|chkpn?t|weights?|optim(i[sz]er)?|params|snapshot|adapter|scheduler)s?$/;
 /** Words that make a checkpoint's name only on their own: `step_100.pkl`, but not `eval_step_100.pkl`. */
 const PLAIN_WORD = /^(global|step|epoch|iter|iteration|last|latest|best|final|train|training|state|ema)$/;
 const NOT_ALONE = /^(train|training|global|final)$/;

@@ -41,6 +41,11 @@ async function assemble(
   const leftover = frameworks.leftoverOf(name);
   const checklist = new Checklist(tree, leftover?.of ?? name, leftover, frameworks.formats, frameworks.nestedLayouts);
   await layout.inspect(checklist);
+  if (checklist.isLearned) {
+    const why = "its fellow shards' names say how many there are.";
+    const absent = frameworks.absentFiles([...tree.entries.keys()]).filter((path) => !checklist.parts.has(path));
+    await Promise.all(absent.map((path) => checklist.needTensors(path, { why })));
+  }
   const rest = [...tree.entries].flatMap(([path, { content }]) =>
     content.kind === 'folder' || checklist.parts.has(path) || !mayBeCheckpoint(baseName(path), frameworks.formats)
       ? []

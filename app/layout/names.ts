@@ -51,7 +51,7 @@ export const meansLatest = (name: string): boolean =>
   isFixedName(name) || wordsOf(name).some((word) => /^(last|latest)$/.test(word));
 
 const SIDE_WORD =
-  /^(samples?|preds?|predictions?|embeddings?|features?|logits|outputs?|results?|metrics|stats|history|losses|class|vocab|tokenizer|dataset)$/;
+  /^(samples?|preds?|predictions?|embeddings?|features?|logits|outputs?|results?|metrics|stats|history|losses|class|vocab|tokenizer|dataset|avg|averaged?)$/;
 
 /** Something that a job saves beside its checkpoints, and does not resume from. */
 export const isSideName = memoized((name): boolean => {

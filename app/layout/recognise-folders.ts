@@ -2,7 +2,7 @@ import type { FolderLayout } from './framework';
 import { isHeldOpen } from './names';
 import type { FrameworkRegistry } from './registry';
 import type { Shape } from './shape';
-import { isStepName, stepFolder } from './step-folder';
+import { isStepName, standsBesideSteps, stepFolder } from './step-folder';
 import { progressInName } from './steps';
 
 /** Which of the folders that share a parent are checkpoints, and whose. */
@@ -23,6 +23,8 @@ export function recogniseFolders<Key>(shapes: Map<Key, Shape>, frameworks: Frame
     if (layout && isNumbered && rank(layout) < rank(habits.get(seriesOf(shape)))) habits.set(seriesOf(shape), layout);
   }
 
+  const hasSteps = [...habits.values()].includes(stepFolder.folder as FolderLayout);
+
   // A save that stopped early has too few files to be known by, but its name is like its neighbours'.
   return new Map(
     candidates.flatMap(([key, shape]): [Key, FolderLayout][] => {
@@ -35,7 +37,8 @@ export function recogniseFolders<Key>(shapes: Map<Key, Shape>, frameworks: Frame
       // One that is known only as a step's folder goes by the framework that saved the others.
       const isVague = own.get(key) === stepFolder.folder && habit?.claimsNeighbours === true;
       const layout = follows || isVague ? habit : (own.get(key) ?? byName ?? (isLikeThem ? habit : undefined));
-      return layout ? [[key, layout]] : [];
+      if (layout) return [[key, layout]];
+      return hasSteps && standsBesideSteps(shape, formats) ? [[key, stepFolder.folder as FolderLayout]] : [];
     }),
   );
 }

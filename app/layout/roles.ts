@@ -9,7 +9,7 @@ const OPTIMIZER_WORD = /^(optim(i[sz]er)?s?|opt)$/;
 const ACCESSORY_WORD = /^(scheduler|sched|scaler|sampler|dataloader|rng|random|args)$/;
 const NETWORK_WORD = /^(g|d|gen|disc|generator|discriminator|actor|critic|encoder|decoder|policy|value|target|qf|vf)$/;
 const FILLER_WORD =
-  /^(models?|pytorch|adapter|weights?|params|net|states?|dict|lr|training|checkpoints?|ckpt|chkpt|snapshot|save|global|ema)$/;
+  /^(models?|pytorch|adapter|weights?|params|net|states?|dict|lr|training|checkpoints?|ckpt|chkpn?t|snapshot|save|global|ema)$/;
 /** Names with these words stand beside a line of saves, and are no line of their own. */
 const STANDING_WORD = /^(last|latest|best|final)$/;
 const RANK = /(?<![a-z])(rank|shard|part|tp|pp|mp|dp|gpu|node|worker|proc)[-_]?\d+|\d+-of-\d+|world_?size[-_]?\d+/gi;
@@ -34,6 +34,10 @@ export const networkOf = (name: string): string =>
   wordsOf(name)
     .filter((word) => NETWORK_WORD.test(word))
     .join(' ');
+
+/** A network that only helps to train another. */
+export const isHelperName = (name: string): boolean =>
+  wordsOf(name).some((word) => /^(d|disc|discriminator|critic|value|target|qf|vf)$/.test(word));
 
 export const withoutRank = (name: string): string => name.replace(RANK, '');
 

@@ -3,7 +3,7 @@ import { hasCheckpointStem } from '../formats/name-words';
 import type { Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import type { RestartRule } from '../model/artifact';
-import { torn } from '../model/finding';
+import { isDamaged, torn, type Whole } from '../model/finding';
 import { baseName } from '../model/paths';
 import type { EntryKind } from '../model/stamp';
 import type { Checklist } from './checklist';
@@ -21,13 +21,17 @@ const ROUND_STEP = 50;
 const SMALLEST_UNREAD_BYTES = 4096;
 const TEMP_ENDING = /\.te?mp(\.\d+)?$/;
 
+const UNCHECKED_TEXT: Whole = { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, contents: {} };
+
 /** Whether a folder is named for a step or an epoch, and for nothing else that would make it a run's name. */
 export function isStepName(name: string): boolean {
   const { step, epoch, counters } = progressInName(name);
   if (/^\d+$/.test(name)) return Number(name) > 0 && Number(name) % ROUND_STEP === 0;
   const isLabelled = (step ?? epoch) !== undefined && !/steps|epochs|iters/i.test(name);
   return (
-    counters.length > 0 && lineOf(name) === '' && (isLabelled || /^(checkpoint|ckpt|chkpt|snapshot|save)/i.test(name))
+    counters.length > 0 &&
+    lineOf(name) === '' &&
+    (isLabelled || /^(checkpoint|ckpt|chkpn?t|snapshot|save|weights)/i.test(name))
   );
 }
 
@@ -35,6 +39,14 @@ export function isStepName(name: string): boolean {
 export function mayBeStepName(name: string): boolean {
   const { step, epoch } = progressInName(name);
   return isStepName(name) || (step ?? epoch) !== undefined;
+}
+
+/** Whether it is one more save beside a run's step folders, such as `final/`. */
+export function standsBesideSteps(shape: Shape, formats: FormatRegistry): boolean {
+  const isNamed = /^((checkpoint|ckpt|model)[-_])?(final|last|latest|best)([-_](checkpoint|ckpt|model))?$/i.test(
+    shape.name,
+  );
+  return isNamed && shape.files.some((name) => isPart(name, formats)) && showsOneSave(shape, formats);
 }
 
 const withoutDigits = (name: string): string => progressInName(name).series.replace(/\d+/g, '');
@@ -129,6 +141,12 @@ async function inspect(checklist: Checklist): Promise<void> {
     ...unnamed.map((path) => checklist.checkIfKnown(path)),
     ...files.filter((path) => path.endsWith('.json')).map((path) => checklist.check(path, cutJsonReader, false)),
   ]);
+
+  for (const part of checklist.parts.values()) {
+    // SpeechBrain keeps its counters as text in `.ckpt` files.
+    const isText = isDamaged(part.finding) && part.finding.cause === 'text' && !hasCheckpointStem(baseName(part.path));
+    if (isText) Object.assign(part, { finding: UNCHECKED_TEXT, needed: false });
+  }
 
   const foreign = unnamed.filter((path) => checklist.has(path) && !checklist.parts.has(path));
   const isLarge = (path: string): boolean => (tree.entries.get(path)?.content.size ?? 0) >= SMALLEST_UNREAD_BYTES;

@@ -11,18 +11,20 @@ export interface NamedProgress {
   series: string;
   /** The stem without its counters and metrics, and without their labels. */
   unnumbered: string;
-  /** Numbers before the step that tell one training from another, as in `exp_2_step_100` or `lr0.01_epoch3`. */
+  /** Numbers before the step that tell one training from another, as in `exp_2_step_100`. */
   tag: string[];
 }
 
-const STEP_LABEL = /^(global)?(steps?|iter|iters|iteration|it|updates?|batch|ba)$/i;
+const STEP_LABEL = /^(global)?(steps?|iter|iters|iteration|it|i|updates?|batch|ba)$/i;
 const EPOCH_LABEL = /^(epochs?|ep|e)$/i;
-const SAVE_LABEL = /^(checkpoint|ckpt|chkpt|model|snapshot|save|weights)$/i;
+const SAVE_LABEL = /^(checkpoint|ckpt|chkpn?t|model|snapshot|save|weights)$/i;
 /** `opt002000` counts steps. `opt125m` is a model. */
 const OPTIMIZER_LABEL = /^(opt|optim|optimizer)$/i;
 /** Labels that do not count training progress. Setting aside "the highest" of them would be wrong. */
 const OTHER_LABEL =
   /^(rank|shard|part|of|fold|split|seed|run|trial|v|ver|version|tp|pp|dp|mp|gpu|node|worker|layers?|expert|stage|size|dim|bs|lr|top|k|len|class)$/i;
+/** Settings that a sweep varies. */
+const SETTING_LABEL = /^(lr|wd|alpha|beta|gamma|sigma|lambda|eps|dropout|noise|temp)$/i;
 const METRIC_LABEL = /^(loss|acc|accuracy|score|ppl|map|bleu|wer|fid|psnr|auc|reward)$/i;
 
 /** A label, a separator, a number, and the letters that follow it at once. */
@@ -50,8 +52,9 @@ export const progressInName = memoized((name): NamedProgress => {
       const scale = isMillions ? 1e6 : /^k$/i.test(unit) ? 1000 : 1;
       if (METRIC_LABEL.test(label)) return blank;
       if (/[.e]/i.test(digits) && scale === 1) {
-        if (isFirst && OTHER_LABEL.test(label)) leading.push(label + digits);
-        return blank;
+        // Before the step, such a number tells one training from another. After it, it may change with every save.
+        const isSetting = isFirst && unlabelled.length === 0 && (OTHER_LABEL.test(label) || SETTING_LABEL.test(label));
+        return isSetting ? whole : blank;
       }
       const value = Math.round(Number(digits) * scale);
       const isNamedNumber = label !== '' && ![STEP_LABEL, EPOCH_LABEL, SAVE_LABEL].some((kind) => kind.test(label));

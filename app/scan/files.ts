@@ -4,7 +4,7 @@ import { checkpointReader, type Reader } from '../formats/reader';
 import { doubtPreallocated } from '../layout/folder-checkpoint';
 import { isSideName } from '../layout/names';
 import type { FrameworkRegistry } from '../layout/registry';
-import { isSaveName } from '../layout/roles';
+import { isAccessoryName, isSaveName } from '../layout/roles';
 import { mightBePickedUp } from '../layout/salvage-names';
 import { asSalvage, type AuxiliaryVerdict } from '../model/artifact';
 import { corrupt, inUnknownFormat, isDamaged, unreadable } from '../model/finding';
@@ -22,9 +22,12 @@ export const isMisspelled = (name: string): boolean => name.includes('\ufffd');
 export const MISSPELLED = 'Could not be read: its name is not valid UTF-8.';
 
 const HEAD_BYTES = 4096;
+/** Darknet's, Caffe's, MXNet's, Paddle's and the like. A bare `.model` is usually a tokenizer's. */
+const SAVE_EXTENSION = /\.(\w*(weights|params|ckpt|checkpoint)|\w+model|mdl)$/i;
 
 /** `model.pt.gz` and `model.ckpt-100.data-00000-of-00001` have more than one extension. */
-const soundsLikeSave = (name: string): boolean => !isSideName(name) && [name, stemOf(name)].some(hasCheckpointStem);
+const soundsLikeSave = (name: string): boolean =>
+  !isSideName(name) && (SAVE_EXTENSION.test(name) || [name, stemOf(name)].some(hasCheckpointStem));
 
 /** For a name that says nothing, so that only unmistakable content counts. */
 function sniffingReader(auxiliary: Reader<AuxiliaryVerdict>, name: string): Reader<AuxiliaryVerdict> {
@@ -83,7 +86,8 @@ export function judgeFile(
   if (isGone && isMisspelled(name) && looksLikeOne)
     return { artifacts: [{ kind: 'checkpoint', name, leftover, finding: unreadable(MISSPELLED) }], seen };
   // `.pt` is also the extension of Portuguese text.
-  const isText = isDamaged(finding) && finding.cause === 'text' && !isSaveName(leftover?.of ?? name);
+  const isText =
+    isDamaged(finding) && finding.cause === 'text' && (!isSaveName(leftover?.of ?? name) || isAccessoryName(name));
   // Someone's private file, a socket or an archive on tape is no finding unless its name makes it one.
   if (!finding || isGone || isText || (!looksLikeOne && hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO', ON_TAPE)))
     return { artifacts: [], seen: content ? [[path, content]] : [], vanished: isGone && !link && !isMisspelled(name) };

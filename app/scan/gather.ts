@@ -104,7 +104,14 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
   };
   if (!isSettled) return void (await Promise.all([inspectNewest(), inspect([...older], pass)]));
 
-  await inspectNewest();
+  // Only their times can show that older saves are the later ones, in a folder that was reused.
+  const dateOlder = readCache.disk.inFlight.map(older, async (name) => {
+    const stamp =
+      subfolders.get(name)?.listing?.stamp ??
+      (await readCache.disk.stamp(childPath(path, name)).catch(unlessStorageError));
+    scanned.set(name, notYetRead(name, isOwnFolder(name), stamp));
+  });
+  await Promise.all([inspectNewest(), dateOlder]);
   for (let round = 1; older.size > 0 && !isSettled(); round++) {
     const rest = round < ROUNDS_OF_ONE ? findOlder([...older], frameworks) : new Set<string>();
     await inspect(

@@ -2,6 +2,7 @@ import type { FrameworkRegistry } from '../layout/registry';
 import { progressInName } from '../layout/steps';
 import type { Unread } from '../model/artifact';
 import { groupBy } from '../model/collections';
+import type { Stamp } from '../model/stamp';
 import { compareCounters } from '../triage/order';
 import type { ScannedEntry } from './scanned-entry';
 
@@ -21,9 +22,9 @@ export function findOlder(names: string[], frameworks: FrameworkRegistry): Set<s
 }
 
 /** Stands in for a save until it has been read. It holds up any verdict that it could change. */
-export function notYetRead(name: string, isFolder: boolean): ScannedEntry {
+export function notYetRead(name: string, isFolder: boolean, stamp?: Stamp): ScannedEntry {
   const folder = isFolder ? { parts: [], warnings: [], pinned: false } : undefined;
-  return { artifacts: [{ kind: 'checkpoint', name, finding: NOT_YET_READ, folder }], seen: [] };
+  return { artifacts: [{ kind: 'checkpoint', name, finding: NOT_YET_READ, folder, stamp }], seen: [] };
 }
 
 const NOT_YET_READ: Unread = { verdict: 'unread' };

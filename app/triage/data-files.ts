@@ -27,7 +27,9 @@ function asData(checkpoint: Checkpoint, why: string): Artifact[] {
 export function setDataApart(artifacts: Artifact[], { location, frameworks, config }: JudgeContext): Artifact[] {
   const checkpoints = artifacts.filter((one) => one.kind === 'checkpoint');
   const nameOf = ({ name, leftover }: Checkpoint): string => leftover?.of ?? name;
-  const samples = checkpoints.filter((one) => !one.folder && holdsNoModel(one) && !isSaveName(nameOf(one)));
+  const isPart = (one: Checkpoint): boolean =>
+    isSaveName(nameOf(one)) || config.together?.some((glob) => matchesGlob(nameOf(one), glob)) === true;
+  const samples = checkpoints.filter((one) => !one.folder && holdsNoModel(one) && !isPart(one));
   const isInCache = checkpoints.length > 0 && frameworks.holdsNoRuns(location);
   if (samples.length === 0 && !config.data && !isInCache) return artifacts;
 
@@ -44,7 +46,7 @@ export function setDataApart(artifacts: Artifact[], { location, frameworks, conf
     if (isInCache) return 'it lies in a download cache';
     if (isDeclared(one)) return `${CONFIG_FILE} calls it data`;
     if (isSample.has(one)) return 'it holds no model or optimizer';
-    const isLikeThem = one.finding.verdict !== 'whole' && !one.folder && !isSaveName(nameOf(one));
+    const isLikeThem = one.finding.verdict !== 'whole' && !one.folder && !isPart(one);
     return isLikeThem && (isDataset || sampleShapes.has(shapeOf(one))) ? 'it is named like a sample' : undefined;
   };
   return artifacts.flatMap((one) => {

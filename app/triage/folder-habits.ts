@@ -1,17 +1,19 @@
+import { stemOf } from '../formats/name-words';
 import { matchesGlob } from '../layout/globs';
 import { isSidePath } from '../layout/names';
 import type { FrameworkRegistry } from '../layout/registry';
-import { nameAtSameStep } from '../layout/roles';
+import { isPartName, nameAtSameStep } from '../layout/roles';
 import { hasCounter, progressInName, type NamedProgress } from '../layout/steps';
 import type { Artifact, AuxiliaryFile, Checkpoint } from '../model/artifact';
 import { groupBy } from '../model/collections';
 import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
 import { crashing, torn } from '../model/finding';
 import { baseName } from '../model/paths';
+import { isBad } from '../model/report';
 import { CONFIG_FILE, configLine, type RunConfig } from '../model/run-config';
 import type { Stamp } from '../model/stamp';
 import { formatBytes, listOf } from '../text/wording';
-import { describeHabit, writingSpan } from './habits';
+import { APART_MS, describeHabit, writingSpan } from './habits';
 import { compareCounters } from './order';
 
 /** Holds a run's newest step folder against the ones before it, which judges a framework that we do not know. */
@@ -54,6 +56,17 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
 
   const seemedTorn = new Set(before.folder?.parts.filter(({ status }) => status === 'torn').map(({ name }) => name));
 
+  const newStems = new Set(
+    [...own.keys()].filter((key) => !previous.has(key) && frameworks.formats.claimOf(baseName(key))).map(stemOf),
+  );
+  // After a plain copy, the times no longer tell a part from weights that were exported later.
+  const stateOf = ({ whole }: AuxiliaryFile): string | undefined => whole?.contents?.state;
+  const mayBeExport = (path: string): boolean =>
+    startOf(own) - startOf(previous) < APART_MS &&
+    [...parts.values()].some((part) => stateOf(part) === 'full') &&
+    before.folder?.parts.some((part) => part.name === path && stateOf(part) === 'weights' && !isPartName(path)) ===
+      true;
+
   return [...previous].flatMap(([key, { path, stamp }]): Lack[] => {
     if (indexed.has(path) || frameworks.leftoverOf(baseName(path))) return [];
     const stamps = all.map((files) => files.get(key)?.stamp);
@@ -63,9 +76,15 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
     const part = parts.get(name);
     const needs = configLine('needs', [key.replaceAll('#', '*')]);
     if (!found) {
-      if (part) return [];
+      // The script may have gone over to another format.
+      if (part || (frameworks.formats.claimOf(baseName(path)) && newStems.has(stemOf(key)))) return [];
       const doubt = guessed(`It has no ${name}, though ${before.name} has one.`, needs);
-      return [{ path: name, evidence: isHabit && !seemsFinished ? describeHabit(earlier.length) : doubt }];
+      return [
+        {
+          path: name,
+          evidence: isHabit && !seemsFinished && !mayBeExport(path) ? describeHabit(earlier.length) : doubt,
+        },
+      ];
     }
     if (!isHabit) return [];
     if (part)
@@ -82,6 +101,19 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
       ? [{ path: name, damage, evidence: guessed(`${name} may be cut. ${damage}`) }]
       : [];
   });
+}
+
+/** A folder whose only damage is to files that the save before did without may still be good. */
+function withDoubtedDamage(checkpoint: Checkpoint, before: Checkpoint | undefined): Checkpoint {
+  const { folder, finding } = checkpoint;
+  if (!folder?.isLearned || !folder.restartRule?.guess || !before || finding.verdict !== 'torn') return checkpoint;
+  const [own, previous] = [filesOf(checkpoint), filesOf(before)];
+  const added = new Set([...own].flatMap(([key, { path }]) => (previous.has(key) ? [] : path)));
+  const bad = folder.parts.filter(({ status }) => isBad(status)).map(({ name }) => name);
+  if (bad.length === 0 || !bad.every((name) => added.has(name)) || ![...previous.keys()].every((key) => own.has(key)))
+    return checkpoint;
+  const evidence = guessed(`${before.name} has no ${listOf(bad, 2)}, so a restart may not need it.`);
+  return { ...checkpoint, folder: { ...folder, evidence } };
 }
 
 function declaredLacks({ folder }: Checkpoint, { needs = [] }: RunConfig): Lack[] {
@@ -143,6 +175,7 @@ export function holdAgainstEarlier(
   const folders = artifacts.filter(isStep);
   if (folders.length === 0) return artifacts;
   const lacks = new Map<Artifact, Lack[]>(folders.map((one) => [one, declaredLacks(one, config)]));
+  const doubted = new Map<Artifact, Checkpoint>();
   const progressOf = ({ name, leftover }: Checkpoint): NamedProgress => progressInName(leftover?.of ?? name);
 
   for (const series of groupBy(folders, (one) => progressOf(one).series).values()) {
@@ -150,6 +183,8 @@ export function holdAgainstEarlier(
     const whole = series.filter((one) => one.finding.verdict === 'whole' && lacks.get(one)?.length === 0);
     // A staging folder is held against the saves too, since it may be promoted.
     const saves = whole.filter(({ leftover }) => !leftover);
+    const [last, lastWhole] = [series.at(-1) as Checkpoint, saves.at(-1)];
+    doubted.set(last, withDoubtedDamage(last, lastWhole));
     for (const newest of [...saves.slice(-1), ...whole.filter(({ leftover }) => leftover?.kind === 'temp')]) {
       const earlier = saves.filter(
         (one) => (compareCounters(progressOf(one).counters, progressOf(newest).counters) ?? 0) < 0,
@@ -158,5 +193,5 @@ export function holdAgainstEarlier(
       if (isTaught) lacks.set(newest, findLacks(newest, earlier, frameworks));
     }
   }
-  return artifacts.map((one) => (isStep(one) ? withLacks(one, lacks.get(one) ?? []) : one));
+  return artifacts.map((one) => (isStep(one) ? withLacks(doubted.get(one) ?? one, lacks.get(one) ?? []) : one));
 }

@@ -1,6 +1,6 @@
 import { stemOf } from '../formats/name-words';
 import { matchesGlob } from '../layout/globs';
-import { isBestName, isSideName } from '../layout/names';
+import { isBestName, isSideName, isStartingPointName } from '../layout/names';
 import {
   isAccessoryName,
   isEmaName,
@@ -51,7 +51,8 @@ const momentOf = memoized((name): string => {
 export function groupFiles(
   names: string[],
   contentsOf: (name: string) => Contents,
-  { together, series }: RunConfig,
+  tagOf: (name: string) => string | undefined,
+  { together }: RunConfig,
 ): FileGroup[] {
   const moments = groupBy(names, momentOf);
   if (moments.size === names.length) return names.map((name) => ({ names: [name] }));
@@ -69,7 +70,15 @@ export function groupFiles(
   const holdsModel = (name: string): boolean => holding(name) === 'model' || holding(name) === 'full';
   const linesWithModel = new Set(names.filter(holdsModel).map(lineOf));
 
-  const candidates = [...moments.values()].flatMap((files) => splitBySeries(files, series));
+  const perSeries = groupBy(names, (name) => progressInName(name).series);
+  // An EMA copy that no other step has is an export, if the step is whole without it.
+  const isExport = (name: string, files: string[]): boolean =>
+    isEmaName(name) &&
+    perSeries.get(progressInName(name).series)?.length === 1 &&
+    files.some((other) => holding(other) === 'full' && (perSeries.get(progressInName(other).series)?.length ?? 0) > 1);
+  const candidates = [...moments.values()]
+    .flatMap((files) => splitBySeries(files, tagOf))
+    .flatMap((files) => [...groupBy(files, (name) => isExport(name, files)).values()]);
   return candidates.flatMap((files) => {
     const declared = files.filter((name) => together?.some((glob) => matchesGlob(name, glob)));
     const rest = declared.length > 1 ? files.filter((name) => !declared.includes(name)) : files;
@@ -79,8 +88,7 @@ export function groupFiles(
     const strays = groups.filter(
       (group) => !withModel.includes(group) && !linesWithModel.has(lineOf(group.names[0] ?? '')),
     );
-    const [only] = withModel;
-    const joined = only && withModel.length === 1 ? joinStrays(only, strays, holding) : [];
+    const joined = joinStrays(withModel, strays, holding);
     return [
       ...(declared.length > 1 ? [{ names: declared, grouping: BY_CONFIG }] : []),
       ...groups.filter((group) => !joined.includes(group)),
@@ -88,9 +96,9 @@ export function groupFiles(
   });
 }
 
-/** Files that the user has put in different series are never one save, whatever their names say. */
-function splitBySeries(names: string[], globs: string[] = []): string[][] {
-  const bySeries = groupBy(names, (name) => globs.find((glob) => matchesGlob(name, glob)));
+/** Files of different series are never one save, whatever roles their names give them. */
+function splitBySeries(names: string[], tagOf: (name: string) => string | undefined): string[][] {
+  const bySeries = groupBy(names, tagOf);
   return [...bySeries.keys()].filter(isDefined).length > 1 ? [...bySeries.values()] : [names];
 }
 
@@ -108,13 +116,17 @@ function groupByRoles(names: string[], holding: (name: string) => Holding): File
   return hasCounter(names[0] ?? '') ? [{ names, grouping: BY_NAMES }] : names.map((name) => ({ names: [name] }));
 }
 
-/** Adds the optimizer state that lies under another stem to a save that has none, and with it the step's other files. */
-function joinStrays(save: FileGroup, strays: FileGroup[], holding: (name: string) => Holding): FileGroup[] {
+/**
+ * Optimizer state under a stem of its own belongs with the weights of its step, if those have none. It joins them, and
+ * the step's other files, to the first of `models`. Returns the groups that have been taken in.
+ */
+function joinStrays(models: FileGroup[], strays: FileGroup[], holding: (name: string) => Holding): FileGroup[] {
   const has = ({ names }: FileGroup, wanted: Holding): boolean => names.some((name) => holding(name) === wanted);
-  const optimizers =
-    has(save, 'optimizer') || has(save, 'full') ? [] : strays.filter((group) => has(group, 'optimizer'));
-  if (optimizers.length === 0) return [];
-  const joined = hasCounter(save.names[0] ?? '') ? strays : optimizers;
+  const [save, ...others] = models.filter(({ names }) => !names.every(isStartingPointName));
+  const optimizers = strays.filter((group) => has(group, 'optimizer'));
+  const isServed = (group: FileGroup): boolean => has(group, 'optimizer') || has(group, 'full');
+  if (!save || optimizers.length === 0 || models.some(isServed)) return [];
+  const joined = [...others, ...(hasCounter(save.names[0] ?? '') ? strays : optimizers)];
   save.names = [...save.names, ...joined.flatMap(({ names }) => names)].sort(compareNames);
   save.grouping = BY_CONTENTS;
   return joined;

@@ -3,6 +3,8 @@ import { formatNumber } from '../text/wording';
 
 /** What the earlier saves of a series show about the parts of the newest. */
 
+/** Files that are closer in time than this have more likely been copied together than written one after the other. */
+export const APART_MS = 60_000;
 /** A large part takes minutes to write, but an evaluation that follows a save takes much of the time to the next. */
 const SAME_SAVE_MS = 120_000;
 const SHARE_OF_INTERVAL = 0.1;

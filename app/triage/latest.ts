@@ -2,9 +2,11 @@ import { matchesGlob } from '../layout/globs';
 import { allOf } from '../model/collections';
 import { known, type Evidence } from '../model/evidence';
 import { childPath } from '../model/paths';
-import { isBad } from '../model/report';
-import { entriesOfSave, isUnknown, isWhole, type Save } from './entries';
+import { isBad, type Status } from '../model/report';
+import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from './entries';
+import { APART_MS } from './habits';
 import { findUnsettled, type Judgement } from './judge';
+import { compareTimes } from './order';
 import { holdsNoTensor, mayBeNewer, type Version } from './resume';
 import { evidenceForResume } from './resume-evidence';
 import type { Series } from './series';
@@ -25,8 +27,10 @@ export type LatestAnswer =
 
 function listPassedOver(folder: string, { entries, latest, present }: Judgement): PassedOver[] {
   const current = new Set(allOf(present.saves, entriesOfSave));
+  const isLaterDamage = ({ status, position }: Entry): boolean =>
+    isBad(status) && !!latest && compareTimes(position, latest.position) > APART_MS;
   return [...entries.values()]
-    .filter((entry) => !latest?.entries.includes(entry) && mayBeNewer(entry, latest))
+    .filter((entry) => !latest?.entries.includes(entry) && (mayBeNewer(entry, latest) || isLaterDamage(entry)))
     .map((entry) => {
       const { status, checkpoint, position } = entry;
       let why = position.contents.state === 'weights' ? 'weights only' : 'not a whole save';
@@ -118,7 +122,11 @@ function chooseLatest(folders: Map<string, Judgement>, wanted: string | undefine
   if (only) {
     const { folder, judgement, path } = only;
     const evidence = evidenceForResume(judgement, judgement.latest as Version);
-    return { found: 'one', path, evidence, passedOver: listPassedOver(folder, judgement) };
+    // A folder with nothing to load may hold another part of the same saves.
+    const damageElsewhere = all
+      .flatMap(([other, its]) => (other === folder ? [] : listPassedOver(other, its)))
+      .filter(({ why }) => isBad(why as Status));
+    return { found: 'one', path, evidence, passedOver: [...listPassedOver(folder, judgement), ...damageElsewhere] };
   }
   const passedOver = all.flatMap(([folder, judgement]) => [
     ...listPassedOver(folder, judgement),

@@ -2,13 +2,16 @@ import { isAccessoryName, isPartName, lineOf, networkOf, withoutRank } from '../
 import { hasCounter, progressInName } from '../layout/steps';
 import { modifiedOf, type Artifact, type Checkpoint } from '../model/artifact';
 import { groupBy, isDefined } from '../model/collections';
-import { known, type Evidence } from '../model/evidence';
+import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
 import type { Contents } from '../model/finding';
 import { findAbsentPartners } from './absent-partners';
 import type { JudgeContext } from './context';
 import { entriesOfSave, isRecent, isUnknown, isWhole, type Clock, type Entry, type Save, type Slot } from './entries';
 import { discountGenerations } from './generations';
 import { groupFiles, type FileGroup } from './grouping';
+import { writingSpan } from './habits';
+import { compareTimes } from './order';
+import { seriesTags } from './series-tags';
 
 const BY_LEFTOVER = known('A backup or temp file stands for it.');
 const BY_COUNT = known("Its fellow shards' names say how many there are.");
@@ -47,7 +50,8 @@ export function collectSaves(artifacts: Artifact[], { clock, frameworks, config 
     const members = bySlot.get(name) ?? [];
     return (members.find(isWhole) ?? members[0])?.position.contents ?? {};
   };
-  const groups = groupFiles(files, contentsAt, config).concat(folders.map((name) => ({ names: [name] })));
+  const tagOf = seriesTags(files, config);
+  const groups = groupFiles(files, contentsAt, tagOf, config).concat(folders.map((name) => ({ names: [name] })));
   const lineOfGroup = linesOf(groups, contentsAt);
 
   const toSlot = (name: string, _: number, names: string[]): Slot => {
@@ -65,10 +69,10 @@ export function collectSaves(artifacts: Artifact[], { clock, frameworks, config 
   };
   const saves = groups.map(({ names, grouping }): Save => {
     const slots = names.map(toSlot);
-    const doubt = slots[0]?.main?.checkpoint?.folder?.doubt;
+    const doubt = slots.length > 1 ? doubtTwoSaves(slots) : slots[0]?.main?.checkpoint?.folder?.doubt;
     return {
       slots,
-      line: lineOfGroup(names),
+      line: withTag(lineOfGroup(names), tagOf(names[0] ?? '')),
       grouping,
       doubt,
       isMixed: slots.length > 1 && holdsTwoSteps(slots),
@@ -87,6 +91,8 @@ export function collectSaves(artifacts: Artifact[], { clock, frameworks, config 
   if (entries.some((entry) => isTouched(entry, clock))) for (const save of saves) markWriting(save, clock);
   return saves;
 }
+
+const withTag = (line: string, tag: string | undefined): string => (tag === undefined ? line : `${line} ${tag}`);
 
 /** A save's line is its model file's. A file that is alone at its step has the line of the saves that have its like. */
 function linesOf(groups: FileGroup[], contentsAt: (name: string) => Contents): (names: string[]) => string {
@@ -111,6 +117,18 @@ function holdsTwoSteps(slots: Slot[]): boolean {
     const steps = alike.map(({ main }) => main?.position.contents.step).filter(isDefined);
     return steps.some((step) => Math.abs(step - (steps[0] as number)) > 1);
   });
+}
+
+/** Two networks under fixed names that differ in both step and time are probably left from two saves. */
+function doubtTwoSaves(slots: Slot[]): Guessed | undefined {
+  const [first, ...others] = slots
+    .filter(({ name }) => !hasCounter(name) && !isAccessoryName(name))
+    .flatMap(({ main }) => (main && isWhole(main) && main.position.contents.step !== undefined ? main : []));
+  const isApart = ({ position }: Entry): boolean =>
+    position.contents.step !== first?.position.contents.step &&
+    Math.abs(compareTimes(position, (first as Entry).position)) > writingSpan([]);
+  const odd = others.find(isApart);
+  return first && odd && guessed(`${first.name} and ${odd.name} hold different steps, so they may be of two saves.`);
 }
 
 function isChanging({ checkpoint }: Entry): boolean {

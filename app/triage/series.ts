@@ -5,16 +5,19 @@ import { isAccessoryName } from '../layout/roles';
 import { hasCounter, progressInName } from '../layout/steps';
 import { allOf, greatest, groupBy, isDefined } from '../model/collections';
 import { guessed, known, type Evidence } from '../model/evidence';
+import { isBad } from '../model/report';
 import { configLine, type RunConfig } from '../model/run-config';
 import { formatDuration, listOf } from '../text/wording';
+import { nameWithProgress } from './describe';
 import { entriesOfSave, isWhole, mainsOf, type Entry, type Save } from './entries';
+import { APART_MS } from './habits';
 import { compareProgress, compareTimes, hasProgress } from './order';
 import { findResumePoints, type ResumePoints } from './resume';
 
 /** Splits a folder's saves into series, such as seeds or phases, and finds which of them are the run's present. */
 
-/** Files that are closer in time than this have more likely been copied together than written one after the other. */
-const APART_MS = 60_000;
+/** Some file systems keep times to two seconds. */
+const SAME_TIME_MS = 2000;
 /** A slow copy in the order of names can leave step 10 this much older than step 9. */
 const LONGER_THAN_A_COPY_MS = 6 * 3_600_000;
 
@@ -81,6 +84,13 @@ function findSeries(saves: Save[], { series: globs }: RunConfig): Series[] {
   return lines.filter(isOwn).map(({ series }) => series);
 }
 
+/** By when they were last written to, and by their steps where a copy has made that alike. */
+function compareSeries(a: Series, b: Series): number {
+  const byTime = lastTime(a.saves) - lastTime(b.saves) || 0;
+  const byStep = a.resume && b.resume && compareProgress(a.resume.position, b.resume.position);
+  return (Math.abs(byTime) <= SAME_TIME_MS && byStep) || byTime;
+}
+
 /** `pointed` is what the run's pointer names, or the name or glob that the user says a restart loads. */
 export function findPresent(saves: Save[], pointed: string | undefined, isTied: boolean, config: RunConfig): Present {
   // A framework ties the saves of its several callbacks together, but not those of several trainings.
@@ -95,7 +105,7 @@ export function findPresent(saves: Save[], pointed: string | undefined, isTied: 
     pointed !== undefined && own.some(({ slots }) => slots.some(({ name }) => isPointed(name, pointed)));
   const holders = series.filter(holds);
   const named = holders.length === 1 ? holders[0] : undefined;
-  const chosen = named ?? series.reduce((a, b) => (lastTime(b.saves) > lastTime(a.saves) ? b : a));
+  const chosen = named ?? (greatest(series, compareSeries) as Series);
   // A series is over once every series that may still be going on began after its end.
   let live = [chosen];
   for (let count = 0; !named && count < live.length;) {
@@ -118,7 +128,7 @@ export function findPresent(saves: Save[], pointed: string | undefined, isTied: 
           `This folder holds ${live.length} series that overlap in time: ${listOf(
             live.map(({ name }) => name),
             5,
-          )}. This one was written to last.`,
+          )}. Any of them may be the one that is meant.`,
           config.loads === undefined ? configLine('loads', chosen.name) : undefined,
         )
       : known(`The series ${chosen.name} began after ${others} had ended.`);
@@ -152,7 +162,15 @@ function withoutEarlierTry(present: Present, pointed: string | undefined): Prese
     numbered.filter((entry) => isWhole(entry) && isEarlierTry(entry)),
     (a, b) => compareProgress(a.position, b.position) ?? 0,
   );
-  if (!highest) return present;
+  if (!highest) {
+    // A job that is killed between a numbered save and its `last.pt` leaves that one save behind, and no more.
+    const isAhead = (entry: Entry): boolean =>
+      !isBad(entry.status) && (compareProgress(entry.position, anchor.position) ?? 0) > 0;
+    const steps = new Set(numbered.filter(isAhead).map(({ position }) => position.named.counters.join()));
+    if (anchor === lastNumbered || anchor.name === pointed || steps.size < 2) return present;
+    const why = `${nameWithProgress(anchor)} is behind ${steps.size} numbered saves, so the folder may have been reused or rolled back.`;
+    return { ...present, evidence: guessed(why) };
+  }
 
   const facts = `${highest.name} has a higher step than ${anchor.name}, but is ${formatDuration(age(highest))} older`;
   if (!isLast) {

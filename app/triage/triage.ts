@@ -71,7 +71,13 @@ export function isSettled(judgement: Judgement): boolean {
   // What a save lacks, which series is the present and whether the folder was reused are all learned from older saves.
   const isDoubtful = ({ name, status, checkpoint }: Entry): boolean =>
     status === 'missing' || checkpoint?.folder?.evidence !== undefined || (isBad(status) && !hasCounter(name));
-  if (all.some(isDoubtful) || new Set(saves.map(({ line }) => line)).size > 1 || latest.save.doubt) return false;
+  if (
+    all.some(isDoubtful) ||
+    new Set(saves.map(({ line }) => line)).size > 1 ||
+    latest.save.doubt ||
+    judgement.present.evidence
+  )
+    return false;
   const isTaught = (entry: Entry): boolean =>
     entry !== latest.lead && isWhole(entry) && entry.position.named.series === latest.position.named.series;
   return !latest.lead.checkpoint?.folder?.restartRule?.guess || all.some(isTaught);

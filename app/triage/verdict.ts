@@ -104,6 +104,7 @@ function describeUnresumable({ entries, saves, hasFullState, frameworks }: Judge
         all.filter(holdsNoTensor).map(({ name }) => name),
         2,
       )} holds no tensor.`,
+    all.every(({ position }) => position.contents.state === 'optimizer') && 'It holds only optimizer state.',
     saves.some(({ isMixed }) => isMixed) && 'The files of its save hold different steps.',
     hasFullState &&
       weights.length > 0 &&
@@ -196,7 +197,8 @@ function describeResumable(
     isTwin && `${picked.name} is the same save under another name.`,
     exported,
     describeLoss(all, resume),
-    resume.weightsOnly && 'It holds weights only, so the optimizer would start afresh.',
+    resume.weightsOnly &&
+      `${obstacles ? resume.lead.name : 'It'} holds weights only, so the optimizer would start afresh.`,
   );
   return {
     state:

@@ -46,6 +46,12 @@ test('together makes one save of files that only share a number', async () => {
   expect(kindsOf(after, true)).toEqual(['set-aside']);
 });
 
+test('together holds for a part that has no parameters', async () => {
+  const files = { 'net_100.pt': step(100), 'buffer_100.pt': fixture('sample.pt'), 'net_200.pt': step(200) };
+  const [before, after] = await bothWays(files, 'together = ["net_*.pt", "buffer_*.pt"]');
+  expect([before.run.resume, after.run.resume]).toEqual(['net_200.pt', 'net_100.pt']);
+});
+
 test('together joins files only within a series', async () => {
   const save = (seed, number) => ({
     [`${seed}_net_${number}.pt`]: step(number),

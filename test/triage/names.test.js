@@ -15,7 +15,7 @@ test.each([
       'latest_D.pth': step(200),
       'latest_G.pth': cut(step(200)),
     },
-    resume: 'D_100.pth',
+    resume: 'G_100.pth',
     recommended: [],
   },
   {
@@ -45,7 +45,7 @@ test.each([
   {
     name: 'nor does a torn file that the save before did without',
     files: { 'ckpt_100.pt': step(100), 'ckpt_200.pt': step(200), 'ckpt_200_ema.pt': cut(weights) },
-    resume: 'ckpt_100.pt',
+    resume: 'ckpt_200.pt',
     recommended: [],
   },
   {
@@ -76,7 +76,7 @@ test.each([
   },
 ])('$name', async ({ files, resume, recommended }) => {
   const root = folder(files);
-  Object.keys(files).forEach((file, index) => date(path.join(root, file), 86_400 - 60 * index));
+  Object.keys(files).forEach((file, index) => date(path.join(root, file), 86_400 - 30 * index));
   const { runs, fixes } = await scan(root);
   expect(runs).toMatchObject([{ resume }]);
   expect(fixes.filter((fix) => fix.recommended).map(({ summary }) => summary)).toEqual(recommended);

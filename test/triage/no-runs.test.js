@@ -35,6 +35,7 @@ test('saves that are named like samples are a run, since they hold a model', asy
 
 test.each([
   ['saves in an unknown format', { 'ckpt_100.xyz': FOREIGN, 'ckpt_200.xyz': FOREIGN }],
+  ['saves that only their extension gives away', { 'yolo_100.weights': FOREIGN, 'yolo_200.weights': FOREIGN }],
   ['step folders in an unknown format', { 'step_100/model.xyz': FOREIGN, 'step_200/model.xyz': FOREIGN }],
   ['a newer save in an unknown format', { 'ckpt_100.pt': step(100), 'ckpt_200.xyz': FOREIGN }],
   ['a link to storage that is not mounted', { 'last.pt': { link: '/not-mounted/run/step_200.pt' } }],

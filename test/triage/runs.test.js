@@ -44,7 +44,7 @@ test.each([
     name: 'one torn file of a pair',
     files: { 'G_100.pth': step(100), 'D_100.pth': step(100), 'G_200.pth': step(200), 'D_200.pth': cut(step(200)) },
     problems: { 'D_200.pth': 'torn' },
-    resume: 'D_100.pth',
+    resume: 'G_100.pth',
     after: { 'G_100.pth': step(100), 'D_100.pth': step(100) },
   },
   {

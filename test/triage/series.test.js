@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { fix, kindsOf, scan } from '../support/engine.js';
 import { cut, fixture, step } from '../support/fixtures.js';
-import { contentsOf, folderInTurns } from '../support/folders.js';
+import { contentsOf, folderInTurns, read } from '../support/folders.js';
 
 const [weights, optimizer, stepless] = ['weights.pt', 'optimizer.pt', 'stepless.pt'].map(fixture);
 const seeds = (number, ...which) => Object.fromEntries(which.map((seed) => [`seed${seed}_${number}.pt`, step(number)]));
@@ -12,6 +12,26 @@ describe('a finished folder has no problem and gets no fix', () => {
       name: 'seeds, of which one stopped sooner',
       turns: [seeds(100, 1, 2, 3), seeds(200, 1, 2, 3), seeds(300, 1, 2)],
       series: ['seed1_300.pt', 'seed2_300.pt', 'seed3_200.pt'],
+    },
+    {
+      name: 'a sweep of learning rates',
+      turns: [{ 'lr0.1_100.pt': step(100), 'lr0.01_100.pt': step(100) }, { 'lr0.1_200.pt': step(200) }],
+      series: ['lr0.01_100.pt', 'lr0.1_200.pt'],
+    },
+    {
+      name: "LoRA's ranks, which are no processes'",
+      turns: [{ 'rank8_100.pt': step(100), 'rank16_100.pt': step(100) }, { 'rank8_200.pt': step(200) }],
+      series: ['rank8_200.pt', 'rank16_100.pt'],
+    },
+    {
+      name: 'several networks with one optimizer',
+      turns: [{ 'depth.pth': weights, 'pose.pth': weights, 'adam.pth': optimizer }],
+      resume: 'depth.pth',
+    },
+    {
+      name: 'an average of the last 30 saves',
+      turns: [{ '9.pt': weights }, { '10.pt': weights }, { 'avg_30.pt': weights }],
+      resume: '10.pt',
     },
     {
       name: 'two callbacks that keep different steps',
@@ -62,6 +82,28 @@ test('a torn save is held only against its own series', async () => {
   expect(Object.keys(contentsOf(root))).toEqual(['seed1_100.pt', 'seed1_200.pt', 'seed1_300.pt', 'seed2_100.pt']);
 });
 
+test('a torn last file is replaced only from its own series', async () => {
+  const root = folderInTurns(
+    { 'lr0.1_100.pt': step(100), 'lr0.01_100.pt': step(100) },
+    { 'lr0.1_300.pt': step(300), 'lr0.01_last.pt': cut(step(200), 0.1) },
+  );
+  await fix(root);
+  expect(read(root, 'lr0.01_last.pt')).toEqual(step(100));
+});
+
+test('an absent rank is missing, where the ranks count from 0', async () => {
+  const report = await scan(
+    folderInTurns({ 'rank0_100.pt': step(100), 'rank8_100.pt': step(100) }, { 'rank0_200.pt': step(200) }),
+  );
+  expect(report.problems).toEqual({ 'rank8_200.pt': 'missing' });
+});
+
+test('two networks that differ in step and in time are only guessed to be one save', async () => {
+  const basisOf = async (...turns) => (await scan(folderInTurns(...turns))).run.evidence.resume.basis;
+  expect(await basisOf({ 'D.pth': step(200) }, { 'G.pth': step(300) })).toBe('guessed');
+  expect(await basisOf({ 'D.pth': step(200), 'G.pth': step(300) })).toBe('known');
+});
+
 test('a part that every earlier save has is known to be missing', async () => {
   const pair = (number) => ({ [`net_${number}.pt`]: weights, [`adam_${number}.pt`]: optimizer });
   const report = await scan(folderInTurns(pair(100), pair(200), { 'net_300.pt': weights }));
@@ -106,6 +148,11 @@ describe('a reused folder', () => {
   test('does not get the earlier try copied over its torn last.pt', async () => {
     const report = await scan(folderInTurns(...earlier, { 'last.pt': cut(step(100), 0.9) }));
     expect(kindsOf(report, true)).toEqual([]);
+  });
+
+  test('is suspected in a copy whose last.pt is several saves behind, and gets no fix', async () => {
+    const report = await scan(folderInTurns({ ...earlier[0], ...earlier[1], 'last.pt': cut(step(100), 0.9) }));
+    expect([report.run.evidence.resume.basis, kindsOf(report, true)]).toEqual(['guessed', []]);
   });
 
   test('is not seen in a copy, whose files all have one time', async () => {

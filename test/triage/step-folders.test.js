@@ -42,6 +42,11 @@ test.each([
   ['nothing', {}],
   ['a part that has grown', { 'buffer/ring.dat': Buffer.alloc(9000, 7) }],
   ['a shorter small file', { 'progress.json': '{}' }],
+  [
+    'its weights in another format',
+    { 'policy/net/weights.pt': null, 'policy/net/weights.safetensors': fixture('model.safetensors') },
+  ],
+  ['a counter that is kept as text', { 'counter.ckpt': '11' }],
   ['a new file', { 'extra.json': '{}' }],
   ['no log, sample or evaluation', {}, { 'train.log': 'x', 'samples/0.png': 'x', 'eval_results.json': '{}' }],
 ])('the newest save is healthy with %s', async (_, change, before) => {
@@ -71,4 +76,25 @@ test('numbered folders that hold saves of their own are runs, not steps', async 
   const saves = { 'step_100.pt': step(100), 'last.pt': step(200) };
   const report = await scan(folderInTurns(under('100', saves), under('200', { 'last.pt': step(100) })));
   expect([report.problems, report.runs.map(({ resume }) => resume)]).toEqual([{}, ['100/last.pt', '200/last.pt']]);
+});
+
+test('damage to a file that the save before did without is only asked about', async () => {
+  const report = await scan(runWith({ 'export/model.safetensors': cut(fixture('model.safetensors')) }));
+  expect(report.fixes).toMatchObject([{ kind: 'set-aside', recommended: false, evidence: { basis: 'guessed' } }]);
+});
+
+test('in a copy, weights that only the earlier saves have may be exports', async () => {
+  const save = (number) => ({ [`step_${number}/ckpt.pt`]: step(number), [`step_${number}/int8.pt`]: weights });
+  const report = await scan(folderInTurns({ ...save(100), ...save(200), 'step_300/ckpt.pt': step(300) }));
+  expect([report.problems, report.fixes, report.run.evidence.resume.basis]).toEqual([{}, [], 'guessed']);
+});
+
+test('a final folder belongs to the steps beside it', async () => {
+  const report = await scan(folderInTurns({ 'step_100/model.pt': step(100) }, { 'final/model.pt': step(200) }));
+  expect(report.runs).toMatchObject([{ path: '.', resume: 'final' }]);
+});
+
+test("a run's first step folder is torn without a shard that its names count", async () => {
+  const report = await scan(folderInTurns({ 'step_100/w-00001-of-00002.safetensors': fixture('model.safetensors') }));
+  expect(report.problems).toEqual({ step_100: 'torn', 'step_100/w-00002-of-00002.safetensors': 'missing' });
 });

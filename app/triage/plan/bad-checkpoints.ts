@@ -8,6 +8,7 @@ import { CONFIG_FILE, configLine } from '../../model/run-config';
 import { listOf, sentences } from '../../text/wording';
 import { nameWithProgress } from '../describe';
 import { entriesOfSlot, isTrusted, isWhole, mainsOf, type Entry, type Save } from '../entries';
+import { APART_MS } from '../habits';
 import { findUnsettled, type Judgement } from '../judge';
 import { withinSeries } from '../latest';
 import { compareProgress, compareTimes } from '../order';
@@ -88,7 +89,7 @@ function proposeReplace(planner: Planner, judgement: Judgement, bad: Entry): boo
   return fix.recommended;
 }
 
-/** A source that is far ahead of the bad file, yet older than other saves, is of an earlier training. */
+/** A source that is ahead of the bad file may be of an earlier training, unless it was plainly written last. */
 function doubtAboutSource({ entries }: Judgement, bad: Entry, { lead, position }: Version): Guessed | undefined {
   const isAhead = (compareProgress(position, bad.position) ?? 0) > 0;
   const isSuperseded = (other: Entry): boolean =>
@@ -96,8 +97,8 @@ function doubtAboutSource({ entries }: Judgement, bad: Entry, { lead, position }
     other.position.named.series !== position.named.series &&
     other.position.named.counters.length > 0 &&
     compareTimes(other.position, position) > 0;
-  const isForeign =
-    isStartingPointName(lead.name) || isSideName(lead.name) || (isAhead && [...entries.values()].some(isSuperseded));
+  const isLast = compareTimes(position, bad.position) > APART_MS && ![...entries.values()].some(isSuperseded);
+  const isForeign = isStartingPointName(lead.name) || isSideName(lead.name) || (isAhead && !isLast);
   return isForeign ? guessed(`${lead.name} may be of another training than ${bad.name}.`) : undefined;
 }
 
@@ -112,7 +113,10 @@ function proposeSetAside(planner: Planner, judgement: Judgement, save: Save, bad
   const { latest } = judgement;
   const caution = cautionAgainstSetAside(judgement, save, bad);
   const ofResume = latest && evidenceForResume(judgement, latest);
-  const damage = bad.evidence ?? known(sentences(`${bad.name} is ${bad.status}.`, save.grouping?.why));
+  const damage =
+    bad.evidence ??
+    bad.checkpoint?.folder?.evidence ??
+    known(sentences(`${bad.name} is ${bad.status}.`, save.grouping?.why));
   planner.add({
     kind: 'set-aside',
     summary: (remove) =>
