@@ -26,8 +26,7 @@ const OTHER_FORMATS: [name: string, offset: number, magic: string][] = [
   ['xz', 0, '\xfd7zXZ'],
   ['Zstandard', 0, '\x28\xb5\x2f\xfd'],
   ['LZ4', 0, '\x04\x22\x4d\x18'],
-  ['HDF5', 0, '\x89HDF'],
-  ['GGUF', 0, 'GGUF'],
+
   ['numpy array', 0, '\x93NUMPY'],
   ['tar', 257, 'ustar'],
 ];

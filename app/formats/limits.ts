@@ -12,5 +12,9 @@ export const LIMITS = {
   zipDirectoryBytes: 256_000_000,
   /** A compressed record that must be held in memory to be parsed. */
   inflatedBytes: 256_000_000,
+  /** The values of a GGUF header or a msgpack tree, and the entries of an HDF5 file or an index. */
+  listedValues: 2_000_000,
+  /** One block of metadata: an HDF5 header or heap, TensorFlow's index, or a node of Orbax's. */
+  metadataBytes: 256_000_000,
   jsonBytes: 100_000_000,
 } as const;

@@ -34,6 +34,11 @@ export const plainPickle: Format = {
   name: 'pickle',
   // These names are also given to what `torch.save` writes.
   names: [
+    // Stable-Baselines3 puts these after a prefix of the user's.
+    {
+      pattern: /_(replay_buffer|vecnormalize)_\d+_steps\.pkl$/,
+      claim: { key: 'pickle', format: 'pickle', acceptsPickle: true },
+    },
     {
       pattern: /\.(pkl|pickle)$/i,
       claim: { key: 'likely-pickle', format: 'pickle', sharedWith: 'anything', acceptsPickle: true },

@@ -10,6 +10,7 @@ import { itemsOf } from './pickle/values';
 import { tensorsIn } from './tensors/pickled';
 import type { TensorMap } from './tensors/tensor-map';
 import { describeContents } from './training/contents';
+import { describeOrigin } from './training/origin';
 import { nameOfStorage, storagesOf } from './training/tensors';
 import { tornByZeros, trailingZeros, zerosReach } from './zeros';
 
@@ -83,6 +84,7 @@ async function checkLegacyTorch(source: Source, depth: Depth): Promise<Finding> 
   const contents = await describeContents(object.value, ({ key, bytes = 0 }) =>
     source.read((places.get(key)?.start ?? source.size) + COUNT_BYTES, bytes),
   );
+  Object.assign(contents, describeOrigin(object));
   const ordered = [...places.values()];
   const describe = (place: LegacyStorage): string => {
     const name = nameOfStorage(object.value, place.key);

@@ -19,6 +19,7 @@ const RESTART_RULE: RestartRule = {
   name: 'DeepSpeed',
   picks: 'pointer',
   pointerName: 'latest',
+  loadsAnyClass: true,
   errorWithEmptyPointer: 'AssertionError',
   resumeWith: (path) =>
     `engine.load_checkpoint(${JSON.stringify(parentPath(path))}, tag=${JSON.stringify(baseName(path))})`,
@@ -28,6 +29,8 @@ const bareTag: PointerDialect = { read: (text) => text, spell: (name) => name };
 
 interface World {
   data: number;
+  /** How many ranks share the optimizer's state. With MiCS only those write, and they are fewer than `data`. */
+  partitions: number;
   model: number;
   /** Whether the optimizer's state is split into a file for each rank. */
   partitioned: boolean;
@@ -36,9 +39,12 @@ interface World {
 const worldReader = torchReader('deepspeed', (state): World => {
   const partitions =
     fieldOf(fieldOf(state, 'optimizer_state_dict'), 'partition_count') ?? fieldOf(state, 'partition_count');
-  const counts = [fieldOf(state, 'dp_world_size'), partitions, ...itemsOf(partitions)];
   return {
-    data: counts.reduce<number>((most, count) => Math.max(most, Number(count) || 0), 0),
+    data: Number(fieldOf(state, 'dp_world_size')) || 0,
+    partitions: [partitions, ...itemsOf(partitions)].reduce<number>(
+      (most, count) => Math.max(most, Number(count) || 0),
+      0,
+    ),
     model: Number(fieldOf(state, 'mp_world_size')) || 0,
     // The shapes are saved only so that the partitions can be put together again.
     partitioned: fieldOf(state, 'optimizer') === null && (fieldOf(state, 'param_shapes') ?? null) !== null,
@@ -60,7 +66,11 @@ export async function inspectDeepSpeed(checklist: Checklist, folder: string): Pr
     return { prefix, data: data === undefined ? undefined : Number(data), model: Number(model), kind };
   });
   const most = (counts: number[]): number => counts.reduce((a, b) => Math.max(a, b), 1);
-  const dataRanks = most([...worlds.map(({ data }) => data), ...files.map(({ data = 0 }) => data + 1)]);
+  const hasPartitions = worlds.some(({ partitions }) => partitions > 0);
+  const dataRanks = most([
+    ...worlds.map(({ data, partitions }) => (hasPartitions ? partitions : data)),
+    ...files.map(({ data = 0 }) => data + 1),
+  ]);
   const modelRanks = most([...worlds.map(({ model }) => model), ...files.map(({ model }) => model + 1)]);
   const modelPerRank = files.some(({ kind, data }) => kind === 'model' && data !== undefined);
   const optimizer = files.find(({ kind }) => kind === 'optim');

@@ -3,10 +3,19 @@ import { stepFolder } from '../layout/step-folder';
 import { accelerate } from './accelerate';
 import { bakRotation } from './bak-rotation';
 import { deepSpeed } from './deepspeed';
+import { detectron2 } from './detectron2';
+import { diffusers } from './diffusers';
 import { distributedCheckpoint } from './distributed-checkpoint';
+import { fairseq } from './fairseq';
+import { flax } from './flax';
+import { iterationTracker } from './iteration-tracker';
+import { keras } from './keras';
 import { latestPointer } from './latest-pointer';
 import { lightning } from './lightning';
 import { megatron } from './megatron';
+import { megatronBridge } from './megatron-bridge';
+import { megatronDeepSpeed } from './megatron-deepspeed';
+import { mmEngine } from './mmengine';
 import { modelFolder } from './model-folder';
 import { nemo } from './nemo';
 import { orbax } from './orbax';
@@ -15,10 +24,15 @@ import { rendezvous } from './rendezvous';
 import { safetensorsLibrary } from './safetensors';
 import { salvaged } from './salvaged';
 import { shardCache } from './shard-cache';
+import { stableBaselines } from './stable-baselines';
 import { tempRename } from './temp-rename';
+import { tensorFlow } from './tensorflow';
+import { timm } from './timm';
 import { torchtitan } from './torchtitan';
 import { trainer } from './trainer';
 import { transfers } from './transfers';
+import { ultralytics } from './ultralytics';
+import { verl } from './verl';
 
 /** The built-in frameworks and ways of saving. Where two claim a name or a folder, the earlier wins. */
 export const FRAMEWORKS: Framework[] = [
@@ -26,19 +40,33 @@ export const FRAMEWORKS: Framework[] = [
   safetensorsLibrary,
   nemo,
   orbax,
+  tensorFlow,
   trainer,
+  diffusers,
   accelerate,
+  lightning,
+  verl,
+  megatronDeepSpeed,
   deepSpeed,
+  megatronBridge,
   megatron,
   torchtitan,
   distributedCheckpoint,
   modelFolder,
   stepFolder,
-  lightning,
+  mmEngine,
+  detectron2,
+  timm,
+  fairseq,
+  ultralytics,
+  keras,
+  flax,
+  stableBaselines,
   shardCache,
   salvaged,
   transfers,
   rendezvous,
+  iterationTracker,
   latestPointer,
   tempRename,
   bakRotation,

@@ -13,9 +13,9 @@ const byNameOrStep = (formats: FormatRegistry): PointerDialect => ({
     const checkpoints = /^\d+$/.test(text) && !siblings.includes(text) ? siblings : [];
     return checkpoints.find((name) => formats.claimOf(name) && stepOf(name) === Number(text)) ?? text;
   },
-  spell(name, previous) {
+  spell(name, previous, place) {
     const byStep = /^\s*\d+\s*$/.test(previous) && !/^\d/.test(stemOf(name)) && stepOf(name) !== undefined;
-    return pointerByName(formats).spell(byStep ? String(stepOf(name)) : name, previous);
+    return pointerByName(formats).spell(byStep ? String(stepOf(name)) : name, previous, place);
   },
 });
 

@@ -1,7 +1,17 @@
-import type { Framework, LoaderMessage } from '../layout/framework';
+import type { Checklist } from '../layout/checklist';
+import type { Framework, LoaderMessage, RunFiles } from '../layout/framework';
+import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
+import { known } from '../model/evidence';
+import { crashing, torn } from '../model/finding';
+import { ROOT } from '../model/paths';
+import { inspectDeepSpeed } from './deepspeed';
+import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';
 
 const LAST = /^last(-v\d+)?\.ckpt$/;
+
+const BY_EPOCH = /(epoch|step)=\d+.*\.ckpt$/;
+const META = 'meta.pt';
 
 const LIGHTNING = {
   name: 'Lightning',
@@ -15,6 +25,41 @@ const LIGHTNING = {
 const BY_LAST: RestartRule = { ...LIGHTNING, picks: 'last-modified', sees: LAST };
 const BY_PATH: RestartRule = { ...LIGHTNING, picks: 'highest', guess: true };
 
+/** The copy of the newest save that the job keeps, if it is gone, and whether the job kept it in this very folder. */
+function findLostLast({ names, contents, location }: RunFiles): { name: string; isHere: boolean } | undefined {
+  const path = contents.lastPath?.split(/[\\/]/) ?? [];
+  const name = path.pop();
+  if (
+    !name ||
+    !LAST.test(name) ||
+    names.some((one) => one.startsWith('last')) ||
+    !names.some((one) => BY_EPOCH.test(one))
+  )
+    return undefined;
+  // A mount may give the folder another path, so only the ends are compared.
+  return { name, isHere: path.slice(-2).join('/') === location.split('/').slice(-2).join('/') };
+}
+
+const isOwnFolder = (shape: Shape): boolean =>
+  shape.name.endsWith('.ckpt') &&
+  (shape.subfolders.includes('checkpoint') ||
+    (isDistributedCheckpoint(shape) &&
+      (shape.entries.has(META) ||
+        ((LAST.test(shape.name) || BY_EPOCH.test(shape.name)) && !shape.entries.has('metadata.json')))));
+
+/** With DeepSpeed or FSDP, a `.ckpt` is a folder. The run's restart rule is the same as for files. */
+async function inspect(checklist: Checklist): Promise<void> {
+  if (!checklist.has('checkpoint')) {
+    await inspectDistributed(checklist, ROOT);
+    return checklist.needTensors(META, { why: 'it is written last, so the save did not finish.' });
+  }
+  await inspectDeepSpeed(checklist, 'checkpoint');
+  if (!checklist.tree.entries.get('latest')?.content.size)
+    checklist.faults.push(
+      crashing(torn('Its file called latest is absent or empty.'), 'DeepSpeed was unable to load the checkpoint'),
+    );
+}
+
 const MESSAGES: LoaderMessage[] = [
   {
     pattern: /checkpoint contains only the model/,
@@ -25,9 +70,22 @@ const MESSAGES: LoaderMessage[] = [
 ];
 
 export const lightning: Framework = {
-  restartRuleOf(names) {
-    if (names.some((name) => LAST.test(name))) return BY_LAST;
-    return names.some((name) => /epoch=\d+.*\.ckpt$/.test(name)) ? BY_PATH : undefined;
+  restartRuleOf(run) {
+    const lost = findLostLast(run);
+    if (lost?.isHere || run.names.some((name) => LAST.test(name))) return BY_LAST;
+    if (lost) {
+      const warning = `Its job kept a ${lost.name}, which is not here. A restart that asks for "last" would start from step 0.`;
+      return { ...BY_LAST, guess: true, warning };
+    }
+    return run.names.some((name) => /epoch=\d+.*\.ckpt$/.test(name)) ? BY_PATH : undefined;
   },
+  absentFromRun(run) {
+    const lost = findLostLast(run);
+    const evidence = known(
+      'The newest save says that its job keeps this file here. Lightning removes it before making it again.',
+    );
+    return lost?.isHere ? { name: lost.name, evidence } : undefined;
+  },
+  folder: { ownNames: /^(last(-v\d+)?|.*epoch=\d+.*)\.ckpt$/, recognises: isOwnFolder, inspect },
   messages: MESSAGES,
 };

@@ -5,36 +5,37 @@ import type { Checklist } from '../layout/checklist';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { Shape } from '../layout/shape';
-import type { PointerDialect, RestartRule } from '../model/artifact';
+import type { RestartRule } from '../model/artifact';
 import { childPath, parentPath, ROOT } from '../model/paths';
 import { shellQuote } from '../text/printable';
 import { inspectDistributed, isDistributedCheckpoint, MOST_RANKS } from './distributed-checkpoint';
+import { TRACKER } from './iteration-tracker';
 
-const TRACKER = 'latest_checkpointed_iteration.txt';
-const ITERATION = /^iter_(\d{7,})$/;
-const NUMBER = /^\+?\d+$/;
+export const ITERATION = /^iter_(\d{7,})$/;
+
 const RANK = /^mp_rank_\d\d(_\d{3}){0,2}$/;
 const STATE = 'model_optim_rng.pt';
 const OPTIMIZER = 'distrib_optim.pt';
+/** Energon's, which it saves in folders named like the checkpoint's own. */
+const LOADER_STATE = /(^|\/)train_dataloader_dprank\d+\.pt$/;
 
 const RESTART_RULE: RestartRule = {
   name: 'Megatron-LM',
   picks: 'pointer',
   pointerName: TRACKER,
+  loadsAnyClass: true,
   errorWithEmptyPointer: 'ERROR: Invalid metadata file (and then exit status 0)',
   resumeWith: (path) => `--load ${shellQuote(parentPath(path))}`,
 };
 
-/** A bare number, or `release`. */
-const tracker: PointerDialect = {
-  read: (text) => (NUMBER.test(text) ? `iter_${text.replace(/^\+?0*/, '').padStart(7, '0')}` : text),
-  flaw: (text) => (NUMBER.test(text) || text === 'release' ? undefined : 'the loader accepts only a bare number'),
-  spell: (name) => ITERATION.exec(name)?.[1]?.replace(/^0+(?=\d)/, '') ?? name,
-};
-
 const parallelSizes = torchReader('megatron', (state) => {
   const sizeOf = (key: string): number => Number(fieldOf(fieldOf(state, 'args'), key)) || 0;
-  return { tensor: sizeOf('tensor_model_parallel_size'), pipeline: sizeOf('pipeline_model_parallel_size') };
+  return {
+    tensor: sizeOf('tensor_model_parallel_size'),
+    pipeline: sizeOf('pipeline_model_parallel_size'),
+    expert: sizeOf('expert_model_parallel_size'),
+    expertTensor: sizeOf('expert_tensor_parallel_size'),
+  };
 });
 
 const hasRankFolders = (shape: Shape): boolean => shape.subfolders.some((name) => RANK.test(name));
@@ -50,23 +51,46 @@ export async function inspectTorchDist(checklist: Checklist, folder: string): Pr
 }
 
 /** The `torch` format: a folder for each model-parallel rank. Only the saved arguments say how many. */
-async function inspectRanks(checklist: Checklist): Promise<void> {
-  const ranks = checklist.matching(RANK);
+async function inspectRanks(checklist: Checklist, ranks: string[]): Promise<void> {
   const why = 'every rank saves one.';
   const sizes = await Promise.all(ranks.map((rank) => checklist.need(`${rank}/${STATE}`, parallelSizes, { why })));
   if (ranks.some((rank) => checklist.has(`${rank}/${OPTIMIZER}`))) {
     await Promise.all(ranks.map((rank) => checklist.needTensors(`${rank}/${OPTIMIZER}`, { why })));
   }
 
-  const { tensor = 0, pipeline = 0 } = sizes.find((size) => size?.tensor) ?? {};
-  const stages = Math.max(pipeline, 1);
-  const pad = (value: number, digits: number): string => String(value).padStart(digits, '0');
-  const grid = `it was saved with tensor parallel size ${tensor} and pipeline parallel size ${stages}. It may be on another node's own disk.`;
-  for (let index = 0; index < Math.min(tensor * stages, MOST_RANKS); index++) {
-    const rank = `mp_rank_${pad(index % tensor, 2)}${stages > 1 ? `_${pad(Math.floor(index / tensor), 3)}` : ''}`;
-    if (ranks.some((name) => name.startsWith(rank))) continue;
+  const { tensor = 0, pipeline = 0, expert = 0, expertTensor = 0 } = sizes.find((size) => size?.tensor) ?? {};
+  const [stages, experts] = [Math.max(pipeline, 1), Math.max(expert, 1)];
+  // Where experts are split in a way of their own, not every pair of a tensor rank and an expert rank exists.
+  const isFullGrid = expertTensor === 0 || expertTensor === tensor;
+  const part = (value: number, count: number): string => (count > 1 ? `_${String(value).padStart(3, '0')}` : '');
+  const grid = `it was saved with tensor parallel size ${tensor}${experts > 1 ? `, expert parallel size ${experts}` : ''} and pipeline parallel size ${stages}. It may be on another node's own disk.`;
+  for (let index = 0; index < Math.min(tensor * stages * experts, MOST_RANKS); index++) {
+    const slice = `mp_rank_${String(index % tensor).padStart(2, '0')}${part(Math.floor(index / tensor) % stages, stages)}`;
+    const rank = slice + part(Math.floor(index / (tensor * stages)), experts);
+    if (ranks.some((name) => name.startsWith(isFullGrid ? rank : slice))) continue;
     await checklist.need(`${rank}/${STATE}`, parallelSizes, { why: grid });
   }
+}
+
+export async function inspectMegatron(checklist: Checklist): Promise<void> {
+  checklist.restartRule = RESTART_RULE;
+  if (checklist.name === 'release') checklist.contents.step = 0;
+  const holdsLoaderState = (rank: string): boolean => {
+    const names = checklist.matching(/./, rank);
+    return names.length > 0 && names.every((name) => LOADER_STATE.test(name));
+  };
+  const all = checklist.matching(RANK);
+  const ranks = all.filter((rank) => !holdsLoaderState(rank));
+  if (ranks.length > 0) return inspectRanks(checklist, all);
+  if (all.length > 0 && checklist.matching(/./).length === all.length) {
+    checklist.dataBecause = "it holds a data loader's state";
+    return;
+  }
+  if (checklist.has('common.pt') || checklist.has('metadata.json')) await inspectTorchDist(checklist, ROOT);
+  else await inspectDistributed(checklist, ROOT);
+  // `fsdp_dtensor` and `torch_dcp` never write metadata.json, so only the saves before can show that it is lacking.
+  checklist.isLearned = true;
+  checklist.optional = /^(?!metadata\.json$)/;
 }
 
 const MESSAGES: LoaderMessage[] = [
@@ -94,7 +118,6 @@ const MESSAGES: LoaderMessage[] = [
 ];
 
 export const megatron: Framework = {
-  pointer: (name) => (name === TRACKER ? tracker : undefined),
   folder: {
     ownNames: ITERATION,
     recognises: (shape) =>
@@ -102,11 +125,7 @@ export const megatron: Framework = {
       (isDistributedCheckpoint(shape) &&
         (ITERATION.test(shape.name) || shape.entries.has('common.pt') || !!shape.siblings?.has(TRACKER))),
     resembles: ({ entries }) => [...entries.keys()].every((name) => name === 'common.pt'),
-    async inspect(checklist) {
-      checklist.restartRule = RESTART_RULE;
-      if (checklist.name === 'release') checklist.contents.step = 0;
-      await (hasRankFolders(checklist.shapeOf(ROOT)) ? inspectRanks(checklist) : inspectTorchDist(checklist, ROOT));
-    },
+    inspect: inspectMegatron,
   },
   ranks: [/(?:^|\/)mp_rank_(\d+)(?:_(\d+))?(?:_(\d+))?\//],
   watches: /^metadata\.json$/,

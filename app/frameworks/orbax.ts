@@ -1,17 +1,15 @@
 import { isJsonObject } from '../formats/json';
-import { anyJson, jsonReader } from '../formats/json-file';
-import type { Reader } from '../formats/reader';
+import { jsonReader } from '../formats/json-file';
+
 import type { Checklist } from '../layout/checklist';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import type { RestartRule } from '../model/artifact';
 import { crashing, torn } from '../model/finding';
-import { baseName, leadsDownwards, ROOT } from '../model/paths';
-import { readUint64 } from '../model/source';
-import { formatBytes } from '../text/wording';
+import { baseName, childPath, leadsDownwards, ROOT } from '../model/paths';
+import { inspectArrays } from './orbax-arrays';
 
 const TEMP = /^(.+)\.orbax-checkpoint-tmp(-\d+)?$/;
 const METADATA = '_CHECKPOINT_METADATA';
-const OCDBT_MAGIC = 0x0cdb;
 
 const RESTART_RULE: RestartRule = {
   name: 'Orbax',
@@ -21,31 +19,25 @@ const RESTART_RULE: RestartRule = {
 
 const metadataReader = jsonReader('orbax', (json) => ({
   committed: typeof json.commit_timestamp_nsecs === 'number',
+  awaitsCommit: json.commit_timestamp_nsecs === null,
   items: isJsonObject(json.item_handlers) ? Object.keys(json.item_handlers).filter(leadsDownwards) : [],
 }));
 
-/** A manifest opens with a magic number of four bytes, and then its own length. */
-const manifestReader: Reader = {
-  key: 'ocdbt',
-  async read(source) {
-    const head = await source.read(0, 12);
-    const length = head.length === 12 && head.readUInt16BE(0) === OCDBT_MAGIC ? readUint64(head, 4) : undefined;
-    if (length === source.size) {
-      return { finding: { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, contents: {} } };
-    }
-    const expected = length === undefined ? 'with no whole header' : `where its header says ${formatBytes(length)}`;
-    return { finding: torn(`Holds ${formatBytes(source.size)}, ${expected}.`) };
-  },
-};
+/** Whether an item's metadata lists any array. Other handlers, such as JSON's, write no such file. */
+const itemReader = jsonReader('orbax item', ({ tree_metadata: tree }) => ({
+  hasArrays: isJsonObject(tree) && /"value_type":"(np\.ndarray|jax\.Array|scalar)"/.test(JSON.stringify(tree)),
+}));
 
 async function inspectItem(checklist: Checklist, folder: string): Promise<void> {
-  const path = (name: string): string => (folder === ROOT ? name : `${folder}/${name}`);
-  await checklist.check(path('_METADATA'), anyJson);
-  if (checklist.matching(/^(ocdbt\.process_\d+|manifest\.ocdbt)$/, folder).length === 0) return;
-  await checklist.need(path('manifest.ocdbt'), manifestReader, {
-    why: 'it is the index of the arrays beside it.',
-    onLoad: { outcome: 'crashes', error: 'FileNotFoundError: Individual parameter subdirectory not found' },
-  });
+  const metadata = await checklist.check(childPath(folder, '_METADATA'), itemReader);
+  // Older releases keep small arrays in one msgpack file.
+  if (
+    (await inspectArrays(checklist, folder)) ||
+    !metadata?.hasArrays ||
+    checklist.has(childPath(folder, 'checkpoint'))
+  )
+    return;
+  checklist.faults.push(torn(`${folder === ROOT ? 'It' : `Its item ${folder}`} lists arrays, but holds none.`));
 }
 
 const MESSAGES: LoaderMessage[] = [
@@ -77,7 +69,13 @@ export const orbax: Framework = {
       // A step that has its name is restored without this file.
       const metadata = await checklist.check(METADATA, metadataReader, checklist.leftover !== undefined);
       const items = checklist.shapeOf(ROOT).subfolders;
-      if (items.some((name) => TEMP.test(name)) || (checklist.leftover?.kind === 'temp' && !metadata?.committed)) {
+      // In commit-file mode a step has its final name from the start, and its commit time and mark come last.
+      const isUnmarked = metadata?.awaitsCommit && !checklist.has('commit_success.txt');
+      if (
+        isUnmarked ||
+        items.some((name) => TEMP.test(name)) ||
+        (checklist.leftover?.kind === 'temp' && !metadata?.committed)
+      ) {
         checklist.faults.push(torn('It was never committed.'));
         return;
       }
@@ -88,7 +86,7 @@ export const orbax: Framework = {
           crashing(torn('It holds no items.'), 'ValueError: Must provide `args` of type `Composite`'),
         );
       } else for (const name of [...absent, ...empty]) checklist.faults.push(torn(`Its item ${name} is not there.`));
-      for (const folder of [ROOT, ...items]) await inspectItem(checklist, folder);
+      for (const folder of checklist.has('_METADATA') ? [ROOT] : [ROOT, ...items]) await inspectItem(checklist, folder);
     },
   },
   messages: MESSAGES,

@@ -6,7 +6,7 @@ import type { Checklist } from '../layout/checklist';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
-import type { Contents } from '../model/finding';
+import { corrupt, type Contents } from '../model/finding';
 import { ROOT } from '../model/paths';
 import { shellQuote } from '../text/printable';
 import { CONFIG, inspectModel, inspectSubfolders, isModelFile } from './model-folder';
@@ -14,6 +14,8 @@ import { CONFIG, inspectModel, inspectSubfolders, isModelFile } from './model-fo
 const CHECKPOINT = /^checkpoint-\d+$/;
 const STATE = 'trainer_state.json';
 const ARGUMENTS = 'training_args.bin';
+/** A save on pre-emption writes this first. */
+const MARKER = 'checkpoint-is-incomplete.txt';
 const OPTIMIZER = /^(rank\d+-of-\d+-)?optimizer\.(pt|bin)(_\d+)*$/;
 const ACCESSORY = /^(scheduler\.pt|scaler\.pt|rng_state(_\d+)?\.pth)$/;
 
@@ -51,6 +53,7 @@ async function inspect(checklist: Checklist): Promise<void> {
     });
     await needState(checklist);
   }
+  if (subfolders.length === 0) faultEmptyWeights(checklist);
   const { onlyModel, pushes } = (await checklist.check(ARGUMENTS, argumentsReader)) ?? {};
   checklist.uploadsRun = pushes;
   const [optimizers, accessories] = [checklist.matching(OPTIMIZER), checklist.matching(ACCESSORY)];
@@ -67,6 +70,15 @@ async function inspect(checklist: Checklist): Promise<void> {
   } as const;
   for (const name of optimizers.length > 0 ? ['scheduler.pt'] : ['optimizer.pt', 'scheduler.pt']) {
     if (!checklist.has(name)) await checklist.needTensors(name, expectation);
+  }
+}
+
+/** Under ZeRO-3 or FSDP, weights that were not gathered are saved as a valid file with no tensor in it. */
+function faultEmptyWeights(checklist: Checklist): void {
+  for (const part of checklist.parts.values()) {
+    if (!isModelFile(part.path) || part.finding.verdict !== 'whole' || part.finding.contents.tensors !== 0) continue;
+    const damage = corrupt('It is valid, but holds no tensor: the training is not in it.', part.finding.format);
+    part.finding = { ...damage, onLoad: { outcome: 'loads-damage' } };
   }
 }
 
@@ -102,7 +114,7 @@ export const trainer: Framework = {
     ownNames: CHECKPOINT,
     recognises(shape) {
       const { files } = shape;
-      if (CHECKPOINT.test(shape.name)) return files.includes(STATE) || files.includes(ARGUMENTS);
+      if (CHECKPOINT.test(shape.name)) return [STATE, ARGUMENTS, MARKER].some((name) => files.includes(name));
       const ownFoldersOnly = shape.subfolders.every((name) =>
         /^(global_step|optimizer_|pytorch_model_fsdp_)\d+$/.test(name),
       );

@@ -59,6 +59,10 @@ export class Checklist {
   readonly notes: string[] = [];
   uploadsRun?: boolean;
   isLearned?: boolean;
+  optional?: RegExp;
+  dataBecause?: string;
+  /** Its other files are not worth listing. */
+  holdsNothingElse?: boolean;
   hasUnreadParts?: boolean;
   marker?: { name: string; stamp: Stamp };
   readonly parts = new Map<string, CheckedPart>();
@@ -69,7 +73,8 @@ export class Checklist {
     readonly tree: Tree,
     /** The name that a job loads. */
     readonly name: string,
-    readonly leftover: Leftover | undefined,
+    /** As its name says, unless its layout knows better. */
+    public leftover: Leftover | undefined,
     readonly formats: FormatRegistry,
     readonly nestedLayouts: readonly NestedLayout[],
   ) {}
@@ -169,6 +174,11 @@ export class Checklist {
   leaveUnread(paths: string[]): void {
     this.hasUnreadParts = true;
     this.notes.push(`${listOf(paths, 2)} could not be read: this tool does not know the format.`);
+  }
+
+  /** Says that the loader goes on without these parts, so that damage to them does not tear the folder. */
+  makeOptional(paths: string[]): void {
+    for (const part of paths.map((path) => this.parts.get(path))) if (part) part.needed = false;
   }
 
   /** Checks tensor files that are there. */

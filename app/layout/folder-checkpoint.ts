@@ -38,15 +38,17 @@ async function assemble(
   frameworks: FrameworkRegistry,
 ): Promise<{ checkpoint: Checkpoint; renames: Rename[] }> {
   const { name, listed } = tree;
-  const leftover = frameworks.leftoverOf(name);
-  const checklist = new Checklist(tree, leftover?.of ?? name, leftover, frameworks.formats, frameworks.nestedLayouts);
+  const byName = frameworks.leftoverOf(name);
+  const checklist = new Checklist(tree, byName?.of ?? name, byName, frameworks.formats, frameworks.nestedLayouts);
   await layout.inspect(checklist);
   if (checklist.isLearned) {
     const why = "its fellow shards' names say how many there are.";
-    const absent = frameworks.absentFiles([...tree.entries.keys()]).filter((path) => !checklist.parts.has(path));
+    const absent = frameworks
+      .absentFiles([...tree.entries.keys()], () => undefined)
+      .filter((path) => !checklist.parts.has(path));
     await Promise.all(absent.map((path) => checklist.needTensors(path, { why })));
   }
-  const rest = [...tree.entries].flatMap(([path, { content }]) =>
+  const rest = [...(checklist.holdsNothingElse ? [] : tree.entries)].flatMap(([path, { content }]) =>
     content.kind === 'folder' || checklist.parts.has(path) || !mayBeCheckpoint(baseName(path), frameworks.formats)
       ? []
       : [path],
@@ -55,7 +57,7 @@ async function assemble(
 
   const entries = [...tree.entries.values()];
   const content = stampOfFiles(entries.map((entry) => entry.content));
-  const { marker, restartRule, warnings, uploadsRun } = checklist;
+  const { marker, restartRule, warnings, uploadsRun, leftover, optional, dataBecause } = checklist;
   const finding = judgeChecklist(checklist);
   const checkpoint: Checkpoint = {
     kind: 'checkpoint',
@@ -78,6 +80,8 @@ async function assemble(
       files: tree.entries,
       listed,
       isLearned: checklist.isLearned,
+      optional,
+      dataBecause,
       parts: [...[...checklist.parts.values()].map((part) => toAuxiliary(part, tree)), ...others],
       marker: marker && {
         ...marker,

@@ -1,6 +1,10 @@
+import type { PointerText } from '../formats/pointer-text';
+import type { Read, Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import type { AuxiliaryFile, AuxiliaryVerdict, Leftover, PointerDialect, RestartRule } from '../model/artifact';
-import type { Item } from '../model/report';
+import type { Known } from '../model/evidence';
+import type { Contents } from '../model/finding';
+import type { FormatName, Item } from '../model/report';
 import type { Source } from '../model/source';
 import type { Checklist, NestedLayout } from './checklist';
 import type { Shape } from './shape';
@@ -17,6 +21,8 @@ export interface FolderLayout {
   ownNames?: RegExp;
   /** The file beside a folder of this name that marks its save as unfinished. */
   markerOf?(name: string): string;
+  /** The entries beside its saves on which its loader fails, each with why and with the error. */
+  strays?(saves: string[], names: string[]): { name: string; reason: string; error: string }[];
   /** Asks the checklist for every part that the loader would. */
   inspect(checklist: Checklist): Promise<void>;
 }
@@ -35,6 +41,26 @@ export interface AuxiliaryLayout {
   path?: RegExp;
   inspect(source: Source): Promise<AuxiliaryVerdict | undefined> | AuxiliaryVerdict;
 }
+
+export interface Dialect extends PointerDialect {
+  /** For a pointer that is not one line of text. */
+  reader?: Reader<PointerText>;
+}
+
+/** What a run of single files shows of its framework. */
+export interface RunFiles {
+  names: readonly string[];
+  /** Absolute, with `/`. */
+  location: string;
+  /** Of the last checkpoint that is whole, in the order of their names. */
+  contents: Contents;
+  /** Whether one of the checkpoints has this among its outermost keys. */
+  holds: (key: string) => boolean;
+  hasFormat: (format: FormatName) => boolean;
+}
+
+/** Reads a file that lies beside the one being checked. It gives nothing for an absent file. */
+export type ReadSibling = <Data>(name: string, reader: Reader<Data>) => Promise<Read<Data>>;
 
 /** When a log holds several known messages, the one whose rank comes first here explains the failure. */
 export const MESSAGE_RANKS = ['root-cause', 'file', 'framework', 'symptom', 'no-damage', 'vague'] as const;
@@ -55,11 +81,17 @@ export interface Framework {
   /** Whether a name is a temp file or a backup of another. */
   leftover?(name: string, formats: FormatRegistry): Leftover | undefined;
   /** Whether a file names a checkpoint, and how. */
-  pointer?(name: string, siblings: readonly string[], formats: FormatRegistry): PointerDialect | undefined;
-  /** How a run of single files is restarted, if their names are this framework's. */
-  restartRuleOf?(names: readonly string[]): RestartRule | undefined;
+  pointer?(name: string, siblings: readonly string[], formats: FormatRegistry): Dialect | undefined;
+  /** How a run of single files is restarted, if they are this framework's. */
+  restartRuleOf?(run: RunFiles): RestartRule | undefined;
+  /** A file that its job keeps beside such saves, and that is not there. */
+  absentFromRun?(run: RunFiles): { name: string; evidence: Known } | undefined;
+  /** Files for which it gives the same key are one save. */
+  saveOf?(name: string): string | undefined;
   /** The files that one save's names show to be missing from it. */
-  absentFiles?(names: readonly string[]): string[];
+  absentFiles?(names: readonly string[], formatOf: (name: string) => FormatName | undefined): string[];
+  /** The reader for a file that can be checked only through another beside it. */
+  readerBeside?(name: string, read: ReadSibling): Promise<Reader> | undefined;
   folder?: FolderLayout;
   nested?: NestedLayout;
   store?: StoreLayout;

@@ -1,5 +1,5 @@
 import type { FolderLayout } from './framework';
-import { isHeldOpen } from './names';
+import { isDesktopLitter, isHeldOpen } from './names';
 import type { FrameworkRegistry } from './registry';
 import type { Shape } from './shape';
 import { isStepName, standsBesideSteps, stepFolder } from './step-folder';
@@ -29,7 +29,7 @@ export function recogniseFolders<Key>(shapes: Map<Key, Shape>, frameworks: Frame
   return new Map(
     candidates.flatMap(([key, shape]): [Key, FolderLayout][] => {
       const habit = habits.get(seriesOf(shape));
-      const isEmpty = [...shape.entries.keys()].every(isHeldOpen);
+      const isEmpty = [...shape.entries.keys()].every((name) => isHeldOpen(name) || isDesktopLitter(name));
       const follows = rank(habit) < rank(own.get(key)) && (isEmpty || habit?.resembles?.(shape, formats));
       const byName = isEmpty ? folderLayouts.find(({ ownNames }) => ownNames?.test(shape.name)) : undefined;
       // Whatever else a step's folder holds, it is a save if its neighbours are. Their layout says what it lacks.

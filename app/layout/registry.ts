@@ -1,16 +1,20 @@
 import { stemOf } from '../formats/name-words';
 import type { Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
-import type { AuxiliaryVerdict, Leftover, PointerDialect, RestartRule } from '../model/artifact';
+import type { AuxiliaryVerdict, Leftover, RestartRule } from '../model/artifact';
 import { allOf, isDefined, memoized } from '../model/collections';
+import type { FormatName } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
 import type { NestedLayout } from './checklist';
 import {
   MESSAGE_RANKS,
   type AuxiliaryLayout,
+  type Dialect,
   type FolderLayout,
   type Framework,
   type LoaderMessage,
+  type ReadSibling,
+  type RunFiles,
   type StoreLayout,
 } from './framework';
 import { mayBeCheckpoint } from './names';
@@ -38,16 +42,29 @@ export class FrameworkRegistry {
     this.messages = MESSAGE_RANKS.flatMap((rank) => messages.filter((message) => message.rank === rank));
   }
 
-  dialectOf(name: string, siblings: readonly string[]): PointerDialect | undefined {
+  dialectOf(name: string, siblings: readonly string[]): Dialect | undefined {
     return this.firstAnswer((framework) => framework.pointer?.(name, siblings, this.formats));
   }
 
-  restartRuleOfFiles(names: readonly string[]): RestartRule | undefined {
-    return this.firstAnswer((framework) => framework.restartRuleOf?.(names));
+  restartRuleOfFiles(run: RunFiles): RestartRule | undefined {
+    return this.firstAnswer((framework) => framework.restartRuleOf?.(run));
   }
 
-  absentFiles(names: readonly string[]): string[] {
-    return allOf(this.findersOfAbsent, (framework) => framework.absentFiles?.(names) ?? []);
+  absentFromRun(run: RunFiles): ReturnType<NonNullable<Framework['absentFromRun']>> {
+    return this.firstAnswer((framework) => framework.absentFromRun?.(run));
+  }
+
+  readonly saveOf = memoized((name) => this.firstAnswer((framework) => framework.saveOf?.(name)));
+
+  absentFiles(names: readonly string[], formatOf: (name: string) => FormatName | undefined): string[] {
+    return allOf(this.findersOfAbsent, (framework) => framework.absentFiles?.(names, formatOf) ?? []);
+  }
+
+  readerBeside(name: string, read: ReadSibling): Promise<Reader> | undefined {
+    // Such a file is always one of several that make a save.
+    return this.saveOf(name) === undefined
+      ? undefined
+      : this.firstAnswer((framework) => framework.readerBeside?.(name, read));
   }
 
   storeOf(names: ReadonlySet<string>): StoreLayout | undefined {

@@ -6,7 +6,7 @@ import { progressInName } from './steps';
 /** What the words of a name say: which part of a save a file is, and which line of saves it belongs to. */
 
 const OPTIMIZER_WORD = /^(optim(i[sz]er)?s?|opt)$/;
-const ACCESSORY_WORD = /^(scheduler|sched|scaler|sampler|dataloader|rng|random|args)$/;
+const ACCESSORY_WORD = /^(scheduler|sched|scaler|sampler|dataloader|rng|random|args|replay|vecnormalize)$/;
 const NETWORK_WORD = /^(g|d|gen|disc|generator|discriminator|actor|critic|encoder|decoder|policy|value|target|qf|vf)$/;
 const FILLER_WORD =
   /^(models?|pytorch|adapter|weights?|params|net|states?|dict|lr|training|checkpoints?|ckpt|chkpn?t|snapshot|save|global|ema)$/;

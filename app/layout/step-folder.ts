@@ -4,7 +4,7 @@ import type { Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import type { RestartRule } from '../model/artifact';
 import { isDamaged, torn, type Whole } from '../model/finding';
-import { baseName } from '../model/paths';
+import { baseName, ROOT } from '../model/paths';
 import type { EntryKind } from '../model/stamp';
 import type { Checklist } from './checklist';
 import type { Framework } from './framework';
@@ -71,7 +71,7 @@ function isPart(path: string, formats: FormatRegistry): boolean {
   if (isSidePath(path)) return false;
   return (
     formats.claimOf(name) !== undefined ||
-    name.endsWith('.distcp') ||
+    /\.(distcp|data-\d+-of-\d+)$/.test(name) ||
     (mayBeCheckpoint(name, formats) && hasCheckpointStem(name) && name.includes('.'))
   );
 }
@@ -118,7 +118,7 @@ async function inspect(checklist: Checklist): Promise<void> {
   checklist.isLearned = true;
   const paths = [...tree.entries.keys()].filter((path) => !isSidePath(path));
   const kindOf = (path: string): EntryKind | undefined => tree.entries.get(path)?.content.kind;
-  for (const folder of paths.filter((path) => kindOf(path) === 'folder')) {
+  for (const folder of [ROOT, ...paths.filter((path) => kindOf(path) === 'folder')]) {
     const shape = checklist.shapeOf(folder);
     await nestedLayouts.find((layout) => layout.recognises(shape))?.inspect(checklist, folder);
   }

@@ -1,5 +1,5 @@
 import type { Evidence, Guessed } from './evidence';
-import type { Damaged, Finding, Whole } from './finding';
+import type { Contents, Damaged, Finding, Whole } from './finding';
 import type { Cause, FormatName, ItemKind, Status, Warning } from './report';
 import type { Stamp, TreeEntry } from './stamp';
 
@@ -35,6 +35,10 @@ export interface FolderFacts {
   listed?: number;
   /** No framework says which parts it needs, so a later save is held against it. */
   isLearned?: boolean;
+  /** The paths that its framework resumes without, whatever the saves before it hold. */
+  optional?: RegExp;
+  /** Why it is no checkpoint, though it is named like one, as a clause. */
+  dataBecause?: string;
   /** Why it is known to lack a part. */
   evidence?: Evidence;
   /** Why it may lack one. */
@@ -101,6 +105,8 @@ export interface AuxiliaryVerdict {
   loaderError?: string;
   /** A restart would hang on it. */
   hangsRestart?: boolean;
+  /** The error with which a restart fails on it, before it loads anything. */
+  crashesRestart?: string;
   /** What to call a part whose name is only a hash, such as "shard". */
   noun?: string;
   onTape?: boolean;
@@ -157,6 +163,16 @@ export interface Leftover {
   isSalvage?: boolean;
   /** People give such names to finished files too, so a whole one is not promoted unasked. */
   isDoubtful?: boolean;
+  /** No rename can finish its save, so `of` only says what it was for. */
+  isNameless?: boolean;
+}
+
+/** Where a run's folder is, as this machine sees it. */
+export interface Place {
+  /** Absolute, with `/`. */
+  location: string;
+  /** Another machine may know it by another path. */
+  isOnNetwork: boolean;
 }
 
 /** How one framework's pointer file names a checkpoint. */
@@ -166,7 +182,13 @@ export interface PointerDialect {
   /** Why the loader refuses a text that we can make out, as a clause. */
   flaw?(text: string): string | undefined;
   /** The text that names a checkpoint, in the manner of the `previous` text. */
-  spell(name: string, previous: string): string;
+  spell(name: string, previous: string, place: Place): string;
+  /** Whether its loader accepts a text that names this. By default, it does. */
+  canName?(name: string): boolean;
+  /** Why the text that `spell` gives may be wrong for the job. */
+  doubt?(previous: string, place: Place): Guessed | undefined;
+  /** The pointer is no text, but a copy of this file of the folder checkpoint that it stands for. */
+  copyOf?: string;
 }
 
 /** How a framework finds its checkpoint when the job is restarted. */
@@ -186,6 +208,21 @@ export interface RestartRule {
   errorWithWeightsOnly?: string;
   /** The pointer that it cannot do without. */
   pointerName?: string;
+  /** The pointer that it reads where that one is absent. */
+  fallbackPointer?: string;
+  /** How it reads that pointer, where other frameworks have one of the same name. */
+  dialect?: PointerDialect;
+  /** It silently starts from step 0 if its pointer names nothing that is there, or cannot be parsed. */
+  startsOverWithoutTarget?: boolean;
+  startsOverWithBadPointer?: boolean;
+  /** Whether the file that it would load marks the training as over. */
+  isFinished?(contents: Contents): boolean;
+  /** It allows the classes in its own files, so `torch.load`'s default does not stop it. */
+  loadsAnyClass?: boolean;
+  /** A risk to a restart that no file's status shows, as a sentence. */
+  warning?: string;
+  /** The name that a job is given for a save, where that is not its file's. */
+  loadedAs?(name: string): string;
   /** What to pass to resume from an absolute path. By default, the path. */
   resumeWith?(path: string): string;
 }

@@ -12,6 +12,12 @@ export interface Contents {
   tensors?: number;
   /** It has tensors, but nothing in it shows them to be a model's or an optimizer's. */
   isData?: boolean;
+  /** Its outermost keys, which show its framework. They are joined by spaces, so that a run's saves share one string. */
+  keys?: string;
+  /** The classes in it that `torch.load` refuses by default, joined by spaces. */
+  refusedClasses?: string;
+  /** Where its job keeps a copy of the newest save, if it says so. */
+  lastPath?: string;
 }
 
 /** What a search of a file's floating-point tensors has found. */

@@ -23,7 +23,16 @@ export type Cause =
   /** Zeros stand where data should: the file got its length, and its data never reached the disk. */
   'zeros' | 'checksum' | 'lfs-pointer' | 'web-page' | 'stopped-download' | 'text';
 
-export type Warning = 'weights-only' | 'no-checksum' | 'behind' | 'mixed-steps' | 'zeroed' | 'non-finite' | 'partial';
+export type Warning =
+  | 'weights-only'
+  | 'no-checksum'
+  | 'behind'
+  | 'mixed-steps'
+  | 'zeroed'
+  | 'non-finite'
+  | 'partial'
+  | 'refused-classes'
+  | 'no-random-state';
 export type ItemKind =
   | 'checkpoint'
   | 'backup'
@@ -36,6 +45,8 @@ export type ItemKind =
   | 'cache'
   | 'repair'
   | 'salvage'
+  /** Something that is no checkpoint, in a folder whose loader takes every entry for one. */
+  | 'stray'
   /** A file that is no checkpoint, though it is saved like one: a sample, a config, or a download cache's file. */
   | 'data';
 
@@ -46,6 +57,10 @@ interface ItemFacts {
   partOf?: string;
   /** For a backup or a temp file, the path that it was to have. */
   leftoverOf?: string;
+  /** The path that a job is given to load it, where that is no file's: TensorFlow's prefix. */
+  loadedAs?: string;
+  /** With the warning `refused-classes`: the first 20 of them. */
+  refusedClasses?: string[];
   /** For a part that one rank saves. */
   rank?: string;
   reason: string;
@@ -155,6 +170,8 @@ export interface Run {
   /** The same among names that a job can load as they stand. */
   latest: string | null;
   state: RunState;
+  /** Its framework has marked it as finished, and will not resume it. */
+  finished?: boolean;
   /** The framework or convention that saved it, or null if nothing shows which. */
   framework?: string | null;
   /** The same as `framework`, under its first name. */

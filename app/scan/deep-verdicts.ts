@@ -52,8 +52,10 @@ export class DeepVerdicts {
     const found = result.finding as Finding;
     const verdicts = this.folders.get(parentPath(path)) as Verdicts;
     const known = recall(verdicts, path, result);
-    if (depth === 'quick' || found.verdict === 'unreadable')
-      return found.verdict === 'whole' ? (known ?? found) : found;
+    if (found.verdict === 'unreadable' || (depth === 'quick' && (found.verdict !== 'whole' || !known))) return found;
+    // The release that kept the verdict may have read less of the contents than this one does.
+    if (depth === 'quick' && known)
+      return known.verdict === 'whole' ? { ...known, contents: { ...known.contents, ...found.contents } } : known;
 
     const finding = { ...found, verified: new Date().toISOString() };
     if (finding.verdict === 'whole' && known?.verdict === 'whole') finding.values ??= known.values;

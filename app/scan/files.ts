@@ -53,7 +53,7 @@ export function runFileOf(
   link?: Stamp,
 ): RunFile {
   const leftover = frameworks.leftoverOf(name, siblings);
-  const claim = frameworks.formats.claimOf(leftover?.of ?? name);
+  const claim = frameworks.formats.claimOf(leftover && !leftover.isNameless ? leftover.of : name);
   const reader = claim
     ? checkpointReader(claim)
     : sniffingReader(frameworks.auxiliaryReader(disk.location(path)), leftover?.of ?? name);

@@ -10,6 +10,7 @@ import { findOlder, notYetRead } from './older-saves';
 import type { ReadCache } from './read-cache';
 import { scanRunFiles } from './run-files';
 import type { ScannedEntry } from './scanned-entry';
+import { scanStrays, STRAYS } from './strays';
 import type { Subfolder } from './subfolders';
 
 /** If this many of the newest saves do not settle a run's verdict, the rest are read together. */
@@ -35,7 +36,7 @@ export function closedFolderEntry(parent: string, { name, closed = '' }: Subfold
   return { artifacts: [{ kind: 'closed-folder', name, reason: closed }], seen: [[childPath(parent, name), undefined]] };
 }
 
-/** Fills `units` with what one folder holds, the newest saves first. */
+/** Fills `scanned` with what one folder holds, the newest saves first. */
 export async function gather(gathering: Gathering, scanned: Map<string, ScannedEntry>): Promise<void> {
   const { readCache, pass, listing, subfolders, earlier, file, excludes, onNewest, isSettled } = gathering;
   const { path, entries } = listing;
@@ -100,6 +101,8 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
     );
     if (entries.get(TRASH_FOLDER) === 'folder') scanned.set(TRASH_FOLDER, await scanTrash(readCache.disk, path));
     if (store) scanned.set(ROOT, await scanStore(readCache, listing, store, pass));
+    const strays = subfolders.size > 0 && !file ? await scanStrays(readCache.disk, listing, subfolders) : undefined;
+    if (strays) scanned.set(STRAYS, strays);
     onNewest?.();
   };
   if (!isSettled) return void (await Promise.all([inspectNewest(), inspect([...older], pass)]));

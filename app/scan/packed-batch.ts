@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import type { NameClaim } from '../formats/format';
 import type { Contents, Finding, TrainingState, Whole } from '../model/finding';
-import type { FormatName } from '../model/report';
+
 import type { Stamp } from '../model/stamp';
 import type { FileResult } from './file-result';
 
@@ -11,8 +11,8 @@ export type CheckRequest = [absolute: string, claim: NameClaim];
 export interface PackedBatch {
   /** NaN stands for what is absent. */
   rows: Float64Array;
-  /** The formats that the rows name by their index. */
-  formats: FormatName[];
+  /** The strings that the rows name by their index. */
+  texts: string[];
   /** The findings that do not fit a row, by the file's index in the batch. */
   others: Map<number, Finding>;
 }
@@ -29,13 +29,17 @@ const COLUMN = {
   step: 8,
   epoch: 9,
   loss: 10,
+  keys: 11,
+  refusedClasses: 12,
+  lastPath: 13,
 };
 const COLUMNS = Object.keys(COLUMN).length;
 const STATES: (TrainingState | undefined)[] = ['full', 'weights', 'optimizer', 'unclear', undefined];
 const FIGURES = ['tensors', 'step', 'epoch', 'loss'] as const;
+const TEXTS = ['keys', 'refusedClasses', 'lastPath'] as const;
 
 export function emptyBatch(files: number): PackedBatch {
-  return { rows: new Float64Array(COLUMNS * files).fill(NaN), formats: [], others: new Map() };
+  return { rows: new Float64Array(COLUMNS * files).fill(NaN), texts: [], others: new Map() };
 }
 
 const fitsRow = (finding: Finding): finding is Whole =>
@@ -45,29 +49,32 @@ const fitsRow = (finding: Finding): finding is Whole =>
   !finding.contents.isData &&
   !Number.isNaN(finding.contents.loss);
 
-export function pack({ rows, formats, others }: PackedBatch, index: number, stats: Stats, finding: Finding): void {
+export function pack({ rows, texts, others }: PackedBatch, index: number, stats: Stats, finding: Finding): void {
   const row = COLUMNS * index;
   rows[row + COLUMN.size] = stats.size;
   rows[row + COLUMN.modified] = stats.mtimeMs;
   rows[row + COLUMN.inode] = stats.ino;
   rows[row + COLUMN.changed] = stats.ctimeMs;
   if (!fitsRow(finding)) return void others.set(index, finding);
-  if (!formats.includes(finding.format)) formats.push(finding.format);
-  rows[row + COLUMN.format] = formats.indexOf(finding.format);
+  const indexOf = (text: string | undefined): number =>
+    text === undefined ? NaN : texts.includes(text) ? texts.indexOf(text) : texts.push(text) - 1;
+  rows[row + COLUMN.format] = indexOf(finding.format);
+  for (const field of TEXTS) rows[row + COLUMN[field]] = indexOf(finding.contents[field]);
   rows[row + COLUMN.state] = STATES.indexOf(finding.contents.state);
   rows[row + COLUMN.checksums] = Number(finding.checksums);
   for (const figure of FIGURES) rows[row + COLUMN[figure]] = finding.contents[figure] ?? NaN;
 }
 
 /** A result for each request. Nothing for a file that is no checkpoint, could not be read, or changed meanwhile. */
-export function unpack({ rows, formats, others }: PackedBatch, requests: CheckRequest[]): (FileResult | undefined)[] {
+export function unpack({ rows, texts, others }: PackedBatch, requests: CheckRequest[]): (FileResult | undefined)[] {
   return requests.map(([, claim], index) => {
     const at = (column: number): number => rows[COLUMNS * index + column] as number;
-    const format = Number.isNaN(at(COLUMN.format)) ? undefined : formats[at(COLUMN.format)];
+    const format = Number.isNaN(at(COLUMN.format)) ? undefined : texts[at(COLUMN.format)];
     let finding = others.get(index);
     if (format !== undefined) {
       const contents: Contents = { state: STATES[at(COLUMN.state)] };
       for (const figure of FIGURES) if (!Number.isNaN(at(COLUMN[figure]))) contents[figure] = at(COLUMN[figure]);
+      for (const field of TEXTS) if (!Number.isNaN(at(COLUMN[field]))) contents[field] = texts[at(COLUMN[field])];
       finding = { verdict: 'whole', format, depth: 'quick', checksums: at(COLUMN.checksums) === 1, contents };
     }
     const stamp: Stamp = {

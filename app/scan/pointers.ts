@@ -1,8 +1,9 @@
 import nodePath from 'node:path';
 import { decodePointer, LONGEST_POINTER, type PointerText } from '../formats/pointer-text';
 import type { Reader } from '../formats/reader';
+import type { Dialect } from '../layout/framework';
 import { pointerByName } from '../layout/pointer-names';
-import type { Pointer, PointerDialect, PointerReading } from '../model/artifact';
+import type { Pointer, PointerReading } from '../model/artifact';
 import { isDamaged } from '../model/finding';
 import { baseName, childPath, leadsDownwards, parentPath } from '../model/paths';
 import type { Stamp } from '../model/stamp';
@@ -31,9 +32,9 @@ export class PointerResolver {
     private readonly pass: ReadPass,
   ) {}
 
-  async readText(name: string, dialect: PointerDialect): Promise<ScannedEntry> {
+  async readText(name: string, dialect: Dialect): Promise<ScannedEntry> {
     const path = childPath(this.listing.path, name);
-    const { finding, data, stamp, error } = await this.readCache.read(path, pointerReader, this.pass);
+    const { finding, data, stamp, error } = await this.readCache.read(path, dialect.reader ?? pointerReader, this.pass);
     if (hasCode(error, 'ENOENT')) return { artifacts: [], seen: [], vanished: true };
     const text = data?.text ?? '';
     let reading: PointerReading;

@@ -1,4 +1,5 @@
 import nodePath from 'node:path';
+import { isFixedName } from '../layout/names';
 import { isPointerLink } from '../layout/pointer-names';
 import type { FrameworkRegistry } from '../layout/registry';
 import { unreadable } from '../model/finding';
@@ -6,6 +7,7 @@ import { baseName, childPath, compareNames } from '../model/paths';
 import { hasCode, StorageError } from '../storage/errors';
 import type { ReadPass } from './file-result';
 import { describeNonFile, judgeFile, runFileOf, scanFile } from './files';
+import { readerThroughSibling } from './files-with-index';
 import type { FolderListing } from './listing';
 import { PointerResolver } from './pointers';
 import type { ReadCache, RunFile } from './read-cache';
@@ -13,7 +15,7 @@ import type { ScannedEntry } from './scanned-entry';
 
 type Deferred = (resolver: PointerResolver) => Promise<ScannedEntry>;
 
-/** Inspects the files and links among `names`, and adds them to `units`, which holds the folder's other checkpoints. */
+/** Inspects the files and links among `names`, and adds them to `scanned`, which holds the folder's other checkpoints. */
 export async function scanRunFiles(
   readCache: ReadCache,
   listing: FolderListing,
@@ -25,24 +27,28 @@ export async function scanRunFiles(
   const siblings = [...listing.entries.keys()];
   const pointers = new Map<string, Deferred>();
   const files: RunFile[] = [];
-  const links: Promise<void>[] = [];
+  const singly: Promise<void>[] = [];
   const keep = (name: string, found: ScannedEntry | Deferred): void =>
     void (typeof found === 'function' ? pointers.set(name, found) : scanned.set(name, found));
 
   // The newest saves decide the verdict, so they go first.
   for (const name of names.toSorted((a, b) => compareNames(b, a))) {
     const [path, kind] = [childPath(listing.path, name), listing.entries.get(name)];
-    if (kind === 'file') files.push(runFileOf(readCache, path, name, siblings));
+    const indexed = kind === 'file' ? readerThroughSibling(readCache, listing, name, pass) : undefined;
+    if (indexed) {
+      const file = runFileOf(readCache, path, name, siblings);
+      singly.push(indexed.then(async (reader) => keep(name, await scanFile(readCache, { ...file, reader }, pass))));
+    } else if (kind === 'file') files.push(runFileOf(readCache, path, name, siblings));
     else if (kind !== 'link') keep(name, describeNonFile(frameworks, path, siblings));
     else {
       const reading = scanLink(readCache, listing, name, siblings, pass);
-      links.push(reading.catch((error: unknown) => failedLink(path, error)).then((found) => keep(name, found)));
+      singly.push(reading.catch((error: unknown) => failedLink(path, error)).then((found) => keep(name, found)));
     }
   }
   const reading = readCache.readAll(listing.path, files, pass, (file, result) =>
     keep(file.name, unlessPointer(frameworks, file.name, siblings, judgeFile(readCache, file, result))),
   );
-  await Promise.all([reading, ...links]);
+  await Promise.all([reading, ...singly]);
   if (pointers.size === 0) return;
   const checkpoints = [...scanned.values()].flatMap(({ artifacts }) =>
     artifacts.filter(({ kind }) => kind === 'checkpoint'),
@@ -60,8 +66,9 @@ function unlessPointer(
 ): ScannedEntry | Deferred {
   const artifact = entry.artifacts[0];
   const isCheckpoint = artifact?.kind === 'checkpoint' && artifact.finding.verdict !== 'unreadable';
-  const dialect = isCheckpoint ? undefined : frameworks.dialectOf(frameworks.loadedNameOf(name), siblings);
-  return dialect ? (resolver) => resolver.readText(name, dialect) : entry;
+  const dialect =
+    isCheckpoint && !isFixedName(name) ? undefined : frameworks.dialectOf(frameworks.loadedNameOf(name), siblings);
+  return dialect && (!isCheckpoint || dialect.reader) ? (resolver) => resolver.readText(name, dialect) : entry;
 }
 
 function failedLink(path: string, error: unknown): ScannedEntry {

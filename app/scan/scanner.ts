@@ -384,7 +384,8 @@ export class Scanner {
 
   private contextOf(path: string, config: RunConfig): JudgeContext {
     const location = this.disk.location(this.rootCheckpoint ? '..' : path);
-    return { location, clock: this.options.clockOf(path), frameworks: this.frameworks, config };
+    const isOnNetwork = this.disk.mountAt(path).network;
+    return { location, isOnNetwork, clock: this.options.clockOf(path), frameworks: this.frameworks, config };
   }
 
   private store(folder: Omit<Folder, 'triage'>): Triage {

@@ -12,9 +12,11 @@ import {
   type Run,
   type RunState,
   type Status,
+  type Warning,
 } from '../model/report';
 import { describeCause } from './cause';
 import { printableJson, shellQuote } from './printable';
+import { describeRefusedClasses } from './refused-classes';
 import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from './space';
 import { stylerFor, type Screen, type Style, type TerminalStyler } from './terminal-style';
 import { countOf, formatAge, formatBytes, formatNumber, sentences } from './wording';
@@ -38,6 +40,9 @@ const STATUS_STYLES: Record<Status, Style> = {
   writing: 'cyan',
   healthy: 'green',
 };
+
+/** Healthy runs are full of these, so they earn no row. The verdict names any that matter. */
+const QUIET_WARNINGS: Warning[] = ['no-checksum', 'weights-only', 'refused-classes'];
 
 const STATUS_WIDTH = 12;
 const MOST_PARTS_SHOWN = 8;
@@ -142,7 +147,7 @@ function runLines(
 
 function itemLines(styler: TerminalStyler, items: Item[], folder: string, all: boolean): string[] {
   const isNotable = ({ status, warnings }: Item): boolean =>
-    all || status !== 'healthy' || warnings.some((warning) => warning !== 'no-checksum' && warning !== 'weights-only');
+    all || status !== 'healthy' || warnings.some((warning) => !QUIET_WARNINGS.includes(warning));
   const parts = groupBy(
     items.filter((item) => item.partOf !== undefined && isNotable(item)),
     ({ partOf }) => partOf,
@@ -164,7 +169,7 @@ function itemLines(styler: TerminalStyler, items: Item[], folder: string, all: b
 
 function oneItem(
   { paint, paragraph }: TerminalStyler,
-  { path, status, size, modified, verified, reason }: Item,
+  { path, status, size, modified, verified, reason, refusedClasses }: Item,
   folder: string,
   indent: number,
 ): string[] {
@@ -178,7 +183,7 @@ function oneItem(
     .join(', ');
   return [
     `${' '.repeat(indent)}${paint(status.padEnd(STATUS_WIDTH), STATUS_STYLES[status])}${paint(name)}${facts && paint(`  ${facts}`, 'dim')}`,
-    ...paragraph(reason, indent + STATUS_WIDTH),
+    ...paragraph(sentences(reason, refusedClasses && describeRefusedClasses(refusedClasses)), indent + STATUS_WIDTH),
   ];
 }
 

@@ -6,7 +6,7 @@ import { groupBy, isDefined } from '../model/collections';
 import { guessed, type Evidence } from '../model/evidence';
 import { configLine } from '../model/run-config';
 import type { Entry, Save, Slot } from './entries';
-import { BY_CONFIG } from './grouping';
+import { BY_CONFIG, BY_FRAMEWORK } from './grouping';
 import { describeHabit, writingSpan } from './habits';
 import { compareCounters } from './order';
 
@@ -64,7 +64,7 @@ function findInLine(ordered: Save[]): AbsentPartner[] {
   return model.slots.flatMap((slot): AbsentPartner[] => {
     // Beside a full checkpoint, a file with no training state is an export that a restart does not need.
     const isExport = isSelfSufficient && stateOf(slot) !== 'full' && stateOf(slot) !== 'optimizer';
-    if (like(newest, slot) || (isExport && !declared)) return [];
+    if (like(newest, slot) || (isExport && !declared && model.grouping !== BY_FRAMEWORK)) return [];
     const name = nameAtSameStep(slot.name, earlierPartner.name, partner.name);
     const wroteIt = (save: Save): boolean => {
       const own = like(save, slot);

@@ -31,7 +31,8 @@ export function setDataApart(artifacts: Artifact[], { location, frameworks, conf
     isSaveName(nameOf(one)) || config.together?.some((glob) => matchesGlob(nameOf(one), glob)) === true;
   const samples = checkpoints.filter((one) => !one.folder && holdsNoModel(one) && !isPart(one));
   const isInCache = checkpoints.length > 0 && frameworks.holdsNoRuns(location);
-  if (samples.length === 0 && !config.data && !isInCache) return artifacts;
+  const hasDataFolder = checkpoints.some(({ folder }) => folder?.dataBecause);
+  if (samples.length === 0 && !config.data && !isInCache && !hasDataFolder) return artifacts;
 
   // A damaged file cannot show what it held, so it is taken to be like the whole ones that are named like it.
   const shapeOf = (one: Checkpoint): string => nameOf(one).replace(/\d+/g, '#');
@@ -44,6 +45,7 @@ export function setDataApart(artifacts: Artifact[], { location, frameworks, conf
   };
   const whyData = (one: Checkpoint): string | undefined => {
     if (isInCache) return 'it lies in a download cache';
+    if (one.folder?.dataBecause) return one.folder.dataBecause;
     if (isDeclared(one)) return `${CONFIG_FILE} calls it data`;
     if (isSample.has(one)) return 'it holds no model or optimizer';
     const isLikeThem = one.finding.verdict !== 'whole' && !one.folder && !isPart(one);

@@ -60,6 +60,7 @@ function describeMissing(slot: Slot, save: Save): string {
   const backup = slot.leftovers.find((entry) => entry.checkpoint?.leftover?.kind === 'backup');
   if (backup) return `Not there: a save moved it to ${backup.name} and stopped before writing it again.`;
   const partners = mainsOf(save).filter((entry) => entry.checkpoint);
+  if (save.slots.length === 1 && slot.main?.evidence) return `Not there. ${slot.main.evidence.why}`;
   const others = partners.length > 0 ? partners : save.slots.flatMap(({ leftovers }) => leftovers);
   return `Not there, though it belongs with ${listOf(others.map(({ name }) => name))}: the save stopped between its files.`;
 }

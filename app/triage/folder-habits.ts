@@ -34,7 +34,11 @@ function filesOf({ name, folder }: Checkpoint): Map<string, { path: string; stam
   const blank = (path: string): string =>
     path.replace(/\d+/g, (digits) => (digits.length > 1 && counters.includes(Number(digits)) ? '#' : digits));
   const files = [...(folder?.files ?? [])].filter(
-    ([path, { content }]) => content.kind !== 'folder' && !isSidePath(path) && !baseName(path).startsWith('.'),
+    ([path, { content }]) =>
+      content.kind !== 'folder' &&
+      !folder?.optional?.test(path) &&
+      !isSidePath(path) &&
+      !baseName(path).startsWith('.'),
   );
   return new Map(files.map(([path, { content }]) => [blank(path), { path, stamp: content }]));
 }
@@ -189,7 +193,8 @@ export function holdAgainstEarlier(
       const earlier = saves.filter(
         (one) => (compareCounters(progressOf(one).counters, progressOf(newest).counters) ?? 0) < 0,
       );
-      const isTaught = earlier.at(-1)?.folder?.isLearned && newest.folder?.restartRule?.guess;
+      const isTaught =
+        earlier.at(-1)?.folder?.isLearned && (newest.folder?.isLearned ?? newest.folder?.restartRule?.guess);
       if (isTaught) lacks.set(newest, findLacks(newest, earlier, frameworks));
     }
   }

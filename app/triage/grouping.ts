@@ -1,6 +1,7 @@
 import { stemOf } from '../formats/name-words';
 import { matchesGlob } from '../layout/globs';
 import { isBestName, isSideName, isStartingPointName } from '../layout/names';
+import type { FrameworkRegistry } from '../layout/registry';
 import {
   isAccessoryName,
   isEmaName,
@@ -30,6 +31,7 @@ export interface FileGroup {
 
 const BY_NAMES = known('Their names give each a role or a rank in one save.');
 const BY_CONTENTS = known('One holds the weights of this step, and another only its optimizer state.');
+export const BY_FRAMEWORK = known('Their framework names them as the files of one save.');
 export const BY_CONFIG = known(`${CONFIG_FILE} says that they make one save.`);
 
 function holdingOf({ state, tensors, isData }: Contents): Holding | undefined {
@@ -46,6 +48,15 @@ const momentOf = memoized((name): string => {
   const variant = isBestName(name) ? 'best' : (/-v\d+$/.exec(stemOf(name))?.[0] ?? '');
   return `${counters.join('.')} ${variant}`;
 });
+
+/** The saves whose files a framework knows by their names, and the files that are left. */
+export function groupByFramework(names: string[], frameworks: FrameworkRegistry): [FileGroup[], string[]] {
+  const bySave = groupBy(names, frameworks.saveOf);
+  const groups = [...bySave].flatMap(([key, own]) =>
+    key === undefined ? [] : { names: own, grouping: own.length > 1 ? BY_FRAMEWORK : undefined },
+  );
+  return [groups, bySave.get(undefined) ?? []];
+}
 
 /** `contentsOf` gives what the file under a name holds, or else its backup or temp file. */
 export function groupFiles(

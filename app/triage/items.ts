@@ -1,4 +1,4 @@
-import { isAccessoryName, isOptimizerName } from '../layout/roles';
+import { isAccessoryName, isOptimizerName, isPartName } from '../layout/roles';
 import { contentStampOf, modifiedOf, type Artifact } from '../model/artifact';
 import { isDamaged } from '../model/finding';
 import { childPath } from '../model/paths';
@@ -26,7 +26,10 @@ export function listItems(folder: string, judgement: Judgement): Item[] {
   return [
     ...checkpoints,
     ...pointers.map((pointer) => pointerItem(folder, pointer, clock)),
-    ...auxiliary.map((one) => auxiliaryItem(folder, one, judgement)),
+    ...auxiliary
+      // A stray that is a checkpoint has its row already.
+      .filter(({ name, auxiliary: { role } }) => role !== 'stray' || !judgement.entries.has(name))
+      .map((one) => auxiliaryItem(folder, one, judgement)),
     ...closed.map(({ name, reason }): Item => ({
       path: childPath(folder, name),
       status: 'unreadable',
@@ -65,7 +68,7 @@ function checkpointItem(
   slot: Slot,
   save: Save,
   weightsOnly: boolean,
-  { clock, frameworks }: Judgement,
+  { clock, frameworks, restartRule }: Judgement,
 ): Item {
   const finding = findingOf(entry);
   const whole = finding?.verdict === 'whole' ? finding : undefined;
@@ -77,6 +80,9 @@ function checkpointItem(
   if (whole && save.isMixed) warnings.push('mixed-steps');
   if (whole?.zeroed) warnings.push('zeroed');
   if (whole?.values?.nanTensors) warnings.push('non-finite');
+  const refusedClasses = whole?.contents.refusedClasses?.split(' ');
+  if (refusedClasses) warnings.push('refused-classes');
+  const loadedAs = restartRule?.loadedAs && !isPartName(entry.name) ? restartRule.loadedAs(entry.name) : undefined;
   const format = finding?.verdict === 'unreadable' ? undefined : finding?.format;
   const onLoad = finding && 'onLoad' in finding && isBad(entry.status) ? finding.onLoad : undefined;
   return withIntact(
@@ -90,6 +96,8 @@ function checkpointItem(
       evidence: entry.evidence ?? entry.checkpoint?.folder?.evidence ?? save.doubt ?? save.grouping,
       // An array that has been pushed to keeps room for 16 more.
       warnings: warnings.slice(),
+      refusedClasses,
+      loadedAs: loadedAs && childPath(folder, loadedAs),
       loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
       check: whole?.depth,
       verified: finding && 'verified' in finding ? finding.verified : undefined,
@@ -137,6 +145,8 @@ function auxiliaryItem(
   const { role, reason, whole } = auxiliary;
   const warnings: Warning[] = role === 'salvage' ? ['partial'] : whole?.zeroed ? ['zeroed'] : [];
   if (whole?.values?.nanTensors) warnings.push('non-finite');
+  const refusedClasses = whole?.contents?.refusedClasses?.split(' ');
+  if (refusedClasses) warnings.push('refused-classes');
   const since = owner?.status === 'writing' ? owner.position.modified : modifiedOf(auxiliary);
   return withIntact(
     {
@@ -152,6 +162,7 @@ function auxiliaryItem(
       cause: auxiliary.cause,
       evidence: auxiliary.evidence,
       warnings,
+      refusedClasses,
       rank: role === 'part' ? frameworks.rankOf(auxiliary.name) : undefined,
       loaderError: isBad(status) ? auxiliary.loaderError : undefined,
       check: whole?.depth,

@@ -1,17 +1,18 @@
 import { hasCheckpointStem } from '../formats/name-words';
-import type { FrameworkRegistry } from '../layout/registry';
+
 import { progressInName } from '../layout/steps';
 import { modifiedOf, type Artifact, type ClosedFolder, type Pointer, type RestartRule } from '../model/artifact';
-import { greatest, isDefined } from '../model/collections';
+import { isDefined } from '../model/collections';
 import { compareNames } from '../model/paths';
 import { HIGHEST, type RunConfig } from '../model/run-config';
 import { judgeAuxiliary, type JudgedAuxiliary } from './auxiliary';
 import type { JudgeContext } from './context';
 import { dropExports, setDataApart } from './data-files';
-import { compareEntries, entriesOfSave, isUnknown, type Entry, type Save } from './entries';
+import { entriesOfSave, isUnknown, type Entry, type Save } from './entries';
 import { holdAgainstEarlier } from './folder-habits';
 import { judgePointer, type JudgedPointer } from './pointers';
 import { findResumePoints, mayBeNewer, type ResumePoints, type Version } from './resume';
+import { findFinishingMark, inOwnDialect, restartRuleOf, runFilesOf } from './run-framework';
 import { collectSaves } from './saves';
 import { findPresent, type Present } from './series';
 
@@ -22,32 +23,40 @@ export interface Judgement extends ResumePoints, JudgeContext {
   present: Present;
   entries: Map<string, Entry>;
   restartRule: RestartRule | undefined;
+  /** The file that marks the training as over. Such a run has no resume point. */
+  finishedBy: Entry | undefined;
   pointers: JudgedPointer[];
   closed: ClosedFolder[];
   auxiliary: JudgedAuxiliary[];
 }
 
 export function judge(found: Artifact[], context: JudgeContext): Judgement {
-  const { location, clock, frameworks, config } = context;
+  const { location, isOnNetwork, clock, frameworks, config } = context;
   const sorted = found.toSorted((a, b) => compareNames(a.name, b.name));
   const artifacts = holdAgainstEarlier(setDataApart(dropExports(sorted), context), frameworks, config);
-  const saves = collectSaves(artifacts, context);
+  const files = runFilesOf(artifacts, location);
+  const saves = collectSaves(artifacts, files, context);
   const entries = new Map<string, Entry>();
   for (const save of saves) for (const entry of entriesOfSave(save)) entries.set(entry.name, entry);
-  const restartRule = restartRuleOf(entries, artifacts, frameworks);
-  const unjudged = artifacts.filter((artifact) => artifact.kind === 'pointer');
+  const restartRule = restartRuleOf(entries, files, frameworks);
+  const unjudged = artifacts
+    .filter((artifact) => artifact.kind === 'pointer')
+    .map((pointer) => inOwnDialect(pointer, restartRule));
   const present = findPresent(
     saves,
     pointedName(unjudged, config),
     restartRule !== undefined && (restartRule.tiesSeries ?? !restartRule.guess),
     config,
   );
-  const { resume, latest, hasFullState } = findResumePoints(present.saves);
+  const finishedBy = findFinishingMark(entries, restartRule);
+  const { resume, latest, hasFullState } = findResumePoints(finishedBy ? [] : present.saves);
   const pointers = unjudged.map((pointer) => judgePointer(pointer, entries, resume, clock, frameworks.formats));
   const closed = artifacts.filter((artifact) => artifact.kind === 'closed-folder');
   const auxiliary = judgeAuxiliary(artifacts, entries, clock);
   return {
     location,
+    isOnNetwork,
+    finishedBy,
     clock,
     frameworks,
     config,
@@ -63,23 +72,6 @@ export function judge(found: Artifact[], context: JudgeContext): Judgement {
     latest,
     hasFullState,
   };
-}
-
-/** The framework that saved the run: of its folders, the newest that is certain of its framework. */
-function restartRuleOf(
-  entries: Map<string, Entry>,
-  artifacts: Artifact[],
-  frameworks: FrameworkRegistry,
-): RestartRule | undefined {
-  const folders = [...entries.values()].filter(({ checkpoint }) => checkpoint?.folder?.restartRule);
-  const certainty = ({ checkpoint }: Entry): number => (checkpoint?.folder?.restartRule?.guess ? 0 : 1);
-  // A step's folder says more of the run than an export beside it does.
-  const isStep = ({ position }: Entry): number => Number(position.named.counters.length > 0);
-  const newest = greatest(
-    folders,
-    (a, b) => certainty(a) - certainty(b) || isStep(a) - isStep(b) || compareEntries(a, b),
-  );
-  return newest?.checkpoint?.folder?.restartRule ?? frameworks.restartRuleOfFiles(artifacts.map(({ name }) => name));
 }
 
 /** The checkpoint that the run's pointer names, or that the user says a restart loads. */

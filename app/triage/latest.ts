@@ -25,7 +25,7 @@ export type LatestAnswer =
   | { found: 'interrupted'; paths: string[] }
   | { found: 'unreadable'; paths: string[] };
 
-function listPassedOver(folder: string, { entries, latest, present }: Judgement): PassedOver[] {
+function listPassedOver(folder: string, { entries, latest, present, finishedBy }: Judgement): PassedOver[] {
   const current = new Set(allOf(present.saves, entriesOfSave));
   const isLaterDamage = ({ status, position }: Entry): boolean =>
     isBad(status) && !!latest && compareTimes(position, latest.position) > APART_MS;
@@ -35,6 +35,7 @@ function listPassedOver(folder: string, { entries, latest, present }: Judgement)
       const { status, checkpoint, position } = entry;
       let why = position.contents.state === 'weights' ? 'weights only' : 'not a whole save';
       if (isBad(status) || status === 'unreadable') why = status;
+      else if (finishedBy) why = 'the training has finished';
       else if (!current.has(entry)) why = 'of an earlier try or another series';
       else if (holdsNoTensor(entry)) why = 'no tensor in it';
       else if (status === 'writing') why = 'still being written';
@@ -83,6 +84,9 @@ function describeSeries(folder: string, series: Series[]): { name: string; lates
   return series.map(({ name, latest }) => ({ name, latest: latest ? childPath(folder, latest.lead.name) : null }));
 }
 
+const loadedName = ({ restartRule }: Judgement, { lead }: Version): string =>
+  restartRule?.loadedAs?.(lead.name) ?? lead.name;
+
 function chooseLatest(folders: Map<string, Judgement>, wanted: string | undefined): LatestAnswer {
   const all = [...folders].flatMap(([folder, judgement]): [string, Judgement][] => {
     const chosen = wanted === undefined || judgement.saves.length === 0 ? judgement : withinSeries(judgement, wanted);
@@ -94,7 +98,7 @@ function chooseLatest(folders: Map<string, Judgement>, wanted: string | undefine
       series: [...folders].flatMap(([folder, { present }]) => describeSeries(folder, present.series)),
     };
   const loadable = all.flatMap(([folder, judgement]) =>
-    judgement.latest ? [{ folder, judgement, path: childPath(folder, judgement.latest.lead.name) }] : [],
+    judgement.latest ? [{ folder, judgement, path: childPath(folder, loadedName(judgement, judgement.latest)) }] : [],
   );
   if (loadable.length > 1) return { found: 'several', paths: loadable.map(({ path }) => path) };
   const [only] = loadable;

@@ -2,7 +2,8 @@ import { isSideName, meansLatest } from '../layout/names';
 import { isAccessoryName } from '../layout/roles';
 import { greatest } from '../model/collections';
 import { isBad } from '../model/report';
-import { listOf } from '../text/wording';
+import { describeRefusedClasses } from '../text/refused-classes';
+import { listOf, sentences } from '../text/wording';
 import { hangsRestart } from './auxiliary';
 import { compareEntries, isWhole, mainsOf, wholeFindingOf, type Entry } from './entries';
 import type { Judgement } from './judge';
@@ -79,4 +80,19 @@ export function describeRendezvous({ auxiliary }: Judgement): string | undefined
     (one) => one.auxiliary.role === 'rendezvous' && one.status === 'orphaned' && !hangsRestart(one),
   );
   return stale && `${stale.name} is a rendezvous file, on which a restart may hang if its job is dead.`;
+}
+
+export function describeStrays({ auxiliary }: Judgement): string | undefined {
+  const names = auxiliary.filter((one) => one.auxiliary.crashesRestart).map(({ name }) => name);
+  return names.length > 0 ? `Move ${listOf(names, 3)} out of this folder first.` : undefined;
+}
+
+/** What a job should know before it loads the resume point. It does not deny the run its tick. */
+export function describeLoadingRisks({ restartRule }: Judgement, { entries }: Version): string | undefined {
+  const classes = entries.flatMap(({ position }) => position.contents.refusedClasses?.split(' ') ?? []);
+  const lacksRandomState = entries.some(({ checkpoint }) => checkpoint?.folder?.warnings.includes('no-random-state'));
+  return sentences(
+    classes.length > 0 && !restartRule?.loadsAnyClass && describeRefusedClasses([...new Set(classes)]),
+    lacksRandomState && 'It lacks its random state, so the run will not repeat exactly.',
+  );
 }

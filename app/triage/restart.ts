@@ -53,6 +53,11 @@ export function predictRestart(folder: string, judgement: Judgement): Forecast {
       summary: `${will}hang on ${hanging.name}, before it loads anything.`,
       evidence,
     };
+  const stray = judgement.auxiliary.find(({ auxiliary }) => auxiliary.crashesRestart);
+  if (stray) {
+    const summary = `${will}crash on ${stray.name}, which it takes for a checkpoint.`;
+    return { picks: null, outcome: 'crashes', error: stray.auxiliary.crashesRestart, guess, summary, evidence };
+  }
   return { picks: path, outcome, error, guess, summary: `${will}${does}.`, evidence };
 }
 
@@ -85,8 +90,9 @@ function choose(judgement: Judgement): Choice {
   }
   if (rule && !rule.guess) {
     const evidence = known(`That is how ${rule.name} picks its checkpoint.`);
-    if (rule.picks === 'pointer')
-      return { picked: pointers.find(({ pointer }) => pointer.name === rule.pointerName), evidence };
+    const called = (name: string | undefined): JudgedPointer | undefined =>
+      pointers.find(({ pointer }) => pointer.name === name);
+    if (rule.picks === 'pointer') return { picked: called(rule.pointerName) ?? called(rule.fallbackPointer), evidence };
     if (rule.picks === 'highest') return { picked: greatest(existing(), compareEntries), evidence };
     // A dangling link is not found at all.
     const linked = pointers.flatMap(({ pointer, target }) => (sees(pointer.name) && target?.checkpoint ? target : []));
@@ -161,6 +167,13 @@ function follow(judged: JudgedPointer, judgement: Judgement, restartRule: Restar
     };
   }
   const isMisread = reading.says === 'sibling' && reading.flaw !== undefined;
+  const isAbsent = reading.says === 'sibling' && !isMisread && !judged.target?.checkpoint;
+  if (
+    isAbsent
+      ? restartRule?.startsOverWithoutTarget
+      : reading.says === 'nothing' && restartRule?.startsOverWithBadPointer
+  )
+    return { outcome: 'starts-over', does: `find nothing through ${name}, and silently start from step 0` };
   if (judged.target && !isMisread) return load(judged.target, judgement, restartRule);
   const error =
     reading.says === 'nothing' ? restartRule?.errorWithEmptyPointer : isMisread ? undefined : 'FileNotFoundError';
@@ -174,7 +187,7 @@ function follow(judged: JudgedPointer, judgement: Judgement, restartRule: Restar
 const describeUnsettled = (status: Unsettled['status']): string =>
   status === 'writing' ? 'is still being written' : 'could not be checked';
 
-function load(entry: Entry, { saves }: Judgement, restartRule: RestartRule | undefined): Prediction {
+function load(entry: Entry, { saves, finishedBy }: Judgement, restartRule: RestartRule | undefined): Prediction {
   const picks = entry.name;
   const save = saves.findLast(({ slots }) => slots.some(({ main }) => main === entry));
   const members = save ? mainsOf(save) : [entry];
@@ -206,6 +219,13 @@ function load(entry: Entry, { saves }: Judgement, restartRule: RestartRule | und
     return { picks, outcome: 'loads-damage', does: `${loads} and silently mix the files of two steps` };
   if (members.every(holdsNoTensor))
     return { picks, outcome: 'crashes', does: `${loads} and crash: it holds no tensor` };
+  if (entry === finishedBy)
+    return {
+      picks,
+      outcome: 'crashes',
+      error: restartRule?.errorWithWeightsOnly,
+      does: `refuse ${picks}: the training has finished`,
+    };
   const finding = findingOf(entry);
   if (finding?.verdict === 'whole' && finding.zeroed) {
     return { picks, outcome: 'loads-damage', does: `${loads}, whose zeros may stand for data that was never written` };

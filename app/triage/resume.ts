@@ -1,6 +1,6 @@
 import { hasCheckpointStem } from '../formats/name-words';
 import { isBestName, isFixedName, isSideName, isStartingPointName } from '../layout/names';
-import { isAccessoryName, isEmaName, isHelperName, isOptimizerName } from '../layout/roles';
+import { isAccessoryName, isEmaName, isHelperName, isOptimizerName, isPartName } from '../layout/roles';
 import { allOf, greatest, groupBy, isDefined } from '../model/collections';
 import type { TrainingState } from '../model/finding';
 import {
@@ -78,7 +78,9 @@ export const holdsNoTensor = ({ position }: Entry): boolean => position.contents
 
 /** The model file stands for a save of several: not its EMA copy, a discriminator or a replay buffer. */
 const leadership = ({ name, position }: Entry): number =>
-  -Number(isEmaName(name)) - 2 * Number(isHelperName(name)) - 4 * Number(position.contents.isData === true);
+  -Number(isEmaName(name) || isPartName(name)) -
+  2 * Number(isHelperName(name)) -
+  4 * Number(position.contents.isData === true);
 
 function versionOfOne(save: Save, lead: Entry | undefined): Version | undefined {
   if (!lead || isAccessoryName(slotNameOf(lead))) return undefined;

@@ -1,3 +1,4 @@
+import type { RunFiles } from '../layout/framework';
 import { isAccessoryName, isPartName, lineOf, networkOf, withoutRank } from '../layout/roles';
 import { hasCounter, progressInName } from '../layout/steps';
 import { modifiedOf, type Artifact, type Checkpoint } from '../model/artifact';
@@ -6,9 +7,19 @@ import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
 import type { Contents } from '../model/finding';
 import { findAbsentPartners } from './absent-partners';
 import type { JudgeContext } from './context';
-import { entriesOfSave, isRecent, isUnknown, isWhole, type Clock, type Entry, type Save, type Slot } from './entries';
+import {
+  entriesOfSave,
+  isRecent,
+  isUnknown,
+  isWhole,
+  wholeFindingOf,
+  type Clock,
+  type Entry,
+  type Save,
+  type Slot,
+} from './entries';
 import { discountGenerations } from './generations';
-import { groupFiles, type FileGroup } from './grouping';
+import { groupByFramework, groupFiles, type FileGroup } from './grouping';
 import { writingSpan } from './habits';
 import { compareTimes } from './order';
 import { seriesTags } from './series-tags';
@@ -36,7 +47,11 @@ function missingEntry(name: string, evidence?: Evidence): Entry {
 }
 
 /** Sorts a folder's checkpoints into saves, and gives each its status. */
-export function collectSaves(artifacts: Artifact[], { clock, frameworks, config }: JudgeContext): Save[] {
+export function collectSaves(
+  artifacts: Artifact[],
+  run: RunFiles,
+  { clock, frameworks, config }: JudgeContext,
+): Save[] {
   const entries = artifacts.filter((artifact) => artifact.kind === 'checkpoint').map(toEntry);
   discountGenerations(entries);
   const bySlot = groupBy(entries, ({ name, checkpoint }) => checkpoint?.leftover?.of ?? name);
@@ -51,7 +66,11 @@ export function collectSaves(artifacts: Artifact[], { clock, frameworks, config 
     return (members.find(isWhole) ?? members[0])?.position.contents ?? {};
   };
   const tagOf = seriesTags(files, config);
-  const groups = groupFiles(files, contentsAt, tagOf, config).concat(folders.map((name) => ({ names: [name] })));
+  const [claimed, loose] = groupByFramework(files, frameworks);
+  const groups = groupFiles(loose, contentsAt, tagOf, config).concat(
+    claimed,
+    folders.map((name) => ({ names: [name] })),
+  );
   const lineOfGroup = linesOf(groups, contentsAt);
 
   const toSlot = (name: string, _: number, names: string[]): Slot => {
@@ -81,14 +100,25 @@ export function collectSaves(artifacts: Artifact[], { clock, frameworks, config 
   });
   const addMissing = (save: Save, name: string, evidence: Evidence): void =>
     void save.slots.push({ name, leftovers: NO_ENTRIES, main: missingEntry(name, evidence) });
+  const formatAt = (name: string): string | undefined => wholeFindingOf(bySlot.get(name)?.find(isWhole))?.format;
   groups.forEach(({ names }, index) =>
-    frameworks.absentFiles(names).forEach((name) => addMissing(saves[index] as Save, name, BY_COUNT)),
+    frameworks.absentFiles(names, formatAt).forEach((name) => addMissing(saves[index] as Save, name, BY_COUNT)),
   );
   for (const { save, name, evidence } of findAbsentPartners(saves)) {
     if (evidence.basis === 'known') addMissing(save, name, evidence);
     else save.doubt ??= evidence;
   }
-  if (entries.some((entry) => isTouched(entry, clock))) for (const save of saves) markWriting(save, clock);
+  const isLive = entries.some((entry) => isTouched(entry, clock));
+  if (isLive) for (const save of saves) markWriting(save, clock);
+  const absent = frameworks.absentFromRun(run);
+  if (absent) {
+    const main = { ...missingEntry(absent.name, absent.evidence), ...(isLive && { status: 'writing' as const }) };
+    saves.push({
+      slots: [{ name: absent.name, leftovers: NO_ENTRIES, main }],
+      line: '',
+      activeAt: isLive ? clock.now : undefined,
+    });
+  }
   return saves;
 }
 

@@ -80,7 +80,8 @@ export function isSettled(judgement: Judgement): boolean {
     return false;
   const isTaught = (entry: Entry): boolean =>
     entry !== latest.lead && isWhole(entry) && entry.position.named.series === latest.position.named.series;
-  return !latest.lead.checkpoint?.folder?.restartRule?.guess || all.some(isTaught);
+  const { isLearned, restartRule } = latest.lead.checkpoint?.folder ?? {};
+  return !(isLearned ?? restartRule?.guess) || all.some(isTaught);
 }
 
 /** While a folder is being checked. Only `healthy` is certain, until the newest saves settle the verdict. */

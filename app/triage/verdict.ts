@@ -10,7 +10,14 @@ import { nameWithProgress } from './describe';
 import { findDivergence, findEarlierNaN, holdsNaN, isSearched, type Divergence } from './divergence';
 import { awaitsCommit, entriesOfSave, findingOf, isUnknown, isWhole, wholeFindingOf, type Entry } from './entries';
 import { findUnsettled, type Judgement, type Unsettled } from './judge';
-import { describeOtherDamage, describePassedOver, describeRendezvous, statusClauses } from './obstacles';
+import {
+  describeLoadingRisks,
+  describeOtherDamage,
+  describePassedOver,
+  describeRendezvous,
+  describeStrays,
+  statusClauses,
+} from './obstacles';
 import { compareProgress, compareTimes, countsOf } from './order';
 import { predictRestart } from './restart';
 import { holdsNoTensor, isLeftover, mayBeNewer, slotNameOf, type Version } from './resume';
@@ -19,10 +26,10 @@ import { isRewrittenName } from './series';
 
 /** The answer for one run, or nothing if the folder holds no checkpoint. */
 export function summariseRun(folder: string, judgement: Judgement): Run | undefined {
-  const { resume, latest, saves, present, location, restartRule: rule } = judgement;
+  const { resume, latest, finishedBy, saves, present, location, restartRule: rule } = judgement;
   if (saves.length === 0) return undefined;
-  const pathOf = (version: Version | undefined): string | null =>
-    version ? childPath(folder, version.lead.name) : null;
+  const loadedAs = (name: string): string => childPath(folder, rule?.loadedAs?.(name) ?? name);
+  const pathOf = (version: Version | undefined): string | null => (version ? loadedAs(version.lead.name) : null);
   const unsettled = findUnsettled(judgement, resume);
   const { evidence: restartEvidence, ...restart } = predictRestart(folder, judgement);
   const evidence = resume && evidenceForResume(judgement, resume);
@@ -37,7 +44,9 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
       ? describeDiverged(resume, divergence)
       : resume
         ? describeResumable(judgement, resume, unsettled, current, restart.picks)
-        : describeUnresumable(judgement, unsettled);
+        : finishedBy
+          ? describeFinished(judgement, finishedBy)
+          : describeUnresumable(judgement, unsettled);
   const goesWrong =
     restart.outcome === 'crashes' || (!restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly);
   const safe = divergence ? divergence.lastFinite : resume;
@@ -47,10 +56,13 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
     resume: pathOf(resume),
     latest: pathOf(latest),
     ...words,
-    ...(goesWrong && words.state === 'ready' && { state: 'attention', detail: 'A restart would not load it.' }),
+    ...(goesWrong &&
+      resume &&
+      words.state === 'ready' && { state: 'attention', detail: 'A restart would not load it.' }),
+    finished: finishedBy && true,
     framework: rule?.name ?? null,
     writer: rule?.name ?? null,
-    restart,
+    restart: { ...restart, picks: restart.picks && rule?.loadedAs ? loadedAs(baseName(restart.picks)) : restart.picks },
     evidence: { resume: evidence, restart: restartEvidence },
     series:
       present.series.length === 0
@@ -83,6 +95,12 @@ function maySalvage(entry: Entry, formats: FormatRegistry): boolean {
   const finding = findingOf(entry);
   if (!isDamaged(finding)) return false;
   return !finding.salvaged && !!finding.contents.tensors && formats.named(finding.format)?.salvage !== undefined;
+}
+
+function describeFinished(judgement: Judgement, mark: Entry): Words {
+  const damage = describeOtherDamage(judgement, new Set());
+  const detail = sentences(damage, `${mark.name} holds its final weights, and there is nothing to resume.`);
+  return { state: damage ? 'attention' : 'ready', verdict: 'The training has finished.', detail };
 }
 
 function describeUnresumable({ entries, saves, hasFullState, frameworks }: Judgement, unsettled: Unsettled[]): Words {
@@ -169,6 +187,8 @@ function describeResumable(
       `A restart may load ${picked.name} instead.`,
     describeOtherDamage(judgement, new Set([...inTheWay, ...resume.entries])),
     describeRendezvous(judgement),
+    describeStrays(judgement),
+    judgement.restartRule?.warning,
   );
   const isTwin =
     picked &&
@@ -196,6 +216,7 @@ function describeResumable(
     isInDoubt && evidence.why,
     isTwin && `${picked.name} is the same save under another name.`,
     exported,
+    describeLoadingRisks(judgement, resume),
     describeLoss(all, resume),
     resume.weightsOnly &&
       `${obstacles ? resume.lead.name : 'It'} holds weights only, so the optimizer would start afresh.`,

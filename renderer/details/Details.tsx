@@ -3,6 +3,7 @@ import { Fragment, useMemo, useState, type ReactNode } from 'react';
 import { baseName } from '../../app/model/paths';
 import type { Fix, FolderReport, Item, Warning } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
+import { describeRefusedClasses } from '../../app/text/refused-classes';
 import { formatBytes, formatNumber } from '../../app/text/wording';
 import { titleOf } from '../model/runs';
 import { relativesOf } from '../model/saves';
@@ -121,6 +122,9 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
               {WARNINGS[warning]}
             </p>
           ),
+      )}
+      {item.refusedClasses && (
+        <p className="muted">{printable(describeRefusedClasses(item.refusedClasses, Infinity))}</p>
       )}
       {item.onTape && (
         <div className="offer">

@@ -59,7 +59,7 @@ function NameCell({ item, folder, open }: { item: Item; folder: FolderReport; op
       <span className="two" title={`${printable(path)}\n${printable(reason)}`}>
         <span className="title">
           <span className="clip">{titleOf(name, root)}</span>
-          {folder.run?.resume === path && <span className="tag">resume point</span>}
+          {folder.run?.resume === (item.loadedAs ?? path) && <span className="tag">resume point</span>}
           {warnings.includes('non-finite') && <span className="tag unknown">NaN</span>}
         </span>
         <span className="clip muted">{printable(reason)}</span>

@@ -24,7 +24,8 @@ function describe({ path, status, size, step, loss, warnings }: Item, marks: str
   return `${printable(baseName(path))}: ${facts.filter(Boolean).join(', ')}`;
 }
 
-function marksOf({ path, warnings }: Item, run: Run): string[] {
+function marksOf({ warnings, ...item }: Item, run: Run): string[] {
+  const path = item.loadedAs ?? item.path;
   return [
     ...(run.restart.picks === path ? ['job picks'] : []),
     ...(run.resume === path && !warnings.includes('non-finite') ? ['safe'] : []),
@@ -61,7 +62,7 @@ export function Timeline({ folder, run }: { folder: FolderReport; run: Run }): R
   const losses = saves.flatMap(({ loss }) => loss ?? []);
   const labelEvery = Math.ceil(saves.length / MOST_LABELLED);
   // Labels are wider than thin bars, so the one above "safe" must be that save's own.
-  const safe = saves.findIndex(({ path }) => path === (run.lastFinite ?? run.resume));
+  const safe = saves.findIndex(({ path, loadedAs }) => (loadedAs ?? path) === (run.lastFinite ?? run.resume));
   const anchor = safe < 0 ? saves.length - 1 : safe;
   return (
     <section className="timeline" aria-label="Timeline">

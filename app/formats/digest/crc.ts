@@ -1,20 +1,22 @@
 import { createRequire } from 'node:module';
 import zlib from 'node:zlib';
+import plainCrc32c from 'crc-32/crc32c';
 
 type Crc = (bytes: Buffer, previous?: number) => number;
 
 const POLYNOMIAL = 0xedb88320;
 
 /** The addon uses SIMD and is more than twice as fast, but it is optional and has no build for some systems. */
-function load(): Crc {
+function load(): { crc32: Crc; crc32c: Crc } {
   try {
-    return (createRequire(import.meta.url)('@node-rs/crc32') as { crc32: Crc }).crc32;
+    return createRequire(import.meta.url)('@node-rs/crc32') as { crc32: Crc; crc32c: Crc };
   } catch {
-    return zlib.crc32;
+    return { crc32: zlib.crc32, crc32c: (bytes, previous) => plainCrc32c.buf(bytes, previous) >>> 0 };
   }
 }
 
-export const crc32 = load();
+/** Zip files use the first. TensorFlow and Orbax use the second, Castagnoli's. */
+export const { crc32, crc32c } = load();
 
 /** The product of two polynomials modulo the CRC's own. The highest bit is the constant term. */
 function multiply(a: number, b: number): number {

@@ -8,18 +8,26 @@ import {
   textInteger,
 } from './literals';
 import { Op } from './opcodes';
-import { isNode, type Value } from './values';
+import { typeName, isNode, type Value } from './values';
 
 const HIGHEST_PROTOCOL = 5;
+const MOST_CLASSES = 1000;
 const EMPTY_TUPLE: Value = { kind: 'tuple', items: [] };
 
 /** The pickle stack machine, minus everything that imports or calls. */
 export class Machine {
   readonly references: Value[] = [];
+  /** The classes and functions that it names. */
+  readonly classes = new Set<string>();
   private readonly stack: Value[] = [];
   private readonly marks: number[] = [];
   private readonly memo: (Value | undefined)[] = [];
   private memoCount = 0;
+
+  private noteClass(value: Value): Value {
+    if (this.classes.size < MOST_CLASSES) this.classes.add(typeName(value));
+    return value;
+  }
 
   get depth(): number {
     return this.marks.length;
@@ -125,8 +133,10 @@ export class Machine {
       case Op.STACK_GLOBAL: {
         const [module, name] = this.popMany(2);
         if (typeof module !== 'string' || typeof name !== 'string') throw new PickleFault('a class name is not text');
-        return { kind: 'global', name: `${module}.${name}` };
+        return this.noteClass({ kind: 'global', name: `${module}.${name}` });
       }
+      case Op.GLOBAL:
+        return this.noteClass(literal(op, bytes, start, end));
       case Op.NEWOBJ_EX:
         this.pop();
         return this.call();

@@ -21,6 +21,7 @@ export interface WholePickle {
   value: Value;
   /** Its persistent ids, in order. */
   references: Value[];
+  classes: ReadonlySet<string>;
   /** The offset after its STOP. */
   end: number;
 }
@@ -89,7 +90,13 @@ class Decoder {
     for (let at = 0; at < bytes.length; this.position = base + at) {
       const op = bytes[at] as Op;
       if (op === Op.STOP) {
-        return { outcome: 'whole', value: machine.result(), references: machine.references, end: base + at + 1 };
+        return {
+          outcome: 'whole',
+          value: machine.result(),
+          references: machine.references,
+          classes: machine.classes,
+          end: base + at + 1,
+        };
       }
       const lengthBytes = LENGTH_BYTES[op] ?? 0;
       const lines = LINES[op] ?? 0;

@@ -21,7 +21,7 @@ export function componentOf(name: string): Component {
 
 /** Each block takes in the header before it. Neighbours too small to see are joined, if they are alike. */
 function mapRegions(
-  { blocks, tensors, expectedSize, structureName = 'the pickle' }: TensorMap,
+  { blocks, tensors, expectedSize, structureName = 'the pickle', endName = 'the zip directory' }: TensorMap,
   conditions: Conditions,
   size: number,
 ): Region[] {
@@ -48,7 +48,7 @@ function mapRegions(
   extend(
     expectedSize + shift,
     expectedSize > size ? 'cut' : regions.at(-1)?.state === 'zeroed' ? 'zeroed' : 'whole',
-    'the zip directory',
+    endName,
   );
   return regions;
 }

@@ -39,6 +39,8 @@ export interface TensorMap {
   structure?: { offset: number; length: number };
   /** What to call the bytes before the first block. By default, "the pickle". */
   structureName?: string;
+  /** What to call the bytes after the last. By default, "the zip directory". */
+  endName?: string;
   /** Bytes that are never all zeros follow each block, so any zeros that swallow them show damage. */
   hasTrailers?: boolean;
   bigEndian?: boolean;

@@ -6,6 +6,7 @@ import type { ArchiveReading } from '../format';
 import { PARTIAL_LABEL, partialSalvage } from '../partial';
 import type { WholePickle } from '../pickle/read';
 import { describeContents } from '../training/contents';
+import { describeOrigin } from '../training/origin';
 import { nameOfStorage, storagesOf } from '../training/tensors';
 import { labelOf, type ZipDirectory, type ZipRecord } from '../zip/directory';
 import { PICKLE_RECORD, TorchArchive } from './open';
@@ -40,6 +41,7 @@ export async function checkTorchArchive(source: Source, directory: ZipDirectory)
 
   const contents = await describeContents(pickle.value, archive.readStorage);
   if (scripted) contents.state = 'weights';
+  else Object.assign(contents, describeOrigin(pickle));
   const fault = checkStorages(pickle, (key) => find(`data/${key}`), format, contents);
   if (fault) return { finding: fault };
 

@@ -5,6 +5,7 @@ import { Op } from '../pickle/opcodes';
 import { readPickle, type WholePickle } from '../pickle/read';
 import { isNode, itemsOf, type Value } from '../pickle/values';
 import { classify, progressFields, progressFrom } from '../training/contents';
+import { describeOrigin } from '../training/origin';
 import type { StorageReader } from '../training/scalars';
 import { storagesOf, type Storage } from '../training/tensors';
 import { isProgress, progressKeys } from '../training/vocabulary';
@@ -71,7 +72,7 @@ export class Pattern {
     if (this.storages.every(({ key }, index) => key === String(index))) {
       this.needs = Float64Array.from(this.storages, ({ bytes = 0 }) => bytes);
     }
-    this.kind = classify(pickle.value);
+    this.kind = { ...classify(pickle.value), ...describeOrigin(pickle) };
     this.fields = progressFields(pickle.value);
     this.keys = progressKeys((key) => this.fields.has(key));
     this.words = new Int32Array(bytes.buffer, 0, pickle.end >> 2);
@@ -133,8 +134,7 @@ export class Pattern {
 
   /** Like `contentsOf`, but gives nothing if the step or the loss is an object, such as a tensor that must be read. */
   plainContentsOf(bytes: Buffer): Contents | undefined {
-    const contents: Contents = { state: this.kind.state, tensors: this.kind.tensors };
-    if (this.kind.isData) contents.isData = true;
+    const contents: Contents = { ...this.kind };
     for (const { figure, key } of this.keys) {
       const value = figure in contents ? null : valueOf(this.fields.get(key) ?? null, bytes);
       if (isNode(value)) return undefined;

@@ -46,6 +46,7 @@ export function planAuxiliary(planner: Planner): void {
   for (const { name, auxiliary, status, owner } of all) {
     const { remedy, stamp } = auxiliary;
     if (!remedy || !stamp || status === 'writing' || !mayChangeInside(owner)) continue;
+    if (auxiliary.role === 'stray' && planner.before.entries.has(name)) continue;
     if (owner?.status === 'unreadable' || (owner && planner.fixThatRemoves(owner.name))) continue;
 
     if (remedy.does === 'promote') {

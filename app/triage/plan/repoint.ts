@@ -1,5 +1,5 @@
 import { progressInName } from '../../layout/steps';
-import type { Pointer } from '../../model/artifact';
+import type { Place, Pointer, PointerDialect } from '../../model/artifact';
 import { isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
 import { isBad } from '../../model/report';
@@ -33,17 +33,21 @@ export function planRepoints(planner: Planner): void {
     present.add(name);
   }
 
-  const needed = planner.state.restartRule?.pointerName;
+  const { restartRule, frameworks } = planner.state;
+  const needed = restartRule?.pointerName;
   const dialect =
-    needed === undefined || present.has(needed) ? undefined : planner.state.frameworks.dialectOf(needed, [...present]);
-  if (!needed || !dialect) return;
+    needed === undefined || present.has(needed) || present.has(restartRule?.fallbackPointer ?? '')
+      ? undefined
+      : (restartRule?.dialect ?? frameworks.dialectOf(needed, [...present]));
+  const step = needed && dialect && writeStep(planner.state, needed, dialect, '', latest.lead);
+  if (!step) return;
   planner.add({
     kind: 'repoint',
     summary: `Write ${needed}, naming ${latest.lead.name}.`,
     evidence: evidenceForResume(planner.state, latest),
     caution: 'It is absent, and may have been removed so that the job starts afresh.',
     names: [latest.lead.name],
-    steps: [{ does: 'write', to: needed, text: dialect.spell(latest.lead.name, '') }],
+    steps: [step],
     reliesOn: latest.entries,
   });
 }
@@ -61,12 +65,13 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
     const fix = propose(planner, pointer.name, pointer, witnesses, kept ? undefined : latest, kept ?? newest, caution);
     const removal = pointer.reading.says === 'sibling' ? planner.fixThatRemoves(pointer.reading.target) : undefined;
     if (removal?.kind !== 'set-aside') return;
-    removal.together.push(fix.id);
-    if (!fix.recommended)
-      Object.assign(removal, {
-        recommended: false,
-        caution: caution ? `${pointer.name} names it and has just changed.` : fix.caution,
-      });
+    if (fix) removal.together.push(fix.id);
+    if (fix?.recommended) return;
+    const why = fix ? fix.caution : `${pointer.name} names it, and cannot be made to name ${newest.name}.`;
+    Object.assign(removal, {
+      recommended: false,
+      caution: caution ? `${pointer.name} names it and has just changed.` : why,
+    });
     return;
   }
   if (!target || latest.entries.includes(target) || compareProgress(target.position, latest.position) === 0) return;
@@ -74,7 +79,7 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
   const promotion = latest.entries.map(({ name }) => planner.fixThatFills(name)).find((fix) => fix?.kind === 'promote');
   if (promotion || witnesses.length > 0) {
     const fix = propose(planner, pointer.name, pointer, witnesses, latest, newest);
-    promotion?.together.push(fix.id);
+    if (fix) promotion?.together.push(fix.id);
   } else if (judged.behind) {
     propose(
       planner,
@@ -102,29 +107,51 @@ function propose(
   version: Version | undefined,
   target: Entry,
   caution?: string,
-): PlannedFix {
+): PlannedFix | undefined {
   const temps = witnesses.map(({ pointer }) => pointer);
+  const model = temps[0] ?? (old as Pointer);
+  const steps = repointSteps(planner.state, name, old, model, target);
+  if (!steps) return undefined;
+  const choice =
+    version && witnesses.length === 0
+      ? evidenceForResume(planner.state, version)
+      : known(`${temps[0]?.name ?? name} names it.`);
   return planner.add({
     kind: 'repoint',
     summary: `Point ${name} at ${nameWithProgress(target)}.`,
-    evidence:
-      version && witnesses.length === 0
-        ? evidenceForResume(planner.state, version)
-        : known(`${temps[0]?.name ?? name} names it.`),
+    evidence: model.dialect.doubt?.(model.text, planner.state) ?? choice,
     caution,
     names: [name, ...temps.map((temp) => temp.name)],
-    steps: [...repointSteps(name, old, temps[0] ?? (old as Pointer), target.name), ...trashSteps(temps)],
+    steps: [...steps, ...trashSteps(temps)],
     reliesOn: version?.entries ?? [target],
   });
 }
 
-/** The new pointer is spelled as `model` is. */
-export function repointSteps(name: string, old: Pointer | undefined, model: Pointer, target: string): Step[] {
-  const isLink = (old ?? model).stamp?.kind === 'link';
-  return [
-    ...trashSteps([old]),
-    isLink
-      ? { does: 'link', to: name, target }
-      : { does: 'write', to: name, text: model.dialect.spell(target, model.text) },
-  ];
+/** Nothing if no pointer that names the target would be accepted by its loader. */
+function writeStep(
+  place: Place,
+  to: string,
+  dialect: PointerDialect,
+  previous: string,
+  target: Entry,
+): Step | undefined {
+  if (dialect.canName?.(target.name) === false) return undefined;
+  if (!dialect.copyOf) return { does: 'write', to, text: dialect.spell(target.name, previous, place) };
+  const stamp = target.checkpoint?.folder?.files?.get(dialect.copyOf)?.stamp;
+  return stamp?.kind === 'file' ? { does: 'copy', name: `${target.name}/${dialect.copyOf}`, stamp, to } : undefined;
+}
+
+/** The new pointer is spelled as `model` is. Nothing if it cannot name the target. */
+export function repointSteps(
+  place: Place,
+  name: string,
+  old: Pointer | undefined,
+  model: Pointer,
+  target: Entry,
+): Step[] | undefined {
+  const step: Step | undefined =
+    (old ?? model).stamp?.kind === 'link'
+      ? { does: 'link', to: name, target: target.name }
+      : writeStep(place, name, model.dialect, model.text, target);
+  return step && [...trashSteps([old]), step];
 }

@@ -9,7 +9,8 @@ import { isPinned, trashSteps, type PlannedFix, type Planner } from './planner';
 /** Gives an intact backup or temp file the name that a job loads. */
 export function proposeTakeover(planner: Planner, slot: Slot, winner: Entry, caution?: string): PlannedFix | undefined {
   const { stamp, leftover } = winner.checkpoint ?? {};
-  if (!stamp || !leftover || isPinned(winner.checkpoint) || isPinned(slot.main?.checkpoint)) return undefined;
+  if (!stamp || !leftover || leftover.isNameless || isPinned(winner.checkpoint) || isPinned(slot.main?.checkpoint))
+    return undefined;
   const displaced = slot.main?.checkpoint && slot.main;
   const action =
     leftover.kind === 'backup'

@@ -1,4 +1,5 @@
 import { isFixedName } from '../../layout/names';
+import { isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
 import { listOf } from '../../text/wording';
 import { nameWithProgress } from '../describe';
@@ -23,6 +24,8 @@ export function planRollBack(planner: Planner): void {
   const pointers = before.pointers.filter(
     ({ pointer, target }) => !pointer.leftover && pointer.followsNewest && target && removed.includes(target),
   );
+  const repoints = pointers.map(({ pointer }) => repointSteps(before, pointer.name, pointer, pointer, lead));
+  if (!repoints.every(isDefined)) return;
   const names = removed.map(({ name }) => name).reverse();
   const redirected = [...fixed, ...pointers.map(({ pointer }) => pointer)].map(({ name }) => name);
   planner.add({
@@ -33,7 +36,7 @@ export function planRollBack(planner: Planner): void {
     caution: 'Those saves are whole, and the same data and settings may diverge again.',
     names,
     steps: [
-      ...pointers.flatMap(({ pointer }) => repointSteps(pointer.name, pointer, pointer, lead.name)),
+      ...repoints.flat(),
       ...trashSteps(removed.map(({ checkpoint }) => checkpoint)),
       ...fixed.map(({ name }): Step => ({ does: 'copy', name: lead.name, stamp, to: name })),
     ],

@@ -1,0 +1,86 @@
+import { crashing, torn, type Contents, type Finding } from '../../model/finding';
+import type { Depth } from '../../model/report';
+import type { Source } from '../../model/source';
+import { countOf, formatBytes } from '../../text/wording';
+import { EndsEarly, Malformed } from '../binary/cursor';
+import { explainFault, unlessMalformed } from '../binary/damage';
+import type { Format, NameClaim } from '../format';
+import { flatMap } from '../tensors/flat-map';
+import type { TensorMap } from '../tensors/tensor-map';
+import { OPTIMIZER_KEY, PARAMETER_KEY } from '../training/vocabulary';
+import { DatasetWalk } from './datasets';
+import { Hdf5File, SIGNATURE } from './file';
+import { readMembers } from './groups';
+import { readHeader } from './headers';
+
+const FORMAT = 'hdf5';
+export const HDF5_CLAIM: NameClaim = { key: FORMAT, format: FORMAT };
+
+/** What the root's members show. The quick check goes no deeper, since groups lie scattered among the data. */
+function contentsOfRoot(names: string[] | undefined): Contents {
+  if (names?.length === 0) return { state: 'unclear', tensors: 0 };
+  if (names?.some((name) => OPTIMIZER_KEY.test(name))) return { state: 'full' };
+  // Keras 2 has a group for each layer at the top of a file of weights.
+  const isModel = names?.some((name) => PARAMETER_KEY.test(name) || /^(vars$|dense|conv|embedding|lstm)/.test(name));
+  return isModel ? { state: 'weights' } : { state: 'unclear' };
+}
+
+async function checkStructure(source: Source, file: Hdf5File, depth: Depth): Promise<Finding> {
+  const contents = contentsOfRoot(
+    await readMembers(file, await readHeader(file, file.root)).then((members) => members && [...members.keys()]),
+  );
+  const surplus = source.size - file.end;
+  const note = surplus > 0 ? `Loaders ignore the ${countOf(surplus, 'byte')} after its recorded end.` : undefined;
+  // A length that is out of date may mean that the writer was killed, so then every group is looked at.
+  if (depth === 'deep' || surplus > 0) {
+    const walk = new DatasetWalk(file);
+    await walk.run();
+    if (!walk.isPartial) contents.tensors = walk.tensors.length;
+  }
+  return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents, note };
+}
+
+export async function checkHdf5(source: Source, depth: Depth): Promise<Finding> {
+  let file: Hdf5File | undefined;
+  try {
+    file = await Hdf5File.open(source);
+    if (file.end > source.size) {
+      const reason = `Ends at ${formatBytes(source.size)} of the ${formatBytes(file.end)} that its header records.`;
+      return crashing(torn(reason, FORMAT), 'OSError: Unable to synchronously open file (truncated file');
+    }
+    if (file.isOpen) return torn('Its writer never closed it.', FORMAT);
+    return await checkStructure(source, file, depth);
+  } catch (error) {
+    // The recorded length is brought up to date only when the file is flushed or closed.
+    if (file && error instanceof Malformed && file.end < source.size)
+      return torn(
+        `Its header records ${formatBytes(file.end)} of its ${formatBytes(source.size)}: its writer never closed it.`,
+        FORMAT,
+      );
+    const fault = file && error instanceof EndsEarly ? new Malformed(error.message) : error;
+    return explainFault(fault, source, FORMAT, file ? 'its groups' : 'its header');
+  }
+}
+
+export async function mapHdf5(source: Source): Promise<TensorMap | undefined> {
+  const file = await Hdf5File.open(source).catch(unlessMalformed);
+  if (!file) return undefined;
+  const walk = new DatasetWalk(file);
+  await walk.run().catch(unlessMalformed);
+  const map = flatMap(source, walk.tensors);
+  return { ...map, expectedSize: Math.max(map.expectedSize, file.end) };
+}
+
+/** Keras saves its weights in this. Datasets use it too, so a file counts only under a save's name. */
+export const hdf5: Format = {
+  name: FORMAT,
+  names: [
+    { pattern: /(step|epoch|iter)[-_=.]?\d.*\.(h5|hdf5)$|\.weights\.h5\.bkp$/i, claim: HDF5_CLAIM },
+    { pattern: /\.(h5|hdf5)$/i, claim: { key: 'likely-hdf5', format: FORMAT, sharedWith: 'anything' } },
+  ],
+  sniff: ({ bytes, claim }) => claim !== undefined && bytes.toString('latin1', 0, SIGNATURE.length) === SIGNATURE,
+  shortestBytes: SIGNATURE.length,
+  check: (source, _head, depth) => checkHdf5(source, depth),
+  contents: mapHdf5,
+  values: true,
+};

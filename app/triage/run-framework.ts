@@ -1,0 +1,57 @@
+import type { RunFiles } from '../layout/framework';
+import type { FrameworkRegistry } from '../layout/registry';
+import type { Artifact, Pointer, RestartRule } from '../model/artifact';
+import { greatest } from '../model/collections';
+import type { Whole } from '../model/finding';
+import { compareEntries, type Entry } from './entries';
+
+/** Finds which framework saved a run, and applies what follows from that alone. */
+
+export function runFilesOf(artifacts: Artifact[], location: string): RunFiles {
+  const wholes: Whole[] = [];
+  for (const one of artifacts)
+    if (one.kind === 'checkpoint' && one.finding.verdict === 'whole') wholes.push(one.finding);
+  const keys = [...new Set(wholes.map(({ contents }) => contents.keys ?? ''))].join(' ').split(' ');
+  return {
+    names: artifacts.map(({ name }) => name),
+    location,
+    contents: wholes.at(-1)?.contents ?? {},
+    holds: (key) => keys.includes(key),
+    hasFormat: (format) => wholes.some((whole) => whole.format === format),
+  };
+}
+
+/** Of a run's folders, the newest that is certain of its framework decides. With no such folder, its files do. */
+export function restartRuleOf(
+  entries: Map<string, Entry>,
+  files: RunFiles,
+  frameworks: FrameworkRegistry,
+): RestartRule | undefined {
+  const folders = [...entries.values()].filter(({ checkpoint }) => checkpoint?.folder?.restartRule);
+  const certainty = ({ checkpoint }: Entry): number => (checkpoint?.folder?.restartRule?.guess ? 0 : 1);
+  // A step's folder says more of the run than an export beside it does.
+  const isStep = ({ position }: Entry): number => Number(position.named.counters.length > 0);
+  const newest = greatest(
+    folders,
+    (a, b) => certainty(a) - certainty(b) || isStep(a) - isStep(b) || compareEntries(a, b),
+  );
+  return newest?.checkpoint?.folder?.restartRule ?? frameworks.restartRuleOfFiles(files);
+}
+
+/** The pointer as the run's own framework reads it. */
+export function inOwnDialect(pointer: Pointer, rule: RestartRule | undefined): Pointer {
+  const { name, leftover, reading, text, stamp } = pointer;
+  const dialect = (leftover?.of ?? name) === rule?.pointerName && stamp?.kind !== 'link' ? rule.dialect : undefined;
+  if (!dialect) return pointer;
+  if (reading.says !== 'sibling') return { ...pointer, dialect };
+  return { ...pointer, dialect, reading: { ...reading, flaw: reading.flaw ?? dialect.flaw?.(text.trim()) } };
+}
+
+/** The file that marks the training as over, if the framework has left one. */
+export function findFinishingMark(entries: Map<string, Entry>, rule: RestartRule | undefined): Entry | undefined {
+  if (!rule?.isFinished) return undefined;
+  return [...entries.values()].find(
+    ({ name, status, position }) =>
+      status === 'healthy' && rule.sees?.test(name) && rule.isFinished?.(position.contents),
+  );
+}
