@@ -4,7 +4,7 @@ import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
 import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
-import { baseName } from '../model/paths';
+import { baseName, ROOT } from '../model/paths';
 import { shellQuote } from '../text/printable';
 import { inspectAccelerate } from './accelerate';
 import { inspectModel } from './model-folder';
@@ -33,18 +33,24 @@ const isTrainingState = ({ name, files, below = [] }: Shape): boolean =>
   !files.includes(PIPELINE_INDEX) &&
   [...files, ...below].some((path) => WEIGHTS.test(baseName(path)));
 
+/** A model's configuration is written before its weights. */
+async function needAbsentWeights(checklist: Checklist): Promise<void> {
+  for (const folder of checklist.shapeOf(ROOT).subfolders) {
+    if (checklist.matching(/./, folder).join() !== `${folder}/config.json`) continue;
+    await checklist.needTensors(`${folder}/diffusion_pytorch_model.safetensors`, {
+      why: 'its folder holds no weights.',
+    });
+  }
+}
+
 /** A download may leave components out, so only those that have a folder are needed. */
 async function inspectPipeline(checklist: Checklist): Promise<void> {
   checklist.restartRule = AS_PIPELINE;
   await checklist.check(PIPELINE_INDEX, anyJson);
-  for (const folder of checklist.shapeOf('.').subfolders) {
-    if (await inspectModel(checklist, folder)) continue;
-    const variants = checklist.matching(/\.(safetensors|bin)$/, folder);
-    await checklist.checkAll(variants);
-    if (variants.length === 0 && checklist.has(`${folder}/config.json`) && checklist.matching(/./, folder).length === 1)
-      await checklist.needTensors(`${folder}/diffusion_pytorch_model.safetensors`, {
-        why: 'its folder holds no weights.',
-      });
+  for (const folder of checklist.shapeOf(ROOT).subfolders) {
+    // A variant, such as `.fp16.safetensors`, has a name that `inspectModel` does not know.
+    if (!(await inspectModel(checklist, folder)))
+      await checklist.checkAll(checklist.matching(/\.(safetensors|bin)$/, folder));
   }
 }
 
@@ -64,6 +70,7 @@ export const diffusers: Framework = {
     recognises: (shape) => isTrainingState(shape) || shape.files.includes(PIPELINE_INDEX),
     resembles: ({ name }) => CHECKPOINT.test(name),
     async inspect(checklist) {
+      await needAbsentWeights(checklist);
       if (checklist.has(PIPELINE_INDEX)) return inspectPipeline(checklist);
       await inspectAccelerate(checklist);
       checklist.restartRule = BY_SCRIPT;

@@ -64,6 +64,8 @@ export async function inspectArrays(checklist: Checklist, folder: string): Promi
     ([path, { content }]) => content.size === 0 && arrays.some((array) => isWithin(path, array)),
   );
   await Promise.all(empty.map(([path]) => checklist.check(path, chunkReader)));
-  if (arrays.length > 0) checklist.leaveUnread(arrays);
-  return arrays.length > 0;
+  if (arrays.length === 0) return false;
+  checklist.hasUnreadParts = true;
+  checklist.notes.push('Its arrays are Zarr folders, which were checked only for empty files.');
+  return true;
 }

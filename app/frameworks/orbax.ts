@@ -4,6 +4,7 @@ import { jsonReader } from '../formats/json-file';
 import type { Checklist } from '../layout/checklist';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import type { RestartRule } from '../model/artifact';
+import { guessed } from '../model/evidence';
 import { crashing, torn } from '../model/finding';
 import { baseName, childPath, leadsDownwards, ROOT } from '../model/paths';
 import { inspectArrays } from './orbax-arrays';
@@ -71,8 +72,11 @@ export const orbax: Framework = {
       const items = checklist.shapeOf(ROOT).subfolders;
       // In commit-file mode a step has its final name from the start, and its commit time and mark come last.
       const isUnmarked = metadata?.awaitsCommit && !checklist.has('commit_success.txt');
+      const isOnlyBegun = (item: string): boolean => checklist.matching(/^(_METADATA|metadata)$/, item).length === 0;
+      if (isUnmarked)
+        checklist.doubt = guessed('It was never marked as committed, so Orbax may pass it over or refuse it.');
       if (
-        isUnmarked ||
+        (isUnmarked && items.some(isOnlyBegun)) ||
         items.some((name) => TEMP.test(name)) ||
         (checklist.leftover?.kind === 'temp' && !metadata?.committed)
       ) {

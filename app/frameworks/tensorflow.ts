@@ -14,6 +14,8 @@ import { MOST_RANKS } from './distributed-checkpoint';
 const POINTER = 'checkpoint';
 const INDEX = /^(.+)\.index$/;
 const DATA = /^(.+)\.data-(\d{5})-of-(\d{5})$/;
+/** Other programs have `.index` files too. */
+const OWN_FILE = /\.data-\d{5}-of-\d{5}$|^variables\.index$|ckpt(-\d+)?\.index$/;
 const TEMP_FILES = [/^(checkpoint)\.tmp[\da-f]{32}$/, /^(.+\.(?:index|data-\d+-of-\d+))\.tempstate\d+$/];
 const SCRATCH_FOLDER = /^(.+)_temp(_[\da-f]{32})?$/;
 
@@ -93,7 +95,7 @@ function readerOfData(name: string, { finding, data }: Read<BundleIndex>): Reade
 
 /** Checks the bundles in one folder of a larger save, such as a SavedModel's `variables`. */
 async function inspectBundles(checklist: Checklist, folder: string): Promise<void> {
-  for (const prefix of new Set(checklist.matching(DATA, folder).map(prefixOf))) {
+  for (const prefix of new Set(checklist.matching(OWN_FILE, folder).map(prefixOf))) {
     const data = await checklist.need(`${prefix}.index`, indexReader, { why: 'it is written after its data.' });
     const expectation = { why: `${prefix}.index names it.`, isIndexed: true };
     const names = dataNames(prefix, data?.shards ?? 0);
@@ -141,7 +143,7 @@ export const tensorFlow: Framework = {
   },
   restartRuleOf: ({ names, hasFormat }) =>
     hasFormat('tensorflow-index') ? (names.includes(POINTER) ? BY_POINTER : BY_PATH) : undefined,
-  nested: { recognises: ({ files }) => files.some((name) => DATA.test(name)), inspect: inspectBundles },
+  nested: { recognises: ({ files }) => files.some((name) => OWN_FILE.test(name)), inspect: inspectBundles },
   folder: {
     ownNames: /ckpt(-\d+)?_temp$/,
     recognises: ({ name, files }) =>

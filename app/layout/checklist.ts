@@ -2,6 +2,7 @@ import { checkpointReader, looseReader, UNNAMED_READER, type Reader } from '../f
 import type { FormatRegistry } from '../formats/registry';
 import { TORCH_CLAIM } from '../formats/torch';
 import type { Leftover, RestartRule } from '../model/artifact';
+import type { Guessed } from '../model/evidence';
 import {
   corrupt,
   crashing,
@@ -61,6 +62,7 @@ export class Checklist {
   isLearned?: boolean;
   optional?: RegExp;
   dataBecause?: string;
+  doubt?: Guessed;
   /** Its other files are not worth listing. */
   holdsNothingElse?: boolean;
   hasUnreadParts?: boolean;

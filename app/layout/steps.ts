@@ -57,11 +57,11 @@ export const progressInName = memoized((name): NamedProgress => {
         return isSetting ? whole : blank;
       }
       const value = Math.round(Number(digits) * scale);
-      const isNamedNumber = label !== '' && ![STEP_LABEL, EPOCH_LABEL, SAVE_LABEL].some((kind) => kind.test(label));
-      if (isFirst && isNamedNumber && digits.length < 4 && unit === '' && isCounter(label, separator, unit, rest))
-        leading.push(digits);
       // `100_steps` and `5ep` put the label after the number.
       const trailing = unit || (/^[-_](steps|iters|epochs)\b/i.exec(rest)?.[1] ?? '');
+      const isNamedNumber = label !== '' && ![STEP_LABEL, EPOCH_LABEL, SAVE_LABEL].some((kind) => kind.test(label));
+      if (isFirst && isNamedNumber && digits.length < 4 && trailing === '' && isCounter(label, separator, unit, rest))
+        leading.push(digits);
       if (STEP_LABEL.test(label) || (!EPOCH_LABEL.test(label) && STEP_LABEL.test(trailing))) progress.step ??= value;
       else if (EPOCH_LABEL.test(label) || (trailing.length > 1 && EPOCH_LABEL.test(trailing))) progress.epoch ??= value;
       else if (

@@ -26,6 +26,7 @@ export type LatestAnswer =
   | { found: 'unreadable'; paths: string[] };
 
 function listPassedOver(folder: string, { entries, latest, present, finishedBy }: Judgement): PassedOver[] {
+  if (finishedBy) return [{ path: childPath(folder, finishedBy.name), why: 'the training has finished' }];
   const current = new Set(allOf(present.saves, entriesOfSave));
   const isLaterDamage = ({ status, position }: Entry): boolean =>
     isBad(status) && !!latest && compareTimes(position, latest.position) > APART_MS;
@@ -35,7 +36,6 @@ function listPassedOver(folder: string, { entries, latest, present, finishedBy }
       const { status, checkpoint, position } = entry;
       let why = position.contents.state === 'weights' ? 'weights only' : 'not a whole save';
       if (isBad(status) || status === 'unreadable') why = status;
-      else if (finishedBy) why = 'the training has finished';
       else if (!current.has(entry)) why = 'of an earlier try or another series';
       else if (holdsNoTensor(entry)) why = 'no tensor in it';
       else if (status === 'writing') why = 'still being written';

@@ -53,7 +53,13 @@ test("the third save of a run is known by the first one's pickle, and has its ow
   const save = (step) => everyWay(inMemory(bytesOf(checkpointOf({ tensors: 7, floats: 5, step }))));
   await save(100);
   await save(200);
-  expect((await save(400)).before.contents).toEqual({ state: 'weights', tensors: 7, step: 400, loss: 2.5 });
+  expect((await save(400)).before.contents).toEqual({
+    keys: 'step loss model',
+    state: 'weights',
+    tensors: 7,
+    step: 400,
+    loss: 2.5,
+  });
 });
 
 test('a file over 4 GiB is skimmed too, unless its zip64 field makes a tensor too short', async () => {

@@ -2,7 +2,10 @@ import fc from 'fast-check';
 import { dcpMetadataReader } from '../../app/formats/dcp/metadata';
 import { readFileStore } from '../../app/formats/filestore';
 import { anyJson } from '../../app/formats/json-file';
+import { manifestReader } from '../../app/formats/ocdbt/readers';
 import { decodePointer } from '../../app/formats/pointer-text';
+import { dataReader } from '../../app/formats/tensorflow/data';
+import { readIndex } from '../../app/formats/tensorflow/index-file';
 import { inspectSource } from '../../app/formats/tensors/inspect';
 import { bufferSource } from '../../app/model/source';
 import { planSalvage } from '../../app/repair/salvage-plan';
@@ -14,7 +17,14 @@ export const CHECKPOINTS = [
   ...['step_100.pt', 'odd.pt', 'legacy.pt', 'protocol4.pt', 'scripted.pt', 'no-crc.pt', 'model.safetensors'],
   ...['model.npz', 'model-deflated.npz', 'model-protocol0.pkl', 'model-protocol2.pkl', 'model-protocol5.pkl'],
 ];
+/** Each with a name that claims its format. */
+export const OTHER_FORMATS = [
+  ...['model.keras', 'model.weights.h5', 'model-earliest.h5', 'model-latest.h5', 'model.gguf'],
+  ...['flax/checkpoint_100', 'tensorflow/ckpt-1.index', 'stable-baselines/agent_100_steps.zip'],
+];
 const OTHERS = ['dcp/step_100/.metadata', 'rendezvous', 'trainer/checkpoint-10/trainer_state.json', 'values.pt'];
+const ONLY_THROUGH_A_LAYOUT = ['ocdbt/manifest.ocdbt', 'tensorflow/ckpt-1.data-00000-of-00001'];
+const { data: bundle } = await readIndex(bufferSource(fixture('tensorflow/ckpt-1.index')));
 
 const extreme = fc.constantFrom(...['ffffffff', 'ffffffffffffffff', '00000000', 'ffffff7f', '0000008000000000']);
 const patch = fc.oneof(
@@ -45,6 +55,7 @@ export const mutantsOf = (names) =>
 /** Real files with a few edits, and pickles of random opcodes. */
 export const anyBytes = fc.oneof(
   { weight: 9, arbitrary: mutantsOf([...CHECKPOINTS, ...OTHERS]) },
+  { weight: 6, arbitrary: mutantsOf([...OTHER_FORMATS, ...ONLY_THROUGH_A_LAYOUT]) },
   { weight: 1, arbitrary: fc.uint8Array({ maxLength: 200 }).map((rest) => Buffer.from([0x80, 4, ...rest])) },
 );
 
@@ -65,6 +76,8 @@ export async function readWithEveryReader(bytes) {
     await checkFile(source, 'likely', 'deep'),
     (await dcpMetadataReader.read(source, 'deep')).finding,
     (await anyJson.read(source, 'deep')).finding,
+    (await manifestReader.read(source, 'deep')).finding,
+    (await dataReader(bundle.variables).read(source, 'deep')).finding,
   ];
   await inspectSource(source, await builtInFormats.identify(source), true);
   await valuesOf(source);
