@@ -1,8 +1,11 @@
+import { readJsonFile } from '../formats/json-file';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
-import type { RestartRule } from '../model/artifact';
+import { verdictOf, type RestartRule } from '../model/artifact';
 
 const SAVE = /\.(keras|weights\.h5)$/;
+const SHARD = /^(.+)_\d{5}\.weights\.h5$/;
+const SHARD_INDEX = /\.weights\.json$/;
 const BACKUP = 'latest.weights.h5';
 
 const BY_SCRIPT: RestartRule = {
@@ -15,6 +18,16 @@ const BY_SCRIPT: RestartRule = {
 
 /** With `double_checkpoint`, it falls back on its own copy, which is no leftover. */
 const BY_BACKUP: RestartRule = { ...BY_SCRIPT, name: 'Keras BackupAndRestore', tiesSeries: true };
+
+const indexOf = (name: string): string => name.replace(SHARD, '$1.weights.json');
+const IN_SHARDS: RestartRule = {
+  ...BY_SCRIPT,
+  loadedAs: indexOf,
+  resumeWith: (path) => `model.load_weights(${JSON.stringify(indexOf(path))})`,
+};
+
+/** Only an index tells a shard's number from a step. */
+const hasShards = (names: readonly string[]): boolean => names.some((name) => SHARD_INDEX.test(name));
 
 const MESSAGES: LoaderMessage[] = [
   {
@@ -34,7 +47,17 @@ const MESSAGES: LoaderMessage[] = [
 
 /** `ModelCheckpoint` and `BackupAndRestore` write each file in place. */
 export const keras: Framework = {
-  restartRuleOf: ({ names }) =>
-    names.includes(BACKUP) ? BY_BACKUP : names.some((name) => SAVE.test(name)) ? BY_SCRIPT : undefined,
+  restartRuleOf({ names }) {
+    if (names.includes(BACKUP)) return BY_BACKUP;
+    return hasShards(names) ? IN_SHARDS : names.some((name) => SAVE.test(name)) ? BY_SCRIPT : undefined;
+  },
+  savesAmong: (names) => (hasShards(names) ? (name) => SHARD.exec(name)?.[1] : undefined),
+  auxiliary: {
+    path: SHARD_INDEX,
+    async inspect(source) {
+      const { finding } = await readJsonFile(source, () => ({}));
+      return finding && verdictOf(finding, 'part', 'Whole index.');
+    },
+  },
   messages: MESSAGES,
 };

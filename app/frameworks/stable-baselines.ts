@@ -5,6 +5,8 @@ import type { RestartRule } from '../model/artifact';
 const MODEL = /^(.+)_(\d+)_steps\.zip$/;
 const COMPANION = /^(.+)_(?:replay_buffer|vecnormalize)_(\d+)_steps\.pkl$/;
 
+const saveOf = (name: string): string | undefined => (MODEL.exec(name) ?? COMPANION.exec(name))?.slice(1).join(' ');
+
 const RESTART_RULE: RestartRule = {
   name: 'Stable-Baselines3',
   picks: 'highest',
@@ -23,7 +25,7 @@ const MESSAGES: LoaderMessage[] = [
 
 /** `CheckpointCallback` writes the model in place, and then its replay buffer and normalisation. */
 export const stableBaselines: Framework = {
-  saveOf: (name) => (MODEL.exec(name) ?? COMPANION.exec(name))?.slice(1).join(' '),
+  savesAmong: (names) => (names.some((name) => name.endsWith('_steps.pkl')) ? saveOf : undefined),
   restartRuleOf: ({ hasFormat }) => (hasFormat('stable-baselines3') ? RESTART_RULE : undefined),
   messages: MESSAGES,
 };

@@ -19,7 +19,8 @@ const OWN_FILE = /\.data-\d{5}-of-\d{5}$|^variables\.index$|ckpt(-\d+)?\.index$/
 const TEMP_FILES = [/^(checkpoint)\.tmp[\da-f]{32}$/, /^(.+\.(?:index|data-\d+-of-\d+))\.tempstate\d+$/];
 const SCRATCH_FOLDER = /^(.+)_temp(_[\da-f]{32})?$/;
 
-const prefixOf = (name: string): string => (INDEX.exec(name) ?? DATA.exec(name))?.[1] ?? name;
+const saveOf = (name: string): string | undefined => (INDEX.exec(name) ?? DATA.exec(name))?.[1];
+const prefixOf = (name: string): string => saveOf(name) ?? name;
 
 function dataNames(prefix: string, shards: number): string[] {
   const pad = (number: number): string => String(number).padStart(5, '0');
@@ -126,7 +127,7 @@ export const tensorFlow: Framework = {
   },
   pointer: (name, siblings) =>
     name === POINTER && siblings.some((other) => INDEX.test(other) || DATA.test(other)) ? checkpointState : undefined,
-  saveOf: (name) => (INDEX.test(name) || DATA.test(name) ? prefixOf(name) : undefined),
+  savesAmong: (names) => (names.some((name) => INDEX.test(name) || DATA.test(name)) ? saveOf : undefined),
   readerBeside: (name, read) =>
     DATA.test(name)
       ? read(`${prefixOf(name)}.index`, variablesReader).then((index) => readerOfData(name, index))

@@ -86,8 +86,8 @@ export interface Framework {
   restartRuleOf?(run: RunFiles): RestartRule | undefined;
   /** A file that its job keeps beside such saves, and that is not there. */
   absentFromRun?(run: RunFiles): { name: string; evidence: Known } | undefined;
-  /** Files for which it gives the same key are one save. */
-  saveOf?(name: string): string | undefined;
+  /** If some of these files may be its own: a function that gives the same key for the files of one save. */
+  savesAmong?(names: readonly string[]): ((name: string) => string | undefined) | undefined;
   /** The files that one save's names show to be missing from it. */
   absentFiles?(names: readonly string[], formatOf: (name: string) => FormatName | undefined): string[];
   /** The reader for a file that can be checked only through another beside it. */

@@ -27,8 +27,9 @@ export class FrameworkRegistry {
   /** The most telling first. */
   readonly messages: LoaderMessage[];
   private readonly auxiliaryLayouts: AuxiliaryLayout[];
-  /** Picked out once, since every save is put to them. */
+  /** These are picked out once, since every save is put to them. */
   private readonly findersOfAbsent: Framework[];
+  private readonly readersOfSiblings: Framework[];
 
   constructor(
     private readonly all: readonly Framework[],
@@ -38,6 +39,7 @@ export class FrameworkRegistry {
     this.nestedLayouts = all.map(({ nested }) => nested).filter(isDefined);
     this.auxiliaryLayouts = all.map(({ auxiliary }) => auxiliary).filter(isDefined);
     this.findersOfAbsent = all.filter((framework) => 'absentFiles' in framework);
+    this.readersOfSiblings = all.filter((framework) => 'readerBeside' in framework);
     const messages = all.flatMap(({ messages = [] }) => messages);
     this.messages = MESSAGE_RANKS.flatMap((rank) => messages.filter((message) => message.rank === rank));
   }
@@ -54,17 +56,20 @@ export class FrameworkRegistry {
     return this.firstAnswer((framework) => framework.absentFromRun?.(run));
   }
 
-  readonly saveOf = memoized((name) => this.firstAnswer((framework) => framework.saveOf?.(name)));
+  savesAmong(names: readonly string[]): ((name: string) => string | undefined) | undefined {
+    return this.firstAnswer((framework) => framework.savesAmong?.(names));
+  }
 
   absentFiles(names: readonly string[], formatOf: (name: string) => FormatName | undefined): string[] {
     return allOf(this.findersOfAbsent, (framework) => framework.absentFiles?.(names, formatOf) ?? []);
   }
 
   readerBeside(name: string, read: ReadSibling): Promise<Reader> | undefined {
-    // Such a file is always one of several that make a save.
-    return this.saveOf(name) === undefined
-      ? undefined
-      : this.firstAnswer((framework) => framework.readerBeside?.(name, read));
+    for (const framework of this.readersOfSiblings) {
+      const reader = framework.readerBeside?.(name, read);
+      if (reader) return reader;
+    }
+    return undefined;
   }
 
   storeOf(names: ReadonlySet<string>): StoreLayout | undefined {

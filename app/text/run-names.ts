@@ -2,7 +2,8 @@ import { groupBy } from '../model/collections';
 import { ROOT } from '../model/paths';
 
 /** Folders that say what they hold, and not whose it is. */
-const PLAIN_FOLDER = /^(checkpoints?|ckpts?|chkpts?|weights|models?|saved?_?models?|saves?|snapshots?|outputs?|out)$/i;
+const PLAIN_FOLDER =
+  /^(checkpoints?|ckpts?|chkpts?|weights|models?|saved?_?models?|saves?|snapshots?|outputs?|out|variables)$/i;
 /** Names that mean something only after their parent's. */
 const COUNTED_FOLDER = /^(version_\d+|lightning_logs|\d+|[\d_-]+)$/;
 

@@ -80,7 +80,7 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
   const passed = finding.depth === 'deep' && finding.checksums ? 'Every checksum matches' : 'Whole';
   const broken = save.slots.length > 1 ? mainsOf(save).filter((partner) => !isWhole(partner)) : [];
   return sentences(
-    `${passed}${holds.length > 0 ? `: ${holds.join(', ')}` : ''}.`,
+    `${passed}${holds.length > 0 ? `${holds[0]?.startsWith('with ') ? ',' : ':'} ${holds.join(', ')}` : ''}.`,
     broken.length > 0 && `It cannot be used without ${listOf(broken.map(({ name }) => name))}.`,
     save.isMixed && 'The files of its save hold different steps, so they cannot be used together.',
     tensors === 0 && save.slots.length === 1 && 'It holds no tensor, so it is nothing to resume from.',

@@ -1,7 +1,7 @@
 import { stemOf } from '../formats/name-words';
 import { matchesGlob } from '../layout/globs';
 import { isBestName, isSideName, isStartingPointName } from '../layout/names';
-import type { FrameworkRegistry } from '../layout/registry';
+
 import {
   isAccessoryName,
   isEmaName,
@@ -50,8 +50,12 @@ const momentOf = memoized((name): string => {
 });
 
 /** The saves whose files a framework knows by their names, and the files that are left. */
-export function groupByFramework(names: string[], frameworks: FrameworkRegistry): [FileGroup[], string[]] {
-  const bySave = groupBy(names, frameworks.saveOf);
+export function groupByFramework(
+  names: string[],
+  saveOf: ((name: string) => string | undefined) | undefined,
+): [FileGroup[], string[]] {
+  if (!saveOf) return [[], names];
+  const bySave = groupBy(names, saveOf);
   const groups = [...bySave].flatMap(([key, own]) =>
     key === undefined ? [] : { names: own, grouping: own.length > 1 ? BY_FRAMEWORK : undefined },
   );

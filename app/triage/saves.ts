@@ -66,7 +66,7 @@ export function collectSaves(
     return (members.find(isWhole) ?? members[0])?.position.contents ?? {};
   };
   const tagOf = seriesTags(files, config);
-  const [claimed, loose] = groupByFramework(files, frameworks);
+  const [claimed, loose] = groupByFramework(files, frameworks.savesAmong(run.names));
   const groups = groupFiles(loose, contentsAt, tagOf, config).concat(
     claimed,
     folders.map((name) => ({ names: [name] })),

@@ -105,7 +105,7 @@ export function findPresent(saves: Save[], pointed: string | undefined, isTied: 
     pointed !== undefined && own.some(({ slots }) => slots.some(({ name }) => isPointed(name, pointed)));
   const holders = series.filter(holds);
   const named = holders.length === 1 ? holders[0] : undefined;
-  const chosen = named ?? (greatest(series, compareSeries) as Series);
+  const chosen = named ?? series.reduce((a, b) => (compareSeries(b, a) > 0 ? b : a));
   // A series is over once every series that may still be going on began after its end.
   let live = [chosen];
   for (let count = 0; !named && count < live.length;) {

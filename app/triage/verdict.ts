@@ -202,13 +202,16 @@ function describeResumable(
   const { rivals } = judgement.present;
   const isChoice =
     rivals.length > 0 && rivals.every(({ latest, saves }) => latest && saves.every(({ doubt }) => !doubt));
+  const loadedAs = judgement.restartRule?.loadedAs?.(resume.lead.name) ?? resume.lead.name;
   const names =
-    resume.entries.length > 1
-      ? listOf(
-          [resume.lead, ...resume.entries.filter((entry) => entry !== resume.lead)].map(({ name }) => name),
-          2,
-        )
-      : nameWithProgress(resume.lead);
+    loadedAs !== resume.lead.name
+      ? loadedAs
+      : resume.entries.length > 1
+        ? listOf(
+            [resume.lead, ...resume.entries.filter((entry) => entry !== resume.lead)].map(({ name }) => name),
+            2,
+          )
+        : nameWithProgress(resume.lead);
   const detail = sentences(
     obstacles,
     statusClauses(unsettled.filter(({ name }) => !resume.entries.some((entry) => entry.name === name))),

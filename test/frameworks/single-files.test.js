@@ -134,6 +134,15 @@ test("Keras's own backup copy is no leftover", async () => {
   expect([report.problems, report.fixes, report.run.state]).toEqual([{}, [], 'ready']);
 });
 
+test("Keras's shards are one save where their index lies beside them, and steps where it does not", async () => {
+  const bytes = fixture('model.weights.h5');
+  const shards = { 'model_00000.weights.h5': bytes, 'model_00001.weights.h5': cut(bytes) };
+  expect((await scan(folder(shards))).run.resume).toBe('model_00000.weights.h5');
+  const indexed = { ...shards, 'model.weights.json': '{}' };
+  expect((await scan(folder(indexed))).run.resume).toBe(null);
+  expect((await scan(folder({ ...indexed, 'model_00001.weights.h5': bytes }))).run.resume).toBe('model.weights.json');
+});
+
 test('a finished Ultralytics run is finished, and nothing is resumed from it', async () => {
   const root = folder({ ...filesOf('ultralytics'), 'weights/last.pt': fixture('ultralytics-finished.pt') });
   const report = await scan(root);

@@ -109,8 +109,8 @@ function propose(
   caution?: string,
 ): PlannedFix | undefined {
   const temps = witnesses.map(({ pointer }) => pointer);
-  const model = temps[0] ?? (old as Pointer);
-  const steps = repointSteps(planner.state, name, old, model, target);
+  const model = temps[0] ?? old;
+  const steps = model && repointSteps(planner.state, name, old, model, target);
   if (!steps) return undefined;
   const choice =
     version && witnesses.length === 0
