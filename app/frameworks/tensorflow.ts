@@ -19,6 +19,7 @@ const OWN_FILE = /\.data-\d{5}-of-\d{5}$|^variables\.index$|ckpt(-\d+)?\.index$/
 const TEMP_FILES = [/^(checkpoint)\.tmp[\da-f]{32}$/, /^(.+\.(?:index|data-\d+-of-\d+))\.tempstate\d+$/];
 const SCRATCH_FOLDER = /^(.+)_temp(_[\da-f]{32})?$/;
 
+const isBundleFile = (name: string): boolean => name.endsWith('.index') || name.includes('.data-');
 const saveOf = (name: string): string | undefined => (INDEX.exec(name) ?? DATA.exec(name))?.[1];
 const prefixOf = (name: string): string => saveOf(name) ?? name;
 
@@ -125,14 +126,14 @@ export const tensorFlow: Framework = {
     const of = TEMP_FILES.map((pattern) => pattern.exec(name)?.[1]).find(Boolean);
     return of === undefined ? undefined : { kind: 'temp', of };
   },
-  pointer: (name, siblings) =>
-    name === POINTER && siblings.some((other) => INDEX.test(other) || DATA.test(other)) ? checkpointState : undefined,
-  savesAmong: (names) => (names.some((name) => INDEX.test(name) || DATA.test(name)) ? saveOf : undefined),
+  pointer: (name, siblings) => (name === POINTER && siblings.some(isBundleFile) ? checkpointState : undefined),
+  savesAmong: (names) => (names.some(isBundleFile) ? saveOf : undefined),
   readerBeside: (name, read) =>
     DATA.test(name)
       ? read(`${prefixOf(name)}.index`, variablesReader).then((index) => readerOfData(name, index))
       : undefined,
   absentFiles(names, formatOf) {
+    if (!names.some(isBundleFile)) return [];
     const [, prefix, , shards] = names.map((name) => DATA.exec(name)).find(Boolean) ?? [];
     const index = names.find((name) => INDEX.test(name) && formatOf(name) === 'tensorflow-index');
     const all = prefix

@@ -27,9 +27,7 @@ export class FrameworkRegistry {
   /** The most telling first. */
   readonly messages: LoaderMessage[];
   private readonly auxiliaryLayouts: AuxiliaryLayout[];
-  /** These are picked out once, since every save is put to them. */
-  private readonly findersOfAbsent: Framework[];
-  private readonly readersOfSiblings: Framework[];
+  private readonly parts = new Map<keyof Framework, unknown[]>();
 
   constructor(
     private readonly all: readonly Framework[],
@@ -38,50 +36,44 @@ export class FrameworkRegistry {
     this.folderLayouts = all.map(({ folder }) => folder).filter(isDefined);
     this.nestedLayouts = all.map(({ nested }) => nested).filter(isDefined);
     this.auxiliaryLayouts = all.map(({ auxiliary }) => auxiliary).filter(isDefined);
-    this.findersOfAbsent = all.filter((framework) => 'absentFiles' in framework);
-    this.readersOfSiblings = all.filter((framework) => 'readerBeside' in framework);
     const messages = all.flatMap(({ messages = [] }) => messages);
     this.messages = MESSAGE_RANKS.flatMap((rank) => messages.filter((message) => message.rank === rank));
   }
 
   dialectOf(name: string, siblings: readonly string[]): Dialect | undefined {
-    return this.firstAnswer((framework) => framework.pointer?.(name, siblings, this.formats));
+    return this.firstAnswer('pointer', (pointer) => pointer(name, siblings, this.formats));
   }
 
   restartRuleOfFiles(run: RunFiles): RestartRule | undefined {
-    return this.firstAnswer((framework) => framework.restartRuleOf?.(run));
+    return this.firstAnswer('restartRuleOf', (ruleOf) => ruleOf(run));
   }
 
   absentFromRun(run: RunFiles): ReturnType<NonNullable<Framework['absentFromRun']>> {
-    return this.firstAnswer((framework) => framework.absentFromRun?.(run));
+    return this.firstAnswer('absentFromRun', (findAbsent) => findAbsent(run));
   }
 
   savesAmong(names: readonly string[]): ((name: string) => string | undefined) | undefined {
-    return this.firstAnswer((framework) => framework.savesAmong?.(names));
+    return this.firstAnswer('savesAmong', (findSaves) => findSaves(names));
   }
 
   absentFiles(names: readonly string[], formatOf: (name: string) => FormatName | undefined): string[] {
-    return allOf(this.findersOfAbsent, (framework) => framework.absentFiles?.(names, formatOf) ?? []);
+    return allOf(this.each('absentFiles'), (findAbsent) => findAbsent(names, formatOf));
   }
 
   readerBeside(name: string, read: ReadSibling): Promise<Reader> | undefined {
-    for (const framework of this.readersOfSiblings) {
-      const reader = framework.readerBeside?.(name, read);
-      if (reader) return reader;
-    }
-    return undefined;
+    return this.firstAnswer('readerBeside', (readerOf) => readerOf(name, read));
   }
 
   storeOf(names: ReadonlySet<string>): StoreLayout | undefined {
-    return this.firstAnswer(({ store }) => (store?.recognises(names) ? store : undefined));
+    return this.each('store').find((store) => store.recognises(names));
   }
 
   holdsNoRuns(location: string): boolean {
-    return this.all.some(({ noRunsIn }) => noRunsIn?.test(location));
+    return this.each('noRunsIn').some((pattern) => pattern.test(location));
   }
 
   showsRun(subfolder: string): boolean {
-    return this.all.some(({ savesOfRun }) => savesOfRun?.test(subfolder));
+    return this.each('savesOfRun').some((pattern) => pattern.test(subfolder));
   }
 
   barsTrash(names: Iterable<string>): boolean {
@@ -96,7 +88,8 @@ export class FrameworkRegistry {
   /** "3", or "3.1" on a grid of ranks. For a sharded model, the shard's number. */
   rankOf(path: string): string | undefined {
     const match = this.firstAnswer(
-      ({ ranks }) => ranks?.map((pattern) => pattern.exec(path)).find(Boolean) ?? undefined,
+      'ranks',
+      (ranks) => ranks.map((pattern) => pattern.exec(path)).find(Boolean) ?? undefined,
     );
     return match
       ?.slice(1)
@@ -157,7 +150,7 @@ export class FrameworkRegistry {
   }
 
   private readonly leftoverByName = memoized((name) =>
-    this.firstAnswer((framework) => framework.leftover?.(name, this.formats)),
+    this.firstAnswer('leftover', (leftover) => leftover(name, this.formats)),
   );
 
   private readonly isWorthOpening = memoized(
@@ -166,9 +159,19 @@ export class FrameworkRegistry {
       this.namesAuxiliaryFile(`/${name}`),
   );
 
-  private firstAnswer<T>(ask: (framework: Framework) => T | undefined): T | undefined {
-    for (const framework of this.all) {
-      const answer = ask(framework);
+  /** One part of every framework that has it. The lists are kept, since every file and folder is put to them. */
+  private each<Key extends keyof Framework>(key: Key): NonNullable<Framework[Key]>[] {
+    const parts = this.parts.get(key) ?? this.all.map((framework) => framework[key]).filter(isDefined);
+    this.parts.set(key, parts);
+    return parts as NonNullable<Framework[Key]>[];
+  }
+
+  private firstAnswer<Key extends keyof Framework, T>(
+    key: Key,
+    ask: (part: NonNullable<Framework[Key]>) => T | undefined,
+  ): T | undefined {
+    for (const part of this.each(key)) {
+      const answer = ask(part);
       if (answer !== undefined) return answer;
     }
     return undefined;

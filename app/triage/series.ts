@@ -8,7 +8,7 @@ import { guessed, known, type Evidence } from '../model/evidence';
 import { isBad } from '../model/report';
 import { configLine, type RunConfig } from '../model/run-config';
 import { formatDuration, listOf } from '../text/wording';
-import { nameWithProgress } from './describe';
+
 import { entriesOfSave, isWhole, mainsOf, type Entry, type Save } from './entries';
 import { APART_MS } from './habits';
 import { compareProgress, compareTimes, hasProgress } from './order';
@@ -163,12 +163,13 @@ function withoutEarlierTry(present: Present, pointed: string | undefined): Prese
     (a, b) => compareProgress(a.position, b.position) ?? 0,
   );
   if (!highest) {
+    if (anchor === lastNumbered || anchor.name === pointed) return present;
     // A job that is killed between a numbered save and its `last.pt` leaves that one save behind, and no more.
     const isAhead = (entry: Entry): boolean =>
       !isBad(entry.status) && (compareProgress(entry.position, anchor.position) ?? 0) > 0;
     const steps = new Set(numbered.filter(isAhead).map(({ position }) => position.named.counters.join()));
-    if (anchor === lastNumbered || anchor.name === pointed || steps.size < 2) return present;
-    const why = `${nameWithProgress(anchor)} is behind ${steps.size} numbered saves, so the folder may have been reused or rolled back.`;
+    if (steps.size < 2) return present;
+    const why = `${anchor.name} is behind ${steps.size} numbered saves, so the folder may have been reused or rolled back.`;
     return { ...present, evidence: guessed(why) };
   }
 
