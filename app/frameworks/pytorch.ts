@@ -86,12 +86,6 @@ export const pytorch: Framework = {
       remedy: 'If you trust the file, allow that class with torch.serialization.add_safe_globals.',
     },
     {
-      pattern: /is finished, nothing to resume/,
-      rank: 'no-damage',
-      meaning: 'This is not damage. The run finished, and its optimizer was stripped.',
-      remedy: 'Start a new run from its weights.',
-    },
-    {
       pattern: /size mismatch for|(Missing|Unexpected) key\(s\) in state_dict/,
       rank: 'no-damage',
       meaning: 'This is not damage. The file loaded, but is of another model than the code builds.',

@@ -16,7 +16,7 @@ const RESTART_RULE: RestartRule = {
 
 const MESSAGES: LoaderMessage[] = [
   {
-    pattern: /epochs is finished, nothing to resume/,
+    pattern: /is finished, nothing to resume/,
     rank: 'no-damage',
     meaning: 'This is not damage. The run has finished, and Ultralytics has taken the optimizer out of last.pt.',
     remedy: 'To train on, start a new run from those weights, without resume.',

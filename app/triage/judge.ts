@@ -50,7 +50,7 @@ export function judge(found: Artifact[], context: JudgeContext): Judgement {
   );
   const finishedBy = findFinishingMark(entries, restartRule);
   const { resume, latest, hasFullState } = findResumePoints(finishedBy ? [] : present.saves);
-  const pointers = unjudged.map((pointer) => judgePointer(pointer, entries, resume, clock, frameworks.formats));
+  const pointers = unjudged.map((pointer) => judgePointer(pointer, entries, saves, resume, clock, frameworks.formats));
   const closed = artifacts.filter((artifact) => artifact.kind === 'closed-folder');
   const auxiliary = judgeAuxiliary(artifacts, entries, clock);
   return {

@@ -2,7 +2,7 @@ import type { FormatRegistry } from '../formats/registry';
 import type { Pointer } from '../model/artifact';
 import { isBad, type Status } from '../model/report';
 import { excerpt, formatBytes, sentences } from '../text/wording';
-import { isRecent, type Clock, type Entry } from './entries';
+import { isRecent, mainsOf, type Clock, type Entry, type Save } from './entries';
 import { compareProgress, compareTimes } from './order';
 import type { Version } from './resume';
 
@@ -22,11 +22,12 @@ type PointerVerdict = Pick<JudgedPointer, 'status' | 'reason' | 'target'>;
 export function judgePointer(
   pointer: Pointer,
   entries: Map<string, Entry>,
+  saves: Save[],
   resume: Version | undefined,
   clock: Clock,
   formats: FormatRegistry,
 ): JudgedPointer {
-  const { status, reason, target } = judgeText(pointer, entries, formats);
+  const { status, reason, target } = judgeText(pointer, entries, saves, formats);
   const works = status === 'healthy';
   const recent = isRecent(pointer.stamp?.modified, clock);
   if (pointer.leftover && status !== 'unreadable') {
@@ -59,6 +60,7 @@ function isBehind(target: Entry, resume: Version): boolean {
 function judgeText(
   { reading, text, stamp }: Pointer,
   entries: Map<string, Entry>,
+  saves: Save[],
   formats: FormatRegistry,
 ): PointerVerdict {
   if (reading.says === 'nothing') return { status: reading.verdict, reason: reading.reason };
@@ -80,6 +82,9 @@ function judgeText(
     return { status: 'corrupt', reason: `${names}, which is not there.` };
   }
   if (isBad(target.status)) return { status: 'corrupt', reason: `${names}, which is ${target.status}.`, target };
+  const partners = saves.map(mainsOf).find((mains) => mains.includes(target));
+  const lost = partners?.find(({ status }) => isBad(status));
+  if (lost) return { status: 'corrupt', reason: `${names}, whose partner ${lost.name} is ${lost.status}.`, target };
   if (reading.flaw) return { status: 'corrupt', reason: `${names}, but ${reading.flaw}.`, target };
   const aside = { writing: ', which is still being written', unreadable: ', which could not be checked' }[
     target.status as string

@@ -79,7 +79,9 @@ function findSeries(saves: Save[], { series: globs }: RunConfig): Series[] {
     // One odd save, such as `interrupted.pt`, belongs to the run beside it.
     if (key !== '/' && own.length === 1 && hasUsualLine) return false;
     const isKnownFull = resume?.position.contents.state === 'full' || (resume?.entries.length ?? 0) > 1;
-    return own.some(isNumbered) || (key !== '/' && isKnownFull);
+    // A fold whose only save is torn must not be resumed from the fold before it.
+    const isTornTraining = !resume && key.search(TRAINING_NUMBER) >= 0;
+    return own.some(isNumbered) || (key !== '/' && isKnownFull) || isTornTraining;
   };
   return lines.filter(isOwn).map(({ series }) => series);
 }

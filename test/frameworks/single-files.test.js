@@ -87,7 +87,7 @@ describe('TensorFlow', () => {
 
   test.each([DATA(2), 'ckpt-2.index'])('an absent %s is missing, and the pointer goes back', async (name) => {
     const root = folder({ ...files, [name]: null });
-    expect((await scan(root)).problems[name]).toBe('missing');
+    expect((await scan(root)).problems).toMatchObject({ [name]: 'missing', checkpoint: 'corrupt' });
     await fix(root);
     expect(String(read(root, 'checkpoint'))).toBe(
       'model_checkpoint_path: "ckpt-1"\nall_model_checkpoint_paths: "ckpt-1"\n',

@@ -91,6 +91,11 @@ test('a torn last file is replaced only from its own series', async () => {
   expect(read(root, 'lr0.01_last.pt')).toEqual(step(100));
 });
 
+test('a fold whose only save is torn is not resumed from the fold before', async () => {
+  const { run } = await scan(folderInTurns({ 'fold0.pt': step(300) }, { 'fold1.pt': step(300) }, { 'fold2.pt': '' }));
+  expect([run.resume, run.state]).toEqual([null, 'unresumable']);
+});
+
 test('an absent rank is missing, where the ranks count from 0', async () => {
   const report = await scan(
     folderInTurns({ 'rank0_100.pt': step(100), 'rank8_100.pt': step(100) }, { 'rank0_200.pt': step(200) }),

@@ -48,28 +48,31 @@ async function readDataset(file: Hdf5File, name: string, messages: Message[], la
   return tensor;
 }
 
-/** Walks a file's groups, and lists its datasets. What it has found outlasts a fault. */
+/** Walks a file's groups, and lists its datasets. */
 export class DatasetWalk {
   readonly tensors: PlacedTensor[] = [];
   /** Some group could not be entered. */
   isPartial = false;
 
-  constructor(private readonly file: Hdf5File) {}
+  /** Each object's name by its address, since several names may lead to one. */
+  private readonly pending: Map<number, string>;
 
-  async run(): Promise<void> {
-    // Several names may lead to one object.
-    const pending = new Map([[this.file.root, '']]);
-    for (const [address, name] of pending) {
-      const messages = await readHeader(this.file, address);
-      const layout = findMessage(messages, MESSAGE.layout);
-      if (layout) {
-        this.tensors.push(await readDataset(this.file, name, messages, layout));
-        continue;
-      }
-      const members = await readMembers(this.file, messages);
-      this.isPartial ||= !members;
-      for (const [member, header] of members ?? [])
-        if (!pending.has(header)) pending.set(header, name ? `${name}/${member}` : member);
-    }
+  constructor(private readonly file: Hdf5File) {
+    this.pending = new Map([[file.root, '']]);
+  }
+
+  /** `onFault` may swallow an object's fault, and the walk then goes on with the next. */
+  async run(onFault?: (error: unknown) => void): Promise<void> {
+    for (const [address, name] of this.pending) await this.visit(address, name).catch(onFault);
+  }
+
+  private async visit(address: number, name: string): Promise<void> {
+    const messages = await readHeader(this.file, address);
+    const layout = findMessage(messages, MESSAGE.layout);
+    if (layout) return void this.tensors.push(await readDataset(this.file, name, messages, layout));
+    const members = await readMembers(this.file, messages);
+    this.isPartial ||= !members;
+    for (const [member, header] of members ?? [])
+      if (!this.pending.has(header)) this.pending.set(header, name ? `${name}/${member}` : member);
   }
 }

@@ -66,7 +66,7 @@ export async function mapHdf5(source: Source): Promise<TensorMap | undefined> {
   const file = await Hdf5File.open(source).catch(unlessMalformed);
   if (!file) return undefined;
   const walk = new DatasetWalk(file);
-  await walk.run().catch(unlessMalformed);
+  await walk.run(unlessMalformed);
   const map = flatMap(source, walk.tensors);
   return { ...map, expectedSize: Math.max(map.expectedSize, file.end) };
 }

@@ -8,7 +8,7 @@ import { isRecent, isTrusted, type Entry } from '../entries';
 import { findUnsettled } from '../judge';
 import { compareProgress } from '../order';
 import type { JudgedPointer } from '../pointers';
-import type { Version } from '../resume';
+import { loadableVersion, type Version } from '../resume';
 import { evidenceForResume } from '../resume-evidence';
 import { trashSteps, type PlannedFix, type Planner, type Step } from './planner';
 
@@ -56,8 +56,9 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
   const { pointer, status, target } = judged;
   const newest = memberLike(latest, pointer);
   if (isBad(status)) {
+    const isSaveWhole = planner.state.saves.some((save) => target && loadableVersion(save)?.entries.includes(target));
     // Only its spelling is wrong. It was edited by hand, so the checkpoint that it names was chosen on purpose.
-    const kept = isTrusted(target) && witnesses.length === 0 ? target : undefined;
+    const kept = isTrusted(target) && isSaveWhole && witnesses.length === 0 ? target : undefined;
     const edited = isRecent(pointer.stamp?.modified, planner.state.clock);
     const caution = edited
       ? 'It changed within the quiet period, so a job may still be saving what it names.'
