@@ -68,3 +68,16 @@ export function jsonReader<Data extends object>(key: string, pick: (json: JsonOb
 }
 
 export const anyJson = jsonReader('json', () => ({}));
+
+/** A file of which nothing was written is empty, or zeros. */
+const MAY_START_JSON = /^[\s\0{["]?$/;
+
+/** Any JSON value will do, since nothing says what this file should hold. Only a cut one is damaged. */
+export const cutJsonReader: Reader = {
+  key: 'cut json',
+  async read(source) {
+    if (!MAY_START_JSON.test((await source.read(0, 1)).toString('latin1'))) return {};
+    const { finding } = await readJsonFile(source, () => ({}));
+    return { finding: finding?.verdict === 'torn' ? finding : undefined };
+  },
+};

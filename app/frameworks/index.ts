@@ -12,6 +12,7 @@ import { iterationTracker } from './iteration-tracker';
 import { keras } from './keras';
 import { latestPointer } from './latest-pointer';
 import { lightning } from './lightning';
+import { lightningMetricFolder } from './lightning-metric-folder';
 import { megatron } from './megatron';
 import { megatronBridge } from './megatron-bridge';
 import { megatronDeepSpeed } from './megatron-deepspeed';
@@ -23,6 +24,7 @@ import { pytorch } from './pytorch';
 import { rendezvous } from './rendezvous';
 import { safetensorsLibrary } from './safetensors';
 import { salvaged } from './salvaged';
+import { savedModel } from './saved-model';
 import { shardCache } from './shard-cache';
 import { stableBaselines } from './stable-baselines';
 import { tempRename } from './temp-rename';
@@ -41,10 +43,12 @@ export const FRAMEWORKS: Framework[] = [
   nemo,
   orbax,
   tensorFlow,
+  savedModel,
   trainer,
   diffusers,
   accelerate,
   lightning,
+  lightningMetricFolder,
   verl,
   megatronDeepSpeed,
   deepSpeed,

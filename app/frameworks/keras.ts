@@ -1,12 +1,18 @@
 import { readJsonFile } from '../formats/json-file';
+import type { Reader } from '../formats/reader';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
-import { verdictOf, type RestartRule } from '../model/artifact';
+import { progressInName } from '../layout/steps';
+import type { RestartRule } from '../model/artifact';
+import { isDefined } from '../model/collections';
+import { parentPath } from '../model/paths';
 
 const SAVE = /\.(keras|weights\.h5)$/;
 const SHARD = /^(.+)_\d{5}\.weights\.h5$/;
-const SHARD_INDEX = /\.weights\.json$/;
+const SHARD_INDEX = /^(.+)\.weights\.json$/;
 const BACKUP = 'latest.weights.h5';
+const BACKUP_COPY = `${BACKUP}.bkp`;
+const BACKUP_EPOCH = 'training_metadata.json';
 
 const BY_SCRIPT: RestartRule = {
   name: 'Keras',
@@ -16,8 +22,14 @@ const BY_SCRIPT: RestartRule = {
     `${path.endsWith('.keras') ? 'keras.saving.load_model' : 'model.load_weights'}(${JSON.stringify(path)})`,
 };
 
-/** With `double_checkpoint`, it falls back on its own copy, which is no leftover. */
-const BY_BACKUP: RestartRule = { ...BY_SCRIPT, name: 'Keras BackupAndRestore', tiesSeries: true };
+const BY_BACKUP: RestartRule = {
+  name: 'Keras BackupAndRestore',
+  picks: 'highest',
+  sees: /^latest\.weights\.h5$/,
+  // With `double_checkpoint` it keeps this copy, which is no leftover.
+  fallsBackOn: BACKUP_COPY,
+  resumeWith: (path) => `keras.callbacks.BackupAndRestore(${JSON.stringify(parentPath(path))})`,
+};
 
 const indexOf = (name: string): string => name.replace(SHARD, '$1.weights.json');
 const IN_SHARDS: RestartRule = {
@@ -26,8 +38,27 @@ const IN_SHARDS: RestartRule = {
   resumeWith: (path) => `model.load_weights(${JSON.stringify(indexOf(path))})`,
 };
 
-/** Only an index tells a shard's number from a step. */
-const hasShards = (names: readonly string[]): boolean => names.some((name) => SHARD_INDEX.test(name));
+/** Only an index, of this save or of another in its series, tells a shard's number from a step. */
+function shardedSaves(names: readonly string[]): ((name: string) => string | undefined) | undefined {
+  const prefixes = names.map((name) => SHARD_INDEX.exec(name)?.[1]).filter(isDefined);
+  const series = new Set(prefixes.map((prefix) => progressInName(prefix).series));
+  if (series.size === 0) return undefined;
+  return (name) => {
+    const prefix = (SHARD.exec(name) ?? SHARD_INDEX.exec(name))?.[1];
+    return prefix !== undefined && series.has(progressInName(prefix).series) ? prefix : undefined;
+  };
+}
+
+const isBackup = (names: readonly string[]): boolean =>
+  names.includes(BACKUP) && (names.includes(BACKUP_EPOCH) || names.includes(BACKUP_COPY));
+
+const companionReader: Reader = {
+  key: 'keras companion',
+  async read(source) {
+    const { finding } = await readJsonFile(source, () => ({}));
+    return { finding: finding?.verdict === 'whole' ? { ...finding, contents: { tensors: 0 } } : finding };
+  },
+};
 
 const MESSAGES: LoaderMessage[] = [
   {
@@ -48,16 +79,17 @@ const MESSAGES: LoaderMessage[] = [
 /** `ModelCheckpoint` and `BackupAndRestore` write each file in place. */
 export const keras: Framework = {
   restartRuleOf({ names }) {
-    if (names.includes(BACKUP)) return BY_BACKUP;
-    return hasShards(names) ? IN_SHARDS : names.some((name) => SAVE.test(name)) ? BY_SCRIPT : undefined;
+    if (isBackup(names)) return BY_BACKUP;
+    return shardedSaves(names) ? IN_SHARDS : names.some((name) => SAVE.test(name)) ? BY_SCRIPT : undefined;
   },
-  savesAmong: (names) => (hasShards(names) ? (name) => SHARD.exec(name)?.[1] : undefined),
-  auxiliary: {
-    path: SHARD_INDEX,
-    async inspect(source) {
-      const { finding } = await readJsonFile(source, () => ({}));
-      return finding && verdictOf(finding, 'part', 'Whole index.');
-    },
+  savesAmong: (names) =>
+    isBackup(names) ? (name) => (name === BACKUP || name === BACKUP_EPOCH ? BACKUP : undefined) : shardedSaves(names),
+  companionReader(name, siblings) {
+    if (name === BACKUP_EPOCH) return siblings.includes(BACKUP) ? companionReader : undefined;
+    return SHARD_INDEX.test(name) && siblings.some((other) => SHARD.test(other) && indexOf(other) === name)
+      ? companionReader
+      : undefined;
   },
+  watches: /\.weights\.json$|^training_metadata\.json$/,
   messages: MESSAGES,
 };

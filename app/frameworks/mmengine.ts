@@ -33,6 +33,12 @@ const BY_POINTER: RestartRule = {
   resumeWith: (path) => `--resume ${shellQuote(path)}`,
 };
 
+const WITHOUT_POINTER: RestartRule = {
+  ...BY_POINTER,
+  warning: `There is no ${POINTER} beside it. Unless the job keeps one elsewhere, --resume would start from step 0.`,
+  doubt: guessed(`If the job sets out_dir, MMEngine keeps ${POINTER} in its work_dir, and not beside these saves.`),
+};
+
 const MESSAGES: LoaderMessage[] = [
   {
     pattern: /FileNotFoundError: (\S+\.pth)? can not be found\./,
@@ -45,7 +51,9 @@ const MESSAGES: LoaderMessage[] = [
 
 /** Writes `epoch_N.pth` in place, and then its full path into `last_checkpoint`. */
 export const mmEngine: Framework = {
-  restartRuleOf: ({ names, holds }) =>
-    holds('message_hub') && names.some((name) => SAVE.test(name)) ? BY_POINTER : undefined,
+  restartRuleOf({ names, holds }) {
+    if (!holds('message_hub') || !names.some((name) => SAVE.test(name))) return undefined;
+    return names.includes(POINTER) ? BY_POINTER : WITHOUT_POINTER;
+  },
   messages: MESSAGES,
 };

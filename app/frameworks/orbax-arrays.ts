@@ -49,23 +49,25 @@ const chunkReader: Reader = {
   read: ({ size }) => Promise.resolve({ finding: size === 0 ? torn('Empty: 0 bytes were written.') : WHOLE_CHUNK }),
 };
 
-/** Checks the arrays of one item, in an OCDBT store or in a Zarr folder each. Returns whether it has any. */
-export async function inspectArrays(checklist: Checklist, folder: string): Promise<boolean> {
+/** Checks the arrays of one item, in an OCDBT store or in a Zarr folder each. Returns how many there may be. */
+export async function inspectArrays(checklist: Checklist, folder: string): Promise<number> {
   if (checklist.matching(/^(ocdbt\.process_\d+|manifest\.ocdbt)$/, folder).length > 0) {
     await inspectStore(checklist, folder);
-    return true;
+    return Infinity;
   }
   const files = [...checklist.tree.entries].filter(([, { content }]) => content.kind === 'file');
+  // A key with a slash in it, as Haiku's have, puts its array deeper.
   const arrays = files
-    .filter(([path]) => /^(\.zarray|zarr\.json)$/.test(baseName(path)) && parentPath(parentPath(path)) === folder)
+    .filter(([path]) => /^(\.zarray|zarr\.json)$/.test(baseName(path)) && isWithin(path, folder))
     .map(([path]) => parentPath(path));
   // Nothing records a chunk's length, so only an empty one shows. The others are not opened.
   const empty = files.filter(
     ([path, { content }]) => content.size === 0 && arrays.some((array) => isWithin(path, array)),
   );
   await Promise.all(empty.map(([path]) => checklist.check(path, chunkReader)));
-  if (arrays.length === 0) return false;
-  checklist.hasUnreadParts = true;
-  checklist.notes.push('Its arrays are Zarr folders, which were checked only for empty files.');
-  return true;
+  if (arrays.length > 0 && !checklist.hasUnreadParts) {
+    checklist.hasUnreadParts = true;
+    checklist.notes.push('Its arrays are Zarr folders, whose chunks were checked only for being empty.');
+  }
+  return arrays.length;
 }

@@ -7,10 +7,14 @@ import type { RestartRule } from '../model/artifact';
 import { guessed } from '../model/evidence';
 import { crashing, torn } from '../model/finding';
 import { baseName, childPath, leadsDownwards, ROOT } from '../model/paths';
+import { countOf } from '../text/wording';
 import { inspectArrays } from './orbax-arrays';
 
 const TEMP = /^(.+)\.orbax-checkpoint-tmp(-\d+)?$/;
 const METADATA = '_CHECKPOINT_METADATA';
+
+const ARRAY_TYPES: unknown[] = ['np.ndarray', 'jax.Array', 'scalar'];
+const JSON_FILE = /\/metadata$|^metrics\/metrics$|(^|\/)(_sharding|_strings\.json|\.zarray|zarr\.json)$/;
 
 const RESTART_RULE: RestartRule = {
   name: 'Orbax',
@@ -24,21 +28,32 @@ const metadataReader = jsonReader('orbax', (json) => ({
   items: isJsonObject(json.item_handlers) ? Object.keys(json.item_handlers).filter(leadsDownwards) : [],
 }));
 
-/** Whether an item's metadata lists any array. Other handlers, such as JSON's, write no such file. */
+const isStoredArray = (leaf: unknown): boolean => {
+  const value = isJsonObject(leaf) ? leaf.value_metadata : undefined;
+  return isJsonObject(value) && !value.skip_deserialize && ARRAY_TYPES.includes(value.value_type);
+};
+
+/** How many arrays an item's metadata lists. Other handlers, such as JSON's, write no such file. */
 const itemReader = jsonReader('orbax item', ({ tree_metadata: tree }) => ({
-  hasArrays: isJsonObject(tree) && /"value_type":"(np\.ndarray|jax\.Array|scalar)"/.test(JSON.stringify(tree)),
+  arrays: isJsonObject(tree) ? Object.values(tree).filter(isStoredArray).length : 0,
 }));
 
 async function inspectItem(checklist: Checklist, folder: string): Promise<void> {
-  const metadata = await checklist.check(childPath(folder, '_METADATA'), itemReader);
+  const listed = (await checklist.check(childPath(folder, '_METADATA'), itemReader))?.arrays ?? 0;
+  const found = await inspectArrays(checklist, folder);
   // Older releases keep small arrays in one msgpack file.
-  if (
-    (await inspectArrays(checklist, folder)) ||
-    !metadata?.hasArrays ||
-    checklist.has(childPath(folder, 'checkpoint'))
-  )
-    return;
-  checklist.faults.push(torn(`${folder === ROOT ? 'It' : `Its item ${folder}`} lists arrays, but holds none.`));
+  if (found >= listed || checklist.has(childPath(folder, 'checkpoint'))) return;
+  const item = folder === ROOT ? 'It' : `Its item ${folder}`;
+  checklist.faults.push(torn(`${item} lists ${countOf(listed, 'array')}, but holds ${found || 'none'}.`));
+}
+
+/** The JSON files that have no reader of their own. A restore that is given its target does without `_sharding`. */
+async function inspectJsonFiles(checklist: Checklist): Promise<void> {
+  const paths = [...checklist.tree.entries].flatMap(([path, { content }]) =>
+    content.kind === 'file' && JSON_FILE.test(path) ? path : [],
+  );
+  await Promise.all(paths.map((path) => checklist.checkIfCut(path)));
+  checklist.makeOptional(paths.filter((path) => baseName(path) === '_sharding'));
 }
 
 const MESSAGES: LoaderMessage[] = [
@@ -91,6 +106,7 @@ export const orbax: Framework = {
         );
       } else for (const name of [...absent, ...empty]) checklist.faults.push(torn(`Its item ${name} is not there.`));
       for (const folder of checklist.has('_METADATA') ? [ROOT] : [ROOT, ...items]) await inspectItem(checklist, folder);
+      await inspectJsonFiles(checklist);
     },
   },
   messages: MESSAGES,

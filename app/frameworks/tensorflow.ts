@@ -44,6 +44,8 @@ const BY_POINTER: RestartRule = {
   ...BY_PATH,
   picks: 'pointer',
   guess: false,
+  // Each prefix is another manager's, and they all share the folder's one pointer.
+  tiesSeries: false,
   pointerName: POINTER,
   startsOverWithoutTarget: true,
   startsOverWithBadPointer: true,
@@ -96,7 +98,7 @@ function readerOfData(name: string, { finding, data }: Read<BundleIndex>): Reade
 }
 
 /** Checks the bundles in one folder of a larger save, such as a SavedModel's `variables`. */
-async function inspectBundles(checklist: Checklist, folder: string): Promise<void> {
+export async function inspectBundles(checklist: Checklist, folder: string): Promise<void> {
   for (const prefix of new Set(checklist.matching(OWN_FILE, folder).map(prefixOf))) {
     const data = await checklist.need(`${prefix}.index`, indexReader, { why: 'it is written after its data.' });
     const expectation = { why: `${prefix}.index names it.`, isIndexed: true };

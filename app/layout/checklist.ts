@@ -1,3 +1,4 @@
+import { cutJsonReader } from '../formats/json-file';
 import { checkpointReader, looseReader, UNNAMED_READER, type Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import { TORCH_CLAIM } from '../formats/torch';
@@ -62,6 +63,7 @@ export class Checklist {
   isLearned?: boolean;
   optional?: RegExp;
   dataBecause?: string;
+  loadedFile?: string;
   doubt?: Guessed;
   /** Its other files are not worth listing. */
   holdsNothingElse?: boolean;
@@ -150,6 +152,13 @@ export class Checklist {
   async checkIfKnown(path: string): Promise<void> {
     const claim = this.formats.claimOf(baseName(path));
     await this.check(path, claim ? checkpointReader(claim) : UNNAMED_READER, false);
+    const part = this.parts.get(path);
+    if (part) part.needed = true;
+  }
+
+  /** Checks a JSON file of any shape, which the loader parses. It becomes a part only if it is cut. */
+  async checkIfCut(path: string): Promise<void> {
+    await this.check(path, cutJsonReader, false);
     const part = this.parts.get(path);
     if (part) part.needed = true;
   }

@@ -82,6 +82,7 @@ async function assemble(
       isLearned: checklist.isLearned,
       optional,
       dataBecause,
+      loadedFile: checklist.loadedFile,
       doubt: finding.verdict === 'whole' ? checklist.doubt : undefined,
       parts: [...[...checklist.parts.values()].map((part) => toAuxiliary(part, tree)), ...others],
       marker: marker && {

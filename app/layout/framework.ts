@@ -90,6 +90,8 @@ export interface Framework {
   savesAmong?(names: readonly string[]): ((name: string) => string | undefined) | undefined;
   /** The files that one save's names show to be missing from it. */
   absentFiles?(names: readonly string[], formatOf: (name: string) => FormatName | undefined): string[];
+  /** The reader for a file that holds no tensors, but that a save among these siblings needs. */
+  companionReader?(name: string, siblings: readonly string[]): Reader | undefined;
   /** The reader for a file that can be checked only through another beside it. */
   readerBeside?(name: string, read: ReadSibling): Promise<Reader> | undefined;
   folder?: FolderLayout;

@@ -60,6 +60,10 @@ export class FrameworkRegistry {
     return allOf(this.each('absentFiles'), (findAbsent) => findAbsent(names, formatOf));
   }
 
+  companionReader(name: string, siblings: readonly string[]): Reader | undefined {
+    return this.firstAnswer('companionReader', (readerOf) => readerOf(name, siblings));
+  }
+
   readerBeside(name: string, read: ReadSibling): Promise<Reader> | undefined {
     return this.firstAnswer('readerBeside', (readerOf) => readerOf(name, read));
   }
@@ -117,7 +121,10 @@ export class FrameworkRegistry {
 
   /** Whether a file of this name could ever appear in the report. */
   isOfInterest(name: string, siblings: readonly string[] = []): boolean {
-    return this.isWorthOpening(name) || this.dialectOf(this.loadedNameOf(name), siblings) !== undefined;
+    return (
+      this.isWorthOpening(name) ||
+      (this.dialectOf(this.loadedNameOf(name), siblings) ?? this.companionReader(name, siblings)) !== undefined
+    );
   }
 
   /** Whether a change to a file of this name could alter a verdict. */

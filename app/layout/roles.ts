@@ -82,5 +82,6 @@ export const isSaveName = memoized((name): boolean => {
 export function nameAtSameStep(earlier: string, earlierPartner: string, partner: string): string {
   const before: string[] = earlierPartner.match(/\d+/g) ?? [];
   const after: string[] = partner.match(/\d+/g) ?? [];
-  return earlier.replace(/\d+/g, (digits) => after[before.indexOf(digits)] ?? digits);
+  // An extension such as `.h5` is matched whole, so that its digit is left alone.
+  return earlier.replace(/\.[a-z]+\d$|\d+/g, (digits) => after[before.indexOf(digits)] ?? digits);
 }

@@ -1,6 +1,5 @@
-import { readJsonFile } from '../formats/json-file';
+import { cutJsonReader } from '../formats/json-file';
 import { hasCheckpointStem } from '../formats/name-words';
-import type { Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import type { RestartRule } from '../model/artifact';
 import { isDamaged, torn, type Whole } from '../model/finding';
@@ -102,15 +101,6 @@ export function showsOneSave({ name, files, below = [] }: Shape, formats: Format
   const { counters } = progressInName(name);
   return ![...files, ...below].some((path) => showsRun(path, counters, formats));
 }
-
-/** Any JSON value will do, since nothing says what this file should hold. Only a cut one is damaged. */
-const cutJsonReader: Reader = {
-  key: 'cut json',
-  async read(source) {
-    const { finding } = await readJsonFile(source, () => ({}));
-    return { finding: finding?.verdict === 'torn' ? finding : undefined };
-  },
-};
 
 async function inspect(checklist: Checklist): Promise<void> {
   const { tree, formats, nestedLayouts } = checklist;

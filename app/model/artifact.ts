@@ -39,6 +39,8 @@ export interface FolderFacts {
   optional?: RegExp;
   /** Why it is no checkpoint, though it is named like one, as a clause. */
   dataBecause?: string;
+  /** The path inside it that a job is given, where that is not the folder. */
+  loadedFile?: string;
   /** Why it is known to lack a part. */
   evidence?: Evidence;
   /** Why it may lack one. */
@@ -210,6 +212,10 @@ export interface RestartRule {
   pointerName?: string;
   /** The pointer that it reads where that one is absent. */
   fallbackPointer?: string;
+  /** The checkpoint that it loads by itself when the one that it picks is damaged. */
+  fallsBackOn?: string;
+  /** Why `picks` may not be how this job is set up. */
+  doubt?: Guessed;
   /** How it reads that pointer, where other frameworks have one of the same name. */
   dialect?: PointerDialect;
   /** It silently starts from step 0 if its pointer names nothing that is there, or cannot be parsed. */

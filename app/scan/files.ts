@@ -56,7 +56,8 @@ export function runFileOf(
   const claim = frameworks.formats.claimOf(leftover && !leftover.isNameless ? leftover.of : name);
   const reader = claim
     ? checkpointReader(claim)
-    : sniffingReader(frameworks.auxiliaryReader(disk.location(path)), leftover?.of ?? name);
+    : (frameworks.companionReader(name, siblings) ??
+      sniffingReader(frameworks.auxiliaryReader(disk.location(path)), leftover?.of ?? name));
   return { path, reader, name, leftover, link };
 }
 

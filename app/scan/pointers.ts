@@ -15,6 +15,8 @@ import type { FolderListing } from './listing';
 import type { ReadCache } from './read-cache';
 import type { ScannedEntry } from './scanned-entry';
 
+const WAYS_UP = ['..', '../..', '../../..'];
+
 const pointerReader: Reader<PointerText> = {
   key: 'pointer',
   async read(source) {
@@ -101,7 +103,10 @@ export class PointerResolver {
     const ends = this.checkpoints.has(last)
       ? []
       : parts.map((_, index) => parts.slice(index).join('/')).filter(leadsDownwards);
-    for (const end of ends.filter((one) => one !== named)) {
+    // The job's working folder may also lie above, where a folder holds the pointer and none of the saves.
+    const isFromAbove = this.checkpoints.size === 0 && parts.length > 1 && leadsDownwards(named);
+    const fromAbove = isFromAbove ? WAYS_UP.map((up) => `${up}/${named}`) : [];
+    for (const end of [...ends.filter((one) => one !== named), ...fromAbove]) {
       const reading = await this.resolveOnDisk(end);
       if (reading) return reading;
     }

@@ -4,7 +4,9 @@ import { isPointerLink } from '../layout/pointer-names';
 import type { FrameworkRegistry } from '../layout/registry';
 import { unreadable } from '../model/finding';
 import { baseName, childPath, compareNames } from '../model/paths';
+import type { Stamp } from '../model/stamp';
 import { hasCode, StorageError } from '../storage/errors';
+import { adoptEmptySaves } from './empty-saves';
 import type { ReadPass } from './file-result';
 import { describeNonFile, judgeFile, runFileOf, scanFile } from './files';
 import { readerThroughSibling } from './files-with-index';
@@ -45,10 +47,13 @@ export async function scanRunFiles(
       singly.push(reading.catch((error: unknown) => failedLink(path, error)).then((found) => keep(name, found)));
     }
   }
-  const reading = readCache.readAll(listing.path, files, pass, (file, result) =>
-    keep(file.name, unlessPointer(frameworks, file.name, siblings, judgeFile(readCache, file, result))),
-  );
+  const empty = new Map<string, Stamp>();
+  const reading = readCache.readAll(listing.path, files, pass, (file, result) => {
+    if (result.stamp?.size === 0 && !result.finding && !file.leftover) empty.set(file.name, result.stamp);
+    keep(file.name, unlessPointer(frameworks, file.name, siblings, judgeFile(readCache, file, result)));
+  });
   await Promise.all([reading, ...singly]);
+  adoptEmptySaves(empty, scanned);
   if (pointers.size === 0) return;
   const checkpoints = [...scanned.values()].flatMap(({ artifacts }) =>
     artifacts.filter(({ kind }) => kind === 'checkpoint'),

@@ -72,7 +72,7 @@ export function printedReport(report: Report, style: ReportStyle): PrintedReport
 /** The report for a reader: each run's verdict, then its evidence, with the runs that need attention first. */
 function reportLines(report: Report, { path, isFile, screen, ...style }: ReportStyle): string[] {
   const [styler, all] = [stylerFor(screen), style.all || isFile];
-  if (isFile && report.items.length === 0) return [styler.paint(`${path} is not a checkpoint.`)];
+  if (isFile && report.items.length === 0) return [styler.paint(`${path} is not recognised as a checkpoint.`)];
   const byFolder = groupBy(report.items, (item) => parentPath(item.partOf ?? item.path));
   const runs = report.runs.toSorted((a, b) => RUN_STATES.indexOf(a.state) - RUN_STATES.indexOf(b.state));
   const blocks = runs.map((run) => {

@@ -1,8 +1,9 @@
 import { globOfSeries } from '../layout/globs';
 import { isBestName, isSideName } from '../layout/names';
-import { nameAtSameStep } from '../layout/roles';
+import { nameAtSameStep, withoutRank } from '../layout/roles';
 import { progressInName } from '../layout/steps';
-import { groupBy, isDefined } from '../model/collections';
+import { contentStampOf } from '../model/artifact';
+import { groupBy, isDefined, sumOf } from '../model/collections';
 import { guessed, type Evidence } from '../model/evidence';
 import { configLine } from '../model/run-config';
 import type { Entry, Save, Slot } from './entries';
@@ -10,11 +11,18 @@ import { BY_CONFIG, BY_FRAMEWORK } from './grouping';
 import { describeHabit, writingSpan } from './habits';
 import { compareCounters } from './order';
 
-const seriesOf = (slot: Slot): string => progressInName(slot.name).series;
+/** The same for the files that have one role in the saves of a line. */
+const roleOf = ({ prefix }: Save, { name }: Slot): string =>
+  prefix === undefined ? progressInName(name).series : `${progressInName(prefix).series}${name.slice(prefix.length)}`;
 
 const entryOf = ({ main, leftovers }: Slot): Entry | undefined => (main?.checkpoint ? main : leftovers[0]);
 
 const timeOf = (slot: Slot): number | undefined => entryOf(slot)?.position.modified;
+
+function sizeOf(slot: Slot | undefined): number | undefined {
+  const checkpoint = slot && entryOf(slot)?.checkpoint;
+  return checkpoint && contentStampOf(checkpoint)?.size;
+}
 
 /** When the first of its files was written. */
 const startOf = ({ slots }: Save): number => Math.min(...slots.map(timeOf).filter(isDefined));
@@ -50,35 +58,43 @@ function findInLine(ordered: Save[]): AbsentPartner[] {
   const newest = ordered.at(-1);
   const partner = newest?.slots[0];
   if (!newest || !partner) return [];
-  const like = (save: Save, slot: Slot): Slot | undefined =>
-    save.slots.find((other) => seriesOf(other) === seriesOf(slot));
-  const earlier = ordered.slice(0, -1).filter((save) => like(save, partner));
+  const like = (save: Save, role: string): Slot | undefined => save.slots.find((slot) => roleOf(save, slot) === role);
+  const earlier = ordered.slice(0, -1).filter((save) => like(save, roleOf(newest, partner)));
   const model = earlier.at(-1);
-  const earlierPartner = model && like(model, partner);
+  const earlierPartner = model && like(model, roleOf(newest, partner));
   if (!model || !earlierPartner) return [];
 
   const stateOf = (slot: Slot): string | undefined => entryOf(slot)?.position.contents.state;
   const isSelfSufficient = newest.slots.some((slot) => stateOf(slot) === 'full');
   const span = writingSpan([startOf(model), startOf(newest)]);
   const declared = model.grouping === BY_CONFIG ? BY_CONFIG : undefined;
+  // No line of the user's regroups what a framework has grouped.
+  const globs = model.slots.map(({ name }) => globOfSeries(name));
+  const setting = model.grouping === BY_FRAMEWORK ? undefined : configLine('together', globs);
+  const growth = sumOf(newest.slots, (slot) => {
+    const before = sizeOf(like(model, roleOf(newest, slot)));
+    return before === undefined ? 0 : Math.max(0, (sizeOf(slot) ?? 0) - before);
+  });
+  // A job that goes over to fewer shards makes the others larger. A killed save leaves them as they were.
+  const mayBeMerged = (slot: Slot): boolean =>
+    (model.prefix !== undefined || withoutRank(slot.name) !== slot.name) && growth > (sizeOf(slot) ?? Infinity) / 2;
   return model.slots.flatMap((slot): AbsentPartner[] => {
     // Beside a full checkpoint, a file with no training state is an export that a restart does not need.
     const isExport = isSelfSufficient && stateOf(slot) !== 'full' && stateOf(slot) !== 'optimizer';
-    if (like(newest, slot) || (isExport && !declared && model.grouping !== BY_FRAMEWORK)) return [];
+    const role = roleOf(model, slot);
+    if (like(newest, role) || (isExport && !declared && model.grouping !== BY_FRAMEWORK)) return [];
     const name = nameAtSameStep(slot.name, earlierPartner.name, partner.name);
     const wroteIt = (save: Save): boolean => {
-      const own = like(save, slot);
+      const own = like(save, role);
       return own !== undefined && !((timeOf(own) ?? NaN) - startOf(save) > span);
     };
-    const doubt = guessed(
-      `It has no ${name}, though the save before it has ${slot.name}.`,
-      configLine(
-        'together',
-        model.slots.map((one) => globOfSeries(one.name)),
-      ),
-    );
+    const doubt = guessed(`It has no ${name}, though the save before it has ${slot.name}.`, setting);
     return [
-      { save: newest, name, evidence: declared ?? (earlier.every(wroteIt) ? describeHabit(earlier.length) : doubt) },
+      {
+        save: newest,
+        name,
+        evidence: declared ?? (earlier.every(wroteIt) && !mayBeMerged(slot) ? describeHabit(earlier.length) : doubt),
+      },
     ];
   });
 }

@@ -38,6 +38,8 @@ export interface Save {
   line: string;
   /** Why its files are one save, if there are several. */
   grouping?: Known;
+  /** What its files' names all start with, where their framework says so. The rest of each name tells its part. */
+  prefix?: string;
   /** Why it may lack a part. */
   doubt?: Guessed;
   /** Its files are whole, but hold different steps. */

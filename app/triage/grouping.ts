@@ -27,6 +27,8 @@ export interface FileGroup {
   names: string[];
   /** Why they are one save. Absent for a single file. */
   grouping?: Known;
+  /** For the files that a framework has grouped, its key for their save. */
+  key?: string;
 }
 
 const BY_NAMES = known('Their names give each a role or a rank in one save.');
@@ -57,7 +59,7 @@ export function groupByFramework(
   if (!saveOf) return [[], names];
   const bySave = groupBy(names, saveOf);
   const groups = [...bySave].flatMap(([key, own]) =>
-    key === undefined ? [] : { names: own, grouping: own.length > 1 ? BY_FRAMEWORK : undefined },
+    key === undefined ? [] : { names: own, key, grouping: own.length > 1 ? BY_FRAMEWORK : undefined },
   );
   return [groups, bySave.get(undefined) ?? []];
 }

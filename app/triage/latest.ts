@@ -6,8 +6,8 @@ import { isBad, type Status } from '../model/report';
 import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from './entries';
 import { APART_MS } from './habits';
 import { findUnsettled, type Judgement } from './judge';
-import { compareTimes } from './order';
-import { holdsNoTensor, mayBeNewer, type Version } from './resume';
+import { compareTimes, hasProgress } from './order';
+import { holdsNoTensor, loadableVersion, mayBeNewer, type Version } from './resume';
 import { evidenceForResume } from './resume-evidence';
 import type { Series } from './series';
 
@@ -28,6 +28,7 @@ export type LatestAnswer =
 function listPassedOver(folder: string, { entries, latest, present, finishedBy }: Judgement): PassedOver[] {
   if (finishedBy) return [{ path: childPath(folder, finishedBy.name), why: 'the training has finished' }];
   const current = new Set(allOf(present.saves, entriesOfSave));
+  const loadable = new Set(present.saves.flatMap((save) => loadableVersion(save)?.entries ?? []));
   const isLaterDamage = ({ status, position }: Entry): boolean =>
     isBad(status) && !!latest && compareTimes(position, latest.position) > APART_MS;
   return [...entries.values()]
@@ -41,6 +42,8 @@ function listPassedOver(folder: string, { entries, latest, present, finishedBy }
       else if (status === 'writing') why = 'still being written';
       else if (status === 'orphaned') why = isWhole(entry) ? 'intact, but no job loads that name' : 'incomplete';
       else if (checkpoint?.finding.verdict === 'whole' && checkpoint.finding.zeroed) why = 'ends in zeros';
+      else if (position.contents.state !== 'weights' && loadable.has(entry) && !hasProgress(position))
+        why = 'its step is not known';
       return { path: childPath(folder, entry.name), why };
     });
 }

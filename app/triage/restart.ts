@@ -89,7 +89,7 @@ function choose(judgement: Judgement): Choice {
     };
   }
   if (rule && !rule.guess) {
-    const evidence = known(`That is how ${rule.name} picks its checkpoint.`);
+    const evidence = rule.doubt ?? known(`That is how ${rule.name} picks its checkpoint.`);
     const called = (name: string | undefined): JudgedPointer | undefined =>
       pointers.find(({ pointer }) => pointer.name === name);
     if (rule.picks === 'pointer') return { picked: called(rule.pointerName) ?? called(rule.fallbackPointer), evidence };
@@ -122,8 +122,11 @@ function describeLoads(loads: string): string {
 
 function predict(picked: Choice['picked'], judgement: Judgement): Prediction {
   const { restartRule, config } = judgement;
-  if (picked)
-    return 'pointer' in picked ? follow(picked, judgement, restartRule) : load(picked, judgement, restartRule);
+  if (picked && 'pointer' in picked) return follow(picked, judgement, restartRule);
+  if (picked) {
+    const fallback = isBad(picked.status) ? judgement.entries.get(restartRule?.fallsBackOn ?? '') : undefined;
+    return load(fallback ?? picked, judgement, restartRule);
+  }
   if (config.loads !== undefined && config.loads !== HIGHEST)
     return { outcome: 'unknown', does: `find no ${config.loads}, and either crash or start from step 0` };
   const error = restartRule?.errorWithNothing;

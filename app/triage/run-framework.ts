@@ -3,6 +3,7 @@ import type { FrameworkRegistry } from '../layout/registry';
 import type { Artifact, Pointer, RestartRule } from '../model/artifact';
 import { greatest } from '../model/collections';
 import type { Whole } from '../model/finding';
+import { baseName, childPath, parentPath } from '../model/paths';
 import { compareEntries, type Entry } from './entries';
 
 /** Finds which framework saved a run, and applies what follows from that alone. */
@@ -35,7 +36,19 @@ export function restartRuleOf(
     folders,
     (a, b) => certainty(a) - certainty(b) || isStep(a) - isStep(b) || compareEntries(a, b),
   );
-  return newest?.checkpoint?.folder?.restartRule ?? frameworks.restartRuleOfFiles(files);
+  const loadedAs = (name: string): string => {
+    const file = entries.get(name)?.checkpoint?.folder?.loadedFile;
+    return file === undefined ? name : childPath(name, file);
+  };
+  const inner = [...entries.values()].filter(({ checkpoint }) => checkpoint?.folder?.loadedFile);
+  const names = inner.length > 0 ? [...files.names, ...inner.map(({ name }) => loadedAs(name))] : files.names;
+  const rule = newest?.checkpoint?.folder?.restartRule ?? frameworks.restartRuleOfFiles({ ...files, names });
+  if (!rule || inner.length === 0) return rule;
+  const resumeWith = (path: string): string => {
+    const loaded = `${parentPath(path)}/${loadedAs(baseName(path))}`;
+    return rule.resumeWith?.(loaded) ?? loaded;
+  };
+  return { ...rule, loadedAs, resumeWith };
 }
 
 /** The pointer as the run's own framework reads it. */

@@ -86,13 +86,15 @@ export function collectSaves(
       main: main ?? (expected && !otherNames.has(name) ? missingEntry(name, BY_LEFTOVER) : undefined),
     };
   };
-  const saves = groups.map(({ names, grouping }): Save => {
+  const saves = groups.map(({ names, grouping, key }): Save => {
     const slots = names.map(toSlot);
     const doubt = slots.length > 1 ? doubtTwoSaves(slots) : slots[0]?.main?.checkpoint?.folder?.doubt;
     return {
       slots,
-      line: withTag(lineOfGroup(names), tagOf(names[0] ?? '')),
+      // Where a framework saves each network by itself, each is a line.
+      line: withTag(withTag(lineOfGroup(names), (key && networkOf(key)) || undefined), tagOf(names[0] ?? '')),
       grouping,
+      prefix: key !== undefined && names.every((name) => name.startsWith(key)) ? key : undefined,
       doubt,
       isMixed: slots.length > 1 && holdsTwoSteps(slots),
       activeAt: undefined,
@@ -102,7 +104,10 @@ export function collectSaves(
     void save.slots.push({ name, leftovers: NO_ENTRIES, main: missingEntry(name, evidence) });
   const formatAt = (name: string): string | undefined => wholeFindingOf(bySlot.get(name)?.find(isWhole))?.format;
   groups.forEach(({ names }, index) =>
-    frameworks.absentFiles(names, formatAt).forEach((name) => addMissing(saves[index] as Save, name, BY_COUNT)),
+    frameworks
+      .absentFiles(names, formatAt)
+      .filter((name) => !otherNames.has(name))
+      .forEach((name) => addMissing(saves[index] as Save, name, BY_COUNT)),
   );
   for (const { save, name, evidence } of findAbsentPartners(saves)) {
     if (evidence.basis === 'known') addMissing(save, name, evidence);

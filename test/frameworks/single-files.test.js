@@ -72,6 +72,14 @@ describe("MMEngine's pointer", () => {
     expect(fixes).toMatchObject([{ kind: 'repoint', recommended: false, evidence: { basis: 'guessed' } }]);
   });
 
+  test('may lie in another folder than the saves, with out_dir', async () => {
+    const saves = under('out/work', without(filesOf('mmengine'), /last_checkpoint/));
+    const pointing = (text) => scan(folder({ ...saves, 'work/last_checkpoint': text }));
+    const report = await pointing('out/work/epoch_2.pth');
+    expect([report.problems, report.run.state, report.run.restart.guess]).toEqual([{}, 'attention', true]);
+    expect((await pointing('out/work/epoch_3.pth')).problems).toEqual({ 'work/last_checkpoint': 'corrupt' });
+  });
+
   test("may be a bare name in someone's own script", async () => {
     expect((await scan(folder({ 'epoch_2.pth': step(200), last_checkpoint: 'epoch_2.pth' }))).problems).toEqual({});
   });
@@ -104,6 +112,36 @@ describe('TensorFlow', () => {
     expect([has(root, 'ckpt-3_temp'), has(root, 'old_temp')]).toEqual([false, true]);
   });
 
+  test('a pointer is mended within its own prefix, where two managers share a folder', async () => {
+    const saves = (prefix) =>
+      Object.entries(without(files, /^checkpoint$/)).map(([name, bytes]) => [name.replace('ckpt', prefix), bytes]);
+    const both = Object.fromEntries([...saves('gen'), ...saves('disc')]);
+    const root = folder({ ...both, checkpoint: 'model_checkpoint_path: "disc-2"\n', 'disc-2.index': '' });
+    await fix(root);
+    expect([String(read(root, 'checkpoint')), has(root, 'gen-2.index')]).toEqual([
+      expect.stringContaining('path: "disc-1"'),
+      true,
+    ]);
+  });
+
+  test.each(['saved-model', 'saved-model-empty'])(
+    '%s is one checkpoint, which a cut or absent graph tears',
+    async (name) => {
+      const model = filesOf(name);
+      const versions = (change) => scan(folder({ ...under('1', model), ...under('2', { ...model, ...change }) }));
+      expect(await versions({})).toMatchObject({ fixes: [], runs: [{ resume: '2', state: 'ready' }] });
+      for (const graph of [cut(model['saved_model.pb']), '', null])
+        expect((await versions({ 'saved_model.pb': graph })).run.resume).toBe('1');
+    },
+  );
+
+  test('an export, in a subfolder or among the checkpoints, is not resumed from', async () => {
+    for (const exported of [under('1700000000', filesOf('saved-model')), filesOf('saved-model')]) {
+      const { runs, fixes } = await scan(folder(under('run', { ...files, ...exported })));
+      expect([runs.find(({ path }) => path === 'run').resume, fixes]).toEqual(['run/ckpt-2', []]);
+    }
+  });
+
   test("another program's .index file is given no data file", async () => {
     const report = await scan(
       folder({ 'step_100.pt': step(100), 'model.index': Buffer.from('IxF2\x01\x02\x03\x04\x05') }),
@@ -128,19 +166,30 @@ test("Flax's temp file is never promoted, since nothing says its number", async 
   ]);
 });
 
-test("Keras's own backup copy is no leftover", async () => {
-  const bytes = fixture('model.weights.h5');
-  const report = await scan(folder({ 'latest.weights.h5': bytes, 'latest.weights.h5.bkp': bytes }));
-  expect([report.problems, report.fixes, report.run.state]).toEqual([{}, [], 'ready']);
+describe('an empty file whose name claims no format', () => {
+  const zip = fixture('stable-baselines/agent_100_steps.zip');
+
+  test.each(['200.zip', 'best_model.zip'])('is torn if it is named like the saves beside it: %s', async (name) => {
+    expect((await scan(folder({ '100.zip': zip, [name]: '' }))).problems).toEqual({ [name]: 'torn' });
+  });
+
+  test.each(['200.done', '200', 'code.zip', 'model.ready'])('is passed over if it is not: %s', async (name) => {
+    expect((await scan(folder({ '100.zip': zip, [name]: '' }))).problems).toEqual({});
+  });
 });
 
-test("Keras's shards are one save where their index lies beside them, and steps where it does not", async () => {
-  const bytes = fixture('model.weights.h5');
-  const shards = { 'model_00000.weights.h5': bytes, 'model_00001.weights.h5': cut(bytes) };
-  expect((await scan(folder(shards))).run.resume).toBe('model_00000.weights.h5');
-  const indexed = { ...shards, 'model.weights.json': '{}' };
-  expect((await scan(folder(indexed))).run.resume).toBe(null);
-  expect((await scan(folder({ ...indexed, 'model_00001.weights.h5': bytes }))).run.resume).toBe('model.weights.json');
+test("a slash in a metric's name puts each Lightning save in a folder, and the file is resumed from", async () => {
+  const saves = Object.entries(filesOf('lightning')).flatMap(([name, bytes]) =>
+    name.startsWith('epoch') ? [bytes] : [],
+  );
+  const newest = 'epoch=2-val/loss=0.25.ckpt';
+  const files = { 'epoch=0-val': {}, 'epoch=1-val/loss=0.50.ckpt': saves[0], [newest]: saves.at(-1) };
+  const root = folder(files);
+  const report = await scan(root);
+  expect([report.problems, report.fixes, report.run.framework]).toEqual([{}, [], 'Lightning']);
+  expect(report.run.resumeWith).toContain(`"${root}/${newest}"`);
+  expect((await cli(['latest', root])).stdout).toBe(`${path.join(root, newest)}\n`);
+  expect((await scan(folder({ ...files, [newest]: '' }))).run.resume).toBe('epoch=1-val/loss=0.50.ckpt');
 });
 
 test('a finished Ultralytics run is finished, and nothing is resumed from it', async () => {

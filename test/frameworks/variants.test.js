@@ -117,6 +117,21 @@ describe('Orbax', () => {
     expect((await scan(folder({ ...files, [node]: flipped }))).problems).toEqual({ 200: 'corrupt', [node]: 'corrupt' });
   });
 
+  test.each(['meta/metadata', 'metrics/metrics'])('a cut %s tears its step', async (name) => {
+    const resume = async (bytes) => (await scan(folder({ ...files, [`200/${name}`]: bytes }))).run.resume;
+    for (const whole of ['{"loss": 1}', '[1, 2]', '7', Buffer.from([8, 0x7b, 0])])
+      expect(await resume(whole)).toBe('200');
+    for (const torn of ['{"loss', '']) expect(await resume(torn)).toBe('100');
+  });
+
+  test('a Zarr folder that is absent, or whose description is cut, tears its step', async () => {
+    const zarr = filesOf('orbax-zarr');
+    for (const damaged of [without(zarr, /^200.*kernel/), { ...zarr, '200/default/step/.zarray': '{"chunks":[' }])
+      expect((await scan(folder(damaged))).run.resume).toBe('100');
+    const nested = Object.entries(zarr).map(([name, bytes]) => [name.replace(/default\/(?!_)/, '$&linear/'), bytes]);
+    expect(isQuiet(await scan(folder(Object.fromEntries(nested))))).toEqual(QUIET);
+  });
+
   test('arrays in Zarr folders are whole, and torn when emptied', async () => {
     const zarr = filesOf('orbax-zarr');
     expect(isQuiet(await scan(folder(zarr)))).toEqual(QUIET);

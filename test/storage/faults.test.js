@@ -54,12 +54,14 @@ describe('a mount that hangs, even for a killed process', () => {
     });
   });
 
-  test('does not hold up "latest" from an older save, but stops it guessing about a newer one', async (context) => {
+  test('lets "latest" answer past an older save, but stops it guessing about a newer one', async (context) => {
     const mount = slowMount(context, folder(RUNS()));
+    const latest = async (timeout) => (await cli(['latest', `${mount.root}/a`, '--timeout', timeout])).stdout;
+    // An older save's time is asked for, since it may show a reused folder. Its data is not.
     mount.fault('hang', 'step_100.pt');
-    expect((await cli(['latest', `${mount.root}/a`, '--timeout', '3600'])).stdout).toBe(
-      `${mount.root}/a/step_200.pt\n`,
-    );
+    expect(await latest('1')).toBe(`${mount.root}/a/step_200.pt\n`);
+    mount.fault('hang', 'step_100.pt:read');
+    expect(await latest('3600')).toBe(`${mount.root}/a/step_200.pt\n`);
     mount.fault('hang', 'step_200.pt');
     expect((await cli(['latest', `${mount.root}/a`, '--timeout', '1'])).status).toBe(2);
   });

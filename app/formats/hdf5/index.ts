@@ -75,7 +75,7 @@ export async function mapHdf5(source: Source): Promise<TensorMap | undefined> {
 export const hdf5: Format = {
   name: FORMAT,
   names: [
-    { pattern: /(step|epoch|iter)[-_=.]?\d.*\.(h5|hdf5)$|\.weights\.h5\.bkp$/i, claim: HDF5_CLAIM },
+    { pattern: /(step|epoch|iter|loss|acc(uracy)?)[-_=.]?\d.*\.(h5|hdf5)$|\.weights\.h5\.bkp$/i, claim: HDF5_CLAIM },
     { pattern: /\.(h5|hdf5)$/i, claim: { key: 'likely-hdf5', format: FORMAT, sharedWith: 'anything' } },
   ],
   sniff: ({ bytes, claim }) => claim !== undefined && bytes.toString('latin1', 0, SIGNATURE.length) === SIGNATURE,

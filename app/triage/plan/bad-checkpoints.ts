@@ -2,6 +2,7 @@ import { wordsOf } from '../../formats/name-words';
 import { isBestName, isFixedName, isSideName, isStartingPointName } from '../../layout/names';
 import { isAccessoryName, isOptimizerName, lineOf, networkOf } from '../../layout/roles';
 import { withoutGeneration } from '../../layout/steps';
+import { isDefined } from '../../model/collections';
 import { guessed, known, type Guessed } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { CONFIG_FILE, configLine } from '../../model/run-config';
@@ -142,7 +143,11 @@ function cautionAgainstSetAside(
   if (bad.position.named.counters.length === 0) {
     return `A job that loads ${bad.name} by name would no longer find it, and may silently begin at step 0.`;
   }
-  if ((compareProgress(bad.position, resume.position) ?? 0) <= 0) {
+  // An index carries fewer numbers than its shards, so it can be compared only with its like.
+  const gap = [resume, ...resume.entries]
+    .map(({ position }) => compareProgress(bad.position, position))
+    .find(isDefined);
+  if ((gap ?? 0) <= 0) {
     return compareTimes(bad.position, resume.position) > 0
       ? 'It does not have a higher step than the resume point, but was written later. It is in the way only of a job that loads the last file written.'
       : 'It is not newer than the resume point, so it is not in the way of a restart.';
