@@ -3,14 +3,16 @@ const LAYERS = {
   model: [],
   text: ['model'],
   storage: ['model', 'text'],
+  logs: ['model', 'text', 'storage'],
   formats: ['model', 'text'],
   layout: ['model', 'text', 'formats'],
   frameworks: ['model', 'text', 'formats', 'layout'],
   triage: ['model', 'text', 'formats', 'layout'],
+  explain: ['model', 'text', 'storage', 'logs', 'formats', 'layout'],
   repair: ['model', 'text', 'storage', 'formats', 'layout', 'triage'],
   scan: ['model', 'text', 'storage', 'formats', 'layout', 'triage', 'repair'],
   watch: ['model', 'text', 'storage', 'formats', 'layout', 'triage', 'scan'],
-  session: ['model', 'text', 'storage', 'formats', 'layout', 'triage', 'repair', 'scan', 'watch'],
+  session: ['model', 'text', 'storage', 'formats', 'layout', 'triage', 'repair', 'scan', 'watch', 'logs', 'explain'],
 };
 
 const forbid = (name, from, to) => ({ name, severity: 'error', from, to });

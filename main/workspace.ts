@@ -1,9 +1,11 @@
+import os from 'node:os';
 import nodePath from 'node:path';
 import {
   FOLDER_REQUESTS,
   REQUESTS,
   type Answer,
   type Arguments,
+  type FolderChoices,
   type FolderMethod,
   type Handlers,
   type Method,
@@ -22,7 +24,6 @@ import {
   NO_FOLDER,
   type Snapshot,
 } from '../app/model/snapshot';
-import { explainLog } from '../app/triage/explain';
 import type { Engine } from './engine/client';
 import type { EngineLauncher } from './engine/launcher';
 import { copySample, removeSample } from './sample';
@@ -44,8 +45,19 @@ export interface Host {
 
 /** A saved report has no engine. The frameworks are loaded only now, so that they do not slow the window's start. */
 async function explainSaved({ log }: Arguments<'explain'>, report: Report): Promise<Explanation> {
-  const { builtInFrameworks } = await import('./engine/frameworks');
+  const [{ builtInFrameworks }, { explainLog }] = await Promise.all([
+    import('./engine/frameworks'),
+    import('../app/explain/explain'),
+  ]);
   return explainLog(log, report, builtInFrameworks);
+}
+
+/** What a path that was typed or pasted is meant to be: without stray spaces and quotes, and with `~` as the home folder. */
+function tidyPath(typed: string): string {
+  return typed
+    .trim()
+    .replace(/^(['"])(.*)\1$/s, '$2')
+    .replace(/^~(?=$|[\\/])/, () => os.homedir());
 }
 
 /** What lies behind one window, whichever host shows it: the open folder, its engine and its state. */
@@ -70,8 +82,16 @@ export class Workspace {
     browse: ({ path }) => {
       const { within, options } = this.host;
       const engine = this.host.engines.take();
-      const opening = { path: path ?? within ?? process.cwd(), within, timeoutSeconds: options.timeout };
-      return engine.call('browse', opening).finally(() => {
+      const browse = (where: string): Promise<FolderChoices> =>
+        engine.call('browse', { path: where, within, timeoutSeconds: options.timeout });
+      const typed = path ?? within ?? process.cwd();
+      const tidied = tidyPath(typed);
+      // A real name may end in a space.
+      const browsing = browse(typed).catch((error: unknown) => {
+        if (tidied === typed || tidied === '') throw error;
+        return browse(tidied);
+      });
+      return browsing.finally(() => {
         engine.kill();
         this.expectFolder();
       });
@@ -188,7 +208,8 @@ export class Workspace {
     this.engine = undefined;
     this.saved = report;
     this.publish({
-      place: { phase: 'open', path: report.root, sample: false, readOnly: true, saved: file },
+      place: { phase: 'open', path: report.root, sample: false, readOnly: true, saved: file, savedAt: report.time },
+      emptyBecause: report.emptyBecause ?? null,
       space: report.space ?? null,
     });
     for (const changes of inPortions(changesOf(report))) this.publish({ changes });
@@ -220,6 +241,8 @@ export class Workspace {
     }
     if (this.saved) {
       if (method === 'report') return this.saved;
+      if (method === 'readLogs') return undefined;
+      if (method === 'history') return [];
       if (method === 'explain') return explainSaved(args as Arguments<'explain'>, this.saved);
       throw new Failure('This is a saved report. Open its folder to read or change the files.');
     }

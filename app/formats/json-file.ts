@@ -8,10 +8,10 @@ import type { Read, Reader } from './reader';
 
 const NO_VALUE = 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)';
 
-/** Python writes these three words into a log of losses, and reads them back. They are not JSON. */
+/** Python writes these three words into a log of losses, and reads them back. They are not JSON, so they become text. */
 function withoutPythonNumbers(bytes: Buffer): Buffer {
   const stringOrWord = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g;
-  const replaced = bytes.toString().replace(stringOrWord, (match) => (match.startsWith('"') ? match : 'null'));
+  const replaced = bytes.toString().replace(stringOrWord, (match) => (match.startsWith('"') ? match : `"${match}"`));
   return Buffer.from(replaced);
 }
 

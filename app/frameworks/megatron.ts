@@ -111,7 +111,7 @@ const MESSAGES: LoaderMessage[] = [
   {
     pattern: /is not a distributed checkpoint|unknown checkpoint format/,
     rank: 'framework',
-    meaning: "Megatron's metadata.json is not there.",
+    meaning: "The loader expects a sharded save, and does not find that save's metadata.",
     remedy: "Look for it on the first node's disk. Otherwise resume from the save before.",
     fits: badAt(/metadata\.json$/),
   },

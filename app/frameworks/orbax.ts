@@ -2,6 +2,7 @@ import { isJsonObject } from '../formats/json';
 import { jsonReader } from '../formats/json-file';
 
 import type { Checklist } from '../layout/checklist';
+import { isBadItem } from '../layout/messages';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import type { RestartRule } from '../model/artifact';
 import { guessed } from '../model/evidence';
@@ -63,6 +64,18 @@ const MESSAGES: LoaderMessage[] = [
     meaning: 'The save was never committed, or is a copy that lacks its commit mark.',
     remedy: 'If it is a copy, compare it with the original before removing anything.',
     fits: (item) => item.format === 'folder' && item.status !== 'healthy',
+  },
+  {
+    pattern: /(OUT_OF_RANGE|DATA_LOSS|FAILED_PRECONDITION|NOT_FOUND): Error (reading|opening) .*(OCDBT|zarr)/,
+    rank: 'file',
+    meaning: "A file that holds Orbax's arrays, or their manifest, is cut short or absent.",
+    fits: isBadItem,
+  },
+  {
+    pattern: /No structure could be identified for the checkpoint at/,
+    rank: 'framework',
+    meaning: 'The _METADATA of an Orbax save is not there.',
+    fits: isBadItem,
   },
 ];
 

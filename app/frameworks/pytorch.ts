@@ -5,6 +5,8 @@ import type { Item } from '../model/report';
 const isBadTorchFile = (item: Item): boolean =>
   isBadItem(item) && item.status !== 'missing' && item.kind !== 'pointer' && !/\.(safetensors|json)$/.test(item.path);
 
+const PICKLE = /\.(pkl|pickle)$/;
+
 /** PyTorch itself has no layout. These are the errors of `torch.load` and of Python, under any framework. */
 export const pytorch: Framework = {
   messages: [
@@ -23,7 +25,8 @@ export const pytorch: Framework = {
       fits: badFrom('web-page'),
     },
     {
-      pattern: /PytorchStreamWriter failed writing|No space left on device|Disk quota exceeded/,
+      pattern:
+        /PytorchStreamWriter failed writing|inline_container\.cc.* unexpected pos \d|No space left on device|Disk quota exceeded/,
       rank: 'root-cause',
       meaning: 'The disk filled up during a save, which is now torn.',
       remedy: `Free some space first. ${FALL_BACK}`,
@@ -57,7 +60,8 @@ export const pytorch: Framework = {
     {
       pattern: /unexpected EOF, expected \d+ more bytes|pickle data was truncated/,
       rank: 'file',
-      meaning: 'A file in the format from before zips is cut short.',
+      meaning: "A pickle, or a file in PyTorch's format from before zips, is cut short.",
+      sideFiles: PICKLE,
       fits: isBadTorchFile,
     },
     {
@@ -71,6 +75,12 @@ export const pytorch: Framework = {
       rank: 'file',
       meaning: 'The file may be nothing but zeros. Changing weights_only will not help.',
       fits: badFrom('zeros'),
+    },
+    {
+      pattern: /BadZipFile/,
+      rank: 'file',
+      meaning: 'A zip file, such as an .npz, is cut short or fails a checksum.',
+      fits: badAt(/\.(npz|zip|keras)$/),
     },
     {
       pattern: /corrupted with NaN\/Inf weights/,
@@ -91,13 +101,20 @@ export const pytorch: Framework = {
       meaning: 'This is not damage. The file loaded, but is of another model than the code builds.',
       remedy: 'Use the configuration that it was saved with.',
     },
-    { pattern: /JSONDecodeError/, rank: 'vague', meaning: 'A JSON file is empty or cut.', fits: badAt(/\.json$/) },
+    {
+      pattern: /JSONDecodeError/,
+      rank: 'vague',
+      meaning: 'A JSON file is empty or cut.',
+      fits: badAt(/\.json$/),
+      sideFiles: /\.json$/,
+    },
     {
       pattern: /EOFError/,
       rank: 'vague',
       meaning: 'A file is empty, or a shard is cut.',
       remedy: `Check the quota. ${FALL_BACK}`,
       fits: isBadTorchFile,
+      sideFiles: PICKLE,
     },
     {
       pattern: /OSError: \[Errno 22\] Invalid argument/,

@@ -1,6 +1,7 @@
 import { Cursor, Malformed } from '../formats/binary/cursor';
 import { explainFault } from '../formats/binary/damage';
 import type { Reader } from '../formats/reader';
+import { badAt } from '../layout/messages';
 import type { Framework } from '../layout/framework';
 import { isDesktopLitter } from '../layout/names';
 import type { Shape } from '../layout/shape';
@@ -55,4 +56,12 @@ export const savedModel: Framework = {
       if (!isFull) checklist.contents = { state: 'weights' };
     },
   },
+  messages: [
+    {
+      pattern: /SavedModel file does not exist at|Cannot parse file .*saved_model\.pb/,
+      rank: 'framework',
+      meaning: "A SavedModel's graph is absent or cut: its export did not finish.",
+      fits: badAt(/saved_model\.pb$/),
+    },
+  ],
 };

@@ -120,6 +120,12 @@ const MESSAGES: LoaderMessage[] = [
     meaning: "A TensorFlow checkpoint's index is cut short, or the path is a file's and not the checkpoint's prefix.",
     fits: badAt(/\.index$/),
   },
+  {
+    pattern: /Unsuccessful TensorSliceReader constructor: Failed to find any matching files/,
+    rank: 'framework',
+    meaning: 'TensorFlow finds no index under the prefix that it was given.',
+    fits: badAt(/\.index$|(^|\/)checkpoint$/),
+  },
 ];
 
 /** Writes into `PREFIX_temp/`, moves the data out, writes the index, and rewrites `checkpoint` through a temp file. */

@@ -2,6 +2,7 @@ import { isJsonObject } from '../formats/json';
 import { jsonReader } from '../formats/json-file';
 import { fieldOf } from '../formats/pickle/values';
 import { torchReader } from '../formats/torch/object';
+import { noteFigure } from '../formats/training/vocabulary';
 import type { Checklist } from '../layout/checklist';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
@@ -27,11 +28,16 @@ const RESTART_RULE: RestartRule = {
   resumeWith: (path) => `--resume_from_checkpoint ${shellQuote(path)}`,
 };
 
-const stateReader = jsonReader('trainer-state', ({ global_step: step, log_history: log }): Contents | string => {
+const stateReader = jsonReader('trainer-state', (json): Contents | string => {
+  const { global_step: step, max_steps: lastStep, log_history: log } = json;
   if (typeof step !== 'number') return 'It has no global_step.';
+  const contents: Contents = { step };
   const entries: unknown[] = Array.isArray(log) ? log : [];
   const loss = entries.filter(isJsonObject).findLast((entry) => 'loss' in entry)?.loss;
-  return typeof loss === 'number' ? { step, loss } : { step };
+  if (typeof loss === 'number' || typeof loss === 'string')
+    noteFigure(contents, { figure: 'loss', key: 'loss' }, Number(loss));
+  if (typeof lastStep === 'number' && lastStep > 0 && step >= lastStep) contents.isFinal = true;
+  return contents;
 });
 
 const argumentsReader = torchReader('trainer-arguments', (settings) => ({

@@ -17,6 +17,7 @@ import { judgeChecklist } from './folder-verdict';
 import type { FolderLayout } from './framework';
 import { isHeldOpen, mayBeCheckpoint } from './names';
 import type { FrameworkRegistry } from './registry';
+import { sourceOfSalvage } from './salvage-names';
 import { withRenames, type Tree } from './tree';
 
 /** Judges a folder as its own loader would, and sees whether finishing its commit would mend it. */
@@ -132,13 +133,16 @@ async function inspectOther(
 
   const leftover = frameworks.leftoverOf(baseName(path));
   const loaded = leftover ? childPath(parentPath(path), leftover.of) : path;
-  const claim = frameworks.formats.claimOf(baseName(loaded));
+  const claim = frameworks.formats.claimOf(sourceOfSalvage(baseName(loaded)));
   const reader: Reader<unknown> | undefined = checklist.parts.get(loaded)?.reader ?? (claim && checkpointReader(claim));
   if (!reader) return [];
-  if (!leftover) return checklist.check(path, reader, false).then(() => []);
-  const { finding } = await tree.read(path, reader);
-  if (finding && 'salvaged' in finding) return [{ ...found, ...asSalvage(finding) }];
-  return finding && !('isForeign' in finding)
+  if (!leftover) await checklist.check(path, reader, false);
+  const { finding } = (leftover ? await tree.read(path, reader) : checklist.parts.get(path)) ?? {};
+  if (finding && 'salvaged' in finding) {
+    checklist.parts.delete(path);
+    return [{ ...found, ...asSalvage(finding) }];
+  }
+  return leftover && finding && !('isForeign' in finding)
     ? [{ ...found, leftover, ...judgeLeftover(doubtPreallocated(finding, leftover), leftover) }]
     : [];
 }

@@ -84,14 +84,17 @@ function contentsOf(parts: CheckedPart[]): Contents {
   const states = known.map(({ state }) => state).filter(isDefined);
   const hasOptimizer = states.some((state) => state === 'full' || state === 'optimizer');
   const onlyWeights = states.length > 0 && states.every((state) => state === 'weights');
-  const first = (figure: 'step' | 'epoch' | 'loss'): number | undefined =>
+  const first = (figure: 'step' | 'epoch'): number | undefined =>
     known.map((contents) => contents[figure]).find(isDefined);
+  const { loss, nonFiniteLoss, lossKey } = known.find((one) => (one.loss ?? one.nonFiniteLoss) !== undefined) ?? {};
   return {
     state: hasOptimizer ? 'full' : onlyWeights ? 'weights' : 'unclear',
     tensors: sumOf(known, ({ tensors }) => tensors ?? 0) || undefined,
     step: first('step'),
     epoch: first('epoch'),
-    loss: first('loss'),
+    loss,
+    nonFiniteLoss,
+    lossKey,
   };
 }
 

@@ -74,6 +74,8 @@ export interface LoaderMessage {
   remedy?: string;
   /** The items that could give it. Absent if it is not about damage. */
   fits?: (item: Item) => boolean;
+  /** The names of files that are no checkpoints, and that give it if they are empty or cut. */
+  sideFiles?: RegExp;
 }
 
 /** Everything that is known of one framework, or of one way in which scripts save. Each part is optional. */

@@ -7,6 +7,9 @@ import { hasCounter } from './steps';
 export const salvageNameOf = (name: string, isPartial: boolean): string =>
   `${name}.${isPartial ? 'partial-salvage' : 'salvaged'}`;
 
+/** The name of the file that a partial salvage was taken from. Any other name stays as it is. */
+export const sourceOfSalvage = (name: string): string => name.replace(/\.partial-salvage$/, '');
+
 /** Whether a job that looks for a checkpoint might take this name. */
 export function mightBePickedUp(name: string, formats: FormatRegistry): boolean {
   const looksLikeOne = hasCounter(name) || isFixedName(name) || isBestName(name) || hasCheckpointStem(name);

@@ -34,8 +34,11 @@ export const FOLDER_REQUESTS = {
   report: nothing,
   cancel: nothing,
   applyFixes: z.strictObject({ ids: z.array(id).min(1), forGood: z.boolean().optional(), trustMount }),
-  /** This batch, or the last. */
-  undo: z.strictObject({ batch: id.optional(), trustMount }),
+  /** One change of the history, or every change of a batch. By default, the last batch. */
+  undo: z.strictObject({ change: id.optional(), batch: id.optional(), trustMount }),
+  history: nothing,
+  /** Reads how the jobs of these runs ended, or of all. */
+  readLogs: z.strictObject({ runs: z.array(path).optional() }),
   /** Writes a line that the run's evidence has offered to its `ckpt-triage.toml`. */
   declare: z.strictObject({ run: path, line: z.string().max(10_000), trustMount }),
   declareDead: z.strictObject({ run: path }),
@@ -102,8 +105,29 @@ export interface FixResult {
 export interface UndoResult {
   /** The summaries of the fixes that were taken back. */
   undone: string[];
+  /** The folders in which they were. */
+  runs: string[];
   refusal?: string;
   untrustedMount?: boolean;
+}
+
+/** What one `fix` did to one run. */
+export interface Change {
+  id: string;
+  /** The same for all the changes of one `fix`. */
+  batch: string;
+  /** The run, or other folder, that was changed. */
+  run: string;
+  /** ISO 8601. */
+  time: string;
+  by: string;
+  summary: string;
+}
+
+export interface CheckedChange extends Change {
+  undoable: boolean;
+  /** Why it is not. */
+  obstacle?: string;
 }
 
 export interface TrashItem {
@@ -112,6 +136,8 @@ export interface TrashItem {
   path: string;
   from?: string;
   bytes: number;
+  /** The room that purging it frees. */
+  diskBytes?: number;
   time?: string;
   by?: string;
   /** Why emptying the trash leaves it. */
@@ -132,9 +158,17 @@ export interface FolderChoices {
   folders: { name: string; path: string }[];
 }
 
+export interface CheckSummary {
+  text: string;
+  hasProblems: boolean;
+}
+
 interface Results {
   applyFixes: FixResult;
   undo: UndoResult;
+  history: CheckedChange[];
+  deepCheck: CheckSummary;
+  verifyResumePoint: CheckSummary;
   putBack: string;
   declare: string;
   emptyTrash: TrashItem[];
@@ -160,6 +194,8 @@ export interface FailedAnswer {
   message: string;
   refused?: boolean;
   untrustedMount?: boolean;
+  /** The storage or the server failed in a way that may pass. */
+  isOutage?: boolean;
 }
 
 export type OpenState =
@@ -172,7 +208,9 @@ export type OpenState =
       file?: string;
       sample: boolean;
       readOnly: boolean;
-      /** The file that a saved report was read from. */ saved?: string;
+      /** The file that a saved report was read from, and when that report was made. */
+      saved?: string;
+      savedAt?: string;
     };
 
 export interface Activity {
@@ -199,9 +237,15 @@ export interface Overview {
   recent: string[];
   preferences: Preferences;
   activity: Activity | null;
+  /** How many tasks wait for their turn. */
+  waiting: number;
   watching: Watching | null;
   space: Space | null;
   trash: TrashItem[];
+  /** The newest first. */
+  history: Change[];
+  /** If nothing was found, what may be hiding it. */
+  emptyBecause: string | null;
   /** Why the report may be out of date. */
   trouble: string | null;
 }

@@ -10,6 +10,9 @@ export function messageOf(error: unknown): string {
 
 export const CANCELLED = 'Cancelled.';
 
+/** The storage hung, went away or gave an I/O error. The same request may work later. */
+export class Outage extends Failure {}
+
 /** A change was turned down, and nothing was lost. */
 export class Refusal extends Failure {}
 
@@ -22,11 +25,12 @@ export function toAnswer(error: unknown): FailedAnswer {
   return {
     ok: false,
     message: messageOf(error),
+    ...(error instanceof Outage && { isOutage: true }),
     ...(error instanceof Refusal && { refused: true }),
     ...(error instanceof UntrustedMount && { untrustedMount: true }),
   };
 }
 
-export function fromAnswer({ message, refused, untrustedMount }: FailedAnswer): Failure {
-  return new (untrustedMount ? UntrustedMount : refused ? Refusal : Failure)(message);
+export function fromAnswer({ message, refused, untrustedMount, isOutage }: FailedAnswer): Failure {
+  return new (untrustedMount ? UntrustedMount : refused ? Refusal : isOutage ? Outage : Failure)(message);
 }

@@ -1,4 +1,4 @@
-import type { Cause, Depth, FormatName } from './report';
+import type { Cause, Depth, FormatName, NonFinite } from './report';
 
 /** What a file can restart: everything, one half of it, or nothing that we can tell. */
 export type TrainingState = 'full' | 'weights' | 'optimizer' | 'unclear';
@@ -9,6 +9,10 @@ export interface Contents {
   step?: number;
   epoch?: number;
   loss?: number;
+  /** In the place of `loss`, which JSON could not carry. */
+  nonFiniteLoss?: NonFinite;
+  /** The key that the loss is kept under, such as `val_loss`. */
+  lossKey?: string;
   tensors?: number;
   /** It has tensors, but nothing in it shows them to be a model's or an optimizer's. */
   isData?: boolean;
@@ -18,6 +22,8 @@ export interface Contents {
   refusedClasses?: string;
   /** Where its job keeps a copy of the newest save, if it says so. */
   lastPath?: string;
+  /** It says itself that it is the last save of its training. */
+  isFinal?: boolean;
 }
 
 /** What a search of a file's floating-point tensors has found. */

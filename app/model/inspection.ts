@@ -1,3 +1,5 @@
+import type { EndingCause } from './report';
+
 /** What a closer look at one file, or at a pasted error, gives. */
 
 export type RegionState = 'whole' | 'zeroed' | 'bad-checksum' | 'cut';
@@ -48,7 +50,7 @@ export interface Suspect {
   /** The run, or other folder, under which it is listed. */
   folder: string;
   reason: string;
-  /** The log names this file, or a folder that holds it. Otherwise only its damage fits the message. */
+  /** The log names this very file, or a folder that holds it. Otherwise only its damage fits the message. */
   named: boolean;
   fixes: { id: string; summary: string; recommended: boolean }[];
 }
@@ -61,4 +63,6 @@ export interface Explanation {
   meaning: string;
   remedy: string;
   suspects: Suspect[];
+  /** How the job ended, if that was not by an error of its own. */
+  ended?: { cause: EndingCause; line: string; summary: string };
 }

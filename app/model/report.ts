@@ -50,6 +50,8 @@ export type ItemKind =
   /** A file that is no checkpoint, though it is saved like one: a sample, a config, or a download cache's file. */
   | 'data';
 
+export type NonFinite = 'NaN' | 'Infinity' | '-Infinity';
+
 interface ItemFacts {
   path: string;
   kind: ItemKind;
@@ -85,7 +87,11 @@ interface ItemFacts {
   modified?: string;
   step?: number;
   epoch?: number;
+  /** Only if it is finite. */
   loss?: number;
+  nonFiniteLoss?: NonFinite;
+  /** The key that the loss is kept under, such as `val_loss`. */
+  lossKey?: string;
   tensors?: number;
   /** Whether it holds optimizer state; absent where that is unclear. */
   optimizer?: boolean;
@@ -116,8 +122,12 @@ export interface Fix {
   summaryForGood?: string;
   /** Why it is only offered. */
   caution?: string;
-  /** How much it moves to the trash. */
+  /** How much it moves to the trash, by the files' lengths. */
   bytes: number;
+  /** The room that emptying the trash then frees: blocks, without those that another hard link keeps. */
+  diskBytes?: number;
+  /** The paths that it puts a file at. Of several fixes that fill one path, only one can be applied. */
+  fills?: string[];
   /** Fixes that are applied along with it, since it would not be safe or complete alone. */
   together: string[];
 }
@@ -161,6 +171,59 @@ export interface Restart {
   summary: string;
 }
 
+export type EndingCause =
+  | 'time-limit'
+  | 'preempted'
+  | 'cancelled'
+  | 'out-of-memory'
+  | 'gpu-memory'
+  | 'node-failure'
+  | 'collective-timeout'
+  | 'disk-full'
+  | 'signal'
+  | 'error';
+
+/** Why a job died, as its log tells. */
+export interface Ending {
+  cause: EndingCause;
+  /** The log's path. It starts with `../` if it lies above the opened folder. */
+  log: string;
+  /** The text of the line that tells. */
+  line: string;
+  /** When the log was last written, in ISO 8601. */
+  time: string;
+  /** What happened, and whether a restart will meet it again. */
+  summary: string;
+  /** Why the log is taken to be this run's. */
+  evidence: Evidence;
+}
+
+/** The most urgent first. */
+export const JOB_STATES = ['crashed', 'stalled', 'running', 'idle', 'finished'] as const;
+export type JobState = (typeof JOB_STATES)[number];
+
+/** What a run's files and log show of the job that writes it. Times are in ISO 8601. */
+export interface Job {
+  /** As of when the report was made. */
+  state: JobState;
+  /** Of the resume point, or of the last save of a finished run. */
+  step?: number;
+  epoch?: number;
+  lastSave?: string;
+  /** The usual time between its saves. */
+  saveSeconds?: number;
+  /** Until when it counts as running, if it saves nothing more. */
+  dueBy?: string;
+  /** The last thing that it wrote is damaged. */
+  diedSaving?: boolean;
+  /** Why it is taken to have finished. */
+  finishedBecause?: string;
+  /** The room that the run's checkpoints and leftovers take. */
+  diskBytes: number;
+  /** Whether its log has been looked for. */
+  logSought?: boolean;
+}
+
 export interface Run {
   path: string;
   /** What people call it: its path without a last folder such as `checkpoints`. */
@@ -172,6 +235,8 @@ export interface Run {
   state: RunState;
   /** Its framework has marked it as finished, and will not resume it. */
   finished?: boolean;
+  job?: Job;
+  ended?: Ending;
   /** The framework or convention that saved it, or null if nothing shows which. */
   framework?: string | null;
   /** The same as `framework`, under its first name. */
@@ -214,7 +279,11 @@ export interface Report {
   schema: typeof REPORT_SCHEMA;
   /** The absolute path that the other paths are relative to. */
   root: string;
+  /** When it was made, in ISO 8601. An earlier release's report does not say. */
+  time?: string;
   check: Depth;
+  /** If nothing was found, what may be hiding it. */
+  emptyBecause?: string;
   /** Of the whole file system. A quota may leave less. */
   space?: Space;
   /** The mount under `root` that promises least. Without `freshListings`, a new save may not show for minutes. */
@@ -234,6 +303,9 @@ export interface FolderReport {
   items: Item[];
   fixes: Fix[];
 }
+
+/** What a fix or an item of the trash frees. An earlier release's report or journal gives only lengths. */
+export const roomOf = ({ diskBytes, bytes }: { bytes: number; diskBytes?: number }): number => diskBytes ?? bytes;
 
 export function isProblem(status: Status): boolean {
   return status !== 'healthy' && status !== 'writing';

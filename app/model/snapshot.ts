@@ -11,7 +11,16 @@ export interface Snapshot extends Overview {
 
 const PORTION_ITEMS = 4000;
 
-export const NO_FOLDER = { activity: null, watching: null, space: null, trash: [], trouble: null } satisfies Update;
+export const NO_FOLDER = {
+  activity: null,
+  waiting: 0,
+  watching: null,
+  space: null,
+  trash: [],
+  history: [],
+  emptyBecause: null,
+  trouble: null,
+} satisfies Update;
 
 export const EMPTY_SNAPSHOT: Snapshot = {
   ...NO_FOLDER,

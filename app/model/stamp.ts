@@ -13,6 +13,26 @@ export interface Stamp {
   inode?: number;
   /** For a folder on a mount whose folder times mean nothing: a checksum of its names, which stands in for the time. */
   names?: number;
+  /** The room that its blocks take. It can change while the file does not, so it is never compared. */
+  diskBytes?: number;
+  /** How much of that is shared with other hard links, and so would not be freed with it. */
+  sharedBytes?: number;
+}
+
+/** `stat` counts blocks of this size, whatever the file system's own are. */
+const BLOCK_BYTES = 512;
+
+export const diskBytesOf = ({ diskBytes, size }: Stamp): number => diskBytes ?? size;
+
+/** The room that removing it for good would free. */
+export const freedBy = (stamp: Stamp): number => diskBytesOf(stamp) - (stamp.sharedBytes ?? 0);
+
+/** For `JSON.stringify`, where the text must change only when a file does. */
+export const withoutSpace = (key: string, value: unknown): unknown =>
+  key === 'diskBytes' || key === 'sharedBytes' ? undefined : value;
+
+export function spaceOf({ blocks, nlink }: Pick<Stats, 'blocks' | 'nlink'>): Pick<Stamp, 'diskBytes' | 'sharedBytes'> {
+  return { diskBytes: blocks * BLOCK_BYTES, sharedBytes: nlink > 1 ? blocks * BLOCK_BYTES : 0 };
 }
 
 /** For a file that has been moved, or is stored in a journal. */
@@ -25,7 +45,8 @@ export function kindOf(entry: Dirent | Stats): EntryKind {
 }
 
 export function stampOf(stats: Stats): Stamp {
-  return { kind: kindOf(stats), size: stats.size, modified: stats.mtimeMs, inode: stats.ino };
+  const { diskBytes, sharedBytes } = spaceOf(stats);
+  return { kind: kindOf(stats), size: stats.size, modified: stats.mtimeMs, inode: stats.ino, diskBytes, sharedBytes };
 }
 
 export function sameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
@@ -54,7 +75,8 @@ export interface TreeEntry {
 export function stampOfFiles(stamps: Stamp[]): Stamp {
   const files = stamps.filter(({ kind }) => kind === 'file');
   const modified = files.reduce((newest, file) => Math.max(newest, file.modified), 0);
-  return { kind: 'folder', size: sumOf(files, ({ size }) => size), modified };
+  const [diskBytes, sharedBytes] = [sumOf(files, diskBytesOf), sumOf(files, (file) => file.sharedBytes ?? 0)];
+  return { kind: 'folder', size: sumOf(files, ({ size }) => size), modified, diskBytes, sharedBytes };
 }
 
 /** The stamp of what moves when the folder does. */

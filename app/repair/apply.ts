@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import type { FrameworkRegistry } from '../layout/registry';
 import type { FixOutcome } from '../model/api';
 import { baseName, childPath } from '../model/paths';
-import { withoutInode } from '../model/stamp';
+import { freedBy, withoutInode } from '../model/stamp';
 import type { Changes } from '../storage/changes';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { ReadControl } from '../storage/file-source';
@@ -201,6 +201,7 @@ class Transaction {
         fixes: fixes.map(({ kind, summary }) => ({ kind, summary })),
         moves: moves.map(({ from, to, stamp, original, folderModified }) => ({
           folderModified,
+          frees: to.endsWith(TRASHED) ? freedBy(stamp) : undefined,
           from: relative(from),
           to: relative(to),
           stamp: withoutInode(stamp),

@@ -15,6 +15,8 @@ const move = z.object({
   from: path,
   to: path,
   stamp,
+  /** For a move to the trash: the room that purging it frees. */
+  frees: z.number().optional(),
   /** For a move inside a folder checkpoint: that folder's time before it. */
   folderModified: z.number().optional(),
   /** For a copy: its original, which must still be there before the copy may be removed. */

@@ -4,10 +4,11 @@ import type { FormatRegistry } from '../formats/registry';
 import { stateOfTensor, verifyBlocks } from '../formats/tensors/condition';
 import { componentOf } from '../formats/tensors/inspect';
 import type { Tensor, TensorMap } from '../formats/tensors/tensor-map';
+import { parameterOfState } from '../formats/training/vocabulary';
 import { groupBy } from '../model/collections';
 import type { SalvagePlan } from '../model/inspection';
 import type { Source } from '../model/source';
-import { capitalised, countOf, formatNumber } from '../text/wording';
+import { capitalised, countOf, formatNumber, sentences } from '../text/wording';
 
 export interface Salvage extends SalvagePlan {
   /** The new file. Empty if nothing can be had. */
@@ -24,7 +25,9 @@ const nothing = (why: string): Salvage => ({
 /** "All 290 model tensors are whole; 41 of 580 optimizer tensors are lost." */
 function summarise({ tensors, value }: TensorMap, lost: Set<Tensor>): string {
   const isOptimizer = fieldOf(value, 'param_groups') !== undefined;
-  const groups = groupBy(tensors, ({ name }) => (isOptimizer ? 'optimizer' : componentOf(name)));
+  const groups = groupBy(tensors, ({ name, shape }) =>
+    isOptimizer ? 'optimizer' : (componentOf(name, shape) ?? 'other'),
+  );
   const text = [...groups]
     .map(([component, own]) => {
       const [gone, all] = [own.filter((tensor) => lost.has(tensor)).length, countOf(own.length, `${component} tensor`)];
@@ -34,6 +37,11 @@ function summarise({ tensors, value }: TensorMap, lost: Set<Tensor>): string {
     })
     .join('; ');
   return `${capitalised(text)}.`;
+}
+
+function describeFreshStarts(lost: Set<Tensor>): string | undefined {
+  const { size } = new Set([...lost].flatMap(({ name }) => parameterOfState(name) ?? []));
+  return size > 0 ? `The optimizer will start ${countOf(size, 'parameter')} afresh.` : undefined;
 }
 
 /** Reads every byte, and works out the file that would hold all that is whole. */
@@ -60,8 +68,8 @@ export async function planSalvage(source: Source, formats: FormatRegistry): Prom
   if (!segments) return nothing('its pickle cannot be written again without what is lost');
   const unchecked = kept.filter(({ crc, length }) => crc === undefined && length > 0).length;
   const doubt =
-    unchecked > 0
-      ? ` No checksum vouches for ${unchecked === kept.length ? 'them' : `${formatNumber(unchecked)} of them`}.`
-      : '';
-  return { summary: summarise(tensorMap, lostTensors) + doubt, whole, lost, segments };
+    unchecked > 0 &&
+    `No checksum vouches for ${unchecked === kept.length ? 'them' : `${formatNumber(unchecked)} of them`}.`;
+  const summary = sentences(summarise(tensorMap, lostTensors), doubt, describeFreshStarts(lostTensors));
+  return { summary, whole, lost, segments };
 }

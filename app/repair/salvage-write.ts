@@ -1,11 +1,13 @@
+import { isDeepStrictEqual } from 'node:util';
 import { BlockReader } from '../formats/block-reader';
 import type { Segment } from '../formats/format';
 import { sumOf } from '../model/collections';
 import { Failure } from '../model/failure';
-import { baseName } from '../model/paths';
+import { baseName, parentPath } from '../model/paths';
 import type { Source } from '../model/source';
 import type { Stamp } from '../model/stamp';
 import type { Changes } from '../storage/changes';
+import type { Listing } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import { formatBytes } from '../text/wording';
 import type { Salvage } from './salvage-plan';
@@ -23,6 +25,8 @@ export interface Target {
   path: string;
   /** Whether a job that looks for a checkpoint could pick it up, going by its name and its folder. */
   mayBeLoaded: boolean;
+  /** Its folder is, or lies in, a folder checkpoint, where a fresh time would pass for a job at work. */
+  isInCheckpoint: boolean;
 }
 
 export async function refuseIfTaken({ changes: { disk }, path }: Target): Promise<void> {
@@ -54,6 +58,7 @@ export async function writeSalvage(
   }
 
   const draft = `${path}.tmp.${process.pid}`;
+  const before = target.isInCheckpoint ? await disk.list(parentPath(path)) : undefined;
   try {
     await changes.writeChunks(draft, bytesOf(source, segments));
     await changes.trust.probe(draft, `${draft}0`);
@@ -65,5 +70,13 @@ export async function writeSalvage(
     await changes.syncFolder(`${path}/..`);
   } finally {
     await changes.remove(draft).catch(unlessStorageError);
+    if (before) await changes.tidy(restoreTime(target, before));
   }
+}
+
+/** Gives the folder its old time back, unless something other than the new file has come into it or gone. */
+async function restoreTime({ changes, path }: Target, before: Listing): Promise<void> {
+  const now = (await changes.disk.list(before.path)).entries;
+  now.delete(baseName(path));
+  if (isDeepStrictEqual(now, before.entries)) await changes.setModified(before.path, before.stamp.modified);
 }

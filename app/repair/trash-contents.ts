@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { TrashItem } from '../model/api';
 import { Failure } from '../model/failure';
 import { baseName, childPath, compareText, ROOT } from '../model/paths';
+import { freedBy } from '../model/stamp';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import { stampOfContents } from '../storage/tree';
@@ -33,29 +34,37 @@ export async function itemsIn(disk: Disk, trashBatch: TrashBatch): Promise<Trash
     const stamp = move?.stamp ?? (await stampOfContents(disk, path).catch(unlessStorageError));
     const id = createHash('sha256').update(path).digest('hex').slice(0, 16);
     const kept = whyKept(trashBatch) ?? (baseName(path).endsWith(TRASHED) ? undefined : 'No fix put it here.');
-    const item = { id, path, from: move?.from, bytes: stamp?.size ?? 0, time: journal?.time, by: journal?.by, kept };
+    const diskBytes = move ? move.frees : stamp && freedBy(stamp);
+    const item = {
+      id,
+      path,
+      from: move?.from,
+      bytes: stamp?.size ?? 0,
+      diskBytes,
+      time: journal?.time,
+      by: journal?.by,
+      kept,
+    };
     return { trashBatch, move, item };
   };
   return Promise.all(paths.map(describe));
 }
 
 /** The newest first. */
-async function listTrashed(disk: Disk, holders: string[]): Promise<Trashed[]> {
-  const found = await Promise.all(
-    (await listAllTrashBatches(disk, holders)).map((trashBatch) => itemsIn(disk, trashBatch)),
-  );
+async function listTrashed(disk: Disk, trashBatches: TrashBatch[]): Promise<Trashed[]> {
+  const found = await Promise.all(trashBatches.map((trashBatch) => itemsIn(disk, trashBatch)));
   return found.flat().sort((a, b) => compareText(b.trashBatch.path, a.trashBatch.path));
 }
 
-export async function listTrash(disk: Disk, holders: string[]): Promise<TrashItem[]> {
-  return (await listTrashed(disk, holders)).map(({ item }) => item);
+export async function listTrash(disk: Disk, trashBatches: TrashBatch[]): Promise<TrashItem[]> {
+  return (await listTrashed(disk, trashBatches)).map(({ item }) => item);
 }
 
 /** Returns one item to where it came from, unless something has taken its name. */
 export async function putBack({ changes, holders, onMove, signal }: UndoContext, id: string): Promise<string> {
   const { disk } = changes;
-  const found = (await listTrashed(disk, holders)).find(({ item }) => item.id === id);
-  if (!found) throw new Failure('It is no longer in the trash.');
+  const found = (await listTrashed(disk, await listAllTrashBatches(disk, holders))).find(({ item }) => item.id === id);
+  if (!found) throw new Failure('It is no longer in the trash, or in the history.');
   const { trashBatch, move, item } = found;
   const { journal, holder, path } = trashBatch;
   if (!move || typeof journal !== 'object')

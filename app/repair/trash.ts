@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { parseJson } from '../formats/json';
 import { LIMITS } from '../formats/limits';
@@ -34,6 +35,10 @@ export interface TrashBatch {
 }
 
 export const trashIn = (holder: string): string => childPath(holder, TRASH_FOLDER);
+
+/** A trash batch's id in the history. It is the same whichever folder was opened. */
+export const changeIdOf = ({ path }: TrashBatch): string =>
+  createHash('sha256').update(baseName(path)).digest('hex').slice(0, 12);
 
 /** The path under the root, for a path in a journal. */
 export function fromHolder(disk: Disk, holder: string, path: string): string {

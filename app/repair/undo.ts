@@ -11,7 +11,15 @@ import { findLockHolders, withLocks } from './lock';
 import { Mover, type MoveListener } from './mover';
 import { explainRefusal, explainStop, NOTHING_LOST } from './outcome';
 import { planRevert, revert } from './revert';
-import { discardIfSpent, fromHolder, listTrashBatches, readTrashBatch, trashIn, type TrashBatch } from './trash';
+import {
+  changeIdOf,
+  discardIfSpent,
+  fromHolder,
+  listTrashBatches,
+  readTrashBatch,
+  trashIn,
+  type TrashBatch,
+} from './trash';
 
 export interface UndoContext {
   changes: Changes;
@@ -39,36 +47,54 @@ export async function listAllTrashBatches(disk: Disk, holders: string[]): Promis
 const batchOf = ({ path, journal }: TrashBatch): string =>
   typeof journal === 'object' ? journal.batch : baseName(path).replace(/-[\da-f]{4}$/, '');
 
-/** Takes back the last `fix`, or the given one. Unless it is stopped, that is done whole or not at all. */
-export async function undoBatch(context: UndoContext, wanted?: string): Promise<UndoResult> {
+/** One change of the history, or every change of a batch. With neither, the last batch. */
+export interface UndoChoice {
+  change?: string;
+  batch?: string;
+}
+
+function choose(all: TrashBatch[], { change, batch }: UndoChoice): TrashBatch[] | undefined {
+  const journalled = all.filter(({ journal }) => journal !== undefined);
+  if (change !== undefined) {
+    const own = journalled.filter((trashBatch) => changeIdOf(trashBatch) === change);
+    if (own.length > 1) throw new Failure('Several copies of the run have that change. Open just one of them.');
+    return own.length === 1 ? own : undefined;
+  }
+  const batches = groupBy(journalled, batchOf);
+  const interrupted = [...batches].find(([, trashBatches]) => trashBatches.some(({ pending }) => pending))?.[0];
+  return batches.get(batch ?? interrupted ?? greatest(batches.keys(), (a, b) => (a < b ? -1 : 1)) ?? '');
+}
+
+/** Takes back what was chosen. Unless it is stopped, that is done whole or not at all. */
+export async function undoChanges(context: UndoContext, choice: UndoChoice): Promise<UndoResult> {
   const { changes, signal } = context;
   const { disk } = changes;
   const all = await listAllTrashBatches(disk, context.holders);
-  const batches = groupBy(
-    all.filter(({ journal }) => journal !== undefined),
-    batchOf,
-  );
-  const interrupted = [...batches].find(([, trashBatches]) => trashBatches.some(({ pending }) => pending))?.[0];
-  const found = batches.get(wanted ?? interrupted ?? greatest(batches.keys(), (a, b) => (a < b ? -1 : 1)) ?? '');
-  const result: UndoResult = { undone: [] };
+  const found = choose(all, choice);
+  const result: UndoResult = { undone: [], runs: [] };
   let isBegun = false;
   try {
     // A trash that is closed to this user holds no fix of theirs. One that fails otherwise may hold part of this one.
-    const unread = all.find(({ error }) => error && !isForbidden(error)) ?? found?.find(({ error }) => error);
+    const mayHoldPart = ({ error }: TrashBatch): boolean => !!error && !isForbidden(error);
+    const isOneFound = found && choice.change !== undefined;
+    const unread = (isOneFound ? undefined : all.find(mayHoldPart)) ?? found?.find(({ error }) => error);
     if (unread) throw new Failure(`Nothing was undone: ${unread.path} could not be read: ${unread.error?.message}.`);
+    if (!found && choice.change !== undefined) return result;
     if (!found) return await recover(context, result.undone).then(() => result);
     const trashes = found.map(({ holder }) => trashIn(holder));
     await withLocks(changes, trashes, signal, async () => {
       const trashBatches = await Promise.all(found.map(({ holder, path }) => readTrashBatch(disk, holder, path)));
-      for (const trashBatch of trashBatches.filter(({ pending, journal }) => !pending || typeof journal !== 'object')) {
+      for (const trashBatch of trashBatches) {
         signal.throwIfAborted();
-        await checkUndoable(disk, trashBatch);
+        const obstacle = await findObstacle(disk, trashBatch);
+        if (obstacle) throw new Failure(`Nothing was undone: ${obstacle}`);
       }
       for (const trashBatch of trashBatches) {
         signal.throwIfAborted();
         isBegun = true;
         const refusal = await takeBack(context, trashBatch, result.undone);
         result.refusal ??= refusal;
+        result.runs.push(fromHolder(disk, trashBatch.holder, (trashBatch.journal as Journal).folder));
       }
     });
     return result;
@@ -79,15 +105,17 @@ export async function undoBatch(context: UndoContext, wanted?: string): Promise<
   }
 }
 
-async function checkUndoable(
+/** Why a trash batch cannot be taken back whole, as a sentence. An interrupted one is taken back as far as it can be. */
+export async function findObstacle(
   disk: Disk,
-  { holder, path, journal = 'it has just been undone' }: TrashBatch,
-): Promise<void> {
-  if (typeof journal === 'string') throw new Failure(`${path} cannot be undone: ${journal}.`);
-  for (const group of journal.groups) {
+  { holder, path, pending, journal = 'it has just been undone' }: TrashBatch,
+): Promise<string | undefined> {
+  if (typeof journal === 'string') return `${path} cannot be undone: ${journal}.`;
+  for (const group of pending ? [] : journal.groups) {
     const reversals = await planRevert(disk, movesUnderRoot(disk, holder, group), true);
-    if (typeof reversals === 'string') throw new Failure(`Nothing was undone: ${reversals}`);
+    if (typeof reversals === 'string') return reversals;
   }
+  return undefined;
 }
 
 /**

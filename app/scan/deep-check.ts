@@ -77,14 +77,17 @@ export async function checkDeeply(
   await scanner.confirmInPlace();
 }
 
-/** Reads only as far back as it must: until each run's answer, or one run's, is a save that has just been read through. */
+/**
+ * Reads only as far back as it must: until each run's answer, or one run's, is a save that has just been read
+ * through. Returns the paths that it has read.
+ */
 export async function verifyNewest(
   scanner: Scanner,
   which: 'resume' | 'latest',
   control: DeepControl,
   run?: string,
   series?: string,
-): Promise<void> {
+): Promise<Set<string>> {
   for (const read = new Set<string>(); ;) {
     const folders = [...scanner.folders.values()].filter(({ path }) => run === undefined || path === run);
     const paths = folders
@@ -95,7 +98,7 @@ export async function verifyNewest(
           ) ?? [],
       )
       .filter((path) => !read.has(path));
-    if (paths.length === 0) return;
+    if (paths.length === 0) return read;
     await checkDeeply(scanner, new Set(paths), control);
     for (const path of paths) read.add(path);
   }

@@ -26,6 +26,8 @@ export interface FileResult<Data = never> extends Read<Data> {
   changed?: number;
   /** Why it could not be read. */
   error?: StorageError;
+  /** The error came with the storage as a whole failing, and says nothing of this file. */
+  isOutage?: boolean;
   /** The key of the reader that gave it. */
   reader: string;
   /** The deep pass that gave it. */

@@ -2,7 +2,7 @@ import type { Stats } from 'node:fs';
 import type { NameClaim } from '../formats/format';
 import type { Contents, Finding, TrainingState, Whole } from '../model/finding';
 
-import type { Stamp } from '../model/stamp';
+import { spaceOf, type Stamp } from '../model/stamp';
 import type { FileResult } from './file-result';
 
 export type CheckRequest = [absolute: string, claim: NameClaim];
@@ -32,11 +32,14 @@ const COLUMN = {
   keys: 11,
   refusedClasses: 12,
   lastPath: 13,
+  lossKey: 14,
+  blocks: 15,
+  links: 16,
 };
 const COLUMNS = Object.keys(COLUMN).length;
 const STATES: (TrainingState | undefined)[] = ['full', 'weights', 'optimizer', 'unclear', undefined];
 const FIGURES = ['tensors', 'step', 'epoch', 'loss'] as const;
-const TEXTS = ['keys', 'refusedClasses', 'lastPath'] as const;
+const TEXTS = ['keys', 'refusedClasses', 'lastPath', 'lossKey'] as const;
 
 export function emptyBatch(files: number): PackedBatch {
   return { rows: new Float64Array(COLUMNS * files).fill(NaN), texts: [], others: new Map() };
@@ -47,7 +50,7 @@ const fitsRow = (finding: Finding): finding is Whole =>
   !finding.note &&
   !finding.zeroed &&
   !finding.contents.isData &&
-  !Number.isNaN(finding.contents.loss);
+  !finding.contents.nonFiniteLoss;
 
 export function pack({ rows, texts, others }: PackedBatch, index: number, stats: Stats, finding: Finding): void {
   const row = COLUMNS * index;
@@ -55,6 +58,8 @@ export function pack({ rows, texts, others }: PackedBatch, index: number, stats:
   rows[row + COLUMN.modified] = stats.mtimeMs;
   rows[row + COLUMN.inode] = stats.ino;
   rows[row + COLUMN.changed] = stats.ctimeMs;
+  rows[row + COLUMN.blocks] = stats.blocks;
+  rows[row + COLUMN.links] = stats.nlink;
   if (!fitsRow(finding)) return void others.set(index, finding);
   const indexOf = (text: string | undefined): number =>
     text === undefined ? NaN : texts.includes(text) ? texts.indexOf(text) : texts.push(text) - 1;
@@ -77,11 +82,14 @@ export function unpack({ rows, texts, others }: PackedBatch, requests: CheckRequ
       for (const field of TEXTS) if (!Number.isNaN(at(COLUMN[field]))) contents[field] = texts[at(COLUMN[field])];
       finding = { verdict: 'whole', format, depth: 'quick', checksums: at(COLUMN.checksums) === 1, contents };
     }
+    const { diskBytes, sharedBytes } = spaceOf({ blocks: at(COLUMN.blocks), nlink: at(COLUMN.links) });
     const stamp: Stamp = {
       kind: 'file',
       size: at(COLUMN.size),
       modified: at(COLUMN.modified),
       inode: at(COLUMN.inode),
+      diskBytes,
+      sharedBytes,
     };
     return finding && { finding, stamp, changed: at(COLUMN.changed), reader: claim.key };
   });

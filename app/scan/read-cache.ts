@@ -156,6 +156,7 @@ export class ReadCache {
       let result = await this.readAfresh(path, reader, pass, current);
       // A handle that has gone stale is mended only by opening the file again.
       if (hasCode(result.error, 'ESTALE')) result = await this.readAfresh(path, reader, pass, current);
+      if (pass.depth === 'deep' && result.error) result.isOutage = await this.isOutOfReach(path, result.error);
       if (pass.depth === 'deep') result.deep = pass;
       else if (this.verdicts.isInDoubt(path, result)) {
         result = await this.readAfresh(path, reader, { depth: 'deep', signal: pass.signal }, current);
@@ -167,12 +168,18 @@ export class ReadCache {
     }, pass.urgent);
   }
 
+  /** Whether not even the start of a file can be read. The fault is then the storage's, and may pass. */
+  private async isOutOfReach(path: string, error: StorageError): Promise<boolean> {
+    if (error.code === 'ETIMEDOUT') return false;
+    return (await this.disk.readStart(path, 1).catch(unlessStorageError)) === undefined;
+  }
+
   private remember(path: string, result: FileResult<unknown>): void {
     const now = this.results.get(path);
     const isOutranked = !result.deep && now?.deep && now.reader === result.reader && sameStamp(now.stamp, result.stamp);
     if (isOutranked) return;
     // An error deep inside a file must outlast its pass, or the next quick look would call the file healthy.
-    if (result.finding === CHANGING || (result.error && !result.deep)) this.results.delete(path);
+    if (result.finding === CHANGING || (result.error && (!result.deep || result.isOutage))) this.results.delete(path);
     else this.results.set(path, result);
   }
 

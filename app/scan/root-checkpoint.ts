@@ -20,6 +20,7 @@ export function rebaseOnRoot(triage: Triage, rootName: string): Triage {
     .map((fix) => ({
       ...fix,
       items: fix.items.map(rebase),
+      fills: fix.fills?.map(rebase),
       steps: fix.steps.map((step) => ({
         ...step,
         ...('name' in step && { name: rebase(step.name) }),

@@ -7,13 +7,12 @@ import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
 import type { Artifact } from '../model/artifact';
 import { allOf, groupBy } from '../model/collections';
-import { Failure } from '../model/failure';
 import { baseName, childPath, isWithin, parentPath, ROOT } from '../model/paths';
 import type { FolderReport } from '../model/report';
 import { CONFIG_FILE, NO_CONFIG, type RunConfig } from '../model/run-config';
 import type { Stamp } from '../model/stamp';
 import type { Disk } from '../storage/disk';
-import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
+import { asFailure, hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import type { JudgeContext } from '../triage/context';
 import type { Clock } from '../triage/entries';
 import { judge } from '../triage/judge';
@@ -48,6 +47,8 @@ export interface Folder {
   stamp: Stamp;
   /** When it was listed, by our clock. */
   listedAt: number;
+  /** It has no entry at all. */
+  isEmpty?: boolean;
   /** From the nearest `ckpt-triage.toml`. */
   config: RunConfig;
   scanned: Map<string, ScannedEntry>;
@@ -263,7 +264,7 @@ export class Scanner {
   }
 
   private failAtRoot(error: unknown): never {
-    throw error instanceof StorageError ? new Failure(`Cannot read ${this.disk.root}: ${error.message}.`) : error;
+    throw asFailure(`read ${this.disk.root}`, error);
   }
 
   private async examine(
@@ -294,7 +295,7 @@ export class Scanner {
     }
 
     const scanned = new Map<string, ScannedEntry>();
-    const folder = { path, real, stamp, listedAt, config, scanned, subfolders };
+    const folder = { path, real, stamp, listedAt, isEmpty: listing.entries.size === 0, config, scanned, subfolders };
     // A folder's own files are read before the rest of the walk, so that the first verdicts do not wait for it.
     const own = this.foldersInFlight.add(() => this.gather(listing, subfolders, scanned, config, earlier), true);
     const failures = await Promise.all([

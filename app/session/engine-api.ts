@@ -1,5 +1,6 @@
 import type {
   Arguments,
+  CheckedChange,
   FixResult,
   FolderChoices,
   FolderMethod,
@@ -31,6 +32,7 @@ export interface EngineApi extends Handlers<FolderMethod> {
   rescan(): Promise<void>;
   report(): Promise<Report>;
   cancel(): void;
+  history(): Promise<CheckedChange[]>;
 
   // For the window's host.
   setWatchMode(args: { mode: WatchMode }): Promise<void>;
@@ -69,9 +71,13 @@ export function createEngine(parts: EngineParts, send: (update: Update) => void)
 
     rescan: () => session().rescan(),
     report: () => session().report(),
-    printedReport: async (style) => printedReport(await session().report(), style),
+    async printedReport(style) {
+      await session().readNeededLogs();
+      return printedReport(await session().report(), style);
+    },
     latest: (args) => session().latest(args),
     explain: (args) => session().explain(args),
+    readLogs: (args) => session().readLogs(args),
     inspect: (args) => session().inspect(args),
     recall: (args) => session().recall(args),
     cancel: () => session().cancel(),
@@ -93,6 +99,7 @@ export function createEngine(parts: EngineParts, send: (update: Update) => void)
     fix: (args) => session().fix(args),
     applyFixes: (args) => session().applyFixes(args),
     undo: (args) => session().undo(args),
+    history: () => session().history(),
     listTrash: () => session().listTrash(),
     putBack: (args) => session().putBack(args),
     purge: (args) => session().purge(args),

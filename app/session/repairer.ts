@@ -1,30 +1,35 @@
-import type { FixOutcome, FixResult, PurgeResult, TrashItem, UndoResult } from '../model/api';
+import type { CheckedChange, FixOutcome, FixResult, Overview, PurgeResult, TrashItem, UndoResult } from '../model/api';
 import { groupBy, sumOf } from '../model/collections';
 import { Failure, isAbort, Refusal } from '../model/failure';
 import { applyFixes, newBatch } from '../repair/apply';
 import { applyForGood } from '../repair/for-good';
+import { checkChanges, listChanges } from '../repair/history';
 import { explainRefusal, FOLDER_AWAY, notBegun, refused } from '../repair/outcome';
 import { purge } from '../repair/purge';
 import { asShellScript, type ScriptFolder } from '../repair/shell-preview';
-import { chooseHolder, findHoldersBelow, HOLDERS_ABOVE_ROOT, isOutside, trashIn } from '../repair/trash';
+import {
+  chooseHolder,
+  findHoldersBelow,
+  HOLDERS_ABOVE_ROOT,
+  isOutside,
+  trashIn,
+  type TrashBatch,
+} from '../repair/trash';
 import { listTrash, putBack } from '../repair/trash-contents';
-import { recover, undoBatch, type UndoContext } from '../repair/undo';
+import { listAllTrashBatches, recover, undoChanges, type UndoChoice, type UndoContext } from '../repair/undo';
 import type { Scanner } from '../scan/scanner';
-import { Changes } from '../storage/changes';
+import { Changes, type Consent } from '../storage/changes';
 import { unlessStorageError, withStorageFailure } from '../storage/errors';
 import { MountTrust } from '../storage/mount-trust';
 import { permissionsOf } from '../storage/permissions';
 import { capitalised } from '../text/wording';
+import { findConflicts } from '../triage/plan/conflicts';
 import type { PlannedFix } from '../triage/plan/planner';
 import { declare } from './declare';
-import type { Publisher } from './publisher';
+import type { TaskControl } from './task-queue';
 import { selectFixes, verifyFixes, type FixSelection, type VerifyOptions } from './verify-fixes';
 
-export interface ChangeControl {
-  /** Stops a change after the step that it is in. */
-  signal: AbortSignal;
-  trustMount: boolean;
-}
+export type ChangeControl = TaskControl & Consent;
 
 /** Everything that changes the opened folder. It tells the scanner of each change that it makes. */
 export class Repairer {
@@ -32,7 +37,6 @@ export class Repairer {
 
   constructor(
     private readonly scanner: Scanner,
-    private readonly publisher: Publisher,
     private readonly readOnly: boolean,
   ) {}
 
@@ -50,9 +54,15 @@ export class Repairer {
       const barred = chosen.flatMap((fix) =>
         isBarred(fix.folder) ? refused([fix], trust.objectionAt(fix.folder)) : [],
       );
-      const { fixes, dropped } = await verifyFixes(scanner, selection, options, isBarred);
+      const conflicts = findConflicts(chosen);
+      const rivals = [...conflicts].flatMap(([fix, why]) =>
+        isBarred(fix.folder) ? [] : refused([fix], new Refusal(why)),
+      );
+      const skipped = new Set(rivals.map(({ fix }) => fix.id));
+      const skips = ({ id, folder }: PlannedFix): boolean => isBarred(folder) || skipped.has(id);
+      const { fixes, dropped } = await verifyFixes(scanner, selection, options, skips);
       const { batch, outcomes } = await this.apply(fixes, options);
-      return { batch, outcomes: [...barred, ...dropped, ...outcomes], recovered };
+      return { batch, outcomes: [...barred, ...rivals, ...dropped, ...outcomes], recovered };
     } catch (error) {
       if (recovered.length === 0) throw error;
       return { outcomes: refused(chosen, error), recovered };
@@ -64,7 +74,7 @@ export class Repairer {
     control: VerifyOptions & ChangeControl,
   ): Promise<Omit<FixResult, 'recovered'>> {
     const copied = fixes.flatMap(({ steps }) => steps.flatMap((step) => (step.does === 'copy' ? step.stamp.size : [])));
-    this.publisher.begin('apply', sumOf(copied, (bytes) => bytes) || undefined);
+    control.onPhase('apply', sumOf(copied, (bytes) => bytes) || undefined);
     const { frameworks } = this.scanner;
     const batch = newBatch();
     const outcomes: FixOutcome[] = [];
@@ -102,6 +112,8 @@ export class Repairer {
   async script(selection: FixSelection, trustMount: boolean): Promise<string> {
     const { disk } = this.scanner;
     const fixes = selectFixes(this.scanner, selection);
+    const [conflict] = findConflicts(fixes).values();
+    if (conflict) throw new Refusal(conflict);
     const trust = new MountTrust(disk, trustMount);
     const describe = async (folder: string): Promise<[string, ScriptFolder]> => {
       trust.require(folder);
@@ -115,8 +127,8 @@ export class Repairer {
     return asShellScript(fixes, new Map(await withStorageFailure(`read ${disk.root}`, folders)));
   }
 
-  undo(batch: string | undefined, control: ChangeControl): Promise<UndoResult> {
-    return this.change(control, (context) => undoBatch(context, batch));
+  undo(choice: UndoChoice, control: ChangeControl): Promise<UndoResult> {
+    return this.change(control, (context) => undoChanges(context, choice));
   }
 
   declare(run: string, line: string, control: ChangeControl): Promise<string> {
@@ -139,8 +151,22 @@ export class Repairer {
   }
 
   async listTrash(): Promise<TrashItem[]> {
+    return listTrash(this.scanner.disk, await this.trashBatches());
+  }
+
+  async history(): Promise<CheckedChange[]> {
+    return checkChanges(this.scanner.disk, await this.trashBatches());
+  }
+
+  /** For the window, which shows both at all times. */
+  async trashAndHistory(): Promise<Pick<Overview, 'trash' | 'history'>> {
+    const [{ disk }, trashBatches] = [this.scanner, await this.trashBatches()];
+    return { trash: await listTrash(disk, trashBatches), history: listChanges(disk, trashBatches) };
+  }
+
+  private async trashBatches(): Promise<TrashBatch[]> {
     const { disk } = this.scanner;
-    return listTrash(disk, await withStorageFailure(`read ${disk.root}`, this.holders()));
+    return listAllTrashBatches(disk, await withStorageFailure(`read ${disk.root}`, this.holders()));
   }
 
   private async holders(): Promise<string[]> {
@@ -156,17 +182,14 @@ export class Repairer {
     if (this.readOnly) throw new Refusal('Nothing was changed: the folder was opened with --read-only.');
   }
 
-  private async change<T>(
-    { signal, trustMount }: ChangeControl,
-    work: (context: UndoContext) => Promise<T>,
-  ): Promise<T> {
+  private async change<T>(control: ChangeControl, work: (context: UndoContext) => Promise<T>): Promise<T> {
     this.refuseIfReadOnly();
     const { scanner, touched } = this;
     try {
       return await work({
-        changes: new Changes(scanner.disk, trustMount),
+        changes: new Changes(scanner.disk, control),
         holders: await this.holders(),
-        signal,
+        signal: control.signal,
         onMove(from, to, { kind }) {
           scanner.readCache.follow(from, to, kind === 'folder');
           touched.add(from).add(to);

@@ -1,16 +1,19 @@
 import nodePath from 'node:path';
 import type { FormatRegistry } from '../formats/registry';
+import type { FrameworkRegistry } from '../layout/registry';
 import { mightBePickedUp, salvageNameOf } from '../layout/salvage-names';
 import { Failure } from '../model/failure';
 import type { Salvaged, SalvagePlan } from '../model/inspection';
 import { baseName, parentPath, ROOT } from '../model/paths';
+import type { Item } from '../model/report';
 import { sameStamp } from '../model/stamp';
 import { planSalvage } from '../repair/salvage-plan';
 import { refuseIfTaken, writeSalvage, type Target } from '../repair/salvage-write';
+import { chooseHolder } from '../repair/trash';
 import type { DeepControl } from '../scan/deep-check';
 import { Changes } from '../storage/changes';
 import { Disk } from '../storage/disk';
-import { withStorageFailure } from '../storage/errors';
+import { unlessStorageError, withStorageFailure } from '../storage/errors';
 import { permissionsOf, setPermissions } from '../storage/permissions';
 import type { ChangeControl } from './repairer';
 
@@ -31,16 +34,18 @@ export function assessSalvage(
 /** Anywhere that the user names. */
 export async function targetAt(
   out: string,
-  formats: FormatRegistry,
+  frameworks: FrameworkRegistry,
   timeoutSeconds: number,
-  trustMount: boolean,
+  control: ChangeControl,
 ): Promise<Target> {
+  const { formats } = frameworks;
   const { disk, file } = await Disk.open(nodePath.dirname(out), timeoutSeconds);
   if (file) throw new Failure(`${nodePath.dirname(out)} is not a folder.`);
   const { entries } = await withStorageFailure(`list ${disk.root}`, disk.list(ROOT));
   const amongCheckpoints = [...entries.keys()].some((name) => formats.claimOf(name));
   const mayBeLoaded = amongCheckpoints && mightBePickedUp(nodePath.basename(out), formats);
-  const target = { changes: new Changes(disk, trustMount), path: nodePath.basename(out), mayBeLoaded };
+  const isInCheckpoint = (await chooseHolder(disk, ROOT, frameworks).catch(unlessStorageError)) !== ROOT;
+  const target = { changes: new Changes(disk, control), path: nodePath.basename(out), mayBeLoaded, isInCheckpoint };
   await refuseIfTaken(target);
   return target;
 }
@@ -49,7 +54,7 @@ export async function targetAt(
 export function salvage(
   disk: Disk,
   formats: FormatRegistry,
-  path: string,
+  { path, partOf }: Pick<Item, 'path' | 'partOf'>,
   control: DeepControl & ChangeControl,
   given?: Target,
 ): Promise<Salvaged> {
@@ -64,9 +69,10 @@ export function salvage(
       throw new Failure(`${baseName(path)} lies behind a link, so nothing is written beside it.`);
     }
     const target = given ?? {
-      changes: new Changes(disk, control.trustMount),
+      changes: new Changes(disk, control),
       path: salvageNameOf(path, lost.length > 0),
       mayBeLoaded: false,
+      isInCheckpoint: partOf !== undefined,
     };
     await writeSalvage(source, stamp, plan, target, async (draft) => {
       if (!sameStamp(stamp, await disk.stampOfTarget(path)))

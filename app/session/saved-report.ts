@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { parseJson } from '../formats/json';
 import { Failure } from '../model/failure';
 import { withCause } from '../model/released-causes';
-import { FIX_KINDS, REPORT_SCHEMA, RUN_STATES, STATUSES, type Report } from '../model/report';
+import { FIX_KINDS, JOB_STATES, REPORT_SCHEMA, RUN_STATES, STATUSES, type Report } from '../model/report';
 import { withStorageFailure } from '../storage/errors';
+import { ENDINGS } from '../text/ending';
 import { openWithin, type Opening } from './browse';
 
 const LARGEST_REPORT_BYTES = 400_000_000;
@@ -18,6 +19,7 @@ function reportSchema(): z.ZodType {
     ...{ path: text, kind: text, status: z.enum(STATUSES), reason: text, warnings: texts },
     ...{ partOf: maybeText, rank: maybeText, modified: maybeText, verified: maybeText, loaderError: maybeText },
     ...{ format: maybeText, check: maybeText, size: number, step: number, epoch: number, loss: number },
+    ...{ lossKey: maybeText, nonFiniteLoss: maybeText },
   });
   const run = z.looseObject({
     ...{
@@ -29,6 +31,26 @@ function reportSchema(): z.ZodType {
       resumeWith: maybeText,
     },
     restart: z.looseObject({ summary: text }),
+    job: z
+      .looseObject({
+        state: z.enum(JOB_STATES),
+        diskBytes: z.number(),
+        step: number,
+        epoch: number,
+        saveSeconds: number,
+        lastSave: maybeText,
+        finishedBecause: maybeText,
+      })
+      .optional(),
+    ended: z
+      .looseObject({
+        cause: z.enum(Object.keys(ENDINGS)),
+        log: text,
+        line: text,
+        summary: text,
+        evidence: evidence.unwrap(),
+      })
+      .optional(),
     evidence: z.looseObject({ resume: evidence, restart: evidence }).optional(),
     series: z.array(z.looseObject({ name: text, resume: text.nullable() })).optional(),
   });
@@ -40,11 +62,15 @@ function reportSchema(): z.ZodType {
     summary: text,
     caution: maybeText,
     bytes: z.number(),
+    diskBytes: number,
+    fills: texts.optional(),
     evidence,
   });
   return z.looseObject({
     schema: z.literal(REPORT_SCHEMA),
     root: text,
+    time: maybeText,
+    emptyBecause: maybeText,
     runs: z.array(run),
     items: z.array(item),
     fixes: z.array(fix),

@@ -1,10 +1,13 @@
-import pLimit from 'p-limit';
+import { explainLog } from '../explain/explain';
+import { SideFiles } from '../explain/side-files';
 import type { FormatRegistry } from '../formats/registry';
 import { inspectSource } from '../formats/tensors/inspect';
 import type { FrameworkRegistry } from '../layout/registry';
 import type {
   Activity,
   Arguments,
+  CheckedChange,
+  CheckSummary,
   FixResult,
   FolderMethod,
   Handlers,
@@ -18,19 +21,29 @@ import { allOf } from '../model/collections';
 import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/inspection';
 import { ROOT, sortedByPath } from '../model/paths';
-import { REPORT_SCHEMA, type Depth, type Fix, type Item, type Report } from '../model/report';
-import { checkDeeply, verifyNewest, type DeepControl } from '../scan/deep-check';
+import {
+  REPORT_SCHEMA,
+  type Depth,
+  type Fix,
+  type FolderReport,
+  type Item,
+  type Report,
+  type Run,
+} from '../model/report';
+import { isOutside } from '../repair/trash';
+import { checkDeeply, verifyNewest } from '../scan/deep-check';
 import { checkPart, divide, mergeParts, type DeepCheckPart, type PartVerdicts } from '../scan/deep-check-parts';
-import { excluding } from '../scan/excludes';
+import { Excludes } from '../scan/excludes';
+import { explainEmptiness } from '../scan/emptiness';
 import { findLastFinite } from '../scan/last-finite';
 import { belowRoot } from '../scan/root-checkpoint';
 import { Scanner } from '../scan/scanner';
 import type { WorkerPool } from '../scan/worker-pool';
 import type { Disk } from '../storage/disk';
 import { withStorageFailure } from '../storage/errors';
+import { isDamagedItem, summariseCheck } from '../text/check-summary';
 import { nameRuns } from '../text/run-names';
 import { countOf } from '../text/wording';
-import { explainLog } from '../triage/explain';
 import { findLatest, type LatestAnswer } from '../triage/latest';
 import { toFix } from '../triage/triage';
 import { LiveUpdates } from '../watch/live-updates';
@@ -38,11 +51,15 @@ import { QuietPeriod } from '../watch/quiet-period';
 import { openWithin, type Opening } from './browse';
 import { Publisher } from './publisher';
 import { Repairer, type ChangeControl } from './repairer';
+import { JobLogs, needsExplaining } from './job-logs';
 import { assessSalvage, salvage, targetAt } from './salvage';
+import { TaskQueue, type TaskControl } from './task-queue';
 import { selectFixes, type FixSelection } from './verify-fixes';
 
 const NOT_ANSWERING =
   'The storage is not answering, so this may be out of date. It is checked again as soon as it does.';
+
+const LOGS_EVERY_MS = 5000;
 
 export interface SessionOptions extends Opening {
   quietSeconds: number;
@@ -69,21 +86,20 @@ export interface EngineParts {
   workers: WorkerPool;
 }
 
-const CHANGING_TASKS: Activity['task'][] = ['apply', 'undo', 'verify', 'purge', 'salvage'];
-
 /** One opened folder: all that a window or a command can ask of it. */
 export class Session implements Handlers<FolderMethod> {
   private readonly scanner: Scanner;
   private readonly repairer: Repairer;
   private readonly publisher: Publisher;
   private readonly quiet: QuietPeriod;
-  private readonly excludes: (path: string) => boolean;
+  private readonly excludes: Excludes;
   private live?: LiveUpdates;
-  private readonly inTurn = pLimit(1);
-  private running?: { task: Activity['task']; stop: AbortController };
+  private readonly tasks: TaskQueue;
+  private readonly logs: JobLogs;
   private inspecting = new AbortController();
   private depth: Depth = 'quick';
-  private isClosing = false;
+  private stocktakes = 0;
+  private followLogs?: NodeJS.Timeout;
 
   static async open(options: SessionOptions, parts: EngineParts, send: (update: Update) => void): Promise<Session> {
     const { disk, file } = await openWithin(options);
@@ -103,18 +119,21 @@ export class Session implements Handlers<FolderMethod> {
   ) {
     this.publisher = new Publisher(send, options.streaming);
     this.quiet = new QuietPeriod(options.quietSeconds);
-    this.excludes = excluding(options.excludes);
+    this.excludes = new Excludes(options.excludes);
     this.scanner = new Scanner(disk, frameworks, workers, {
       file,
       streaming: options.streaming,
       newestOnly: options.newestOnly,
       jobs: options.jobs,
-      excludes: this.excludes,
+      excludes: this.excludes.matches,
       clockOf: (folder) => this.quiet.clockOf(folder),
-      onReport: (report) => this.publisher.report(report),
+      onReport: (report) => this.publish(report),
       onFile: () => this.publisher.advance(1, 0),
     });
-    this.repairer = new Repairer(this.scanner, this.publisher, options.readOnly);
+    this.repairer = new Repairer(this.scanner, options.readOnly);
+    this.tasks = new TaskQueue(this.publisher, () => this.takeStock());
+    // A server keeps its users to the folder that it was given.
+    this.logs = new JobLogs(disk, (folder) => options.within === undefined || !isOutside(folder));
     disk.watchdog.onStall = (stalled) => {
       this.publisher.set({ trouble: stalled ? NOT_ANSWERING : null });
       if (!stalled) this.live?.recover();
@@ -126,15 +145,29 @@ export class Session implements Handlers<FolderMethod> {
   }
 
   rescan(): Promise<void> {
-    return this.run('scan', async () => {
+    return this.run('scan', async (control) => {
       await this.scanner.scan();
-      await this.confirmQuiet();
+      await this.confirmQuiet(control);
     });
   }
 
-  deepCheck({ items, values }: Arguments<'deepCheck'>): Promise<void> {
-    return this.run('deep', async (control) => {
-      await checkDeeply(this.scanner, items ? new Set(items) : 'all', { ...control, values });
+  /** It does not wait its turn, since it reads little and changes nothing. */
+  async readLogs({ runs }: Arguments<'readLogs'>): Promise<void> {
+    await this.readLogsOf(this.runs().filter(({ path }) => runs?.includes(path) ?? true));
+  }
+
+  /** Reads the logs of the runs that need attention, or of the only run. */
+  async readNeededLogs(): Promise<void> {
+    const runs = this.runs();
+    await this.readLogsOf(runs.length === 1 ? runs : runs.filter(needsExplaining));
+  }
+
+  deepCheck({ items, values = false }: Arguments<'deepCheck'>): Promise<CheckSummary> {
+    const paths = items && new Set(items);
+    const isChecked = ({ path, partOf }: Item): boolean => !paths || paths.has(path) || paths.has(partOf ?? path);
+    return this.runCheck(isChecked, values, async (control) => {
+      const owners = paths && this.items().flatMap((item) => (paths.has(item.path) ? (item.partOf ?? []) : []));
+      await checkDeeply(this.scanner, paths ? new Set([...paths, ...(owners ?? [])]) : 'all', { ...control, values });
       if (!items) this.depth = 'deep';
     });
   }
@@ -152,8 +185,15 @@ export class Session implements Handlers<FolderMethod> {
     return this.run('scan', () => mergeParts(this.scanner, parts, results));
   }
 
-  verifyResumePoint({ run }: Arguments<'verifyResumePoint'>): Promise<void> {
-    return this.run('deep', (control) => verifyNewest(this.scanner, 'resume', control, run));
+  verifyResumePoint({ run }: Arguments<'verifyResumePoint'>): Promise<CheckSummary> {
+    const read = new Set<string>();
+    return this.runCheck(
+      ({ path }) => read.has(path),
+      false,
+      async (control) => {
+        for (const path of await verifyNewest(this.scanner, 'resume', control, run)) read.add(path);
+      },
+    );
   }
 
   findLastFinite({ run }: Arguments<'findLastFinite'>): Promise<string> {
@@ -185,7 +225,7 @@ export class Session implements Handlers<FolderMethod> {
   salvage({ item, trustMount }: Arguments<'salvage'>): Promise<Salvaged> {
     return this.change('salvage', trustMount, async (control) => {
       this.repairer.refuseIfReadOnly();
-      const result = await salvage(this.disk, this.formats, this.listed(item).path, control);
+      const result = await salvage(this.disk, this.formats, this.listed(item), control);
       await this.scanner.refresh([item]);
       return result;
     });
@@ -195,8 +235,8 @@ export class Session implements Handlers<FolderMethod> {
   salvageTo({ item, out }: { item: string; out: string }): Promise<Salvaged> {
     return this.change('salvage', undefined, async (control) => {
       this.repairer.refuseIfReadOnly();
-      const target = await targetAt(out, this.formats, this.options.timeoutSeconds, control.trustMount);
-      return salvage(this.disk, this.formats, item, control, target);
+      const target = await targetAt(out, this.scanner.frameworks, this.options.timeoutSeconds, control);
+      return salvage(this.disk, this.formats, { path: item }, control, target);
     });
   }
 
@@ -209,24 +249,21 @@ export class Session implements Handlers<FolderMethod> {
   }
 
   async explain({ log }: Arguments<'explain'>): Promise<Explanation> {
-    return explainLog(log, await this.report(), this.scanner.frameworks);
+    return explainLog(log, await this.report(), this.scanner.frameworks, new SideFiles(this.disk, this.formats));
   }
 
   cancel(): void {
-    this.running?.stop.abort();
+    this.tasks.cancel();
   }
 
   /**
    * Takes no more tasks, and stops the present one after the step that it is in. Resolves once no change is under way,
    * so that the process can end, and says whether one was.
    */
-  async settle(): Promise<boolean> {
-    this.isClosing = true;
+  settle(): Promise<boolean> {
     this.live?.stop();
-    this.cancel();
-    const isChanging = this.running !== undefined && CHANGING_TASKS.includes(this.running.task);
-    if (isChanging) await this.inTurn(() => undefined);
-    return isChanging;
+    clearInterval(this.followLogs);
+    return this.tasks.close();
   }
 
   async report(): Promise<Report> {
@@ -242,10 +279,12 @@ export class Session implements Handlers<FolderMethod> {
     return {
       schema: REPORT_SCHEMA,
       root: this.disk.root,
+      time: new Date().toISOString(),
       check: this.depth,
+      emptyBecause: this.explainEmptiness(),
       space: await this.disk.space(),
       storage: { type, network, freshListings },
-      runs: reports.flatMap(({ run }) => (run ? { ...run, name: names.get(run.path) } : [])),
+      runs: reports.flatMap(({ run }) => (run ? { ...this.logs.explain(run), name: names.get(run.path) } : [])),
       items: allOf(reports, ({ path, items }) => sortedByPath(items, path)),
       fixes: allOf(reports, ({ fixes }) => fixes),
     };
@@ -283,13 +322,17 @@ export class Session implements Handlers<FolderMethod> {
     // A verdict that a window has held for a while never stands in for the deep check.
     const justChecked = this.depth === 'deep' && !this.options.streaming;
     return this.change('verify', trustMount, async (control) => {
-      await this.confirmQuiet();
+      await this.confirmQuiet(control);
       return this.repairer.fix(selection, { ...control, forGood, justChecked });
     });
   }
 
-  undo({ batch, trustMount }: Arguments<'undo'>): Promise<UndoResult> {
-    return this.change('undo', trustMount, (control) => this.repairer.undo(batch, control));
+  undo({ trustMount, ...choice }: Arguments<'undo'>): Promise<UndoResult> {
+    return this.change('undo', trustMount, (control) => this.repairer.undo(choice, control));
+  }
+
+  history(): Promise<CheckedChange[]> {
+    return this.repairer.history();
   }
 
   listTrash(): Promise<TrashItem[]> {
@@ -329,7 +372,7 @@ export class Session implements Handlers<FolderMethod> {
   }
 
   async setWatchMode({ mode }: { mode: WatchMode }): Promise<void> {
-    this.live ??= new LiveUpdates(this.scanner, this.excludes, {
+    this.live ??= new LiveUpdates(this.scanner, this.excludes.matches, {
       onWatching: (watching) => this.publisher.set({ watching }),
       onTrouble: (error) => {
         if (!this.disk.watchdog.isStalled)
@@ -337,6 +380,8 @@ export class Session implements Handlers<FolderMethod> {
       },
     });
     await this.live.start(mode);
+    this.followLogs ??= setInterval(() => void this.readLogsLately(), LOGS_EVERY_MS).unref();
+    await this.readNeededLogs();
   }
 
   setHidden({ hidden }: { hidden: boolean }): void {
@@ -356,47 +401,76 @@ export class Session implements Handlers<FolderMethod> {
     return this.scanner.frameworks.formats;
   }
 
-  private confirmQuiet(): Promise<void> {
-    return this.quiet.confirm(this.scanner, () => this.publisher.begin('stillness'));
+  private runs(): Run[] {
+    return [...this.scanner.folders.values()].flatMap(({ triage }) => triage.report.run ?? []);
+  }
+
+  private items(): Item[] {
+    return allOf(this.scanner.folders.values(), ({ triage }) => triage.report.items);
+  }
+
+  private publish(report: FolderReport): void {
+    if (this.options.streaming) this.publisher.report({ ...report, run: report.run && this.logs.explain(report.run) });
+  }
+
+  private async readLogsOf(runs: Run[]): Promise<void> {
+    for (const path of await this.logs.read(runs)) {
+      const report = this.scanner.folders.get(path)?.triage.report;
+      if (report) this.publish(report);
+    }
+  }
+
+  private async readLogsLately(): Promise<void> {
+    if (!this.live?.hidden && !this.disk.watchdog.isStalled) await this.readLogsOf(this.logs.findOutdated(this.runs()));
+  }
+
+  private explainEmptiness(): string | undefined {
+    return explainEmptiness(this.scanner, this.excludes);
+  }
+
+  /** Tells the window what a task may have changed beside the reports. If that cannot be read, what it shows stands. */
+  private async takeStock(): Promise<void> {
+    if (!this.options.streaming) return;
+    const turn = ++this.stocktakes;
+    const [space = null, trash] = await Promise.all([
+      this.disk.space(),
+      this.repairer.trashAndHistory().catch(() => undefined),
+    ]);
+    if (turn === this.stocktakes)
+      this.publisher.set({ space, ...trash, emptyBecause: this.explainEmptiness() ?? null });
+  }
+
+  private confirmQuiet({ onPhase }: TaskControl): Promise<void> {
+    return this.quiet.confirm(this.scanner, () => onPhase('stillness'));
+  }
+
+  private runCheck(
+    isChecked: (item: Item) => boolean,
+    values: boolean,
+    work: (control: TaskControl) => Promise<void>,
+  ): Promise<CheckSummary> {
+    return this.run('deep', async (control) => {
+      const before = new Set(
+        this.items()
+          .filter(isDamagedItem)
+          .map(({ path }) => path),
+      );
+      await work(control);
+      return summariseCheck(this.items().filter(isChecked), before, values);
+    });
   }
 
   private change<T>(
     task: Activity['task'],
     trustMount: boolean | undefined,
-    work: (control: DeepControl & ChangeControl) => Promise<T>,
+    work: (control: ChangeControl) => Promise<T>,
   ): Promise<T> {
     return this.run(task, (control) =>
       work({ ...control, trustMount: trustMount ?? this.options.trustMount ?? false }),
     );
   }
 
-  /** One task at a time, with its progress shown. A deep check gives way to whatever is asked for after it. */
-  private run<T>(
-    task: Activity['task'],
-    work: (control: DeepControl & { signal: AbortSignal }) => Promise<T>,
-  ): Promise<T> {
-    const { publisher } = this;
-    if (this.running?.task === 'deep') this.cancel();
-    return this.inTurn(async () => {
-      if (this.isClosing) throw new Failure(CANCELLED);
-      const stop = new AbortController();
-      this.running = { task, stop };
-      publisher.begin(task);
-      try {
-        return await work({
-          signal: stop.signal,
-          onBytes: (bytes) => publisher.advance(0, bytes),
-          onPlanned: (bytes) => publisher.begin(task, bytes),
-        });
-      } catch (error) {
-        throw stop.signal.aborted && !(error instanceof Failure) ? new Failure(CANCELLED) : error;
-      } finally {
-        if (this.options.streaming)
-          publisher.set({ space: (await this.disk.space()) ?? null, trash: await this.listTrash().catch(() => []) });
-        this.running = undefined;
-        publisher.begin(null);
-        publisher.flush();
-      }
-    });
+  private run<T>(task: Activity['task'], work: (control: TaskControl) => Promise<T>): Promise<T> {
+    return this.tasks.run(task, work);
   }
 }

@@ -4,6 +4,7 @@ import { Refusal } from '../model/failure';
 import { isDamaged } from '../model/finding';
 import { isWithin, ROOT, sortedByPath } from '../model/paths';
 import { isProblem, type FixKind } from '../model/report';
+import { withoutSpace } from '../model/stamp';
 import { checkDeeply, type DeepControl } from '../scan/deep-check';
 import type { Scanner } from '../scan/scanner';
 import { findingOf } from '../triage/entries';
@@ -53,13 +54,13 @@ export async function verifyFixes(
   scanner: Scanner,
   selection: FixSelection,
   options: VerifyOptions,
-  skips: (folder: string) => boolean,
+  skips: (fix: PlannedFix) => boolean,
 ): Promise<Verified> {
   const all = selectFixes(scanner, selection);
   if ('ids' in selection && !selection.ids.every((id) => all.some((fix) => fix.id === id))) {
     throw new Refusal('The folder has changed since that fix was proposed. Look at it again.');
   }
-  const first = all.filter(({ folder }) => !skips(folder));
+  const first = all.filter((fix) => !skips(fix));
   const keyed = (fixes: PlannedFix[]): Map<string, string> =>
     new Map(fixes.flatMap((fix) => reliancesOf(scanner, fix, options.forGood)));
   const verified = new Set(options.justChecked ? keyed(first).keys() : []);
@@ -67,7 +68,7 @@ export async function verifyFixes(
 
   for (let round = 0; round < MOST_ROUNDS; round++) {
     options.signal?.throwIfAborted();
-    const fixes = selectFixes(scanner, selection).filter(({ folder }) => !skips(folder));
+    const fixes = selectFixes(scanner, selection).filter((fix) => !skips(fix));
     const unverified = [...keyed(fixes)].filter(([key]) => !verified.has(key));
     if (unverified.length === 0) {
       const kept = new Set(fixes.map(({ id }) => id));
@@ -92,11 +93,11 @@ export async function verifyFixes(
   throw new Refusal('The folder keeps changing, so nothing was done. A job may be saving in it.');
 }
 
+const spell = (value: unknown): string => JSON.stringify(value, withoutSpace);
+
 /** Whether the plan now has a fix with the same steps, which relies on another checkpoint. */
 function isSuperseded(fix: PlannedFix, fixes: PlannedFix[]): boolean {
-  return fixes.some(
-    (other) => other.folder === fix.folder && JSON.stringify(other.steps) === JSON.stringify(fix.steps),
-  );
+  return fixes.some((other) => other.folder === fix.folder && spell(other.steps) === spell(fix.steps));
 }
 
 /** The files that a fix relies on. Each is a key that changes when the file does, and a path. */
@@ -113,10 +114,7 @@ function reliancesOf(scanner: Scanner, { folder, reliesOn, steps }: PlannedFix, 
     name: scanner.rootCheckpoint ? '.' : name,
     stamp: checkpoint?.stamp,
   }));
-  return [...reliesOn, ...extra].map(({ name, stamp }) => [
-    JSON.stringify([folder, name, stamp]),
-    posix.join(folder, name),
-  ]);
+  return [...reliesOn, ...extra].map(({ name, stamp }) => [spell([folder, name, stamp]), posix.join(folder, name)]);
 }
 
 function explainDrop(scanner: Scanner, { folder, reliesOn }: PlannedFix): string {

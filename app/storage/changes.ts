@@ -10,23 +10,29 @@ import { handOver, permissionsForFileIn, permissionsOf } from './permissions';
 const SYNC_EVERY_BYTES = 2 ** 27;
 const AS_GOOD_AS_FULL_BYTES = 2 ** 20;
 
+export interface Consent {
+  /** The user vouches for a mount that cannot prove a name free or a file unchanged. */
+  trustMount: boolean;
+  /** Called before each write. It throws if the user has been told that nothing will be changed. */
+  beforeChange(): void;
+}
+
 /** Everything that writes under the root. No method replaces an existing name, except `rename` and `rewrite`. */
 export class Changes {
   readonly trust: MountTrust;
 
-  /** With `trustMount`, the user vouches for a mount that cannot prove a name free or a file unchanged. */
   constructor(
     readonly disk: Disk,
-    trustMount = false,
+    private readonly consent: Consent,
   ) {
-    this.trust = new MountTrust(disk, trustMount);
+    this.trust = new MountTrust(disk, consent.trustMount);
   }
 
   /** Makes a folder with its parent's permissions, so that whoever may write the run may also use its trash. */
   async makeFolder(path: string): Promise<void> {
     const { disk } = this;
     try {
-      await this.needingRoom(path, fs.mkdir(disk.absolute(path)));
+      await this.needingRoom(path, fs.mkdir(this.locate(path)));
     } catch (error) {
       if (!hasCode(error, 'ETIMEDOUT') && (await disk.stamp(path))?.kind === 'folder') return;
       throw error;
@@ -42,7 +48,7 @@ export class Changes {
   /** To a name that a job may take at any moment. */
   async move(from: string, to: string, stamp: Stamp): Promise<void> {
     const { disk } = this;
-    const [source, target] = [disk.absolute(from), disk.absolute(to)];
+    const [source, target] = [this.locate(from), this.locate(to)];
     // `rename` would replace a file that a job has just saved; `link` refuses to.
     const linked = async (): Promise<boolean> =>
       (await disk.succeeds(fs.link(source, target))) || disk.areOneFile(from, to);
@@ -63,7 +69,7 @@ export class Changes {
   async rename(from: string, to: string, stamp: Stamp): Promise<void> {
     const { disk } = this;
     try {
-      await disk.timed(fs.rename(disk.absolute(from), disk.absolute(to)));
+      await disk.timed(fs.rename(this.locate(from), this.locate(to)));
     } catch (error) {
       if (hasCode(error, 'ENOSYS', 'ENOTSUP', 'EOPNOTSUPP'))
         throw new StorageError(NO_RENAME, `this mount cannot rename ${stamp.kind === 'folder' ? 'folders' : 'files'}`);
@@ -89,7 +95,7 @@ export class Changes {
   }
 
   async link(path: string, target: string): Promise<void> {
-    await this.needingRoom(path, fs.symlink(target, this.disk.absolute(path)));
+    await this.needingRoom(path, fs.symlink(target, this.locate(path)));
   }
 
   async writeChunks(path: string, chunks: AsyncIterable<Buffer>): Promise<void> {
@@ -108,7 +114,7 @@ export class Changes {
   }
 
   async remove(path: string): Promise<void> {
-    await this.disk.timed(fs.unlink(this.disk.absolute(path))).catch(unlessAbsent);
+    await this.disk.timed(fs.unlink(this.locate(path))).catch(unlessAbsent);
   }
 
   /** For good. Entry by entry, so that the timeout applies to each; a link is removed, never followed. */
@@ -123,16 +129,16 @@ export class Changes {
       }
       await this.disk.timed(fs.rmdir(folder));
     };
-    await empty(Buffer.from(this.disk.absolute(path)));
+    await empty(Buffer.from(this.locate(path)));
   }
 
   /** Sets a time if we may: only an owner can. */
   async setModified(path: string, time: number): Promise<void> {
-    await this.disk.succeeds(fs.utimes(this.disk.absolute(path), Date.now() / 1000, time / 1000));
+    await this.disk.succeeds(fs.utimes(this.locate(path), Date.now() / 1000, time / 1000));
   }
 
   async removeFolderIfEmpty(path: string): Promise<void> {
-    await this.disk.succeeds(fs.rmdir(this.disk.absolute(path)));
+    await this.disk.succeeds(fs.rmdir(this.locate(path)));
   }
 
   /** Clears away something of our own, if it can. It is not waited for while the storage hangs. */
@@ -143,14 +149,20 @@ export class Changes {
 
   /** Makes renames in a folder durable, on systems that allow it. */
   async syncFolder(path: string): Promise<void> {
-    const handle = await this.disk.timed(fs.open(this.disk.absolute(path), 'r')).catch(unlessStorageError);
+    const handle = await this.disk.timed(fs.open(this.locate(path), 'r')).catch(unlessStorageError);
     if (!handle) return;
     await this.disk.succeeds(handle.sync());
     await this.disk.succeeds(handle.close());
   }
 
+  /** Every write takes its absolute paths from here. */
+  private locate(path: string): string {
+    this.consent.beforeChange();
+    return this.disk.absolute(path);
+  }
+
   private async create(path: string, write: (handle: FileHandle) => Promise<void>): Promise<void> {
-    const handle = await this.needingRoom(path, fs.open(this.disk.absolute(path), 'wx'));
+    const handle = await this.needingRoom(path, fs.open(this.locate(path), 'wx'));
     try {
       await write(handle);
       await this.needingRoom(path, handle.sync());

@@ -7,7 +7,7 @@ import { Failure } from '../model/failure';
 import { isWithin, parentPath, ROOT } from '../model/paths';
 import type { Space } from '../model/report';
 import type { Digester, Source } from '../model/source';
-import { kindOf, stampOf, withoutInode, type EntryKind, type Stamp } from '../model/stamp';
+import { kindOf, stampOf, type EntryKind, type Stamp } from '../model/stamp';
 import { Arena } from './arena';
 import { hasCode, isMountDown, StorageError, unlessAbsent, unlessStorageError } from './errors';
 import { FileSource, LearnedReadAhead, LOCAL_READ_AHEAD, MOST_READ_AHEAD_BYTES, type ReadControl } from './file-source';
@@ -297,7 +297,7 @@ export class Disk {
 
   private toStamp(path: string, stats: Stats): Stamp {
     const stamp = stampOf(stats);
-    return this.mountAt(path).stableInodes ? stamp : withoutInode(stamp);
+    return this.mountAt(path).stableInodes ? stamp : { ...stamp, inode: undefined };
   }
 
   /** A stamp that changes when the entry does. Where a folder's time cannot show that, it takes a listing. */

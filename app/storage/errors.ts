@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { Failure } from '../model/failure';
+import { Failure, Outage } from '../model/failure';
 
 /** Codes of our own, beside the system's. */
 export const MAYBE_FULL = 'EMAYBEFULL';
@@ -68,9 +68,16 @@ export function unlessStorageError(error: unknown): undefined {
   throw error;
 }
 
-/** ReadQueue a failure of the storage into a sentence. */
+/** A failure of the storage, as a sentence that starts with "Cannot". Any other error stays as it is. */
+export function asFailure(what: string, error: unknown): unknown {
+  if (!(error instanceof StorageError)) return error;
+  return new (isMountDown(error) || hasCode(error, 'EIO', 'ESTALE') ? Outage : Failure)(
+    `Cannot ${what}: ${error.message}.`,
+  );
+}
+
 export function withStorageFailure<T>(what: string, work: Promise<T>): Promise<T> {
   return work.catch((error: unknown) => {
-    throw error instanceof StorageError ? new Failure(`Cannot ${what}: ${error.message}.`) : error;
+    throw asFailure(what, error);
   });
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections';
-import type { Cause, Item, Space } from '../model/report';
+import type { Cause, Ending, Item, Space } from '../model/report';
 import { countOf, formatBytes } from './wording';
 
 const SAME_MOMENT_MS = 5000;
@@ -18,13 +18,18 @@ function stoppedTogether(cut: Item[]): number {
   return counts.reduce((a, b) => Math.max(a, b), 0);
 }
 
-/** Why a folder's files are damaged, and whether it will happen again. Nothing where the evidence does not say. */
-export function describeCause(items: Item[], space: Space | null | undefined): string | undefined {
+/**
+ * Why a folder's files are damaged, and whether it will happen again. Nothing where the evidence does not say.
+ * What the job's log tells outranks what its files only suggest.
+ */
+export function describeCause(items: Item[], space: Space | null | undefined, ended?: Ending): string | undefined {
   const damaged = items.filter(
     (item) => item.status === 'torn' || item.status === 'corrupt' || (item.status === 'orphaned' && !item.intact),
   );
+  const isTold = ended?.evidence.basis === 'known' && ended.cause !== 'error';
   const cut = damaged.filter(
-    ({ status, format, kind }) => status !== 'corrupt' && format !== 'folder' && kind !== 'repair' && kind !== 'marker',
+    ({ status, format, kind }) =>
+      !isTold && status !== 'corrupt' && format !== 'folder' && kind !== 'repair' && kind !== 'marker',
   );
   const largest = cut.length === 0 ? 0 : items.reduce((most, { size = 0 }) => Math.max(most, size), 0);
   if (cut.length > 0 && space && (space.freeInodes === 0 || space.freeBytes < largest)) {

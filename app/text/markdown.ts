@@ -2,9 +2,10 @@ import { groupBy } from '../model/collections';
 import { parentPath } from '../model/paths';
 import { RUN_STATES, type Item, type Report, type Run } from '../model/report';
 import { describeCause } from './cause';
+import { doubtAbout } from './ending';
 import { groundsOf } from './grounds';
 import { printable } from './printable';
-import { countOf, formatBytes, sentences } from './wording';
+import { countOf, formatBytes, formatTime, sentences } from './wording';
 
 const MOST_ROWS = 100;
 
@@ -30,14 +31,14 @@ function tableOf(items: Item[]): string[] {
 }
 
 /** The report for a colleague: each run's verdict, its problems and its fixes. */
-export function asMarkdown({ root, runs, items, fixes, space }: Report): string {
+export function asMarkdown({ root, runs, items, fixes, space, time, emptyBecause }: Report): string {
   const itemsIn = groupBy(items, ({ path, partOf }) => parentPath(partOf ?? path));
   const fixesIn = groupBy(fixes, ({ folder }) => folder);
   const urgent = runs.toSorted((a, b) => RUN_STATES.indexOf(a.state) - RUN_STATES.indexOf(b.state));
   const runAt = new Map<string, Run>(urgent.map((run) => [run.path, run]));
   const sections = [...new Set([...runAt.keys(), ...itemsIn.keys()])].flatMap((folder) => {
     const [run, own] = [runAt.get(folder), itemsIn.get(folder) ?? []];
-    const cause = describeCause(own, space);
+    const cause = describeCause(own, space, run?.ended);
     return [
       `## ${plain(folder === '.' ? root : folder)}`,
       run && `${plain(run.restart.summary)} **${plain(run.verdict)}** ${plain(run.detail)}`,
@@ -46,6 +47,8 @@ export function asMarkdown({ root, runs, items, fixes, space }: Report): string 
           .map(({ subject, basis, why }) => `- ${plain(sentences(`${subject} is ${basis}.`, why))}`)
           .join('\n'),
       run?.resumeWith && `Resume with: ${plain(run.resumeWith)} (it passed the ${run.check} check)`,
+      run?.ended && plain(sentences(run.ended.summary, doubtAbout(run.ended))),
+      run?.ended && `> ${plain(`${run.ended.log}: ${run.ended.line}`)}`,
       cause && `Likely cause: ${cause}`,
       ...tableOf(own),
       fixesIn
@@ -54,5 +57,10 @@ export function asMarkdown({ root, runs, items, fixes, space }: Report): string 
         .join('\n'),
     ];
   });
-  return `${[`# Checkpoints in ${plain(root)}`, ...sections].filter(Boolean).join('\n\n')}\n`;
+  const opening = [
+    `# Checkpoints in ${plain(root)}`,
+    time && `Checked on ${plain(formatTime(time))}.`,
+    emptyBecause && plain(emptyBecause),
+  ];
+  return `${[...opening, ...sections].filter(Boolean).join('\n\n')}\n`;
 }

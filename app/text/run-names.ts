@@ -7,6 +7,8 @@ const PLAIN_FOLDER =
 /** Names that mean something only after their parent's. */
 const COUNTED_FOLDER = /^(version_\d+|lightning_logs|\d+|[\d_-]+)$/;
 
+export const isPlainFolder = (name: string): boolean => PLAIN_FOLDER.test(name);
+
 /** What people call the run in a folder: `detect/train3` for `detect/train3/weights`. `root` is the opened folder. */
 function runName(folder: string, root: string): string {
   const above = root.split(/[\\/]/).filter(Boolean);

@@ -5,8 +5,10 @@ import {
   countStatuses,
   isProblem,
   NOTHING_TO_ADD,
+  roomOf,
   RUN_STATES,
   STATUSES,
+  type Ending,
   type Item,
   type Report,
   type Run,
@@ -15,6 +17,7 @@ import {
   type Warning,
 } from '../model/report';
 import { describeCause } from './cause';
+import { doubtAbout } from './ending';
 import { printableJson, shellQuote } from './printable';
 import { describeRefusedClasses } from './refused-classes';
 import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from './space';
@@ -83,7 +86,7 @@ function reportLines(report: Report, { path, isFile, screen, ...style }: ReportS
       report,
       run,
       itemLines(styler, items, run.path, all),
-      describeCause(items, report.space),
+      describeCause(items, report.space, run.ended),
       all,
     );
   });
@@ -113,7 +116,7 @@ function runLines(
   const title = `${paint(mark, style)} ${paint(name, 'bold')}`;
   const place = run.path !== ROOT && run.path !== name && `in ${run.path}`;
   const shortage = describeShortage(run, report.space);
-  if (run.state === 'ready' && items.length === 0 && !shortage && !run.trashWarning && !inFull) {
+  if (run.state === 'ready' && items.length === 0 && !run.ended && !shortage && !run.trashWarning && !inFull) {
     const notes = [run.evidence?.resume?.basis === 'guessed' && 'a guess; --all says why', place].filter(Boolean);
     const answer = sentences(run.verdict, run.detail !== NOTHING_TO_ADD && run.detail);
     return [`${title}  ${paint(answer)}${notes.length > 0 ? paint(`  (${notes.join(', ')})`, 'dim') : ''}`];
@@ -122,6 +125,10 @@ function runLines(
   const groundLines = ({ subject, basis, why, settledBy }: Ground): string[] => [
     ...paragraph(sentences(`${subject} is ${basis}.`, why), 2, basis === 'known' ? 'dim' : 'yellow'),
     ...(settledBy ? [`    ${paint(howToSettle(settledBy), 'dim')} ${paint(settledBy)}`] : []),
+  ];
+  const endingLines = (ended: Ending): string[] => [
+    ...paragraph(sentences(ended.summary, doubtAbout(ended)), 2),
+    ...paragraph(`${ended.log}: ${ended.line}`, 4, 'dim'),
   ];
   return [
     `${title}  ${paint([run.writer ?? 'framework unknown', place].filter(Boolean).join(', '), 'dim')}`,
@@ -133,6 +140,7 @@ function runLines(
       ? ['  The newest of each series:', ...describeSeries(run).flatMap((line) => paragraph(line, 4))]
       : []),
     ...groundsOf(run).flatMap(groundLines),
+    ...(run.ended ? endingLines(run.ended) : []),
     ...(cause ? paragraph(`Likely cause: ${cause}`, 2) : []),
     ...(shortage ? paragraph(shortage, 2, 'red') : []),
     ...(run.trashWarning ? paragraph(run.trashWarning, 2, 'yellow') : []),
@@ -189,11 +197,11 @@ function oneItem(
 
 function summaryLines(
   { paint }: TerminalStyler,
-  { items, fixes, runs, check, root, space, storage }: Report,
+  { items, fixes, runs, check, root, space, storage, emptyBecause }: Report,
   path: string,
 ): string[] {
   const caveats = storage?.freshListings === false ? [STALE_LISTINGS] : [];
-  if (items.length === 0) return [paint(`No checkpoints were found in ${root}.`), ...caveats];
+  if (items.length === 0) return [paint(sentences(`No checkpoints were found in ${root}.`, emptyBecause)), ...caveats];
   const counts = countStatuses(items);
   const tally = STATUSES.flatMap((status) =>
     counts.has(status) ? `${formatNumber(counts.get(status) ?? 0)} ${status}` : [],
@@ -207,7 +215,7 @@ function summaryLines(
   const recommended = fixes.filter((fix) => fix.recommended);
   const command = fixCommand(path, { check, items });
   if (recommended.length > 0) {
-    const moved = formatBytes(sumOf(recommended, ({ bytes }) => bytes));
+    const moved = formatBytes(sumOf(recommended, roomOf));
     lines.push(
       `${countOf(recommended.length, 'fix', 'fixes')} recommended, moving ${moved} to the trash. To see: ${command}`,
     );

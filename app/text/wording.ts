@@ -36,6 +36,9 @@ export function formatAge(time: string, now: number): string {
   return age < 5000 ? 'just now' : `${formatDuration(age)} ago`;
 }
 
+/** "2026-03-14 09:30 UTC", for a time in ISO 8601. It reads the same to a colleague in another time zone. */
+export const formatTime = (time: string): string => `${time.slice(0, 16).replace('T', ' ')} UTC`;
+
 /** "a", "a and b", "a, b, c and 4 more". */
 export function listOf(names: readonly string[], most = 3): string {
   const shown = names.length > most + 1 ? [...names.slice(0, most), `${names.length - most} more`] : names;

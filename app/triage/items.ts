@@ -73,7 +73,7 @@ function checkpointItem(
   const finding = findingOf(entry);
   const whole = finding?.verdict === 'whole' ? finding : undefined;
   const { step, epoch } = countsOf(entry.position);
-  const { state, loss, tensors } = entry.position.contents;
+  const { state, loss, nonFiniteLoss, lossKey, tensors } = entry.position.contents;
   const warnings: Warning[] = whole ? [...(entry.checkpoint?.folder?.warnings ?? [])] : [];
   if (whole && state === 'weights' && weightsOnly && !isAccessoryName(slot.name)) warnings.push('weights-only');
   if (whole && !whole.checksums) warnings.push('no-checksum');
@@ -109,7 +109,10 @@ function checkpointItem(
       modified: timeOf(entry.checkpoint),
       step,
       epoch,
-      loss,
+      // A verdict that an earlier release remembered may hold another key's loss.
+      loss: nonFiniteLoss ? undefined : loss,
+      nonFiniteLoss,
+      lossKey,
       tensors,
       optimizer: state === undefined || state === 'unclear' ? undefined : state !== 'weights',
       onTape: finding?.verdict === 'unreadable' ? finding.onTape : undefined,

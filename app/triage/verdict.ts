@@ -9,6 +9,7 @@ import { hangsRestart } from './auxiliary';
 import { nameWithProgress } from './describe';
 import { findDivergence, findEarlierNaN, holdsNaN, isSearched, type Divergence } from './divergence';
 import { awaitsCommit, entriesOfSave, findingOf, isUnknown, isWhole, wholeFindingOf, type Entry } from './entries';
+import { describeJob } from './job';
 import { findUnsettled, type Judgement, type Unsettled } from './judge';
 import {
   describeLoadingRisks,
@@ -60,6 +61,7 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
       resume &&
       words.state === 'ready' && { state: 'attention', detail: 'A restart would not load it.' }),
     finished: finishedBy && true,
+    job: describeJob(judgement),
     framework: rule?.name ?? null,
     writer: rule?.name ?? null,
     restart: { ...restart, picks: restart.picks && rule?.loadedAs ? loadedAs(baseName(restart.picks)) : restart.picks },
@@ -221,6 +223,9 @@ function describeResumable(
     exported,
     describeLoadingRisks(judgement, resume),
     describeLoss(all, resume),
+    resume.position.contents.nonFiniteLoss === 'NaN' &&
+      !isSearched(resume) &&
+      `The loss in ${resume.lead.name} is NaN, so its weights may be too.`,
     resume.weightsOnly &&
       `${obstacles ? resume.lead.name : 'It'} holds weights only, so the optimizer would start afresh.`,
   );

@@ -3,6 +3,7 @@ import { groupBy, sumOf } from '../../app/model/collections';
 import { isWithin, ROOT } from '../../app/model/paths';
 import {
   DEFAULT_QUIET_SECONDS,
+  roomOf,
   type Fix,
   type FixKind,
   type Report,
@@ -43,7 +44,7 @@ export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Repor
   for (const one of offered)
     lines.push(...paragraph(`${one.id}  ${summaryOf(one, options)}`, 2), ...cautionLines(one, 20));
   if (plan.length > 0) {
-    const bytes = formatBytes(sumOf(plan, (one) => one.bytes));
+    const bytes = formatBytes(sumOf(plan, roomOf));
     const fate = options.trash
       ? `${bytes} would go to the trash, and "undo" brings it back`
       : `${bytes} would be deleted for good`;
@@ -126,7 +127,7 @@ export function resultLines(
   if (outcomes.length === 0) lines.push('No fix is recommended.');
 
   const done = outcomes.filter(({ refusal }) => !refusal).map((outcome) => outcome.fix);
-  const bytes = formatBytes(sumOf(done, (one) => one.bytes));
+  const bytes = formatBytes(sumOf(done, roomOf));
   if (done.length > 0) {
     lines.push(
       '',

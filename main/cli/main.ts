@@ -5,14 +5,16 @@ import { FIX_KINDS } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { explain } from './explain';
 import { fix } from './fix';
+import { history, undo } from './history';
 import { collect, collectKinds, nonEmpty, numberBetween, watchOption, withReadOptions } from './options';
 import { merge, part, scanOnSlurm, split } from './parts';
+import { runs } from './runs';
 import { salvage } from './salvage';
 import { latest } from './latest';
 import { scan, type ScanOptions } from './scan';
 import { serve } from './serve';
 import { HOW_TO_TRUST, showProgress, warn } from './terminal';
-import { purge, undo } from './trash';
+import { purge } from './trash';
 import { version } from '../../package.json';
 
 const COULD_NOT_RUN = 2;
@@ -40,7 +42,9 @@ function subcommand(
   return program
     .command(name)
     .description(description)
-    .argument(argument, meaning, nonEmpty)
+    .argument<unknown>(argument, meaning, (text, earlier) =>
+      argument.includes('...') ? collect(nonEmpty(text), earlier as string[] | undefined) : nonEmpty(text),
+    )
     .addHelpText('after', `\nExit status: ${statuses}; 2 the command could not run.`);
 }
 
@@ -68,6 +72,15 @@ withReadOptions(
 );
 
 withReadOptions(
+  subcommand(
+    'runs',
+    'print a row for each run: its state, step, last save, size, and how its job ended',
+    '0 no problem; 1 problems',
+    ['<paths...>', 'checkpoint folders, or folders of runs'],
+  ).option('--json', 'print the rows as JSON'),
+).action(exiting(runs));
+
+withReadOptions(
   subcommand('fix', 'list the recommended fixes; apply them with --yes', '0 done; 1 a fix was refused or failed')
     .option('--deep', 'read every byte first')
     .option('--values', 'the same, and look for NaN, so that a rollback can be offered')
@@ -87,9 +100,16 @@ withReadOptions(
 withReadOptions(
   subcommand('undo', 'take back the last fix', '0 done; 1 refused').option(
     '--id <id>',
-    'put back only this item, as "purge" lists it',
+    'only this change, as "history" lists it; or put back this item, as "purge" lists it',
   ),
 ).action(exiting(undo));
+
+withReadOptions(
+  subcommand('history', 'list the changes that were made, the newest first', '0 done').option(
+    '--json',
+    'print them as JSON',
+  ),
+).action(exiting(history));
 
 withReadOptions(
   subcommand('purge', 'list the trash; empty it for good with --yes', '0 done; 1 refused').option('--yes', 'empty it'),

@@ -14,6 +14,21 @@ export function print(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
 }
 
+/** Columns as wide as their longest cells. An empty cell gets a dash, so that no column seems to be missing. */
+export function table(headings: string[], rows: string[][]): string[] {
+  const all = [headings, ...rows].map((cells) => cells.map((cell) => printable(cell) || '-'));
+  const widths = headings.map((_, column) =>
+    all.reduce((most, cells) => Math.max(most, cells[column]?.length ?? 0), 0),
+  );
+  const lines = all.map((cells) =>
+    cells
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+  return lines.map((line, index) => (index === 0 ? paint(line, 'dim') : line));
+}
+
 export function warn(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }

@@ -1,32 +1,19 @@
 import type { TrashItem } from '../../app/model/api';
 import { groupBy, sumOf } from '../../app/model/collections';
+import { roomOf } from '../../app/model/report';
 import { countOf, formatAge, formatBytes, formatNumber } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
-import { HOW_TO_TRUST, paint, paragraph, print, warn } from './terminal';
+import { HOW_TO_TRUST, paint, paragraph, print } from './terminal';
 import { withFolder } from './with-folder';
 
 const MOST_KEPT_LISTED = 10;
 
-export function undo(path: string, options: ReadOptions & { id?: string }): Promise<number> {
-  return withFolder(path, { ...options, changes: true }, async ({ engine }) => {
-    if (options.id !== undefined) {
-      print([paint(`Put back ${await engine.call('putBack', { id: options.id })}.`)]);
-      return 0;
-    }
-    const { undone, refusal, untrustedMount } = await engine.call('undo', {});
-    print(undone.flatMap((summary) => paragraph(`Undone: ${summary}`, 0)));
-    if (refusal) warn(refusal);
-    else if (undone.length === 0) print(['There is nothing to undo.']);
-    if (untrustedMount) warn(HOW_TO_TRUST);
-    return refusal ? 1 : 0;
-  });
-}
-
 const totalOf = (items: TrashItem[]): string =>
-  `${countOf(items.length, 'item')} (${formatBytes(sumOf(items, ({ bytes }) => bytes))})`;
+  `${countOf(items.length, 'item')} (${formatBytes(sumOf(items, roomOf))})`;
 
-function itemLine({ id, from, path, bytes, time, by }: TrashItem): string {
-  const facts = [formatBytes(bytes), time && `trashed ${formatAge(time, Date.now())}`, by && `by ${by}`];
+function itemLine(item: TrashItem): string {
+  const { id, from, path, time, by } = item;
+  const facts = [formatBytes(roomOf(item)), time && `trashed ${formatAge(time, Date.now())}`, by && `by ${by}`];
   return `${paint(id, 'dim')}  ${paint(from ?? path)}  ${paint(facts.filter(Boolean).join(', '), 'dim')}`;
 }
 

@@ -46,6 +46,7 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
       label: '&Checkpoints',
       submenu: [
         command('make-resumable'),
+        command('mend-all'),
         command('undo'),
         { type: 'separator' },
         command('rescan'),
@@ -56,7 +57,7 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
     {
       label: '&View',
       submenu: [
-        ...(['find', 'overview', 'next-run', 'previous-run', 'trash'] as const).map(command),
+        ...(['find', 'overview', 'next-run', 'previous-run', 'history', 'trash'] as const).map(command),
         { type: 'separator' },
         { role: 'resetZoom' },
         { role: 'zoomIn' },

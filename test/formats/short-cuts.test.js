@@ -59,6 +59,7 @@ test("the third save of a run is known by the first one's pickle, and has its ow
     tensors: 7,
     step: 400,
     loss: 2.5,
+    lossKey: 'loss',
   });
 });
 

@@ -1,5 +1,6 @@
 """Holds `ckpt-triage salvage` to PyTorch's own loader, and resumes real training from its result."""
 import argparse
+import math
 import subprocess
 import sys
 import tempfile
@@ -32,7 +33,7 @@ class Salvage(unittest.TestCase):
         return out
 
     def assert_part_of(self, found, original):
-        found, original = dict(flatten(found)), dict(flatten(original))
+        found, original = ({tuple(map(str, name)): value for name, value in flatten(one)} for one in (found, original))
         for name, value in original.items():
             if not isinstance(value, torch.Tensor):
                 self.assertEqual(found[name], value)
@@ -73,6 +74,17 @@ class Salvage(unittest.TestCase):
 
         out = self.salvage((FILES / "step_200.pt").read_bytes()[:-700])
         self.assertEqual(next_losses(out), next_losses(FILES / "step_200.pt"))
+
+    def test_the_optimizer_steps_whichever_of_its_tensors_the_file_was_cut_in(self):
+        content = (FILES / "step_200.pt").read_bytes()
+        for storage in range(4, 16):
+            with self.subTest(storage=storage):
+                out = self.salvage(content[: content.index(f"/data/{storage}FB".encode())])
+                run, state = Run(), torch.load(out, weights_only=True)
+                run.model.load_state_dict(state["model"])
+                run.optimizer.load_state_dict(state["optimizer"])
+                self.assertEqual(len([one for one in run.model.parameters() if run.optimizer.state[one]]), (storage - 4) // 3)
+                self.assertTrue(math.isfinite(run.train_to(2).loss))
 
 
 if __name__ == "__main__":

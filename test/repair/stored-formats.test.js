@@ -14,7 +14,7 @@ test('a fix under a version 1 journal is undone', async () => {
   const root = folder(filesOf(path.join(STORED, 'trash-1')));
   // Git keeps no times.
   fs.utimesSync(path.join(root, 'latest_checkpoint.txt'), 1e9, 1e9);
-  expect(await undo(root)).toEqual({ undone: ['Point latest_checkpoint.txt at step_100.pt.'] });
+  expect(await undo(root)).toEqual({ undone: ['Point latest_checkpoint.txt at step_100.pt.'], runs: ['.'] });
   expect(contentsOf(root, { trash: true })).toEqual(contentsOf(folder({ 'latest_checkpoint.txt': 'step_2' })));
 });
 

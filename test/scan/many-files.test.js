@@ -33,7 +33,7 @@ test.skipIf(os.availableParallelism() < 2)('workers judge a large local tree as 
   const workers = new CountingPool();
   const [shared, alone] = [await (await scanned(root, { workers })).report(), await (await scanned(root)).report()];
   expect(workers.judged).toBeGreaterThan(400);
-  expect({ ...shared, space: undefined }).toEqual({ ...alone, space: undefined });
+  expect({ ...shared, space: undefined, time: undefined }).toEqual({ ...alone, space: undefined, time: undefined });
   expect(shared.items.map(({ status }) => status)).toEqual(expect.arrayContaining(['healthy', 'torn', 'corrupt']));
 });
 

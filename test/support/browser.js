@@ -10,11 +10,11 @@ let browser;
 afterAll(() => browser?.close());
 
 /** A page on the real server. Any error in it, a breach of its security policy included, fails the test. */
-export async function openPage(context, args, options = {}) {
+export async function openPage(context, args, options = {}, serverOptions = {}) {
   if (!executablePath && process.env.CI) throw new Error('Browser tests must run in CI, and there is no Chromium.');
   context.skip(!executablePath, 'needs Chromium on PATH');
   browser ??= await chromium.launch({ executablePath });
-  const { url, child } = await serve(args);
+  const { url, child } = await serve(args, serverOptions);
   const permissions = ['clipboard-read', 'clipboard-write'];
   const profile = await browser.newContext({ viewport: { width: 1280, height: 900 }, permissions, ...options });
   const page = await profile.newPage();

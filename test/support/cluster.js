@@ -13,6 +13,8 @@ export const damagedRuns = () => ({
 export function comparable({ status, stdout }) {
   return [
     status,
-    JSON.parse(stdout, (key, value) => (key === 'space' ? undefined : key === 'verified' ? true : value)),
+    JSON.parse(stdout, (key, value) =>
+      key === 'space' || key === 'time' ? undefined : key === 'verified' ? true : value,
+    ),
   ];
 }

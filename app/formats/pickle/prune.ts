@@ -1,5 +1,6 @@
 import { bufferSource } from '../../model/source';
 import { asStorage } from '../training/tensors';
+import { smallUnsigned } from './literals';
 import { Machine, memoIndex } from './machine';
 import { LENGTH_BYTES, LINES, Op } from './opcodes';
 import { readPickle } from './read';
@@ -11,6 +12,17 @@ interface Expression {
   lost?: boolean;
   /** A tuple with something lost in it, so that no call can be made with it. */
   tainted?: boolean;
+  /** It is, or was to be made from, a storage of one parameter's optimizer state. */
+  isState?: boolean;
+  /** For a dictionary: whether it has lost such an entry, and whether it has kept any. */
+  lostState?: boolean;
+  hasEntries?: boolean;
+  integer?: number;
+}
+
+export interface Losses {
+  isLost(storage: string): boolean;
+  isOptimizerState(storage: string): boolean;
 }
 
 const opcode = (op: Op): Buffer => Buffer.of(op);
@@ -19,6 +31,28 @@ function withIndex(op: Op, index: number): Buffer {
   const bytes = Buffer.alloc(5, op);
   bytes.writeUInt32LE(index, 1);
   return bytes;
+}
+
+/**
+ * An optimizer starts a parameter afresh if it has no state for it, but fails on half of one. Under the same number as
+ * text, what is left stays in the file, and `load_state_dict` gives it to no parameter.
+ */
+function keyFor(key: Expression, value: Expression): Expression {
+  if (key.integer === undefined || !value.lostState || !value.hasEntries) return key;
+  const text = Buffer.from(String(key.integer));
+  return { parts: [withIndex(Op.BINUNICODE, text.length), text] };
+}
+
+/** Takes keys and values in turn for a dictionary, and gives back those that stay in it. */
+function keptPairs(values: Expression[], dictionary: Expression): Expression[] {
+  const kept: Expression[] = [];
+  for (let index = 0; index + 1 < values.length; index += 2) {
+    const [key, value] = [values[index], values[index + 1]] as [Expression, Expression];
+    if (key.lost || value.lost) dictionary.lostState ||= value.isState;
+    else kept.push(keyFor(key, value), value);
+  }
+  dictionary.hasEntries ||= kept.length > 0;
+  return kept;
 }
 
 const OPERANDS: Partial<Record<Op, number>> = {
@@ -31,6 +65,7 @@ const OPERANDS: Partial<Record<Op, number>> = {
   [Op.NEWOBJ_EX]: 3,
   [Op.BINPERSID]: 1,
 };
+const INTEGERS = [Op.BININT1, Op.BININT2, Op.BININT];
 const TUPLES = [Op.TUPLE, Op.TUPLE1, Op.TUPLE2, Op.TUPLE3];
 
 /** Runs beside the ordinary machine, which has by then accepted each opcode, and keeps the opcodes as a tree. */
@@ -42,7 +77,7 @@ class Recorder extends Machine {
 
   constructor(
     private readonly whole: Buffer,
-    private readonly isLost: (key: string) => boolean,
+    private readonly losses: Losses,
   ) {
     super();
   }
@@ -63,8 +98,6 @@ class Recorder extends Machine {
     const stack = this.expressions;
     const top = (): Expression => stack.at(-1) as Expression;
     const marked = (): Expression[] => stack.splice(this.starts.pop() ?? 0);
-    const keptPairs = (values: Expression[]): Expression[] =>
-      values.filter((_, index) => !values[index & ~1]?.lost && !values[index | 1]?.lost);
     const extend = (before: Buffer[], values: Expression[]): void => {
       if (values.length > 0) top().parts.push({ parts: [...before, ...values, raw] });
     };
@@ -90,12 +123,12 @@ class Recorder extends Machine {
       case Op.LONG_BINGET: {
         const index = memoIndex(op, bytes, start, end);
         const recalls = this.defined.get(index) as Expression;
-        return void stack.push({ parts: [{ recalls, as: index }], lost: recalls.lost, tainted: recalls.tainted });
+        return void stack.push({ ...recalls, parts: [{ recalls, as: index }] });
       }
       case Op.SETITEM:
-        return extend([], keptPairs(stack.splice(-2)));
+        return extend([], keptPairs(stack.splice(-2), top()));
       case Op.SETITEMS:
-        return extend([opcode(Op.MARK)], keptPairs(marked()));
+        return extend([opcode(Op.MARK)], keptPairs(marked(), top()));
       case Op.APPEND:
         return extend([], stack.splice(-1));
       case Op.APPENDS:
@@ -116,12 +149,17 @@ class Recorder extends Machine {
       default: {
         const count = OPERANDS[op] ?? 0;
         const isMarked = [Op.TUPLE, Op.LIST, Op.DICT, Op.FROZENSET, Op.INST, Op.OBJ].includes(op);
-        const values = op === Op.DICT ? keptPairs(marked()) : isMarked ? marked() : stack.splice(stack.length - count);
+        const made: Expression = { parts: [] };
+        const values =
+          op === Op.DICT ? keptPairs(marked(), made) : isMarked ? marked() : stack.splice(stack.length - count);
         const isHurt = values.some(({ lost, tainted }) => lost || tainted);
         const isCall = !TUPLES.includes(op) && ![Op.LIST, Op.DICT, Op.FROZENSET].includes(op);
         const storage = op === Op.BINPERSID ? asStorage(this.references.at(-1) ?? null) : undefined;
-        const lost = (isCall && isHurt) || (storage && this.isLost(storage.key));
+        const lost = (isCall && isHurt) || (storage && this.losses.isLost(storage.key));
         stack.push({
+          ...made,
+          isState: storage ? this.losses.isOptimizerState(storage.key) : values.some(({ isState }) => isState),
+          integer: INTEGERS.includes(op) ? smallUnsigned(bytes, start, end - start) : undefined,
           parts: [...(isMarked ? [opcode(Op.MARK)] : []), ...values, raw],
           lost,
           tainted: isHurt && TUPLES.includes(op),
@@ -156,8 +194,8 @@ function write(root: Expression): Buffer[] {
  * `None`, so that the other items keep their places. All else keeps its own opcodes, so a loader that accepted the
  * original accepts this. Nothing if the pickle is of a kind that cannot be taken apart.
  */
-export async function prunePickle(bytes: Buffer, isLost: (key: string) => boolean): Promise<Buffer | undefined> {
-  const recorder = new Recorder(bytes, isLost);
+export async function prunePickle(bytes: Buffer, losses: Losses): Promise<Buffer | undefined> {
+  const recorder = new Recorder(bytes, losses);
   try {
     const { outcome } = await readPickle(bufferSource(bytes), 0, recorder);
     const root = recorder.expressions.at(-1);

@@ -5,18 +5,25 @@ import type { Format } from '../format';
 import { entriesOf, isNode, type Value } from '../pickle/values';
 import { scalarOf, type StorageReader } from '../training/scalars';
 import { dottedName, walkValues } from '../training/tensors';
-import { OPTIMIZER_KEY } from '../training/vocabulary';
+import { OPTIMIZER_KEY, PARAMETER_KEY } from '../training/vocabulary';
 import { presenceOf, stateOfTensor, verifyBlocks, type Conditions } from './condition';
 import type { TensorMap } from './tensor-map';
 
 const MOST_REGIONS = 400;
 const MOST_SCALARS = 300;
 const MOST_TENSORS = 50_000;
+const LONGEST_SCALAR_NAME = 2000;
+const FIGURE_NAME = /(^|[._/])(loss(es)?|steps?|epoch|iter(ation)?|score|metrics?|acc(uracy)?|value|lr)$/i;
+const BOOKKEEPING = /^(callbacks|loops|metrics|history|hyper_parameters|(grad_|amp_)?scaler)\./i;
 
-export function componentOf(name: string): Component {
+/** Nothing for a figure that is kept beside the model, such as a loss. */
+export function componentOf(name: string, shape: number[] = []): Component | undefined {
   if (/sched/i.test(name)) return 'scheduler';
   if (OPTIMIZER_KEY.test(name) || /(^|\.)(param_groups\b|state\.\d+\.)/.test(name)) return 'optimizer';
-  return /(^|[._])(rng|random)/i.test(name) ? 'random state' : 'model';
+  if (/(^|[._])(rng|random)/i.test(name)) return 'random state';
+  const [top = ''] = name.split('.');
+  const isFigure = FIGURE_NAME.test(top) && (shape.length <= 1 || top === name);
+  return (isFigure && !PARAMETER_KEY.test(name.slice(top.length + 1))) || BOOKKEEPING.test(name) ? undefined : 'model';
 }
 
 /** Each block takes in the header before it. Neighbours too small to see are joined, if they are alike. */
@@ -57,11 +64,11 @@ async function listScalars(
   source: Source,
   { value: root, blocks, readStorage: readOwn }: TensorMap,
 ): Promise<[string, string][]> {
-  const fields: [string, Value, boolean][] = [];
+  const fields: [string, Value][] = [];
   walkValues(root, (node, trail, tensor) => {
     if (tensor || fields.length > 20 * MOST_SCALARS) return;
     for (const [key, value] of entriesOf(node)) {
-      if (typeof key === 'string') fields.push([dottedName({ parent: trail, key, top: key }), value, !trail]);
+      if (typeof key === 'string') fields.push([dottedName({ parent: trail, key, top: key }), value]);
     }
   });
   const readStorage: StorageReader = async ({ key, bytes = 0 }) => {
@@ -69,13 +76,14 @@ async function listScalars(
     return block?.present ? source.read(block.offset, bytes) : undefined;
   };
   const scalars: [string, string][] = [];
-  for (const [name, value, isOutermost] of fields) {
-    // A tensor of one element counts only at the top: an optimizer has one for every parameter.
-    const shown = isNode(value) ? await scalarOf(value, isOutermost ? (readOwn ?? readStorage) : undefined) : value;
+  for (const [name, value] of fields) {
+    // A model and its optimizer have tensors of one element by the hundred, and each would cost a read.
+    const isFigure = !name.includes('.') || componentOf(name) === undefined;
+    const shown = isNode(value) ? await scalarOf(value, isFigure ? (readOwn ?? readStorage) : undefined) : value;
     if (shown === undefined || shown === null || /(^|\.)_metadata\b/.test(name)) continue;
     if (
       scalars.push([
-        excerpt(name, 120),
+        excerpt(name, LONGEST_SCALAR_NAME),
         excerpt(
           String(typeof shown === 'number' && !Number.isInteger(shown) ? Number(shown.toPrecision(6)) : shown),
           120,
@@ -99,8 +107,8 @@ export async function inspectSource(
   const keys = entriesOf(tensorMap.value).flatMap(([key]) => (typeof key === 'string' ? key : []));
   const isOptimizer = keys.includes('param_groups');
   const held = new Set([
-    ...tensorMap.tensors.map(({ name }) => (isOptimizer ? 'optimizer' : componentOf(name))),
-    ...keys.map(componentOf).filter((component) => component !== 'model'),
+    ...tensorMap.tensors.map(({ name, shape }) => (isOptimizer ? 'optimizer' : componentOf(name, shape))),
+    ...keys.map((key) => componentOf(key)).filter((component) => component !== 'model'),
   ]);
   return {
     verified: verify,

@@ -1,3 +1,4 @@
+import { sumOf } from '../../model/collections';
 import { argsOf, isNode, itemsOf, typeName, type Value } from '../pickle/values';
 import { asStorage, dottedName, isTensor, storageOfTensor, walkValues } from '../training/tensors';
 import type { Tensor } from './tensor-map';
@@ -37,12 +38,38 @@ function keysUnder(tensor: Value): string[] {
   return [...keys];
 }
 
-function describeTensor(name: string, node: Value): Tensor {
+/** The tensor inside a parameter or a subclass, which are saved as calls around it. */
+function unwrap(outer: Value): Value {
+  let node = outer;
+  for (let depth = 0; depth < DEEPEST_WRAPPING; depth++) {
+    const [first = null, , args] = argsOf(node);
+    if (isTensor(first)) node = first;
+    else if (/_rebuild_from_type/.test(typeName(node))) node = { kind: 'instance', type: first, args: itemsOf(args) };
+  }
+  return node;
+}
+
+/** (layout, (indices, values, size, …)), where a compressed layout has two tensors of indices. */
+function describeSparse(name: string, node: Value): Tensor {
+  const data = itemsOf(argsOf(node)[1]);
+  const parts = data.filter((part) => storageOfTensor(part)).map((part) => describeTensor(name, part));
+  const size = data[parts.length];
+  return {
+    name,
+    dtype: `sparse ${parts.at(-1)?.dtype ?? 'other'}`,
+    shape: numbersOf(argsOf(size)[0] ?? size),
+    bytes: sumOf(parts, ({ bytes }) => bytes),
+    keys: parts.flatMap(({ keys }) => keys),
+  };
+}
+
+function describeTensor(name: string, outer: Value): Tensor {
+  const node = unwrap(outer);
+  if (typeName(node).endsWith('._rebuild_sparse_tensor')) return describeSparse(name, node);
   const storage = storageOfTensor(node);
   if (storage) {
     // (storage, offset, size, stride, requires_grad, hooks), and for a type with no storage class, the type
-    const [first] = argsOf(node);
-    const [, offset, size, stride, , , type] = argsOf(isTensor(first) ? first : node);
+    const [, offset, size, stride, , , type] = argsOf(node);
     const own = storage.type.endsWith('Untyped') && typeName(type).split('.').at(-1);
     const dtype = own || (DTYPES[storage.type] ?? storage.type.toLowerCase());
     const itemBytes = own
@@ -57,7 +84,11 @@ function describeTensor(name: string, node: Value): Tensor {
       dtype,
       shape,
       bytes: count * itemBytes,
-      keys: [storage.key],
+      // A quantised tensor's scales, and a subclass's attributes, may be tensors too.
+      keys:
+        node === outer && typeName(node).includes('._rebuild_tensor')
+          ? [storage.key]
+          : [...new Set([storage.key, ...keysUnder(outer)])],
       reach: { start, end: start + span * itemBytes },
     };
   }
@@ -73,7 +104,7 @@ function describeTensor(name: string, node: Value): Tensor {
     dtype,
     shape,
     bytes: shape.reduce((product, length) => product * length, Number(width)),
-    keys: keysUnder(node),
+    keys: keysUnder(outer),
   };
 }
 

@@ -8,7 +8,7 @@ import { classify, progressFields, progressFrom } from '../training/contents';
 import { describeOrigin } from '../training/origin';
 import type { StorageReader } from '../training/scalars';
 import { storagesOf, type Storage } from '../training/tensors';
-import { isProgress, progressKeys } from '../training/vocabulary';
+import { hasFigure, noteFigure, progressKeys } from '../training/vocabulary';
 
 export const LARGEST_PATTERN_BYTES = 2 ** 20;
 const MOST_PATTERNS = 32;
@@ -135,10 +135,10 @@ export class Pattern {
   /** Like `contentsOf`, but gives nothing if the step or the loss is an object, such as a tensor that must be read. */
   plainContentsOf(bytes: Buffer): Contents | undefined {
     const contents: Contents = { ...this.kind };
-    for (const { figure, key } of this.keys) {
-      const value = figure in contents ? null : valueOf(this.fields.get(key) ?? null, bytes);
+    for (const one of this.keys) {
+      const value = hasFigure(contents, one.figure) ? null : valueOf(this.fields.get(one.key) ?? null, bytes);
       if (isNode(value)) return undefined;
-      if (typeof value === 'number' && isProgress(figure, value)) contents[figure] = value;
+      if (typeof value === 'number') noteFigure(contents, one, value);
     }
     return contents;
   }

@@ -1,13 +1,19 @@
 import { crc32 } from '../digest/crc';
 import type { Remains, Segment } from '../format';
 import { PARTIAL_LABEL } from '../partial';
-import { prunePickle } from '../pickle/prune';
+import { prunePickle, type Losses } from '../pickle/prune';
+import { parameterOfState } from '../training/vocabulary';
 import { layOutZip, type NewRecord } from './zip-writer';
 
 /** A new `torch.save` zip, with the whole storages and a pickle that no longer names the lost ones. */
 export async function rebuildTorchArchive(remains: Remains): Promise<Segment[] | undefined> {
   const { tensorMap, structure, kept, conditions, label } = remains;
-  const pickle = label ? await prunePickle(structure, (key) => conditions.get(key)?.state !== 'whole') : structure;
+  const ofOptimizer = new Set(tensorMap.tensors.flatMap(({ name, keys }) => (parameterOfState(name) ? keys : [])));
+  const losses: Losses = {
+    isLost: (key) => conditions.get(key)?.state !== 'whole',
+    isOptimizerState: (key) => ofOptimizer.has(key),
+  };
+  const pickle = label ? await prunePickle(structure, losses) : structure;
   if (!pickle) return undefined;
   const record = (name: string, content: Buffer): NewRecord => ({
     name: `archive/${name}`,

@@ -11,6 +11,15 @@ const FLOAT64: Decoder = [8, (data) => data.readDoubleLE(0)];
 const INT32: Decoder = [4, (data) => data.readInt32LE(0)];
 const INT64: Decoder = [8, (data) => Number(data.readBigInt64LE(0))];
 const BFLOAT16: Decoder = [2, (data) => Buffer.concat([Buffer.alloc(2), data]).readFloatLE(0)];
+const FLOAT16: Decoder = [
+  2,
+  (data) => {
+    const bits = data.readUInt16LE(0);
+    const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 0x1f, (bits & 0x3ff) / 1024];
+    if (exponent === 0x1f) return fraction === 0 ? sign * Infinity : NaN;
+    return sign * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15));
+  },
+];
 
 /** By torch storage type and by numpy type code. */
 const DECODERS = new Map<Value | undefined, Decoder>([
@@ -19,6 +28,8 @@ const DECODERS = new Map<Value | undefined, Decoder>([
   ['Int', INT32],
   ['Long', INT64],
   ['BFloat16', BFLOAT16],
+  ['Half', FLOAT16],
+  ['f2', FLOAT16],
   ['f4', FLOAT32],
   ['f8', FLOAT64],
   ['i4', INT32],

@@ -1,4 +1,5 @@
 import type { Contents, TrainingState } from '../../model/finding';
+import type { NonFinite } from '../../model/report';
 
 /** The keys under which training code keeps each figure, the most trustworthy first. */
 const PROGRESS_KEYS = {
@@ -14,18 +15,32 @@ const ALL_PROGRESS_KEYS = new Set<string>(Object.values(PROGRESS_KEYS).flat());
 
 export const isProgressKey = (key: string): boolean => ALL_PROGRESS_KEYS.has(key);
 
-export type Progress = Pick<Contents, keyof typeof PROGRESS_KEYS>;
+type Figure = keyof typeof PROGRESS_KEYS;
+
+export type Progress = Pick<Contents, Figure | 'lossKey' | 'nonFiniteLoss'>;
+
+export interface ProgressKey {
+  figure: Figure;
+  key: string;
+}
 
 const FIGURES = ['step', 'epoch', 'loss'] as const;
 
-/** Finished runs mark themselves with an epoch of -1. */
-export function isProgress(figure: keyof Progress, value: number | undefined): value is number {
-  return value !== undefined && Number.isFinite(value) && (figure === 'loss' || value >= 0);
+/** The keys to try, each with its figure. Of a figure's keys, the first that holds a fit value counts. */
+export function progressKeys(has: (key: string) => boolean): ProgressKey[] {
+  return FIGURES.flatMap((figure) => PROGRESS_KEYS[figure].filter(has).map((key) => ({ figure, key })));
 }
 
-/** The keys to try, each with its figure. Of a figure's keys, the first that holds a fit value counts. */
-export function progressKeys(has: (key: string) => boolean): { figure: keyof Progress; key: string }[] {
-  return FIGURES.flatMap((figure) => PROGRESS_KEYS[figure].filter(has).map((key) => ({ figure, key })));
+export const hasFigure = (progress: Progress, figure: Figure): boolean =>
+  progress[figure === 'loss' ? 'lossKey' : figure] !== undefined;
+
+/** Keeps a value if it is fit. Any loss is, NaN above all. Finished runs mark themselves with an epoch of -1. */
+export function noteFigure(progress: Progress, { figure, key }: ProgressKey, value: number): void {
+  if (figure === 'loss') {
+    progress.lossKey = key;
+    if (Number.isFinite(value)) progress.loss = value;
+    else progress.nonFiniteLoss = String(value) as NonFinite;
+  } else if (Number.isFinite(value) && value >= 0) progress[figure] = value;
 }
 
 /** Collects the step, epoch and loss, given a way to look up a number by its key. */
@@ -34,9 +49,9 @@ export async function findProgress(
   read: (key: string) => Promise<number | undefined> | number | undefined,
 ): Promise<Progress> {
   const progress: Progress = {};
-  for (const { figure, key } of progressKeys(has)) {
-    const value = figure in progress ? undefined : await read(key);
-    if (isProgress(figure, value)) progress[figure] = value;
+  for (const one of progressKeys(has)) {
+    const value = hasFigure(progress, one.figure) ? undefined : await read(one.key);
+    if (value !== undefined) noteFigure(progress, one, value);
   }
   return progress;
 }
@@ -53,6 +68,9 @@ export const PARAMETER_KEY = new RegExp(
   `${WEIGHTS_KEY.source}|bias|kernel|layer|lora|actor|critic|policy|theta|coef|\\w\\.\\w|^[wb]\\d*$`,
   'i',
 );
+
+/** `optimizer.state.3`, for the tensor `optimizer.state.3.exp_avg`. Nothing if it is no parameter's optimizer state. */
+export const parameterOfState = (name: string): string | undefined => /^((?:.*\.)?state\.\d+)\.[^.]+$/.exec(name)?.[1];
 
 export const ACCESSORY_KEY = /rng|random|sched|scaler/i;
 

@@ -4,8 +4,8 @@ import { isDefined, sumOf } from '../../model/collections';
 import type { Evidence, Known } from '../../model/evidence';
 import { childPath } from '../../model/paths';
 import { FIX_KINDS, type Fix, type FixKind } from '../../model/report';
-import type { Stamp } from '../../model/stamp';
-import { capitalised } from '../../text/wording';
+import { freedBy, withoutSpace, type Stamp } from '../../model/stamp';
+import { capitalised, listOf, sentences } from '../../text/wording';
 import { judge, type Judgement } from '../judge';
 
 /** Names are in the fix's folder, as they will be when the step's turn comes. */
@@ -103,12 +103,13 @@ export class Planner {
       ...reliesOn.map(({ name }) => name),
       ...steps.flatMap((step) => ('name' in step ? [step.name] : [])),
     ];
+    const salvages = this.describeSalvagesIn(steps);
     const [usual, withoutTrash] = [toTrash, forGood].map((remove) =>
-      typeof summary === 'string' ? summary : capitalised(summary(remove)),
+      sentences(typeof summary === 'string' ? summary : capitalised(summary(remove)), salvages),
     ) as [string, string];
     const fix: PlannedFix = {
       id: createHash('sha256')
-        .update(JSON.stringify([this.folder, kind, steps, reliances]))
+        .update(JSON.stringify([this.folder, kind, steps, reliances], withoutSpace))
         .digest('hex')
         .slice(0, 16),
       kind,
@@ -122,6 +123,8 @@ export class Planner {
       summaryForGood: withoutTrash === usual ? undefined : withoutTrash,
       caution: caution ?? (evidence.basis === 'guessed' ? evidence.why : undefined),
       bytes: sumOf(steps, (step) => (step.does === 'trash' ? step.stamp.size : 0)),
+      diskBytes: sumOf(steps, (step) => (step.does === 'trash' ? freedBy(step.stamp) : 0)),
+      fills: steps.flatMap((step) => ('to' in step ? childPath(this.folder, step.to) : [])),
       together: [...new Set(touched.map((name) => this.fixThatFills(topOf(name))?.id).filter(isDefined))],
       steps,
       reliesOn: reliances,
@@ -166,6 +169,16 @@ export class Planner {
 
   finish(): PlannedFix[] {
     return this.fixes.toSorted((a, b) => FIX_KINDS.indexOf(a.kind) - FIX_KINDS.indexOf(b.kind));
+  }
+
+  /** What the user has salvaged into a folder checkpoint would go with it. */
+  private describeSalvagesIn(steps: Step[]): string | undefined {
+    const paths = steps.flatMap((step) => {
+      const parts = step.does === 'trash' ? this.before.entries.get(step.name)?.checkpoint?.folder?.parts : undefined;
+      const salvages = parts?.filter(({ role, leftover }) => role === 'salvage' || leftover?.isSalvage) ?? [];
+      return salvages.map(({ name }) => `${'name' in step ? step.name : ''}/${name}`);
+    });
+    return paths.length > 0 ? `The salvaged ${listOf(paths)} goes too, so copy it out if you want it.` : undefined;
   }
 
   /** The name that the content of `name` has before any fix. */

@@ -1,19 +1,32 @@
-import { isFixedName } from '../../layout/names';
+import { isBestName, isFixedName } from '../../layout/names';
 import { isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
+import { isBad } from '../../model/report';
 import { listOf } from '../../text/wording';
 import { nameWithProgress } from '../describe';
 import { findDivergence } from '../divergence';
-import { findUnsettled } from '../judge';
+import { mainsOf, type Entry } from '../entries';
+import { findUnsettled, type Judgement } from '../judge';
+import { mayBeNewer, type Version } from '../resume';
 import { isPinned, trashSteps, type Planner, type Step } from './planner';
 import { repointSteps } from './repoint';
+
+/** The files of the damaged saves after a version. A restart would pick one of those, and miss the rollback. */
+function findBadSince({ present }: Judgement, version: Version): Entry[] {
+  const isInTheWay = (entry: Entry): boolean =>
+    isBad(entry.status) && !isBestName(entry.name) && (mayBeNewer(entry, version) || isFixedName(entry.name));
+  return present.saves
+    .map(mainsOf)
+    .filter((mains) => mains.some(isInTheWay))
+    .flatMap((mains) => mains.filter(({ checkpoint }) => checkpoint));
+}
 
 /** Offers to go back to the last finite save. It is judged on the folder as it stands, before any other fix. */
 export function planRollBack(planner: Planner): void {
   const { before } = planner;
   const { lastFinite, after = [] } = findDivergence(before) ?? {};
-  const removed = after.flatMap(({ entries }) => entries);
-  if (!lastFinite || removed.length === 0 || findUnsettled(before, lastFinite).length > 0) return;
+  if (!lastFinite || after.length === 0 || findUnsettled(before, lastFinite).length > 0) return;
+  const removed = [...new Set([...after.flatMap(({ entries }) => entries), ...findBadSince(before, lastFinite)])];
   if (removed.some(({ checkpoint }) => isPinned(checkpoint))) return;
 
   const { lead, entries } = lastFinite;
@@ -22,7 +35,8 @@ export function planRollBack(planner: Planner): void {
   const fixed = removed.filter(({ name }) => isFixedName(name));
   if (!stamp || (fixed.length > 0 && (entries.length > 1 || stamp.kind !== 'file'))) return;
   const pointers = before.pointers.filter(
-    ({ pointer, target }) => !pointer.leftover && pointer.followsNewest && target && removed.includes(target),
+    ({ pointer, target, status }) =>
+      !pointer.leftover && pointer.followsNewest && (target ? removed.includes(target) : isBad(status)),
   );
   const repoints = pointers.map(({ pointer }) => repointSteps(before, pointer.name, pointer, pointer, lead));
   if (!repoints.every(isDefined)) return;
@@ -33,7 +47,7 @@ export function planRollBack(planner: Planner): void {
     summary: (remove) =>
       `Roll back to ${nameWithProgress(lead)}: ${remove(listOf(names))}${redirected.length > 0 ? `, and make ${listOf(redirected)} stand for it` : ''}.`,
     evidence: known(`${lead.name} is the last save that holds no NaN.`),
-    caution: 'Those saves are whole, and the same data and settings may diverge again.',
+    caution: 'The saves that hold NaN are whole, and the same data and settings may diverge again.',
     names,
     steps: [
       ...repoints.flat(),

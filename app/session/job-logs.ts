@@ -1,0 +1,69 @@
+import { isDeepStrictEqual } from 'node:util';
+import { LAST_SAVE_MS, LogFinder, type FoundEnding } from '../logs/find-logs';
+import { jobStateAt } from '../model/job-state';
+import type { Run } from '../model/report';
+import type { Disk } from '../storage/disk';
+import { describeEnding } from '../text/ending';
+
+const lastSaveOf = ({ job }: Run): number => Date.parse(job?.lastSave ?? '') || 0;
+
+const momentOf = ({ state, job }: Run): string =>
+  [state, job?.lastSave, job && jobStateAt(Date.now(), job, undefined)].join();
+
+/** A log is read unasked only for such a run, since most of a large tree's runs are of no concern. */
+export const needsExplaining = ({ state, job }: Run): boolean =>
+  state !== 'ready' || (job !== undefined && ['crashed', 'stalled'].includes(jobStateAt(Date.now(), job, undefined)));
+
+/** What the logs of a session's runs have told. */
+export class JobLogs {
+  /** By run. A run whose log has been looked for is here, even if it told nothing. */
+  private readonly endings = new Map<string, FoundEnding | undefined>();
+  private readonly readAt = new Map<string, string>();
+
+  constructor(
+    private readonly disk: Disk,
+    private readonly mayRead: (folder: string) => boolean,
+  ) {}
+
+  /** Reads the runs' logs afresh. Returns the runs of which something new is known. */
+  async read(runs: Run[]): Promise<string[]> {
+    const finder = new LogFinder(this.disk, this.mayRead);
+    const readOne = async (run: Run): Promise<string[]> => {
+      this.readAt.set(run.path, momentOf(run));
+      const ending = await finder.endingOf({ path: run.path, lastSave: lastSaveOf(run) });
+      const isNew = !this.endings.has(run.path) || !isDeepStrictEqual(this.endings.get(run.path), ending);
+      this.endings.set(run.path, ending);
+      return isNew ? [run.path] : [];
+    };
+    return (await Promise.all(runs.map(readOne))).flat();
+  }
+
+  /** The runs that have come to need attention, or have changed, since their logs were last looked for. */
+  findOutdated(runs: Run[]): Run[] {
+    const isOutdated = (run: Run): boolean =>
+      (run.state === 'undecided' && run.job?.state === 'running') || this.readAt.get(run.path) !== momentOf(run);
+    return runs.filter((run) => needsExplaining(run) && isOutdated(run));
+  }
+
+  /** The run with what its log has told, unless it has saved again since. */
+  explain(run: Run): Run {
+    if (!run.job || !this.endings.has(run.path)) return run;
+    const found = this.endings.get(run.path);
+    const job = { ...run.job, logSought: true };
+    let ended: Run['ended'];
+    if (found && found.modified >= lastSaveOf(run) - LAST_SAVE_MS) {
+      const { cause, log, line, modified, evidence } = found;
+      if (cause !== 'finished')
+        ended = {
+          cause,
+          log,
+          line,
+          time: new Date(modified).toISOString(),
+          summary: describeEnding(cause, line),
+          evidence,
+        };
+      else if (evidence.basis === 'known' && !job.diedSaving) job.finishedBecause ??= `${log} says: ${line}`;
+    }
+    return { ...run, ended, job: { ...job, state: jobStateAt(Date.now(), job, ended) } };
+  }
+}

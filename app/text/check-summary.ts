@@ -1,0 +1,29 @@
+import type { CheckSummary } from '../model/api';
+import { isBad, type Item } from '../model/report';
+import { countOf, listOf, sentences } from './wording';
+
+/** What a deep check of these items has found. `before` holds the paths that were known to be damaged already. */
+export function summariseCheck(items: Item[], before: ReadonlySet<string>, values: boolean): CheckSummary {
+  const paths = new Set(items.map(({ path }) => path));
+  const outermost = items.filter(({ partOf }) => partOf === undefined || !paths.has(partOf));
+  const pathsOf = (test: (item: Item) => boolean): string[] => outermost.filter(test).map(({ path }) => path);
+  const damaged = pathsOf((item) => isDamagedItem(item) && !before.has(item.path));
+  const known = pathsOf((item) => isDamagedItem(item) && before.has(item.path));
+  const unread = pathsOf(({ status }) => status === 'unreadable');
+  const withNaN = values ? pathsOf(({ warnings }) => warnings.includes('non-finite')) : [];
+  const passed = pathsOf(({ check, kind }) => check === 'deep' && kind !== 'pointer');
+  const unsummed = pathsOf(({ check, warnings }) => check === 'deep' && warnings.includes('no-checksum'));
+  const text = sentences(
+    `The ${values ? 'search for NaN' : 'deep check'} has ended.`,
+    damaged.length > 0
+      ? `It found damage in ${listOf(damaged)}.`
+      : `It found no ${known.length > 0 ? 'further ' : ''}damage.`,
+    values && (withNaN.length > 0 ? `NaN is in ${listOf(withNaN)}.` : 'It found no NaN.'),
+    unread.length > 0 && `${listOf(unread)} could not be read.`,
+    `${countOf(passed.length, 'item')} passed${unsummed.length > 0 ? `, ${unsummed.length} of them with no checksum to compare` : ''}.`,
+  );
+  return { text, hasProblems: damaged.length + unread.length + withNaN.length > 0 };
+}
+
+export const isDamagedItem = (item: Item): boolean =>
+  isBad(item.status) || (item.status === 'orphaned' && !item.intact);

@@ -1,0 +1,97 @@
+import { wordsOf } from '../formats/name-words';
+import { isBestName } from '../layout/names';
+import type { Artifact } from '../model/artifact';
+import { allOf, greatest } from '../model/collections';
+import { jobStateAt } from '../model/job-state';
+import { isBad, type Job } from '../model/report';
+import { diskBytesOf, type Stamp } from '../model/stamp';
+import { entriesOfSave, isUnknown, isWhole, type Entry } from './entries';
+import type { Judgement } from './judge';
+import { compareTimes, countsOf } from './order';
+
+const MOST_GAPS = 8;
+/** Saves that are closer together than this were copied, or are parts of one. */
+const SHORTEST_GAP_MS = 5000;
+/** A save is overdue after this many usual gaps, and the quiet period. */
+const GAPS_ALLOWED = 2;
+
+/** The times at which training saved, the oldest first. A later copy of a step is no save. */
+function findSaveTimes(entries: Entry[]): number[] {
+  const byProgress = new Map<number | string, number>();
+  for (const { name, position } of entries) {
+    if (position.modified === undefined) continue;
+    const { step, epoch } = countsOf(position);
+    const key = step === undefined ? (epoch ?? name) : step + (epoch ?? 0) * 2 ** 32;
+    byProgress.set(key, Math.min(byProgress.get(key) ?? Infinity, position.modified));
+  }
+  return [...byProgress.values()].sort((a, b) => a - b);
+}
+
+/** The median of the last few gaps, which one night in the queue does not move. One gap is no rhythm. */
+function findRhythm(times: number[]): number | undefined {
+  const recent = times.slice(-MOST_GAPS - 1);
+  const gaps = recent.slice(1).map((time, index) => time - (recent[index] as number));
+  const usable = gaps.filter((gap) => gap >= SHORTEST_GAP_MS).sort((a, b) => a - b);
+  return usable.length >= 2 ? usable[(usable.length - 1) >> 1] : undefined;
+}
+
+/** A file with several hard links counts once. */
+function diskBytesIn(artifacts: Artifact[]): number {
+  const counted = new Set<number>();
+  let bytes = 0;
+  const add = (stamp: Stamp | undefined): void => {
+    if (!stamp || (stamp.sharedBytes && stamp.inode !== undefined && counted.size === counted.add(stamp.inode).size))
+      return;
+    bytes += diskBytesOf(stamp);
+  };
+  for (const artifact of artifacts) {
+    const files = artifact.kind === 'checkpoint' && artifact.stamp?.sharedBytes ? artifact.folder?.files : undefined;
+    if (!files) add(artifact.stamp);
+    for (const { stamp, borrowed } of files?.values() ?? []) if (stamp.kind === 'file' && !borrowed) add(stamp);
+  }
+  return bytes;
+}
+
+function findWhyFinished({ finishedBy, resume }: Judgement, entries: Entry[], lastSave: number): string | undefined {
+  if (finishedBy) return `${finishedBy.name} is marked as the end of the training.`;
+  if (resume?.position.contents.isFinal) return `${resume.lead.name} is at the last step of its training.`;
+  const isLast = ({ position }: Entry): boolean => (position.modified ?? 0) >= lastSave - SHORTEST_GAP_MS;
+  const final = entries.find((entry) => isLast(entry) && isWhole(entry) && wordsOf(entry.name).includes('final'));
+  return final && `Its last save is called ${final.name}.`;
+}
+
+const asText = (time: number): string | undefined =>
+  Number.isNaN(new Date(time).getTime()) ? undefined : new Date(time).toISOString();
+
+/** What a run's files show of its job. */
+export function describeJob(judgement: Judgement): Job {
+  const { present, saves, resume, finishedBy, clock, artifacts } = judgement;
+  const entries = allOf(present.saves.length > 0 ? present.saves : saves, entriesOfSave);
+  const times = findSaveTimes(entries.filter(({ name }) => entries.length === 1 || !isBestName(name)));
+  const written = entries.filter(({ position }) => position.modified !== undefined);
+  const newest = greatest(written, (a, b) => compareTimes(a.position, b.position));
+  const lastSave = times.at(-1) ?? newest?.position.modified ?? NaN;
+  const rhythm = findRhythm(times);
+
+  const isWriting = entries.some(({ status }) => status === 'writing');
+  const isCut = (entry: Entry): boolean =>
+    !isUnknown(entry.status) &&
+    !isWhole(entry) &&
+    entry.status !== 'corrupt' &&
+    (entry.position.modified ?? 0) >= lastSave;
+  const lacksPart = resume === undefined && entries.some(({ status }) => isBad(status) && status !== 'corrupt');
+  const diedSaving = !isWriting && (written.some(isCut) || lacksPart);
+  const busyFor = clock.still?.has(lastSave) ? 0 : clock.quietMs + GAPS_ALLOWED * (rhythm ?? 0);
+  const lastWrite = isWriting ? Math.max(lastSave, newest?.position.modified ?? lastSave) : lastSave;
+  const reached = (resume ?? finishedBy)?.position;
+  const job = {
+    ...(reached && countsOf(reached)),
+    lastSave: asText(lastSave),
+    saveSeconds: rhythm && Math.round(rhythm / 1000),
+    dueBy: asText(lastWrite + busyFor),
+    diedSaving: diedSaving || undefined,
+    finishedBecause: isWriting || diedSaving ? undefined : findWhyFinished(judgement, entries, lastSave),
+    diskBytes: diskBytesIn(artifacts),
+  };
+  return { state: jobStateAt(clock.now, job, undefined), ...job };
+}
