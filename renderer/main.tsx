@@ -3,14 +3,19 @@ import { createRoot } from 'react-dom/client';
 import { App } from './shell/App';
 import { listenForCommands } from './state/commands';
 import { connect } from './state/connection';
+import { keepFocus } from './state/focus';
+import { keepPlace } from './state/place';
 import './styles/base.css';
 import './styles/shell.css';
+import './styles/overview.css';
 import './styles/run.css';
 import './styles/list.css';
 import './styles/details.css';
 
 connect();
 listenForCommands();
+keepPlace();
+keepFocus();
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>

@@ -14,14 +14,17 @@ const SHOTS = [
 
 const browser = await chromium.launch({ executablePath: findChromium() });
 await serving([], async (url) => {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 760 }, deviceScaleFactor: 1.5 });
+  const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, deviceScaleFactor: 1.5 });
   await page.goto(url);
   await page.getByText('Try a sample').click();
+  await page.getByText('Node failure').waitFor();
+  await page.screenshot({ path: asset('screenshot-overview.png'), clip: { x: 0, y: 0, width: 1280, height: 430 } });
   for (const { name, colorScheme, run, row } of SHOTS) {
     await page.emulateMedia({ colorScheme });
-    await page.getByTitle(run, { exact: true }).click();
+    await page.getByRole('navigation').getByTitle(run, { exact: true }).first().click();
     await page.locator(`[data-path="${row}"]`).click();
     await page.getByRole('region', { name: /Byte map|Ranks/ }).waitFor();
+    await page.getByRole('main').evaluate((main) => void main.scrollTo(0, 0));
     await page.screenshot({ path: asset(`screenshot-${name}.png`) });
   }
 });

@@ -7,6 +7,8 @@ import { differences } from '../model/comparison';
 import { useAnswer } from '../state/requests';
 
 const MOST_LISTED = 100;
+/** A longer name gets a line of its own. */
+const LONG_NAME = 40;
 
 interface Props {
   item: Item;
@@ -29,11 +31,16 @@ export function Comparison({ item, inspection, relatives }: Props): ReactNode {
       <select aria-label="Compare with" value={other.path} onChange={({ target }) => setChosen(target.value)}>
         {relatives.map(({ path }) => (
           <option key={path} value={path}>
-            {printable(path)}
+            {printable(
+              path
+                .split('/')
+                .slice(item.partOf ? -2 : -1)
+                .join('/'),
+            )}
           </option>
         ))}
       </select>
-      <table>
+      <table className="comparison">
         <thead>
           <tr>
             <td />
@@ -43,7 +50,7 @@ export function Comparison({ item, inspection, relatives }: Props): ReactNode {
         </thead>
         <tbody>
           {rows.slice(0, MOST_LISTED).map(({ name, mine, theirs }, index) => (
-            <tr key={index}>
+            <tr key={index} className={name.length > LONG_NAME ? 'long' : undefined}>
               <th scope="row">{printable(name)}</th>
               <td>{printable(mine)}</td>
               <td>{printable(theirs)}</td>

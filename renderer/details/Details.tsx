@@ -5,12 +5,13 @@ import type { Fix, FolderReport, Item, Warning } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { describeRefusedClasses } from '../../app/text/refused-classes';
 import { formatBytes, formatNumber } from '../../app/text/wording';
+import { lossKeyOf } from '../model/loss';
 import { titleOf } from '../model/runs';
 import { relativesOf } from '../model/saves';
 import { Age } from '../parts/Age';
 import { FixButton } from '../parts/FixButton';
 import { Basis, StatusLabel } from '../parts/marks';
-import { copy } from '../state/actions';
+import { copy, deepCheck } from '../state/actions';
 import { bridge } from '../state/bridge';
 import { ask, useAnswer } from '../state/requests';
 import { rootOf, setState, useStore } from '../state/store';
@@ -43,7 +44,7 @@ function Facts({ item }: { item: Item }): ReactNode {
     ['Format', item.format],
     ['Step', count(item.step)],
     ['Epoch', count(item.epoch)],
-    ['Loss', item.loss?.toPrecision(4)],
+    [printable(lossKeyOf(item)), item.nonFiniteLoss ?? item.loss?.toPrecision(4)],
     ['Tensors', count(item.tensors)],
     ['Infinite values', count(item.infinities)],
     ['Passed', item.check && `the ${item.check} check`],
@@ -72,10 +73,8 @@ function Tools({ item: { path, check, format, can } }: { item: Item }): ReactNod
   );
   return (
     <p className="links">
-      {check && format && link('Read every byte', () => ask('deepCheck', { items: [path] }))}
-      {check &&
-        can?.includes('values') &&
-        link('Look for NaN', () => ask('deepCheck', { items: [path], values: true }))}
+      {check && format && link('Read every byte', () => deepCheck({ items: [path] }))}
+      {check && can?.includes('values') && link('Look for NaN', () => deepCheck({ items: [path], values: true }))}
       {link('Copy path', () => copy(`${root}/${path}`, 'the path'))}
       {bridge.kind === 'desktop' && link('Show in file manager', () => ask('reveal', { item: path }))}
     </p>
@@ -100,7 +99,7 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
     [tab, item, folder.items],
   );
   return (
-    <div className="details">
+    <div className="details" tabIndex={-1} data-keeps-focus>
       <header>
         <h2>{titleOf(baseName(item.path), root)}</h2>
         <button className="plain" aria-label="Close the details" onClick={() => setState({ current: undefined })}>

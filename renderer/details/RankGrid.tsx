@@ -25,11 +25,13 @@ export function RankGrid({ item, folder }: { item: Item; folder: FolderReport })
         {formatNumber(ranks.length - bad.length)} of {countOf(ranks.length, 'rank')} whole
       </h3>
       <div className="ranks">
-        {(ranks.length > MOST_DRAWN ? bad.slice(0, MOST_DRAWN) : ranks).map(({ path, rank, status }) => (
+        {(ranks.length > MOST_DRAWN ? bad.slice(0, MOST_DRAWN) : ranks).map(({ path, rank, status }, index) => (
           <button
             key={path}
             className={`${toneOf(status)} ${status}`}
             title={status}
+            // A thousand ranks are one stop for the Tab key. The list has a row for each.
+            tabIndex={index === 0 ? 0 : -1}
             aria-label={`Rank ${rank}: ${status}`}
             aria-pressed={path === item.path}
             onClick={() => goTo(folder.path, path)}

@@ -3,12 +3,12 @@ import { useState, type ReactNode } from 'react';
 import type { Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { listOf, sentences } from '../../app/text/wording';
-import { tell } from '../state/actions';
+import { change, tell } from '../state/actions';
 import { ask } from '../state/requests';
 import { isReadOnly, setState, useStore } from '../state/store';
 
 async function write(item: string, trustMount?: boolean): Promise<void> {
-  const result = await ask('salvage', { item, trustMount }, () => write(item, true));
+  const result = await change('salvage', { item, trustMount }, () => write(item, true));
   if (result) tell(sentences(result.written && `Wrote ${result.written}.`, result.summary));
 }
 
@@ -35,13 +35,14 @@ export function Salvage({ item }: { item: Item }): ReactNode {
   const readOnly = useStore(isReadOnly);
   const [busy, setBusy] = useState(false);
   const start = (): void => {
+    if (busy) return;
     setBusy(true);
     void assess(item.path).finally(() => setBusy(false));
   };
   return (
     <div className="offer">
       <p>Copy the tensors that are whole into a new file.</p>
-      <button disabled={readOnly || busy} onClick={start}>
+      <button disabled={readOnly} aria-disabled={busy} onClick={start}>
         <LifeBuoy size={14} aria-hidden /> Salvage…
       </button>
     </div>

@@ -4,6 +4,7 @@ import { useStore, type DialogName, type Question } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';
 import { Explain } from './Explain';
 import { FolderPicker } from './FolderPicker';
+import { MendAll } from './MendAll';
 import { ReportDialog } from './ReportDialog';
 import { SettingsDialog } from './SettingsDialog';
 import { Shortcuts } from './Shortcuts';
@@ -11,6 +12,7 @@ import { Shortcuts } from './Shortcuts';
 const DIALOGS: Record<DialogName, () => ReactNode> = {
   folders: FolderPicker,
   explain: Explain,
+  'mend-all': MendAll,
   report: ReportDialog,
   settings: SettingsDialog,
   shortcuts: Shortcuts,
@@ -29,7 +31,7 @@ function Confirmation({ question }: { question: Question }): ReactNode {
       ))}
       <div className="buttons">
         <button onClick={closeDialog}>Cancel</button>
-        <button className={question.final ? 'danger' : 'primary'} onClick={confirm}>
+        <button className={question.final ? 'danger' : 'primary'} onClick={({ detail }) => detail <= 1 && confirm()}>
           {question.confirm}
         </button>
       </div>

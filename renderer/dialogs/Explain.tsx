@@ -1,14 +1,14 @@
-import { useState, type ReactNode } from 'react';
+import { useMemo, type ClipboardEvent, type ReactNode } from 'react';
 import type { Suspect } from '../../app/model/inspection';
+import { LogCondenser } from '../../app/text/condense-log';
 import { printable } from '../../app/text/printable';
 import { FixButton } from '../parts/FixButton';
 import { proposeFixes } from '../state/actions';
 import { useAnswer } from '../state/requests';
-import { goTo, useStore } from '../state/store';
+import { goTo, setState, useStore } from '../state/store';
 import { Dialog } from './Dialog';
 
-/** What went wrong is at the end of a log. */
-const LAST_CHARACTERS = 1_000_000;
+const LONG_LOG_CHARACTERS = 1_000_000;
 
 function SuspectCard({ suspect: { path, folder, reason, named, fixes } }: { suspect: Suspect }): ReactNode {
   const current = useStore(({ snapshot }) => snapshot.folders.get(folder)?.fixes);
@@ -39,9 +39,19 @@ function SuspectCard({ suspect: { path, folder, reason, named, fixes } }: { susp
   );
 }
 
+/** A text box stalls on a log of many megabytes, so such a log is condensed before it gets there. */
+function pasteWithoutRepeats(event: ClipboardEvent): void {
+  const text = event.clipboardData.getData('text');
+  if (text.length < LONG_LOG_CHARACTERS) return;
+  event.preventDefault();
+  setState({ pastedLog: new LogCondenser().add(text).text() });
+}
+
 export function Explain(): ReactNode {
-  const [log, setLog] = useState('');
-  const answer = useAnswer('explain', log.trim() ? { log: log.slice(-LAST_CHARACTERS) } : undefined);
+  const log = useStore((state) => state.pastedLog);
+  const condensed = useMemo(() => new LogCondenser().add(log).text(), [log]);
+  const answer = useAnswer('explain', condensed.trim() ? { log: condensed } : undefined);
+  const { message, ended } = answer?.ok ? answer.value : {};
   return (
     <Dialog title="Paste an error">
       <textarea
@@ -50,15 +60,18 @@ export function Explain(): ReactNode {
         rows={7}
         spellCheck={false}
         value={log}
-        onChange={({ target }) => setLog(target.value)}
+        onChange={({ target }) => setState({ pastedLog: target.value })}
+        onPaste={pasteWithoutRepeats}
       />
       <div className="stack" aria-live="polite">
         {answer?.ok === false && <p className="bad">{answer.message}</p>}
         {answer?.ok && (
           <>
-            {answer.value.message && <pre>{printable(answer.value.message)}</pre>}
+            {ended && <pre>{printable(ended.line)}</pre>}
+            {ended && <p>{ended.summary}</p>}
+            {message && message !== ended?.line && <pre>{printable(message)}</pre>}
             <p>
-              <strong>{answer.value.meaning}</strong> {answer.value.remedy}
+              <strong>{answer.value.meaning}</strong> {printable(answer.value.remedy)}
             </p>
             {answer.value.suspects.map((suspect) => (
               <SuspectCard key={suspect.path} suspect={suspect} />

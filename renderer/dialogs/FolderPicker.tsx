@@ -1,22 +1,51 @@
 import { CornerLeftUp, Folder } from 'lucide-react';
-import { useState, type ReactNode } from 'react';
+import { useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
+import type { FolderChoices } from '../../app/model/api';
 import { printable } from '../../app/text/printable';
+import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
 import { RecentFolders } from '../shell/Welcome';
-import { ask, useAnswer } from '../state/requests';
+import { bridge } from '../state/bridge';
+import { ask } from '../state/requests';
+import { getState } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';
+
+function openFolder(): string | undefined {
+  const { place } = getState().snapshot;
+  return place.phase === 'open' && !place.sample && !place.saved ? place.path : undefined;
+}
 
 /** A browser has no dialog that gives a folder's path, least of all on another machine. */
 export function FolderPicker(): ReactNode {
-  const [path, setPath] = useState<string>();
-  const [typed, setTyped] = useState<string>();
-  const answer = useAnswer('browse', { path });
-  const here = answer?.ok ? answer.value : undefined;
-  const text = typed ?? here?.path ?? path ?? '';
+  const [here, setHere] = useState<FolderChoices>();
+  const [typed, setTyped] = useState(() => openFolder() ?? '');
+  const [error, setError] = useState<string>();
+  const lastLook = useRef(0);
+  /** A wrong path leaves the list, the text and the open folder as they are. */
+  const look = useCallback(async (path: string | undefined): Promise<FolderChoices | undefined> => {
+    const own = ++lastLook.current;
+    const answer = await bridge.request('browse', { path });
+    if (own !== lastLook.current) return undefined;
+    setError(answer.ok ? undefined : answer.message);
+    if (answer.ok) setHere(answer.value);
+    return answer.ok ? answer.value : undefined;
+  }, []);
+  useEffect(() => {
+    const timer = setTimeout(() => void look(openFolder()));
+    return () => clearTimeout(timer);
+  }, [look]);
+
+  const text = typed || (here?.path ?? '');
   const rows = here ? [...(here.parent ? [{ name: '..', path: here.parent }] : []), ...here.folders] : [];
-  const enter = (next: string): void => {
-    setPath(next);
-    setTyped(undefined);
+  const enter = (path: string): void => {
+    setTyped(path);
+    void look(path);
+  };
+  const open = async (): Promise<void> => {
+    const found = await look(text);
+    if (!found) return;
+    closeDialog();
+    await ask('open', { path: found.path });
   };
   return (
     <Dialog title="Open a folder">
@@ -24,22 +53,32 @@ export function FolderPicker(): ReactNode {
         className="inline"
         onSubmit={(event) => {
           event.preventDefault();
-          closeDialog();
-          void ask('open', { path: text });
+          void open();
         }}
       >
-        <input aria-label="Path" spellCheck={false} value={text} onChange={({ target }) => setTyped(target.value)} />
-        <button className="primary" disabled={text === ''}>
+        <input
+          aria-label="Path"
+          spellCheck={false}
+          value={typed}
+          placeholder={here?.path}
+          onChange={({ target }) => setTyped(target.value)}
+        />
+        <button className="primary" disabled={text.trim() === ''}>
           Open
         </button>
       </form>
       <small>A report that was saved as JSON can be opened too: type its path.</small>
-      {answer?.ok === false && <p className="bad">{printable(answer.message)}</p>}
+      {error && (
+        <p className="bad" role="alert">
+          {printable(error)}
+        </p>
+      )}
       <VirtualList className="picker" rows={rows} rowHeight={30}>
-        {(row, style) => (
-          <button key={row.path} className="entry" style={style} onClick={() => enter(row.path)}>
+        {(row, style, index) => (
+          // By its place, so that the focus stays in the list when a folder is entered.
+          <button key={index} className="entry" style={style} onClick={() => enter(row.path)}>
             {row.name === '..' ? <CornerLeftUp size={15} aria-hidden /> : <Folder size={15} aria-hidden />}
-            <span className="clip">{printable(row.name)}</span>
+            <Name text={printable(row.name)} />
           </button>
         )}
       </VirtualList>

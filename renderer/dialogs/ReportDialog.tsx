@@ -21,6 +21,7 @@ export function ReportDialog(): ReactNode {
   const [format, setFormat] = useState<keyof typeof FORMATS>('Markdown');
   const answer = useAnswer('report', {});
   const text = useMemo(() => (answer?.ok ? FORMATS[format].write(answer.value) : ''), [answer, format]);
+  const day = answer?.ok && answer.value.time?.slice(0, 10);
   return (
     <Dialog title="Report">
       <div className="tabs">
@@ -37,7 +38,10 @@ export function ReportDialog(): ReactNode {
         value={answer?.ok === false ? answer.message : text.slice(0, PREVIEW_CHARACTERS)}
       />
       <div className="buttons">
-        <button disabled={!text} onClick={() => save(text, `checkpoint-report.${FORMATS[format].extension}`)}>
+        <button
+          disabled={!text}
+          onClick={() => save(text, `checkpoint-report${day ? `-${day}` : ''}.${FORMATS[format].extension}`)}
+        >
           Save…
         </button>
         <button className="primary" disabled={!text} onClick={() => void copy(text, 'the report').then(closeDialog)}>

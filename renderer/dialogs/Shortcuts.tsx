@@ -7,8 +7,11 @@ const IN_THE_LIST = [
   { label: 'Move through the files', keys: '↑ ↓' },
   { label: 'Open or close a folder checkpoint', keys: '→ ←' },
   { label: 'Select several', keys: 'Shift+↑ ↓' },
+  { label: 'Move, and keep the selection', keys: 'CmdOrCtrl+↑ ↓' },
+  { label: 'Add the row to the selection, or take it out', keys: 'Space' },
+  { label: 'Move along the timeline', keys: '← →' },
   { label: 'Select all', keys: 'CmdOrCtrl+A' },
-  { label: "Apply the row's fix", keys: 'Enter' },
+  { label: "Apply the selected rows' fixes", keys: 'Enter' },
   { label: 'Close the details', keys: 'Esc' },
 ];
 

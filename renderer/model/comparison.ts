@@ -10,11 +10,10 @@ export const describeShape = ({ dtype, shape }: TensorFacts): string => `${dtype
 
 function factsOf({ scalars, tensors, holds }: Inspection): Map<string, string> {
   const describe = (tensor: TensorFacts): string => (tensor.state === 'cut' ? 'cut off' : describeShape(tensor));
-  return new Map([
-    ['holds', holds.join(', ')],
-    ...scalars,
-    ...tensors.map((tensor): [string, string] => [tensor.name, describe(tensor)]),
-  ]);
+  const facts = new Map([['holds', holds.join(', ')], ...scalars]);
+  // A tensor of one element, such as a loss, is among the scalars too, and its value says more than its shape.
+  for (const tensor of tensors) if (!facts.has(tensor.name)) facts.set(tensor.name, describe(tensor));
+  return facts;
 }
 
 /** Scalars and tensors that the two files do not have alike. Tensors' values are not compared. */

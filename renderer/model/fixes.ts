@@ -1,6 +1,7 @@
 import { groupBy, sumOf } from '../../app/model/collections';
 import { baseName } from '../../app/model/paths';
-import type { Fix, FixKind, FolderReport, Item } from '../../app/model/report';
+import { roomOf, type Fix, type FixKind, type FolderReport, type Item } from '../../app/model/report';
+import { orderOfSaves } from './saves';
 
 export const FIX_LABELS: Record<FixKind, string> = {
   restore: 'Restore',
@@ -19,6 +20,20 @@ export function fixesByItem(fixes: Fix[]): Map<string, Fix[]> {
   return new Map([...groupBy(pairs, ({ path }) => path)].map(([path, own]) => [path, own.map(({ fix }) => fix)]));
 }
 
+/** The first fix of each of these items, once. */
+export const fixesFor = (paths: Iterable<string>, byItem: Map<string, Fix[]>): Fix[] => [
+  ...new Set([...paths].flatMap((path) => byItem.get(path)?.[0] ?? [])),
+];
+
+/** A path that more than one of these fixes would put a file at. */
+export function contestedPath(fixes: Fix[]): string | undefined {
+  const filled = groupBy(
+    fixes.flatMap(({ fills = [] }) => fills),
+    (path) => path,
+  );
+  return [...filled].find(([, own]) => own.length > 1)?.[0];
+}
+
 export function staleTempFixes({ fixes, items }: FolderReport): Fix[] {
   const deletions = fixes.filter(({ kind, recommended }) => kind === 'delete' && recommended);
   if (deletions.length === 0) return [];
@@ -34,7 +49,7 @@ export function fixesThatResume(folder: FolderReport): Fix[] {
 
 /** What the recommended fixes would move to the trash. */
 export function reclaimableBytes({ fixes }: FolderReport): number {
-  return sumOf(fixes, ({ bytes, recommended }) => (recommended ? bytes : 0));
+  return sumOf(fixes, (fix) => (fix.recommended ? roomOf(fix) : 0));
 }
 
 /** A decision that only the user can make. */
@@ -68,15 +83,27 @@ function chooseBetween(options: Fix[], item: Item): Choice | undefined {
     : { question: `Should the job resume from ${name}?`, options, otherwise: 'The job starts from step 0.' };
 }
 
-/** The offered fixes that bear on a restart. The rest are tidying, and stay on their rows. */
+/** The offered fixes that bear on a restart, the newest first. The rest are tidying, and stay on their rows. */
 export function choicesOf({ fixes, items }: FolderReport): Choice[] {
   const offered = groupBy(
     fixes.filter(({ recommended }) => !recommended),
     (fix) => fix.items[0],
   );
   if (offered.size === 0) return [];
-  return items.flatMap((item) => {
-    const options = offered.get(item.path);
-    return (options && chooseBetween(options, item)) ?? [];
+  const newestFirst = items.filter(({ path }) => offered.has(path));
+  const order = orderOfSaves(newestFirst);
+  newestFirst.sort((a, b) => order(b, a));
+  const takeoverOf = ({ path }: Item): Fix | undefined =>
+    offered.get(path)?.find(({ kind }) => kind === 'restore' || kind === 'promote');
+  const rivals = groupBy(newestFirst, (item) => (takeoverOf(item) && item.leftoverOf) ?? item);
+  return [...rivals].flatMap(([slot, own]): Choice | never[] => {
+    const [item] = own as [Item];
+    if (typeof slot !== 'string' || own.length === 1) return chooseBetween(offered.get(item.path) ?? [], item) ?? [];
+    const otherwise = items.find(({ path }) => path === slot)?.reason ?? '';
+    return {
+      question: `Which of these should become ${baseName(slot)}?`,
+      options: own.flatMap((one) => takeoverOf(one) ?? []),
+      otherwise,
+    };
   });
 }

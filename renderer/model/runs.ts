@@ -23,12 +23,6 @@ export function nameOf(folder: string, folders: Folders, root: string): string {
   return titleOf(names.get(folder) ?? folder, root);
 }
 
-/** For a narrow list: the name that tells a run from its neighbours first, and then where it lies. */
-export function shortened(name: string): string {
-  const names = name.split('/');
-  return [names.pop(), names.join('/')].filter(Boolean).join(' · ');
-}
-
 const counted = new WeakMap<FolderReport, number>();
 
 /** A bad part is not counted again beside its folder. */

@@ -8,8 +8,11 @@ function subscribe(onTick: () => void): () => void {
   return () => clearInterval(timer);
 }
 
+/** The time, kept roughly up to date. */
+export const useNow = (): number => useSyncExternalStore(subscribe, () => Math.ceil(Date.now() / TICK_MS) * TICK_MS);
+
 export function Age({ time }: { time: string | undefined }): ReactNode {
-  const now = useSyncExternalStore(subscribe, () => Math.ceil(Date.now() / TICK_MS) * TICK_MS);
+  const now = useNow();
   if (!time) return null;
   return (
     <time dateTime={time} title={new Date(time).toLocaleString()}>

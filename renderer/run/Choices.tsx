@@ -1,16 +1,18 @@
-import { useMemo, type ReactNode } from 'react';
+import { useMemo, useState, type ReactNode } from 'react';
 import type { FolderReport } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
+import { countOf } from '../../app/text/wording';
 import { choicesOf, FIX_LABELS } from '../model/fixes';
 import { FixButton } from '../parts/FixButton';
 import { applyFixes } from '../state/actions';
 
-/** Any others are still on their rows. */
 const MOST_ASKED = 2;
 
 export function Choices({ folder }: { folder: FolderReport }): ReactNode {
   const choices = useMemo(() => choicesOf(folder), [folder]);
-  return choices.slice(0, MOST_ASKED).map(({ question, options, otherwise }) => (
+  const [showsAll, setShowsAll] = useState(false);
+  const hidden = showsAll ? 0 : choices.length - MOST_ASKED;
+  const asked = choices.slice(0, showsAll ? undefined : MOST_ASKED).map(({ question, options, otherwise }) => (
     <section key={question} className="choice" aria-label={printable(question)}>
       <h2>{printable(question)}</h2>
       <div className="sides">
@@ -32,4 +34,16 @@ export function Choices({ folder }: { folder: FolderReport }): ReactNode {
       </div>
     </section>
   ));
+  return (
+    <>
+      {asked}
+      {hidden > 0 && (
+        <p>
+          <button className="link" onClick={() => setShowsAll(true)}>
+            Show {countOf(hidden, 'more question')}
+          </button>
+        </p>
+      )}
+    </>
+  );
 }

@@ -1,7 +1,7 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
-import type { Fix } from '../../app/model/report';
+import { roomOf, type Fix } from '../../app/model/report';
 import { countOf, formatBytes } from '../../app/text/wording';
 import { FixButton } from '../parts/FixButton';
 
@@ -9,7 +9,7 @@ export function DeleteTemps({ fixes }: { fixes: Fix[] }): ReactNode {
   return (
     <FixButton fixes={fixes}>
       <Trash2 size={14} aria-hidden />
-      Delete {countOf(fixes.length, 'stale temp file')} ({formatBytes(sumOf(fixes, ({ bytes }) => bytes))})
+      Delete {countOf(fixes.length, 'stale temp file')} ({formatBytes(sumOf(fixes, roomOf))})
     </FixButton>
   );
 }

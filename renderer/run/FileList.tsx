@@ -9,6 +9,7 @@ import { titleOf } from '../model/runs';
 import { useSorted } from '../model/use-sorted';
 import { Age } from '../parts/Age';
 import { FixButton } from '../parts/FixButton';
+import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
 import { StatusLabel } from '../parts/marks';
 import { rootOf, setState, useStore } from '../state/store';
@@ -58,9 +59,11 @@ function NameCell({ item, folder, open }: { item: Item; folder: FolderReport; op
       </span>
       <span className="two" title={`${printable(path)}\n${printable(reason)}`}>
         <span className="title">
-          <span className="clip">{titleOf(name, root)}</span>
+          <Name text={titleOf(name, root)} />
           {folder.run?.resume === (item.loadedAs ?? path) && <span className="tag">resume point</span>}
-          {warnings.includes('non-finite') && <span className="tag unknown">NaN</span>}
+          {(warnings.includes('non-finite') || item.nonFiniteLoss === 'NaN') && (
+            <span className="tag unknown">{warnings.includes('non-finite') ? 'NaN' : 'NaN loss'}</span>
+          )}
         </span>
         <span className="clip muted">{printable(reason)}</span>
       </span>
@@ -88,6 +91,7 @@ export function FileList({ folder, fixes }: { folder: FolderReport; fixes: Map<s
         current={at}
         role="treegrid"
         tabIndex={0}
+        data-keeps-focus="first"
         aria-label="Files"
         aria-multiselectable
         aria-rowcount={rows.items.length}

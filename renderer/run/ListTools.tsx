@@ -2,10 +2,9 @@ import { useMemo, type ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
 import { countStatuses, STATUSES, type Fix, type FolderReport, type Status } from '../../app/model/report';
 import { countOf, formatNumber } from '../../app/text/wording';
-import { staleTempFixes } from '../model/fixes';
+import { fixesFor, staleTempFixes } from '../model/fixes';
 import { FixButton } from '../parts/FixButton';
-import { copy } from '../state/actions';
-import { ask } from '../state/requests';
+import { copy, deepCheck } from '../state/actions';
 import { rootOf, setState, useStore } from '../state/store';
 import { DeleteTemps } from './DeleteTemps';
 
@@ -16,13 +15,13 @@ interface Props {
 
 function BulkActions({ items, fixes }: { items: string[]; fixes: Props['fixes'] }): ReactNode {
   const root = useStore(rootOf);
-  const chosen = [...new Set(items.flatMap((path) => fixes.get(path)?.[0] ?? []))];
+  const chosen = fixesFor(items, fixes);
   return (
     <div className="tools bulk" role="toolbar" aria-label="Selection">
       <strong>{formatNumber(items.length)} selected</strong>
       <FixButton fixes={chosen}>Apply {countOf(chosen.length, 'fix', 'fixes')}</FixButton>
-      <button onClick={() => void ask('deepCheck', { items })}>Deep check these</button>
-      <button onClick={() => void ask('deepCheck', { items, values: true })}>Look for NaN</button>
+      <button onClick={() => void deepCheck({ items })}>Deep check these</button>
+      <button onClick={() => void deepCheck({ items, values: true })}>Look for NaN</button>
       <button onClick={() => void copy(items.map((path) => `${root}/${path}`).join('\n'), 'the paths')}>
         Copy paths
       </button>

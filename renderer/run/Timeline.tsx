@@ -1,112 +1,193 @@
-import { useMemo, type ReactNode } from 'react';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { useEffect, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { baseName } from '../../app/model/paths';
 import type { FolderReport, Item, Run } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';
+import { describeLoss, formatLoss, lossCurveOf, type LossCurve } from '../model/loss';
 import { isSave, orderOfSaves } from '../model/saves';
 import { useSorted } from '../model/use-sorted';
 import { toneOf } from '../parts/marks';
+import { indexAfterKey } from '../state/focus';
 import { goTo, useStore } from '../state/store';
 
-const MOST_BARS = 40;
-const MOST_LABELLED = 12;
+/** Bars are made narrower to fit, and past that they scroll. */
+const [NARROWEST_BAR, WIDEST_BAR] = [18, 72];
+const LABEL_WIDTH = 50;
+/** Room at each end for a label that is wider than its bar. */
+const MARGIN = 20;
 
-const formatLoss = (loss: number): string => String(Number(loss.toPrecision(3)));
+const holdsNaN = ({ warnings }: Item): boolean => warnings.includes('non-finite');
 
-function describe({ path, status, size, step, loss, warnings }: Item, marks: string[]): string {
+function describe(save: Item, marks: string[]): string {
+  const { path, status, size, step } = save;
   const facts = [
-    warnings.includes('non-finite') ? 'holds NaN' : status,
+    holdsNaN(save) ? 'holds NaN' : status,
     size !== undefined && formatBytes(size),
     step !== undefined && `step ${formatNumber(step)}`,
-    loss !== undefined && `loss ${formatLoss(loss)}`,
+    describeLoss(save),
     ...marks,
   ];
-  return `${printable(baseName(path))}: ${facts.filter(Boolean).join(', ')}`;
+  return printable(`${baseName(path)}: ${facts.filter(Boolean).join(', ')}`);
 }
 
-function marksOf({ warnings, ...item }: Item, run: Run): string[] {
-  const path = item.loadedAs ?? item.path;
+function marksOf(save: Item, run: Run): string[] {
+  const path = save.loadedAs ?? save.path;
   return [
     ...(run.restart.picks === path ? ['job picks'] : []),
-    ...(run.resume === path && !warnings.includes('non-finite') ? ['safe'] : []),
+    ...(run.resume === path && !holdsNaN(save) ? [save.nonFiniteLoss === 'NaN' ? 'whole' : 'safe'] : []),
     ...(run.lastFinite === path ? ['last finite'] : []),
   ];
 }
 
-function LossLine({ saves }: { saves: Item[] }): ReactNode {
-  const known = saves.flatMap(({ loss }, index) => (loss === undefined ? [] : { loss, index }));
-  const [least, most] = [Math.min(...known.map(({ loss }) => loss)), Math.max(...known.map(({ loss }) => loss))];
-  if (known.length < 2) return null;
-  // A change in the fourth digit must not look like a cliff.
-  const range = Math.max(most - least, Math.abs(most) / 20) || 1;
-  const points = known.map(({ loss, index }) => `${index + 0.5},${90 - (75 * (loss - least)) / range}`);
+/** Without a step, the end of the name, which is where a run's names differ. */
+function labelOf({ step, path }: Item): string {
+  if (step !== undefined) return formatNumber(step);
+  const stem = [...printable(baseName(path)).replace(/\.(pt|pth|ckpt|safetensors)$/, '')];
+  return stem.length > 10 ? `…${stem.slice(-9).join('')}` : stem.join('');
+}
+
+/** The line breaks where a loss is not finite, and a cross marks the place. */
+function LossLine({
+  saves,
+  curve,
+  from,
+  to,
+  width,
+}: {
+  saves: Item[];
+  curve?: LossCurve;
+  from: number;
+  to: number;
+  width: number;
+}): ReactNode {
+  let [line, crosses, isDrawing] = ['', '', false];
+  for (let index = from; index <= to; index++) {
+    const [x, height] = [MARGIN + (index + 0.5) * width, curve?.heights[index]];
+    if (saves[index]?.nonFiniteLoss) [crosses, isDrawing] = [`${crosses}M${x - 3},4l6,6m0,-6l-6,6`, false];
+    else if (height !== undefined)
+      [line, isDrawing] = [`${line}${isDrawing ? 'L' : 'M'}${x},${47 - 39 * height}`, true];
+  }
   return (
-    <svg viewBox={`0 0 ${saves.length} 100`} preserveAspectRatio="none" aria-hidden>
-      <polyline points={points.join(' ')} vectorEffect="non-scaling-stroke" />
+    <svg aria-hidden>
+      <path className="loss" d={line} />
+      {crosses && <path className="not-finite" d={crosses} />}
     </svg>
   );
 }
 
-/** A bar for each save, as tall as it is large, so that a short one stands out. */
-export function Timeline({ folder, run }: { folder: FolderReport; run: Run }): ReactNode {
+/** A bar for each save, as tall as it is large, so that a short one stands out. It is one stop for the Tab key. */
+function Bars({ folder, run, saves }: { folder: string; run: Run; saves: Item[] }): ReactNode {
   const current = useStore((state) => state.current);
+  const scroller = useRef<HTMLDivElement>(null);
+  const [curve, largest] = useMemo(
+    () => [lossCurveOf(saves), saves.reduce((most, { size = 0 }) => Math.max(most, size), 1)],
+    [saves],
+  );
+  const safePath = run.lastFinite ?? run.resume;
+  const safe = useMemo(
+    () => saves.findIndex(({ path, loadedAs }) => (loadedAs ?? path) === safePath),
+    [saves, safePath],
+  );
+  const at = useMemo(() => saves.findIndex(({ path }) => path === current), [saves, current]);
+  // Labels are wider than thin bars, so the one above "safe" must be that save's own.
+  const anchor = safe < 0 ? saves.length - 1 : safe;
+  // eslint-disable-next-line react-hooks/incompatible-library -- nothing here is memoised
+  const virtualizer = useVirtualizer({
+    horizontal: true,
+    count: saves.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => width,
+    paddingStart: MARGIN,
+    paddingEnd: MARGIN,
+    scrollPaddingStart: MARGIN,
+    scrollPaddingEnd: MARGIN,
+    overscan: 4,
+  });
+  const room = virtualizer.scrollRect?.width ?? 0;
+  const width: number = Math.max(NARROWEST_BAR, Math.min(WIDEST_BAR, Math.floor((room - 2 * MARGIN) / saves.length)));
+  const labelEvery = Math.ceil(LABEL_WIDTH / width);
+  useEffect(() => virtualizer.measure(), [virtualizer, width]);
+  // As far to the newest as it can be with the safe save in view.
+  useEffect(() => {
+    scroller.current?.scrollTo({ left: anchor * width });
+  }, [anchor, width, room]);
+  useEffect(() => {
+    if (at >= 0) virtualizer.scrollToIndex(at);
+  }, [virtualizer, at, room]);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const index = indexAfterKey(event, at < 0 ? anchor : at, saves.length, 'x');
+    const next = saves[index ?? -1];
+    if (next) goTo(folder, next.path);
+  };
+
+  const shown = virtualizer.getVirtualItems();
+  return (
+    <section className="timeline" aria-label="Timeline">
+      <div
+        ref={scroller}
+        className="bars"
+        role="toolbar"
+        aria-label="Saves"
+        tabIndex={0}
+        data-keeps-focus
+        aria-activedescendant={shown.some(({ index }) => index === at) ? `save-${at}` : undefined}
+        onKeyDown={onKeyDown}
+      >
+        <div style={{ width: virtualizer.getTotalSize() }}>
+          {shown.map(({ index, start }) => {
+            const save = saves[index] as Item;
+            const marks = marksOf(save, run);
+            const isNaN = holdsNaN(save) || save.nonFiniteLoss === 'NaN';
+            return (
+              <button
+                key={save.path}
+                id={`save-${index}`}
+                className="save"
+                tabIndex={-1}
+                style={{ left: start, width }}
+                title={describe(save, marks)}
+                aria-label={describe(save, marks)}
+                aria-pressed={index === at}
+                onClick={() => goTo(folder, save.path)}
+              >
+                <span className="column">
+                  <span
+                    className={`bar ${holdsNaN(save) ? 'unknown' : toneOf(save.status)}`}
+                    style={{ height: `${(100 * (save.size ?? 0)) / largest}%` }}
+                  />
+                </span>
+                <span className="step">{(anchor - index) % labelEvery === 0 && labelOf(save)}</span>
+                {marks.includes('job picks') && <span className="flag above">job picks</span>}
+                {index === safe && !isNaN && <span className="flag good">{marks.at(-1)}</span>}
+                {isNaN && (labelEvery === 1 || index === safe) && <span className="flag unknown">NaN</span>}
+              </button>
+            );
+          })}
+          <LossLine
+            saves={saves}
+            curve={curve}
+            from={shown[0]?.index ?? 0}
+            to={shown.at(-1)?.index ?? 0}
+            width={width}
+          />
+        </div>
+      </div>
+      <p className="muted">
+        Bars: size.{curve && ` Line: ${printable(curve.key)}, ${formatLoss(curve.first)} to ${formatLoss(curve.last)}.`}
+        {saves.some(({ nonFiniteLoss }) => nonFiniteLoss) && ' Crosses: the loss is not finite.'}
+      </p>
+    </section>
+  );
+}
+
+export function Timeline({ folder, run }: { folder: FolderReport; run: Run }): ReactNode {
   const [all, order] = useMemo(() => {
     const saves = folder.items.filter(
       (item) => isSave(item) && (item.format !== undefined || item.status !== 'orphaned'),
     );
     return [saves, orderOfSaves(saves)];
   }, [folder.items]);
-  const saves = useSorted(all, order).slice(-MOST_BARS);
-  if (saves.length < 2) return null;
-  const largest = Math.max(1, ...saves.map(({ size = 0 }) => size));
-  const losses = saves.flatMap(({ loss }) => loss ?? []);
-  const labelEvery = Math.ceil(saves.length / MOST_LABELLED);
-  // Labels are wider than thin bars, so the one above "safe" must be that save's own.
-  const safe = saves.findIndex(({ path, loadedAs }) => (loadedAs ?? path) === (run.lastFinite ?? run.resume));
-  const anchor = safe < 0 ? saves.length - 1 : safe;
-  return (
-    <section className="timeline" aria-label="Timeline">
-      <div className="bars" style={{ maxWidth: saves.length * 76 }}>
-        {saves.map((save, index) => {
-          const marks = marksOf(save, run);
-          const isNaN = save.warnings.includes('non-finite');
-          const label = save.step === undefined ? printable(baseName(save.path)) : formatNumber(save.step);
-          return (
-            <button
-              key={save.path}
-              className="save"
-              title={describe(save, marks)}
-              aria-label={describe(save, marks)}
-              aria-pressed={save.path === current}
-              onClick={() => goTo(folder.path, save.path)}
-            >
-              <span className="column">
-                <span
-                  className={`bar ${isNaN ? 'unknown' : toneOf(save.status)}`}
-                  style={{ height: `${(100 * (save.size ?? 0)) / largest}%` }}
-                />
-              </span>
-              <span className={save.step === undefined ? 'step clip' : 'step'}>
-                {(anchor - index) % labelEvery === 0 && label}
-              </span>
-              {[...marks, ...(isNaN && labelEvery === 1 ? ['NaN'] : [])].map((mark) => (
-                <span
-                  key={mark}
-                  className={`flag ${mark === 'job picks' ? 'above' : mark === 'NaN' ? 'unknown' : 'good'}`}
-                >
-                  {mark}
-                </span>
-              ))}
-            </button>
-          );
-        })}
-        <LossLine saves={saves} />
-      </div>
-      <p className="muted">
-        Bars: size{all.length > MOST_BARS && `, last ${MOST_BARS} saves`}
-        <br />
-        {losses.length > 1 && `Line: loss, ${formatLoss(losses[0] ?? 0)} to ${formatLoss(losses.at(-1) ?? 0)}`}
-      </p>
-    </section>
-  );
+  const saves = useSorted(all, order);
+  return saves.length < 2 ? null : <Bars folder={folder.path} run={run} saves={saves} />;
 }

@@ -1,15 +1,18 @@
 import { Copy, Undo2, Wrench } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { FolderReport, Run } from '../../app/model/report';
+import type { Ending, FolderReport, Run } from '../../app/model/report';
 import { describeCause } from '../../app/text/cause';
+import { doubtAbout } from '../../app/text/ending';
 import { printable } from '../../app/text/printable';
 import { describeShortage } from '../../app/text/space';
 import { countOf, formatNumber } from '../../app/text/wording';
 import { fixesThatResume } from '../model/fixes';
 import { countProblems, stateOf } from '../model/runs';
+import { Age } from '../parts/Age';
+import { ChangeButton } from '../parts/ChangeButton';
 import { FixButton } from '../parts/FixButton';
 import { RunMark } from '../parts/marks';
-import { copy, tell, undo } from '../state/actions';
+import { copy, findLastFinite, undo, verifyResumePoint } from '../state/actions';
 import { ask } from '../state/requests';
 import { isReadOnly, useStore } from '../state/store';
 import { describeResumeCheck } from '../../app/text/coverage';
@@ -17,27 +20,18 @@ import { Grounds } from './Grounds';
 
 const MOST_STEPS_LISTED = 4;
 
-/** The button that had the focus has gone with its fix. */
-function catchFocus(button: HTMLButtonElement | null): void {
-  if (document.activeElement === document.body) button?.focus({ preventScroll: true });
-}
-
 function Checked({ run }: { run: Run }): ReactNode {
-  const findLastFinite = async (): Promise<void> => {
-    const summary = await ask('findLastFinite', { run: run.path });
-    if (summary) tell(summary);
-  };
   if (!run.resume) return null;
   return (
     <p className="muted checked">
       <span>{describeResumeCheck(run)}</span>
       {run.check !== 'deep' && (
-        <button className="link" onClick={() => void ask('verifyResumePoint', { run: run.path })}>
+        <button className="link" onClick={() => void verifyResumePoint(run.path)}>
           Verify the resume point
         </button>
       )}
       {!run.lastFinite && (
-        <button className="link" onClick={() => void findLastFinite()}>
+        <button className="link" onClick={() => void findLastFinite(run.path)}>
           Find the last finite checkpoint
         </button>
       )}
@@ -46,7 +40,6 @@ function Checked({ run }: { run: Run }): ReactNode {
 }
 
 function Actions({ folder }: { folder: FolderReport }): ReactNode {
-  const batch = useStore(({ mended }) => mended.get(folder.path));
   const readOnly = useStore(isReadOnly);
   const { run, items, path } = folder;
   const fixes = useMemo(() => fixesThatResume(folder), [folder]);
@@ -90,11 +83,38 @@ function Actions({ folder }: { folder: FolderReport }): ReactNode {
           </button>
         </span>
       )}
-      {batch && (
-        <button ref={catchFocus} onClick={() => void undo(batch)}>
-          <Undo2 size={14} aria-hidden /> Undo
-        </button>
-      )}
+    </div>
+  );
+}
+
+function Ended({ ended }: { ended: Ending }): ReactNode {
+  const { summary, log, line, time } = ended;
+  return (
+    <div className="ended" role="group" aria-label="How the job ended">
+      <p>
+        {printable(summary)} <span className="warn">{printable(doubtAbout(ended) ?? '')}</span>
+      </p>
+      <pre>
+        <span className="muted">
+          {printable(log)}, <Age time={time} />:
+        </span>{' '}
+        {printable(line)}
+      </pre>
+    </div>
+  );
+}
+
+function LastChange({ folder }: { folder: string }): ReactNode {
+  const change = useStore(({ snapshot }) => snapshot.history.find(({ run }) => run === folder));
+  if (!change) return null;
+  return (
+    <div className="offer last-change">
+      <ChangeButton onPress={() => undo({ change: change.id })}>
+        <Undo2 size={14} aria-hidden /> Undo
+      </ChangeButton>
+      <p className="two-lines">
+        Changed <Age time={change.time} />: {printable(change.summary)}
+      </p>
     </div>
   );
 }
@@ -102,10 +122,10 @@ function Actions({ folder }: { folder: FolderReport }): ReactNode {
 export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
   const space = useStore(({ snapshot }) => snapshot.space);
   const { run, pending, items } = folder;
-  const cause = useMemo(() => describeCause(items, space), [items, space]);
+  const cause = useMemo(() => describeCause(items, space, run?.ended), [items, space, run?.ended]);
   const shortage = run && describeShortage(run, space);
   return (
-    <section className={`verdict ${stateOf(folder)}`} aria-label="Verdict">
+    <section className={`verdict ${stateOf(folder)}`} aria-label="Verdict" tabIndex={-1} data-keeps-focus>
       <RunMark state={stateOf(folder)} size={22} />
       <div>
         {run ? (
@@ -124,11 +144,13 @@ export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
               : `This folder holds no run. It has ${countOf(countProblems(folder), 'problem')}.`}
           </h2>
         )}
+        {run?.ended && <Ended ended={run.ended} />}
         {cause && <p className="muted">Likely cause: {printable(cause)}</p>}
         {shortage && <p className="bad">{shortage}</p>}
         {run?.trashWarning && <p className="warn">{printable(run.trashWarning)}</p>}
         {run && pending && <p className="muted">Older saves are still being checked.</p>}
         <Actions folder={folder} />
+        <LastChange folder={folder.path} />
       </div>
     </section>
   );

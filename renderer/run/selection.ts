@@ -1,10 +1,10 @@
 import type { KeyboardEvent, MouseEvent } from 'react';
 import type { Fix } from '../../app/model/report';
+import { fixesFor } from '../model/fixes';
 import type { Rows } from '../model/rows';
 import { proposeFixes } from '../state/actions';
+import { indexAfterKey } from '../state/focus';
 import { getState, isReadOnly, select, setState } from '../state/store';
-
-const PAGE = 10;
 
 export function expand(path: string, open: boolean): void {
   setState(({ expanded }) => ({ expanded: new Map(expanded).set(path, open) }));
@@ -32,23 +32,30 @@ export function onRowClick(rows: Rows, index: number, { ctrlKey, metaKey, shiftK
   else moveTo(rows, index, shiftKey);
 }
 
+/** The fixes of the selected rows, or of the current one if it is not among them. */
+function applySelected(path: string, fixes: Map<string, Fix[]>): void {
+  const state = getState();
+  const chosen = fixesFor(state.selected.has(path) ? state.selected : [path], fixes);
+  if (chosen.length > 0 && !state.isChanging && !isReadOnly(state)) proposeFixes(chosen);
+}
+
 export function onListKey(rows: Rows, index: number, fixes: Map<string, Fix[]>, event: KeyboardEvent): void {
-  const { key, shiftKey, altKey, ctrlKey, metaKey, target, currentTarget } = event;
-  if (altKey || target !== currentTarget) return;
+  const { key, shiftKey, altKey, ctrlKey, metaKey, repeat } = event;
+  if (altKey || (event.target !== event.currentTarget && (key === 'Enter' || key === ' '))) return;
   const item = rows.items[index];
-  const by = { ArrowDown: 1, ArrowUp: -1, PageDown: PAGE, PageUp: -PAGE, End: Infinity, Home: -Infinity }[key];
-  if (ctrlKey || metaKey) {
+  const next = indexAfterKey(event, index, rows.items.length, 'y');
+  // With Ctrl the selection stays, so that Space can add a row that lies apart.
+  if (next !== undefined && (ctrlKey || metaKey)) setState({ current: rows.items[next]?.path });
+  else if (next !== undefined) moveTo(rows, next, shiftKey);
+  else if (key === ' ' && item) toggle(item.path);
+  else if (ctrlKey || metaKey) {
     if (key !== 'a') return;
     setState({ selected: new Set(rows.items.map(({ path }) => path)) });
-  } else if (by) moveTo(rows, Math.max(0, Math.min(rows.items.length - 1, index + by)), shiftKey);
-  else if (!item) return;
+  } else if (!item) return;
   else if (key === 'Escape') setState({ current: undefined, selected: new Set() });
-  else if (key === ' ') toggle(item.path);
   else if (key === 'ArrowLeft' && item.partOf) select(item.partOf);
   else if (key === 'ArrowLeft' || key === 'ArrowRight') expand(item.path, key === 'ArrowRight');
-  else if (key === 'Enter') {
-    const fix = fixes.get(item.path)?.[0];
-    if (fix && getState().applying.size === 0 && !isReadOnly(getState())) proposeFixes([fix]);
-  } else return;
+  else if (key === 'Enter' && !repeat) applySelected(item.path, fixes);
+  else return;
   event.preventDefault();
 }

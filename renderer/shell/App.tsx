@@ -3,8 +3,9 @@ import { Dialogs } from '../dialogs/Dialogs';
 import { titleOf } from '../model/runs';
 import { ResizablePane } from '../parts/ResizablePane';
 import { RunView } from '../run/RunView';
-import { shownFolder, useStore } from '../state/store';
+import { shownFolder, useStore, type View } from '../state/store';
 import { DropZone } from './DropZone';
+import { HistoryView } from './HistoryView';
 import { NoticeBar } from './NoticeBar';
 import { Overview } from './Overview';
 import { Sidebar } from './Sidebar';
@@ -13,9 +14,17 @@ import { Toolbar } from './Toolbar';
 import { TrashView } from './TrashView';
 import { Welcome } from './Welcome';
 
+/** A run that has gone leaves the overview in its place. */
+const PAGES: Record<View['shows'], () => ReactNode> = {
+  overview: Overview,
+  folder: Overview,
+  history: HistoryView,
+  trash: TrashView,
+};
+
 function OpenFolder(): ReactNode {
   const folder = useStore(shownFolder);
-  const showsTrash = useStore(({ view }) => view?.shows === 'trash');
+  const Page = PAGES[useStore(({ view }) => view?.shows ?? 'overview')];
   return (
     <div className="panes">
       <ResizablePane setting="sidebarWidth" label="Runs">
@@ -24,7 +33,9 @@ function OpenFolder(): ReactNode {
       {folder ? (
         <RunView key={folder.path} folder={folder} />
       ) : (
-        <main>{showsTrash ? <TrashView /> : <Overview />}</main>
+        <main className="page" tabIndex={-1} data-keeps-focus>
+          <Page />
+        </main>
       )}
     </div>
   );

@@ -1,31 +1,37 @@
 import { X } from 'lucide-react';
 import { useEffect, type ReactNode } from 'react';
 import { printable } from '../../app/text/printable';
+import { ChangeButton } from '../parts/ChangeButton';
 import { undo } from '../state/actions';
-import { setState, useStore } from '../state/store';
+import { dismiss, useStore, type Notice } from '../state/store';
 
 const SHOWN_MS = 6000;
 
-const dismiss = (): void => setState({ notice: undefined });
-
-/** A failure, or an offer to undo, stays until it is dismissed. */
-export function NoticeBar(): ReactNode {
-  const notice = useStore((state) => state.notice);
+/** A failure, a check's findings, or an offer to undo, stays until it is dismissed. */
+function OneNotice({ notice }: { notice: Notice }): ReactNode {
+  const { text, failed, stays, undo: batch } = notice;
   useEffect(() => {
-    const timer = notice && !notice.failed && !notice.undo ? setTimeout(dismiss, SHOWN_MS) : undefined;
+    const timer = failed || stays || batch ? undefined : setTimeout(() => dismiss((one) => one === notice), SHOWN_MS);
     return () => clearTimeout(timer);
-  }, [notice]);
+  }, [notice, failed, stays, batch]);
   return (
-    <div role="status">
-      {notice && (
-        <div className={`notice ${notice.failed ? 'failed' : ''}`}>
-          <p>{printable(notice.text)}</p>
-          {notice.undo && <button onClick={() => void undo(notice.undo)}>Undo</button>}
-          <button className="plain" aria-label="Dismiss" onClick={dismiss}>
-            <X size={15} aria-hidden />
-          </button>
-        </div>
-      )}
+    <div className={`notice ${failed ? 'failed' : ''}`}>
+      <p>{printable(text)}</p>
+      {batch && <ChangeButton onPress={() => undo({ batch })}>Undo</ChangeButton>}
+      <button className="plain" aria-label="Dismiss" onClick={() => dismiss((one) => one === notice)}>
+        <X size={15} aria-hidden />
+      </button>
+    </div>
+  );
+}
+
+export function NoticeBar(): ReactNode {
+  const notices = useStore((state) => state.notices);
+  return (
+    <div role="status" className="notices">
+      {notices.map((notice) => (
+        <OneNotice key={notice.topic ?? ''} notice={notice} />
+      ))}
     </div>
   );
 }

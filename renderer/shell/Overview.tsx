@@ -1,100 +1,98 @@
-import { FolderSearch, LoaderCircle } from 'lucide-react';
+import { FolderSearch, LoaderCircle, Wrench } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
-import { baseName } from '../../app/model/paths';
-import { NOTHING_TO_ADD, type FolderReport, type Item } from '../../app/model/report';
+import type { FolderReport } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
-import { countOf, formatBytes, formatNumber, sentences } from '../../app/text/wording';
+import { headlineOf } from '../../app/text/run-table';
+import { countOf, formatBytes, sentences } from '../../app/text/wording';
 import { reclaimableBytes, staleTempFixes } from '../model/fixes';
-import { countProblems, nameOf, sortedFolders, stateOf } from '../model/runs';
+import { compareRows, toRunRow } from '../model/run-rows';
+import { countProblems, listedFolders, nameOf } from '../model/runs';
+import { useNow } from '../parts/Age';
+import { ChangeButton } from '../parts/ChangeButton';
 import { Message } from '../parts/Message';
-import { VirtualList } from '../parts/VirtualList';
-import { RunMark } from '../parts/marks';
 import { DeleteTemps } from '../run/DeleteTemps';
 import { chooseFolder } from '../state/actions';
-import { rootOf, show, useStore } from '../state/store';
+import { run } from '../state/commands';
+import { ask } from '../state/requests';
+import { isSavedReport, rootOf, useStore } from '../state/store';
+import { RunTable } from './RunTable';
 
-function headline(folders: FolderReport[]): string {
-  const runs = folders.flatMap(({ run }) => run ?? []);
-  const stuck = runs.filter(({ state }) => state === 'unresumable' || state === 'attention').length;
-  const all = countOf(runs.length, 'run');
-  if (runs.length === 0) return 'No training runs here';
-  if (stuck > 0) return `${formatNumber(stuck)} of ${all} ${stuck === 1 ? 'needs' : 'need'} attention before a restart`;
-  return runs.every(({ state }) => state === 'ready') ? `${all}, ready to resume` : `${all}, not all settled yet`;
+const countClosed = ({ items }: FolderReport): number =>
+  items.filter(({ kind, status }) => kind === 'folder' && status === 'unreadable').length;
+
+function NothingFound(): ReactNode {
+  const emptyBecause = useStore(({ snapshot }) => snapshot.emptyBecause);
+  return (
+    <Message icon={FolderSearch} title="No checkpoints here">
+      <p>
+        {printable(emptyBecause ?? 'Nothing in this folder or below it is a checkpoint.')} If a job saves one, it will
+        show up by itself.
+      </p>
+      <button onClick={chooseFolder}>Open another folder…</button>
+    </Message>
+  );
 }
 
-const closedIn = ({ items }: FolderReport): Item[] =>
-  items.filter(({ kind, status }) => kind === 'folder' && status === 'unreadable');
-
-function describeWithoutRun(folder: FolderReport): string {
-  // What could not be read may be a run's.
-  const unread = folder.items.find(({ status }) => status === 'unreadable');
-  if (unread) return `${baseName(unread.path)}: ${unread.reason}`;
-  return `Not a run. It has ${countOf(countProblems(folder), 'problem')}.`;
-}
-
-function describe(folder: FolderReport): string {
-  const { run, pending } = folder;
-
-  if (!run) return pending ? 'Checking…' : describeWithoutRun(folder);
-  if (run.state === 'ready') return sentences(run.verdict, run.detail !== NOTHING_TO_ADD && run.detail);
-  return run.restart.outcome === 'loads' ? `${run.verdict} ${run.detail}` : run.restart.summary;
+function Summary({ folders, isScanning }: { folders: FolderReport[]; isScanning: boolean }): ReactNode {
+  const isSaved = useStore(isSavedReport);
+  const [reclaimable, closed] = useMemo(
+    () => [sumOf(folders, reclaimableBytes), sumOf(folders, countClosed)],
+    [folders],
+  );
+  const unsought = folders.filter(({ run }) => run?.job && !run.job.logSought).length;
+  return (
+    <p className="muted">
+      {sentences(
+        `${countOf(sumOf(folders, countProblems), 'problem')} ${isScanning ? 'so far' : 'in all'}.`,
+        closed > 0 && `${countOf(closed, 'folder')} could not be read, and may hold more runs.`,
+        reclaimable > 0 &&
+          `The recommended fixes would reclaim ${formatBytes(reclaimable)}, once the trash is emptied.`,
+      )}{' '}
+      {unsought > 0 && !isScanning && !isSaved && (
+        <button className="link" onClick={() => void ask('readLogs', {})}>
+          Read the logs of {countOf(unsought, 'more run')}
+        </button>
+      )}
+    </p>
+  );
 }
 
 export function Overview(): ReactNode {
-  const folders = useStore(({ snapshot }) => snapshot.folders);
+  const all = useStore(({ snapshot }) => snapshot.folders);
   const isScanning = useStore(({ snapshot }) => snapshot.activity?.task === 'scan');
-  const root = useStore(rootOf);
-  const rows = useMemo(() => sortedFolders(folders), [folders]);
-  if (rows.length === 0 && isScanning) return <Message icon={LoaderCircle} title="Looking for checkpoints" busy />;
-  if (rows.length === 0) {
-    return (
-      <Message icon={FolderSearch} title="No checkpoints here">
-        <p>Nothing in this folder or below it is a checkpoint. If a job saves one, it will show up by itself.</p>
-        <button onClick={chooseFolder}>Open another folder…</button>
-      </Message>
-    );
-  }
-  const reclaimable = sumOf(rows, reclaimableBytes);
-  const closed = sumOf(rows, (row) => closedIn(row).length);
+  const [root, sort, isSaved] = [useStore(rootOf), useStore((state) => state.runSort), useStore(isSavedReport)];
+  const now = useNow();
+  const folders = useMemo(() => listedFolders(all), [all]);
+  const rows = useMemo(
+    () =>
+      folders
+        .map((folder) => toRunRow(folder, nameOf(folder.path, all, root), isSaved ? undefined : now))
+        .sort(compareRows(sort)),
+    [folders, all, root, isSaved, now, sort],
+  );
+  const temps = useMemo(() => folders.flatMap(staleTempFixes), [folders]);
+  if (rows.length === 0)
+    return isScanning ? <Message icon={LoaderCircle} title="Looking for checkpoints" busy /> : <NothingFound />;
   return (
     <>
       <div className="heading">
         <div>
-          <h1>{isScanning ? `Checking: ${countOf(rows.length, 'folder')} so far` : headline(rows)}</h1>
-          <p className="muted">
-            {sentences(
-              `${countOf(sumOf(rows, countProblems), 'problem')} ${isScanning ? 'so far' : 'in all'}.`,
-              closed > 0 && `${countOf(closed, 'folder')} could not be read, and may hold more runs.`,
-              reclaimable > 0 &&
-                `The recommended fixes would reclaim ${formatBytes(reclaimable)}, once the trash is emptied.`,
-            )}
-          </p>
+          <h1>
+            {isScanning
+              ? `Checking: ${countOf(rows.length, 'folder')} so far`
+              : headlineOf(rows.flatMap(({ standing }) => standing ?? []))}
+          </h1>
+          <Summary folders={folders} isScanning={isScanning} />
         </div>
-        <DeleteTemps fixes={rows.flatMap(staleTempFixes)} />
-      </div>
-      <VirtualList rows={rows} rowHeight={58} className="cards">
-        {(folder, style) => (
-          <button
-            key={folder.path}
-            className="line"
-            style={style}
-            onClick={() => show({ shows: 'folder', path: folder.path })}
-          >
-            <RunMark state={stateOf(folder)} size={18} />
-            <span className="two">
-              <span className="clip">
-                <strong>{nameOf(folder.path, folders, root)}</strong>{' '}
-                <span className="muted">{folder.run?.writer}</span>
-              </span>
-              <span className="clip muted">{printable(describe(folder))}</span>
-            </span>
-            {reclaimableBytes(folder) > 0 && (
-              <span className="muted">{formatBytes(reclaimableBytes(folder))} to reclaim</span>
-            )}
-          </button>
+        <DeleteTemps fixes={temps} />
+        {folders.some(({ fixes }) => fixes.some(({ recommended }) => recommended)) && (
+          <ChangeButton className="primary" onPress={() => run('mend-all')}>
+            <Wrench size={14} aria-hidden /> Mend all…
+          </ChangeButton>
         )}
-      </VirtualList>
+      </div>
+      <RunTable rows={rows} />
     </>
   );
 }

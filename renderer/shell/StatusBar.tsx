@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import type { Space } from '../../app/model/report';
 import { describeActivity } from '../../app/text/progress';
 import { QUOTA_UNSEEN } from '../../app/text/space';
-import { countOf, formatBytes } from '../../app/text/wording';
+import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
 import { run } from '../state/commands';
 import { ask } from '../state/requests';
 import { useStore } from '../state/store';
@@ -26,6 +26,7 @@ function FreeSpace({ space: { freeBytes, totalBytes, freeInodes } }: { space: Sp
 export function StatusBar(): ReactNode {
   const activity = useStore(({ snapshot }) => snapshot.activity);
   const watching = useStore(({ snapshot }) => snapshot.watching);
+  const waiting = useStore(({ snapshot }) => snapshot.waiting);
   const space = useStore(({ snapshot }) => snapshot.space);
   return (
     <footer className="statusbar">
@@ -33,7 +34,9 @@ export function StatusBar(): ReactNode {
         <>
           <progress aria-label="Progress" max={activity.totalBytes} value={activity.totalBytes && activity.bytes} />
           <span className="clip">{describeActivity(activity)}</span>
-          {activity.totalBytes !== undefined && (
+          {waiting > 0 && <span>{formatNumber(waiting)} waiting</span>}
+          {/* The first scan has nothing to fall back on. */}
+          {(activity.task !== 'scan' || watching) && (
             <button className="link" onClick={() => void ask('cancel', {})}>
               Cancel
             </button>

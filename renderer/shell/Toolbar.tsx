@@ -13,6 +13,7 @@ import type { ReactNode } from 'react';
 import type { OpenState } from '../../app/model/api';
 import type { Command } from '../../app/model/commands';
 import { printable } from '../../app/text/printable';
+import { formatTime } from '../../app/text/wording';
 import { run } from '../state/commands';
 
 interface ToolProps {
@@ -47,7 +48,13 @@ export function Toolbar({ place }: { place: Extract<OpenState, { phase: 'open' }
         <ChevronDown size={14} aria-hidden />
       </button>
       {place.sample && <span className="tag">a scratch copy</span>}
-      {place.readOnly && <span className="tag">{place.saved ? 'saved report' : 'read-only'}</span>}
+      {place.readOnly && (
+        <span className="tag">
+          {place.saved
+            ? `saved report${place.savedAt ? ` of ${formatTime(place.savedAt)}` : ', undated'}`
+            : 'read-only'}
+        </span>
+      )}
       <span className="gap" />
       <Tool command="explain" icon={ClipboardPaste} label="Paste an error" />
       <Tool command="deep-check" icon={ScanSearch} label="Deep check" />

@@ -1,17 +1,19 @@
 import { Trash2 } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
+import { roomOf } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { countOf, formatBytes } from '../../app/text/wording';
 import { Age } from '../parts/Age';
+import { ChangeButton } from '../parts/ChangeButton';
+import { Name } from '../parts/Name';
 import { Message } from '../parts/Message';
 import { VirtualList } from '../parts/VirtualList';
-import { confirmEmptyTrash, tell, undo } from '../state/actions';
-import { ask } from '../state/requests';
+import { change, confirmEmptyTrash, tell } from '../state/actions';
 import { isReadOnly, useStore } from '../state/store';
 
 async function putBack(id: string, trustMount?: boolean): Promise<void> {
-  const path = await ask('putBack', { id, trustMount }, () => putBack(id, true));
+  const path = await change('putBack', { id, trustMount }, () => putBack(id, true));
   if (path) tell(`Put back ${path}.`);
 }
 
@@ -32,13 +34,10 @@ export function TrashView(): ReactNode {
         <div>
           <h1>Trash</h1>
           <p className="muted">
-            {countOf(items.length, 'item')}, {formatBytes(sumOf(items, ({ bytes }) => bytes))}. It is on the same disk,
-            and still counts against your quota.
+            {countOf(items.length, 'item')}, {formatBytes(sumOf(items, roomOf))}. It is on the same disk, and still
+            counts against your quota.
           </p>
         </div>
-        <button disabled={readOnly} onClick={() => void undo()}>
-          Undo last fix
-        </button>
         <button
           className="danger"
           disabled={readOnly || removable.length === 0}
@@ -47,21 +46,23 @@ export function TrashView(): ReactNode {
           Empty the trash…
         </button>
       </div>
-      <VirtualList rows={items} rowHeight={54} className="cards">
-        {({ id, from, path, bytes, time, by, kept }, style) => (
+      <VirtualList rows={items} rowHeight={54} className="cards" tabIndex={-1} data-keeps-focus="first">
+        {({ id, from, path, time, by, kept, ...sizes }, style) => (
           <div key={id} className="line" style={style}>
             <span className="two" title={printable(path)}>
-              <strong className="clip">{printable(from ?? path)}</strong>
+              <strong>
+                <Name text={printable(from ?? path)} />
+              </strong>
               <span className="clip muted">
                 {kept && `Emptying the trash leaves it. ${printable(kept)} `}
                 {time ? 'Trashed ' : !kept && 'Nothing says where it came from.'}
                 <Age time={time} /> {by && `by ${printable(by)}`}
               </span>
             </span>
-            <span className="muted">{formatBytes(bytes)}</span>
-            <button disabled={readOnly || !from} onClick={() => void putBack(id)}>
+            <span className="muted">{formatBytes(roomOf(sizes))}</span>
+            <ChangeButton disabled={!from} onPress={() => putBack(id)}>
               Put back
-            </button>
+            </ChangeButton>
           </div>
         )}
       </VirtualList>

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { OpenState } from '../../app/model/api';
 import { printable } from '../../app/text/printable';
 import { Message } from '../parts/Message';
+import { Name } from '../parts/Name';
 import { chooseFolder } from '../state/actions';
 import { bridge } from '../state/bridge';
 import { ask } from '../state/requests';
@@ -24,7 +25,7 @@ export function RecentFolders({ onOpen }: { onOpen?: () => void }): ReactNode {
             void ask('open', { path });
           }}
         >
-          <Folder size={15} aria-hidden /> <span className="clip">{printable(path)}</span>
+          <Folder size={15} aria-hidden /> <Name text={printable(path)} />
         </button>
       ))}
     </section>

@@ -1,35 +1,75 @@
-import type { TrashItem } from '../../app/model/api';
-import { sumOf } from '../../app/model/collections';
+import type { Arguments, CheckSummary, FixOutcome, Method, Result, TrashItem } from '../../app/model/api';
+import { groupBy, sumOf } from '../../app/model/collections';
 import type { Preferences } from '../../app/model/preferences';
-import type { Fix } from '../../app/model/report';
+import { roomOf, type Fix } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';
 import { conditionOf } from '../../app/text/grounds';
-import { countOf, formatBytes, sentences } from '../../app/text/wording';
-import { FIX_LABELS } from '../model/fixes';
+import { countOf, formatBytes, formatNumber, listOf, sentences } from '../../app/text/wording';
+import { contestedPath, FIX_LABELS } from '../model/fixes';
+import { nameOf } from '../model/runs';
 import { bridge } from './bridge';
 import { ask, askToTrustMount } from './requests';
-import { getState, setState } from './store';
+import { dismiss, getState, notify, rootOf, setState, shownFolder } from './store';
 
-export const tell = (text: string): void => setState({ notice: { text } });
+const MOST_TOLD = 3;
+
+export const tell = (text: string): void => notify({ text });
+
+export const nameOfRun = (folder: string): string => nameOf(folder, getState().snapshot.folders, rootOf(getState()));
+
+/** One change at a time, so that a second click or key press cannot act on what the first has left. */
+export async function change<M extends Method>(...request: Parameters<typeof ask<M>>): Promise<Result<M> | undefined> {
+  if (getState().isChanging) return undefined;
+  setState({ isChanging: true });
+  try {
+    return await ask(...request);
+  } finally {
+    setState({ isChanging: false });
+  }
+}
+
+function describeDone(done: Fix[], forGood: boolean): string | undefined {
+  const runs = [...new Set(done.map(({ folder }) => folder))].map(nameOfRun);
+  const summary = done.length === 1 && !forGood ? done[0]?.summary : `${countOf(done.length, 'fix', 'fixes')} applied.`;
+  return done.length > 0 ? `Done in ${listOf(runs)}: ${summary}` : undefined;
+}
+
+/** Names each fix that failed, under its reason. */
+function describeRefused(refused: FixOutcome[]): string {
+  const byReason = [...groupBy(refused, ({ refusal }) => refusal)];
+  const told = byReason.slice(0, MOST_TOLD).map(([reason, own]) => {
+    const names = own.map(
+      ({ fix }) => `${FIX_LABELS[fix.kind].toLowerCase()} ${fix.items[0] ?? nameOfRun(fix.folder)}`,
+    );
+    return `Not done: ${listOf(names, 5)}. ${reason}`;
+  });
+  const untold = sumOf(byReason.slice(MOST_TOLD), ([, own]) => own.length);
+  return sentences(...told, untold > 0 && `And ${formatNumber(untold)} more, which are still listed in their runs.`);
+}
 
 export async function applyFixes(fixes: Fix[], forGood = false, trustMount?: boolean): Promise<void> {
+  if (getState().isChanging) return;
   const ids = fixes.map(({ id }) => id);
-  setState({ applying: new Set(ids), notice: undefined });
-  const result = await ask('applyFixes', { ids, forGood, trustMount });
+  dismiss(({ topic }) => topic === undefined);
+  setState({ applying: new Set(ids) });
+  const result = await change('applyFixes', { ids, forGood, trustMount });
   setState({ applying: new Set() });
   if (!result) return;
 
   const { outcomes, batch } = result;
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal ? [] : fix));
-  const refusal = outcomes.find((outcome) => outcome.refusal)?.refusal;
-  const summary = done.length === 1 && !forGood ? done[0]?.summary : `${countOf(done.length, 'fix', 'fixes')} applied.`;
-  const text = sentences(done.length > 0 && `Done: ${summary}`, refusal);
-  const mended = new Map(getState().mended);
-  if (batch) for (const { folder } of done) mended.set(folder, batch);
-  setState({ notice: { text, failed: refusal !== undefined, undo: batch }, mended });
+  const refused = outcomes.filter(({ refusal }) => refusal !== undefined);
+  const text = sentences(describeDone(done, forGood), describeRefused(refused));
+  const isOutage = done.length === 0 && refused.every(({ mountDown, unfinished }) => mountDown && !unfinished);
+  notify({ text, failed: refused.length > 0, undo: batch, isOutage });
 
-  const withoutRoom = outcomes.flatMap(({ fix, diskFull }) => (diskFull ? fix : []));
-  if (withoutRoom.length > 0 && !forGood) offerForGood(withoutRoom, refusal ?? '', trustMount);
+  const withoutRoom = refused.filter(({ diskFull }) => diskFull);
+  if (withoutRoom[0]?.refusal && !forGood)
+    offerForGood(
+      withoutRoom.map(({ fix }) => fix),
+      withoutRoom[0].refusal,
+      trustMount,
+    );
   const barred = outcomes.filter(({ untrustedMount }) => untrustedMount);
   const retry = (): Promise<void> =>
     applyFixes(
@@ -41,9 +81,9 @@ export async function applyFixes(fixes: Fix[], forGood = false, trustMount?: boo
 }
 
 function offerForGood(fixes: Fix[], refusal: string, trustMount?: boolean): void {
-  const bytes = formatBytes(sumOf(fixes, (fix) => fix.bytes));
+  const bytes = formatBytes(sumOf(fixes, roomOf));
+  dismiss(({ topic, undo }) => topic === undefined && undo === undefined);
   setState({
-    notice: undefined,
     question: {
       title: 'There is no room for the trash',
       paragraphs: [
@@ -59,6 +99,12 @@ function offerForGood(fixes: Fix[], refusal: string, trustMount?: boolean): void
 
 /** Recommended fixes take one click. Any other first says why it is a matter of choice. */
 export function proposeFixes(fixes: Fix[]): void {
+  const contested = contestedPath(fixes);
+  if (contested !== undefined)
+    return notify({
+      text: `Only one of these can become ${contested}, so nothing was done. Choose one.`,
+      failed: true,
+    });
   const offered = fixes.filter(({ recommended }) => !recommended);
   const [first] = offered;
   if (!first) return void applyFixes(fixes);
@@ -72,23 +118,47 @@ export function proposeFixes(fixes: Fix[]): void {
   });
 }
 
-export async function undo(batch?: string, trustMount?: boolean): Promise<void> {
-  const result = await ask('undo', { batch, trustMount });
+/** Always by an id, so that asking twice cannot undo two things. */
+export async function undo(which: { change: string } | { batch: string }, trustMount?: boolean): Promise<void> {
+  const result = await change('undo', { ...which, trustMount });
   if (!result) return;
-  const { undone, refusal, untrustedMount } = result;
-  if (refusal && untrustedMount) return askToTrustMount(refusal, () => void undo(batch, true));
-  const done = undone.length > 0 && `Undid ${countOf(undone.length, 'fix', 'fixes')}.`;
-  if (refusal) return setState({ notice: { text: sentences(done, refusal), failed: true } });
-  setState({ mended: new Map([...getState().mended].filter(([, other]) => batch !== undefined && other !== batch)) });
-  tell(done || 'There is nothing to undo.');
+  const { undone, runs, refusal, untrustedMount } = result;
+  if (refusal && untrustedMount) return askToTrustMount(refusal, () => void undo(which, true));
+  const what = undone.length === 1 ? `: ${undone[0]}` : '.';
+  const done =
+    undone.length > 0 && `Undid ${countOf(undone.length, 'fix', 'fixes')} in ${listOf(runs.map(nameOfRun))}${what}`;
+  notify({ text: sentences(done, refusal) || 'That has been undone already.', failed: refusal !== undefined });
+}
+
+/** In a run, its own last change. Anywhere else it asks first, since the last change may be any run's. */
+export function undoLast(): void {
+  const [shown, { history }] = [shownFolder(getState()), getState().snapshot];
+  const last = history.find(({ run }) => !shown || run === shown.path);
+  if (!last) return tell(`There is nothing to undo${shown ? ` in ${nameOfRun(shown.path)}` : ''}.`);
+  const onConfirm = (): void => void undo({ change: last.id });
+  if (shown) return onConfirm();
+  const title = `Undo the last change, in ${nameOfRun(last.run)}?`;
+  setState({ question: { title, paragraphs: [last.summary], confirm: 'Undo', onConfirm } });
+}
+
+function tellFindings(summary: CheckSummary | undefined): void {
+  if (summary) notify({ text: summary.text, failed: summary.hasProblems, topic: 'check', stays: true });
+}
+
+export const deepCheck = (args: Arguments<'deepCheck'>): Promise<void> => ask('deepCheck', args).then(tellFindings);
+
+export const verifyResumePoint = (run: string): Promise<void> => ask('verifyResumePoint', { run }).then(tellFindings);
+
+export async function findLastFinite(run: string): Promise<void> {
+  const text = await ask('findLastFinite', { run });
+  if (text) tellFindings({ text, hasProblems: false });
 }
 
 export function confirmEmptyTrash(items: TrashItem[]): void {
-  const bytes = formatBytes(sumOf(items, (item) => item.bytes));
+  const bytes = formatBytes(sumOf(items, roomOf));
   const empty = async (trustMount?: boolean): Promise<void> => {
-    const purged = await ask('emptyTrash', { ids: items.map(({ id }) => id), trustMount }, () => empty(true));
+    const purged = await change('emptyTrash', { ids: items.map(({ id }) => id), trustMount }, () => empty(true));
     if (!purged) return;
-    setState({ mended: new Map() });
     tell(`Deleted ${countOf(purged.length, 'item')} for good.`);
   };
   setState({
@@ -106,7 +176,7 @@ export function confirmEmptyTrash(items: TrashItem[]): void {
 
 export function confirmDeclare(run: string, line: string): void {
   const write = async (trustMount?: boolean): Promise<void> => {
-    const file = await ask('declare', { run, line, trustMount }, () => write(true));
+    const file = await change('declare', { run, line, trustMount }, () => write(true));
     if (file) tell(`Added the line to ${file}.`);
   };
   setState({
@@ -130,7 +200,7 @@ export function chooseFolder(): void {
 export async function copy(text: string, what: string): Promise<void> {
   await navigator.clipboard.writeText(text).then(
     () => tell(`Copied ${what}.`),
-    () => setState({ notice: { text: 'The browser does not allow copying here.', failed: true } }),
+    () => notify({ text: 'The browser does not allow copying here.', failed: true }),
   );
 }
 

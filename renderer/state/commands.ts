@@ -1,37 +1,44 @@
 import { COMMANDS, type Command } from '../../app/model/commands';
+import { compareNames } from '../../app/model/paths';
 import { fixesThatResume } from '../model/fixes';
-import { sortedFolders } from '../model/runs';
-import { applyFixes, chooseFolder, undo } from './actions';
+import { listedFolders, stateOf } from '../model/runs';
+import { applyFixes, chooseFolder, deepCheck, tell, undoLast } from './actions';
 import { bridge } from './bridge';
 import { ask } from './requests';
 import { getState, isReadOnly, setState, show, shownFolder } from './store';
 
-function stepThroughRuns(by: number): void {
-  const folders = sortedFolders(getState().snapshot.folders);
+/** In the order of their paths, which mending a run does not change. */
+function stepThroughBrokenRuns(by: 1 | -1): void {
   const shown = shownFolder(getState());
-  const next = folders[shown ? folders.indexOf(shown) + by : 0];
+  const broken = listedFolders(getState().snapshot.folders)
+    .filter((folder) => folder !== shown && stateOf(folder) !== 'ready')
+    .sort((a, b) => by * compareNames(a.path, b.path));
+  const next = broken.find(({ path }) => shown && by * compareNames(path, shown.path) > 0) ?? broken[0];
   if (next) show({ shows: 'folder', path: next.path });
+  else tell(`No ${shown ? 'other ' : ''}run needs attention.`);
 }
 
 function makeResumable(): void {
   const state = getState();
   const folder = shownFolder(state);
   const fixes = folder ? fixesThatResume(folder) : [];
-  if (fixes.length > 0 && state.applying.size === 0 && !isReadOnly(state)) void applyFixes(fixes);
+  if (fixes.length > 0 && !isReadOnly(state)) void applyFixes(fixes);
 }
 
 const ACTIONS: Record<Command, () => unknown> = {
   open: chooseFolder,
   rescan: () => ask('rescan', {}),
-  'deep-check': () => ask('deepCheck', {}),
+  'deep-check': () => deepCheck({}),
   'make-resumable': makeResumable,
-  undo: () => undo(),
+  'mend-all': () => setState({ dialog: 'mend-all' }),
+  undo: undoLast,
   find: () => (document.getElementById('file-search') ?? document.getElementById('run-search'))?.focus(),
   explain: () => setState({ dialog: 'explain' }),
   report: () => setState({ dialog: 'report' }),
   overview: () => show({ shows: 'overview' }),
-  'next-run': () => stepThroughRuns(1),
-  'previous-run': () => stepThroughRuns(-1),
+  'next-run': () => stepThroughBrokenRuns(1),
+  'previous-run': () => stepThroughBrokenRuns(-1),
+  history: () => show({ shows: 'history' }),
   trash: () => show({ shows: 'trash' }),
   settings: () => setState({ dialog: 'settings' }),
   shortcuts: () => setState({ dialog: 'shortcuts' }),
@@ -61,6 +68,6 @@ export function listenForCommands(): void {
     const command = (Object.keys(COMMANDS) as Command[]).find((name) => matches(COMMANDS[name].keys, event));
     if (!command || document.querySelector('dialog[open]')) return;
     event.preventDefault();
-    run(command);
+    if (!event.repeat) run(command);
   });
 }

@@ -1,11 +1,12 @@
-import type { Update } from '../../app/model/api';
+import type { Change, Update } from '../../app/model/api';
 import { isProblem } from '../../app/model/report';
 import { applyUpdate, type Snapshot } from '../../app/model/snapshot';
 import { printable } from '../../app/text/printable';
 import { countOf } from '../../app/text/wording';
 import { titleOf } from '../model/runs';
 import { bridge } from './bridge';
-import { FRESH_LIST, getState, goTo, rootOf, setState } from './store';
+import { placeKeptFor } from './place';
+import { dismiss, FRESH_LIST, getState, goTo, rootOf, setState } from './store';
 
 /** Tells of problems that the watcher has found. What a scan or a fix of the user's own turns up is no news. */
 function notifyOfNewProblems(before: Snapshot, { changes = [], reset, activity }: Update): void {
@@ -27,12 +28,22 @@ function notifyOfNewProblems(before: Snapshot, { changes = [], reset, activity }
   }
 }
 
+/** An error goes with its outage, and an offer to undo with its change. */
+function dismissOutdated(before: Snapshot, { trouble, history }: Snapshot): void {
+  if (before.trouble !== null && trouble === null) dismiss(({ isOutage }) => isOutage === true);
+  if (before.history === history) return;
+  const holds = (changes: Change[], batch: string | undefined): boolean => changes.some((one) => one.batch === batch);
+  dismiss(({ undo }) => holds(before.history, undo) && !holds(history, undo));
+}
+
 export function connect(): void {
   bridge.subscribe((update) => {
     const before = getState().snapshot;
-    const isAnother = update.place && 'path' in update.place && update.place.path !== rootOf(getState());
-    if (isAnother) setState({ ...FRESH_LIST, view: undefined, notice: undefined, mended: new Map() });
-    setState({ snapshot: applyUpdate(before, update), ready: true });
+    const root = update.place && 'path' in update.place ? update.place.path : undefined;
+    const isAnother = root !== undefined && root !== rootOf(getState());
+    const place = isAnother && { ...FRESH_LIST, view: undefined, notices: [], ...placeKeptFor(root) };
+    setState({ ...place, snapshot: applyUpdate(before, update), ready: true });
+    dismissOutdated(before, getState().snapshot);
     notifyOfNewProblems(before, update);
   });
   const reportVisibility = (): void => void bridge.request('setHidden', { hidden: document.hidden });

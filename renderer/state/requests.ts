@@ -2,13 +2,16 @@ import { useEffect, useState } from 'react';
 import type { Answer, Arguments, Method, Result } from '../../app/model/api';
 import { CANCELLED } from '../../app/model/failure';
 import { bridge } from './bridge';
-import { setState } from './store';
+import { dismiss, notify, setState } from './store';
+
+const RETRY_MS = 2000;
 
 /** Asks the user to vouch for a mount that cannot prove a change safe. */
 export function askToTrustMount(refusal: string, onConfirm: () => void): void {
   const advice = 'Go ahead only if no job is writing to this folder, and it has been mounted afresh since one did.';
   const question = { title: 'This mount may hide a new save', paragraphs: [refusal, advice], confirm: 'Go ahead' };
-  setState({ notice: undefined, question: { ...question, final: true, onConfirm } });
+  dismiss(({ failed }) => failed === true);
+  setState({ question: { ...question, final: true, onConfirm } });
 }
 
 /** Makes a request. If it fails, the user is told why. If it takes trust in the mount, they are asked, and `retry` follows. */
@@ -20,19 +23,28 @@ export async function ask<M extends Method>(
   const answer = await bridge.request(method, args);
   if (answer.ok) return answer.value;
   if (answer.untrustedMount && retry) askToTrustMount(answer.message, () => void retry());
-  else if (answer.message !== CANCELLED) setState({ notice: { text: answer.message, failed: true } });
+  else if (answer.message !== CANCELLED) notify({ text: answer.message, failed: true, isOutage: answer.isOutage });
   return undefined;
 }
 
-/** The answer to a request, asked again whenever its arguments or `version` change. Nothing until it is there. */
+/**
+ * The answer to a request, asked again whenever its arguments or `version` change. Nothing until it is there.
+ * One that an outage has failed is tried until it passes.
+ */
 export function useAnswer<M extends Method>(
   method: M,
   args: Arguments<M> | undefined,
   version = '',
 ): Answer<Result<M>> | undefined {
   const text = args && JSON.stringify(args);
-  const key = `${version} ${text}`;
   const [last, setLast] = useState<{ key: string; answer: Answer<Result<M>> }>();
+  const [attempt, setAttempt] = useState(0);
+  const key = `${version} ${text}`;
+  const isOut = last?.key === key && !last.answer.ok && last.answer.isOutage === true;
+  useEffect(() => {
+    const timer = isOut ? setTimeout(() => setAttempt((count) => count + 1), RETRY_MS) : undefined;
+    return () => clearTimeout(timer);
+  }, [isOut, last]);
   useEffect(() => {
     if (text === undefined) return undefined;
     let wanted = true;
@@ -46,6 +58,6 @@ export function useAnswer<M extends Method>(
       wanted = false;
       clearTimeout(timer);
     };
-  }, [method, text, key]);
+  }, [method, text, key, attempt]);
   return last?.key === key ? last.answer : undefined;
 }

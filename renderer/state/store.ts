@@ -1,10 +1,12 @@
 import { create } from 'zustand';
+import { parentPath } from '../../app/model/paths';
 import type { FolderReport, Status } from '../../app/model/report';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../app/model/snapshot';
 import type { Sort } from '../model/rows';
+import type { RunSort } from '../model/run-rows';
 import { listedFolders } from '../model/runs';
 
-export type View = { shows: 'overview' } | { shows: 'trash' } | { shows: 'folder'; path: string };
+export type View = { shows: 'overview' | 'history' | 'trash' } | { shows: 'folder'; path: string };
 
 export interface Question {
   title: string;
@@ -15,11 +17,17 @@ export interface Question {
   onConfirm(): void;
 }
 
-export type DialogName = 'folders' | 'explain' | 'report' | 'settings' | 'shortcuts';
+export type DialogName = 'folders' | 'explain' | 'report' | 'settings' | 'shortcuts' | 'mend-all';
 
 export interface Notice {
   text: string;
   failed?: boolean;
+  /** A new notice replaces the one of its topic, so that a fix does not hide what a check has found. */
+  topic?: 'check';
+  /** It goes when the storage or the server is back. */
+  isOutage?: boolean;
+  /** It stays until it is dismissed. */
+  stays?: boolean;
   /** The batch that its Undo button takes back. */
   undo?: string;
 }
@@ -43,11 +51,14 @@ export interface State extends ListState {
   sort: Sort;
   dialog?: DialogName;
   question?: Question;
-  notice?: Notice;
+  notices: Notice[];
+  runSort: RunSort;
+  /** What was last pasted into "Paste an error". */
+  pastedLog: string;
+  /** A change has been asked for, and has not been answered yet. */
+  isChanging: boolean;
   /** The ids of the fixes that are being applied. */
   applying: ReadonlySet<string>;
-  /** For each folder, the batch that last mended it. */
-  mended: ReadonlyMap<string, string>;
 }
 
 export const FRESH_LIST: ListState = {
@@ -64,7 +75,10 @@ export const useStore = create<State>(() => ({
   ready: false,
   sort: { by: 'modified', descending: true },
   applying: new Set(),
-  mended: new Map(),
+  notices: [],
+  runSort: { by: 'standing', descending: false },
+  pastedLog: '',
+  isChanging: false,
 }));
 
 export const { getState, setState } = useStore;
@@ -78,9 +92,22 @@ export function shownFolder({ view, snapshot: { folders } }: State): FolderRepor
 
 export const isReadOnly = ({ snapshot: { place } }: State): boolean => place.phase === 'open' && place.readOnly;
 
+export const isSavedReport = ({ snapshot: { place } }: State): boolean => place.phase === 'open' && !!place.saved;
+
 export const rootOf = ({ snapshot: { place } }: State): string => (place.phase === 'none' ? '' : place.path);
 
+export function notify(notice: Notice): void {
+  setState(({ notices }) => ({ notices: [...notices.filter(({ topic }) => topic !== notice.topic), notice] }));
+}
+
+export function dismiss(isSpent: (notice: Notice) => boolean): void {
+  setState(({ notices }) => ({ notices: notices.filter((notice) => !isSpent(notice)) }));
+}
+
+/** An offer to undo does not follow the user to another run, where it would seem to be about that one. */
 export function show(view: View): void {
+  if (view.shows !== 'folder' || view.path !== shownFolder(getState())?.path)
+    dismiss(({ undo, failed }) => undo !== undefined && !failed);
   setState({ ...FRESH_LIST, view });
 }
 
@@ -95,6 +122,7 @@ export function goTo(folder: string, path: string): void {
     ?.items.find((one) => one.path === path);
   const expanded = new Map(getState().expanded);
   if (item?.partOf) expanded.set(item.partOf, true);
-  setState({ ...FRESH_LIST, view: { shows: 'folder', path: folder }, dialog: undefined, expanded });
-  select(path);
+  show({ shows: 'folder', path: folder });
+  setState({ dialog: undefined, expanded });
+  select(item || !path.includes('/') ? path : parentPath(path));
 }

@@ -22,7 +22,7 @@ test('temp files are deleted singly or all at once, and the trash gives one back
   const temps = { 'a.pt.tmp.1': cut(step(100)), 'a.pt.tmp.2': Buffer.alloc(1000), 'a.pt.tmp.3': Buffer.alloc(2000) };
   const { root, page } = await openFiles(context, { 'a.pt': step(100), ...temps });
   await page.row('a.pt.tmp.1').getByRole('button', { name: 'Delete' }).click();
-  await page.button('Delete 2 stale temp files (3.0 kB)').click();
+  await page.button(/^Delete 2 stale temp files/).click();
   await expect.poll(() => Object.keys(contentsOf(root))).toEqual(['a.pt']);
 
   await page.getByRole('button', { name: /^Trash/ }).click();
@@ -30,7 +30,7 @@ test('temp files are deleted singly or all at once, and the trash gives one back
   await page.locator('.line', { hasText: 'a.pt.tmp.1' }).getByRole('button').click();
   await textOf(page.getByRole('main')).toContain('2 items');
   await page.button('Empty the trash…').click();
-  await page.button('Delete 3.0 kB for good').click();
+  await page.button(/^Delete [\d.]+ kB for good/).click();
   await expect.poll(() => Object.keys(contentsOf(root, { trash: true }))).toEqual(['a.pt', 'a.pt.tmp.1']);
 });
 

@@ -10,15 +10,6 @@ import { cli } from '../support/processes.js';
 
 const RUN = { 'step_100.pt': step(100), 'step_200.pt': step(200), 'step_300.pt': cut(step(300)), 'step_50.pt.tmp': '' };
 
-test('the overview puts what cannot resume first, with the space to reclaim', async (context) => {
-  const runs = { 'a/model.pt': step(100), 'b/model.pt': cut(step(200)), 'b/model.pt.bak': step(100), 'c/model.pt': '' };
-  const { page } = await openFiles(context, runs);
-  await textOf(page.locator('.line strong')).toBe('c\nb\na');
-  await textOf(page.getByRole('main')).toMatch(/2 of 3 runs need attention.*reclaim [\d.]+ kB/s);
-  await page.getByLabel('Search runs').fill('b');
-  await textOf(page.locator('.sidebar .virtual .clip')).toBe('b');
-});
-
 test('the timeline marks the pick and the safe save, draws a torn one short, and selects on a click', async (context) => {
   const { page } = await openFiles(context, RUN);
   const [safe, picked] = [/^step_200.pt: healthy.*loss.*safe$/, /^step_300.pt: torn.*job picks$/].map((name) =>
@@ -80,7 +71,9 @@ test('the report is copied as Markdown and saved as JSON', async (context) => {
   const { page } = await openFiles(context, RUN);
   await page.button('Report').click();
   await page.button('Copy').click();
-  await expect.poll(page.clipboard).toMatch(/\*\*Resume from step_200.pt.\*\*.*\| step_300.pt \| torn \|/s);
+  await expect
+    .poll(page.clipboard)
+    .toMatch(/Checked on \d{4}-\d\d-\d\d .*\*\*Resume from step_200.pt.\*\*.*\| step_300.pt \| torn \|/s);
   await page.button('Report').click();
   await page.button('JSON').click();
   const [download] = await Promise.all([page.waitForEvent('download'), page.button('Save…').click()]);
@@ -156,13 +149,13 @@ test('long names and markup stay text inside a 900 px window', async (context) =
 test('with no folder it offers one, explains a bad path, and says when there is nothing', async (context) => {
   const page = await openPage(context, []);
   const open = async (button, where) => {
-    await page.button(button).click();
+    if (button) await page.button(button).click();
     await page.getByLabel('Path').fill(where);
     await page.button('Open').click();
   };
   await open('Open a folder…', path.join(scratch(), 'absent'));
   await textOf(page.getByRole('alert')).toContain('it does not exist');
-  await open('Open another folder…', scratch());
+  await open(undefined, scratch());
   await textOf(page.getByRole('main')).toContain('No checkpoints here');
   await open('Open another folder…', folder(CRASHES.restore()));
   await textOf(page.row('model.pt')).toContain('Torn');
@@ -187,11 +180,14 @@ test.for(['light', 'dark'])(
     const screens = [
       [() => page.button('Try a sample crashed run').waitFor()],
       [click('Try a sample'), page.settled],
+      [click('Mend all')],
+      [escape],
       [click(/moe-pretrain/), inspect('moe-pretrain/step-600')],
       [click(/vit-b16/), inspect('vit-b16/last.pt')],
       [click('Contents')],
       [click('Compare')],
       [click('Make resumable'), click(/^Trash .*B/)],
+      [click(/^History/)],
       [click('Settings')],
       [escape, click('Paste an error')],
       [escape, click('Report')],
@@ -210,6 +206,7 @@ test('a saved report opens read-only, and a file that is none is refused', async
   const root = folder({ 'report.json': stdout, 'cut.json': stdout.slice(0, 200) });
   const page = await openPage(context, [path.join(root, 'report.json')]);
   await textOf(page.region('Verdict')).toContain('Resume from step_200.pt');
+  await textOf(page.getByRole('banner')).toMatch(/saved report of \d{4}-/);
   expect(await page.button('Make resumable').isDisabled()).toBe(true);
   expect((await cli(['serve', path.join(root, 'cut.json')])).stderr).toContain('not a whole report');
 });

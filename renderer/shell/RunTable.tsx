@@ -1,0 +1,129 @@
+import { ArrowDown, ArrowUp } from 'lucide-react';
+import { useState, type KeyboardEvent, type ReactNode } from 'react';
+import { endingLabelOf } from '../../app/text/ending';
+import { printable } from '../../app/text/printable';
+import { explainJobState, progressOf } from '../../app/text/run-table';
+import { capitalised, formatBytes } from '../../app/text/wording';
+import { describeFolder, type RunRow, type RunSort } from '../model/run-rows';
+import { stateOf } from '../model/runs';
+import { Age, useNow } from '../parts/Age';
+import { RunMark } from '../parts/marks';
+import { Name } from '../parts/Name';
+import { VirtualList } from '../parts/VirtualList';
+import { indexAfterKey } from '../state/focus';
+import { setState, show, useStore } from '../state/store';
+
+const COLUMNS: [RunSort['by'], string][] = [
+  ['name', 'Run'],
+  ['standing', 'Restart'],
+  ['job', 'Job'],
+  ['ended', 'Ended'],
+  ['step', 'Step'],
+  ['saved', 'Last save'],
+  ['size', 'Size'],
+  ['framework', 'Framework'],
+];
+const LARGEST_FIRST: RunSort['by'][] = ['step', 'saved', 'size'];
+
+const JOB_TONES = { crashed: 'bad', stalled: 'warn', running: 'busy', idle: 'muted', finished: 'good' };
+const STANDING_TONES = {
+  'nothing intact': 'bad',
+  'needs you': 'warn',
+  'can be mended': 'warn',
+  'not settled': 'busy',
+  ready: 'muted',
+};
+
+function Header(): ReactNode {
+  const sort = useStore((state) => state.runSort);
+  const Arrow = sort.descending ? ArrowDown : ArrowUp;
+  const sortBy = (by: RunSort['by']): void =>
+    setState({ runSort: { by, descending: by === sort.by ? !sort.descending : LARGEST_FIRST.includes(by) } });
+  return (
+    <div className="run-row head" role="toolbar" aria-label="Sort by">
+      {COLUMNS.map(([by, label]) => (
+        <button key={by} className={`plain ${by}-column`} aria-pressed={by === sort.by} onClick={() => sortBy(by)}>
+          {label} {by === sort.by && <Arrow size={12} aria-hidden />}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+function Cells({ row: { folder, name, standing, jobState }, now }: { row: RunRow; now: number }): ReactNode {
+  const { run } = folder;
+  const cell = (by: RunSort['by'], content: ReactNode, tone = 'muted', title?: string): ReactNode => (
+    <span role="gridcell" className={`${by}-column clip ${tone}`} title={title && printable(title)}>
+      {content}
+    </span>
+  );
+  return (
+    <>
+      <span role="gridcell" className="name-column">
+        <RunMark state={stateOf(folder)} />
+        <strong>
+          <Name text={name} />
+        </strong>
+      </span>
+      {cell('standing', standing && capitalised(standing), standing && STANDING_TONES[standing])}
+      {cell(
+        'job',
+        jobState && capitalised(jobState),
+        jobState && JOB_TONES[jobState],
+        run && jobState && explainJobState(jobState, run, now),
+      )}
+      {cell('ended', run && capitalised(endingLabelOf(run)), '', run?.ended?.line)}
+      {cell('step', run && progressOf(run))}
+      {cell('saved', <Age time={run?.job?.lastSave} />)}
+      {cell('size', run?.job && formatBytes(run.job.diskBytes))}
+      {cell('framework', printable(run?.writer ?? ''), 'muted', run?.writer ?? undefined)}
+      <span role="gridcell" className="verdict-column clip muted">
+        {printable(describeFolder(folder))}
+      </span>
+    </>
+  );
+}
+
+export function RunTable({ rows }: { rows: RunRow[] }): ReactNode {
+  const now = useNow();
+  const [current, setCurrent] = useState<string>();
+  const at = rows.findIndex(({ folder }) => folder.path === current);
+  const onKeyDown = (event: KeyboardEvent): void => {
+    const next = indexAfterKey(event, at, rows.length, 'y');
+    if (next !== undefined) setCurrent(rows[next]?.folder.path);
+    else if (event.key === 'Enter' && !event.ctrlKey && !event.metaKey && current !== undefined)
+      show({ shows: 'folder', path: current });
+  };
+  return (
+    <div className="runs">
+      <Header />
+      <VirtualList
+        rows={rows}
+        rowHeight={52}
+        current={at}
+        role="grid"
+        tabIndex={0}
+        data-keeps-focus="first"
+        aria-label="Runs"
+        aria-rowcount={rows.length}
+        aria-activedescendant={at < 0 ? undefined : `run-${at}`}
+        onKeyDown={onKeyDown}
+      >
+        {(row, style, index) => (
+          <div
+            key={row.folder.path}
+            id={`run-${index}`}
+            role="row"
+            className={`run-row ${index === at ? 'current' : ''}`}
+            style={style}
+            data-run={row.folder.path}
+            aria-rowindex={index + 1}
+            onClick={() => show({ shows: 'folder', path: row.folder.path })}
+          >
+            <Cells row={row} now={now} />
+          </div>
+        )}
+      </VirtualList>
+    </div>
+  );
+}
