@@ -2,7 +2,7 @@ import { corrupt, crashing, overLimit, torn, type Damaged } from '../model/findi
 import type { Source } from '../model/source';
 import { formatBytes } from '../text/wording';
 import { findImpostor } from './impostors';
-import { isJsonObject, parseJson, type JsonObject } from './json';
+import { findJsonOverLimit, isJsonObject, parseJson, type JsonObject } from './json';
 import { LIMITS } from './limits';
 import type { Read, Reader } from './reader';
 
@@ -56,6 +56,8 @@ export async function readJsonFile<Data extends object>(
 ): Promise<Read<Data>> {
   if (source.size > LIMITS.jsonBytes) return { finding: overLimit('its JSON', formatBytes(LIMITS.jsonBytes)) };
   const bytes = await source.read(0, source.size);
+  const tooMuch = findJsonOverLimit(bytes, 'its JSON');
+  if (tooMuch) return { finding: tooMuch };
   const json = parseJson(bytes) ?? parseJson(withoutPythonNumbers(bytes));
   if (!isJsonObject(json)) return { finding: explain(bytes) };
   const data = pick(json);

@@ -37,10 +37,12 @@ function listAbilities(format: Format): Ability[] | undefined {
 /** The formats that a session knows. Where two sniff one file as theirs, the earlier wins. */
 export class FormatRegistry {
   private readonly byName: Map<FormatName | undefined, Format>;
+  private readonly names: NonNullable<Format['names']>;
   private readonly abilities: Map<FormatName | undefined, Ability[] | undefined>;
 
   constructor(readonly all: readonly Format[]) {
     this.byName = new Map(all.map((format) => [format.name, format]));
+    this.names = all.flatMap(({ names = [] }) => names);
     this.abilities = new Map(all.map((format) => [format.name, listAbilities(format)]));
     this.abilities.set('folder', FOLDER_ABILITIES);
   }
@@ -53,7 +55,7 @@ export class FormatRegistry {
 
   /** The same, but `.bin` and the like count after any stem. */
   claimOfExtension(name: string): NameClaim | undefined {
-    return this.all.flatMap(({ names = [] }) => names).find(({ pattern }) => pattern.test(name))?.claim;
+    return this.names.find(({ pattern }) => pattern.test(name))?.claim;
   }
 
   /** Whether a job that loads one of these names could load a copy of the other under it. */

@@ -92,7 +92,7 @@ async function checkShards(
   const why = `${baseName(index)} names it.`;
   await Promise.all(
     [...files].map(([name, spans]) =>
-      checklist.need(childPath(folder, name), spans.length > 0 ? dcpShardReader(spans) : keyedShardReader, {
+      checklist.need(childPath(folder, name), spans.count > 0 ? dcpShardReader(spans) : keyedShardReader, {
         why,
         isIndexed: true,
         noun: KEYED_SHARD.test(childPath(folder, name)) ? 'shard' : undefined,

@@ -191,7 +191,9 @@ export class LogFinder {
   private tailOf(path: string): Promise<Tail | undefined> {
     return once(this.tails, path, async () => {
       const text = await this.disk.inFlight(() =>
-        this.disk.withFile(path, {}, async (source) => (await readTail(source, TAIL_BYTES)).toString()),
+        this.disk.withFile(path, { brief: this.disk.isOnLocalDisk(path) }, async (source) =>
+          (await readTail(source, TAIL_BYTES)).toString(),
+        ),
       );
       return { ending: findEnding(readLines(text)), names: namesIn(text) };
     });

@@ -76,7 +76,7 @@ export async function writeSalvage(
 
 /** Gives the folder its old time back, unless something other than the new file has come into it or gone. */
 async function restoreTime({ changes, path }: Target, before: Listing): Promise<void> {
-  const now = (await changes.disk.list(before.path)).entries;
+  const now = new Map((await changes.disk.list(before.path)).entries);
   now.delete(baseName(path));
   if (isDeepStrictEqual(now, before.entries)) await changes.setModified(before.path, before.stamp.modified);
 }

@@ -11,6 +11,8 @@ export interface ReadPass extends ReadControl {
   values?: boolean;
   /** Its reads go before those that are waiting. */
   urgent?: boolean;
+  /** The results are not kept for a later look. */
+  isLastLook?: boolean;
   /** A deep pass reads only these files through. The others get the quick check. */
   only?: ReadonlySet<string>;
   /** Given each file's result, and returns the one to use. A deep check that is shared between machines does so. */

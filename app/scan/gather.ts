@@ -1,6 +1,7 @@
+import pLimit from 'p-limit';
 import { TRASH_FOLDER } from '../layout/names';
 import { childPath, ROOT } from '../model/paths';
-import { CONFIG_FILE } from '../model/run-config';
+import { CONFIG_FILE, type RunConfig } from '../model/run-config';
 import { unlessStorageError } from '../storage/errors';
 import type { ReadPass } from './file-result';
 import { scanCheckpointFolder, scanStore } from './folder-checkpoints';
@@ -9,12 +10,18 @@ import type { FolderListing } from './listing';
 import { findOlder, notYetRead } from './older-saves';
 import type { ReadCache } from './read-cache';
 import { scanRunFiles } from './run-files';
+import { takeSamples, type SampleHandling } from './samples';
 import type { ScannedEntry } from './scanned-entry';
 import { scanStrays, STRAYS } from './strays';
 import type { Subfolder } from './subfolders';
 
 /** If this many of the newest saves do not settle a run's verdict, the rest are read together. */
 const ROUNDS_OF_ONE = 3;
+/** A save with this many files keeps the storage busy by itself, and reading many together would only take memory. */
+const LARGE_SAVE_FILES = 256;
+
+/** A key of `scanned` that is no file's name. */
+export const SAMPLES = '/samples';
 
 export interface Gathering {
   readCache: ReadCache;
@@ -26,6 +33,9 @@ export interface Gathering {
   /** If a file was opened: only it, and its backups and temp files, are looked at. */
   file?: string;
   excludes: (path: string) => boolean;
+  config: RunConfig;
+  /** Absent if samples are scanned like any other file. */
+  samples?: SampleHandling;
   /** The newest saves and the pointers are in, and every older save has at least a stand-in. */
   onNewest?: () => void;
   /** If given, older saves are read only until this says that they cannot matter. */
@@ -48,11 +58,20 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
       ? !store?.holds(name) && !excludes(childPath(path, name))
       : frameworks.loadedNameOf(name) === frameworks.loadedNameOf(file);
   const isOwnFolder = (name: string): boolean => !!(subfolders.get(name)?.layout ?? subfolders.get(name)?.closed);
+  const { samples: handling, config } = gathering;
+  const samples =
+    handling && !file && !store
+      ? await takeSamples(readCache, listing, { handling, config, pass, excludes })
+      : undefined;
+  if (samples?.items.length) scanned.set(SAMPLES, { artifacts: [], seen: [], samples: samples.items });
   const siblings = [...entries.keys()];
   const names = siblings.filter(
     (name) =>
       isOwnFolder(name) ||
-      (entries.get(name) !== 'folder' && frameworks.isOfInterest(name, siblings) && isWanted(name)),
+      (entries.get(name) !== 'folder' &&
+        !samples?.names.has(name) &&
+        frameworks.isOfInterest(name, siblings) &&
+        isWanted(name)),
   );
   // So that the watcher notices an edit to it.
   if (entries.has(CONFIG_FILE)) {
@@ -64,6 +83,8 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
   }
   if (names.length === 0 && !store && !entries.has(TRASH_FOLDER)) return;
 
+  const isLarge = (name: string): boolean => (subfolders.get(name)?.listing?.entries.size ?? 0) >= LARGE_SAVE_FILES;
+  const fewLargeAtATime = pLimit(2);
   const scanSubfolder = async (name: string, own: ReadPass): Promise<void> => {
     const subfolder = subfolders.get(name) as Subfolder;
     const { listing, layout, closed, fresh } = subfolder;
@@ -74,7 +95,8 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
       known?.seen.length &&
       !frameworks.markersOf(name).some((marker) => entries.has(marker)) &&
       !known.artifacts.some((one) => one.kind === 'checkpoint' && one.folder?.marker);
-    scanned.set(name, isCurrent ? known : await scanCheckpointFolder(readCache, subfolder, layout, own));
+    const scan = (): Promise<ScannedEntry> => scanCheckpointFolder(readCache, subfolder, layout, own);
+    scanned.set(name, isCurrent ? known : await (isLarge(name) ? fewLargeAtATime(scan) : scan()));
   };
   const inspect = async (some: string[], own: ReadPass): Promise<void> => {
     if (some.length === 0) return;
@@ -116,7 +138,7 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
   });
   await Promise.all([inspectNewest(), dateOlder]);
   for (let round = 1; older.size > 0 && !isSettled(); round++) {
-    const rest = round < ROUNDS_OF_ONE ? findOlder([...older], frameworks) : new Set<string>();
+    const rest = round < ROUNDS_OF_ONE || [...older].some(isLarge) ? findOlder([...older], frameworks) : new Set<string>();
     await inspect(
       [...older].filter((name) => !rest.has(name)),
       urgent,

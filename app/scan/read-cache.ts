@@ -134,7 +134,7 @@ export class ReadCache {
       if (!result) return;
       result.finding = verdicts.reconcile(path, result, 'quick');
       if (verdicts.isInDoubt(path, result)) return void (results[index] = undefined);
-      this.remember(path, result);
+      if (!pass.isLastLook) this.remember(path, result);
       pass.onFile?.();
     });
     return results;
@@ -162,7 +162,7 @@ export class ReadCache {
         result = await this.readAfresh(path, reader, { depth: 'deep', signal: pass.signal }, current);
         await this.verdicts.save();
       }
-      this.remember(path, result);
+      if (!pass.isLastLook) this.remember(path, result);
       pass.onFile?.();
       return result;
     }, pass.urgent);

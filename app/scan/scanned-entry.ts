@@ -1,4 +1,5 @@
 import type { Artifact } from '../model/artifact';
+import type { Item } from '../model/report';
 import type { Stamp } from '../model/stamp';
 import type { ReadPass } from './file-result';
 
@@ -7,6 +8,8 @@ export interface ScannedEntry {
   artifacts: Artifact[];
   /** Everything that was looked at, by path. No stamp means that it could not be read. */
   seen: [path: string, stamp: Stamp | undefined][];
+  /** The rows of a dataset's plain samples, which take no part in the judgement. */
+  samples?: Item[];
   /** It was listed, and had gone when it was read. */
   vanished?: boolean;
   /** Reads it again in a deep pass, and returns what takes its place. Absent if that could show nothing more. */

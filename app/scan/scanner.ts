@@ -20,7 +20,7 @@ import { isSettled, isUnread, triageFolder, triageSoFar, type Triage } from '../
 import { readConfig, readConfigAbove } from './config-file';
 import type { ReadPass } from './file-result';
 import { scanCheckpointFolder } from './folder-checkpoints';
-import { closedFolderEntry, gather } from './gather';
+import { closedFolderEntry, gather, SAMPLES } from './gather';
 import { listFolder, shapeOf, type FolderListing } from './listing';
 import { ReadCache } from './read-cache';
 import { ReadQueue } from './read-queue';
@@ -76,6 +76,8 @@ export interface ScannerOptions {
   streaming: boolean;
   /** Older saves are left unread, once they cannot change a run's verdict. */
   newestOnly?: boolean;
+  /** No deep check and no watching will follow, so nothing need be kept of a dataset's samples. */
+  quickOnly?: boolean;
   jobs?: number;
 }
 
@@ -373,6 +375,8 @@ export class Scanner {
           earlier: earlier?.scanned,
           file,
           excludes,
+          config,
+          samples: options.newestOnly ? 'skipped' : options.quickOnly ? 'listed' : undefined,
           onNewest: options.streaming ? onNewest : undefined,
           isSettled: isEnough,
         },
@@ -398,6 +402,8 @@ export class Scanner {
       artifactsOf(scanned),
       this.contextOf(path, folder.config),
     );
+    const samples = scanned.get(SAMPLES)?.samples;
+    if (samples) judged.report.items = judged.report.items.concat(samples);
     const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
     this.folders.set(path, { ...folder, triage });
     this.options.onReport(triage.report);

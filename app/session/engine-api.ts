@@ -39,7 +39,9 @@ export interface EngineApi extends Handlers<FolderMethod> {
   setHidden(args: { hidden: boolean }): void;
 
   // For the command line.
-  printedReport(style: ReportStyle): Promise<PrintedReport>;
+  printedReport(style: ReportStyle): Promise<Pick<PrintedReport, 'hasProblems'>>;
+  /** The next piece of that report's text, or null after the last. */
+  printedPiece(): string | null;
   latest(args: { deep: boolean; series?: string }): Promise<LatestAnswer>;
   plan(selection: FixSelection): Fix[];
   script(selection: FixSelection): Promise<string>;
@@ -54,6 +56,7 @@ export interface EngineApi extends Handlers<FolderMethod> {
 
 /** An engine that opens one folder, and sends its changes through `send`. */
 export function createEngine(parts: EngineParts, send: (update: Update) => void): EngineApi {
+  let printed: PrintedReport | undefined;
   let opened: Session | undefined;
   const session = (): Session => {
     if (!opened) throw new Failure('No folder is open.');
@@ -73,8 +76,10 @@ export function createEngine(parts: EngineParts, send: (update: Update) => void)
     report: () => session().report(),
     async printedReport(style) {
       await session().readNeededLogs();
-      return printedReport(await session().report(), style);
+      printed = printedReport(await session().report(), style);
+      return { hasProblems: printed.hasProblems };
     },
+    printedPiece: () => printed?.pieces.next().value ?? null,
     latest: (args) => session().latest(args),
     explain: (args) => session().explain(args),
     readLogs: (args) => session().readLogs(args),

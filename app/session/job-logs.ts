@@ -10,9 +10,14 @@ const lastSaveOf = ({ job }: Run): number => Date.parse(job?.lastSave ?? '') || 
 const momentOf = ({ state, job }: Run): string =>
   [state, job?.lastSave, job && jobStateAt(Date.now(), job, undefined)].join();
 
-/** A log is read unasked only for such a run, since most of a large tree's runs are of no concern. */
-export const needsExplaining = ({ state, job }: Run): boolean =>
-  state !== 'ready' || (job !== undefined && ['crashed', 'stalled'].includes(jobStateAt(Date.now(), job, undefined)));
+/**
+ * A log is read unasked only for such a run, since most of a large tree's runs are of no concern. Damage to an old save
+ * that a restart does not meet has nothing to do with how the last job ended.
+ */
+export function needsExplaining({ state, job, restart, resume, latest, stepsLost }: Run): boolean {
+  if (job && ['crashed', 'stalled'].includes(jobStateAt(Date.now(), job, undefined))) return true;
+  return state === 'attention' ? restart.outcome !== 'loads' || resume !== latest || !!stepsLost : state !== 'ready';
+}
 
 /** What the logs of a session's runs have told. */
 export class JobLogs {

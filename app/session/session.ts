@@ -69,6 +69,8 @@ export interface SessionOptions extends Opening {
   streaming: boolean;
   /** Only each run's verdict is wanted, so older saves may be left unread. */
   newestOnly?: boolean;
+  /** No deep check will be asked for. */
+  quickOnly?: boolean;
   /** How many files, or folders, are read at once. */
   jobs?: number;
   bytesPerSecond?: number;
@@ -124,6 +126,7 @@ export class Session implements Handlers<FolderMethod> {
       file,
       streaming: options.streaming,
       newestOnly: options.newestOnly,
+      quickOnly: options.quickOnly,
       jobs: options.jobs,
       excludes: this.excludes.matches,
       clockOf: (folder) => this.quiet.clockOf(folder),

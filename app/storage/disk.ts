@@ -22,10 +22,11 @@ import { Throttle } from './throttle';
 const RETRY_MS = [50, 200];
 /** A pointer or a state file says nothing of how much a checkpoint needs. */
 const SMALL_FILE_BYTES = 2 ** 16;
+const LONG_LISTING = 256;
 
 export interface Listing {
   path: string;
-  entries: Map<string, EntryKind>;
+  entries: ReadonlyMap<string, EntryKind>;
   /** Taken before the entries, so that a change between the two is noticed later. */
   stamp: Stamp;
 }
@@ -42,6 +43,7 @@ export class Disk {
   digester?: Digester;
   private readonly readAhead = new LearnedReadAhead();
   private readonly arenas: Arena[] = [];
+  private lastLongListing?: Listing['entries'];
   private throttle?: Throttle;
   private localDevice?: number;
   /** The system could not resolve one of its paths, as happens on a WinFsp drive. */
@@ -140,8 +142,7 @@ export class Disk {
       (await this.look<Dirent[]>(path, (absolute, done) => fs.readdir(absolute, { withFileTypes: true }, done)));
     if (stats.dev === this.localDevice) this.localFolders.add(path);
     else this.localFolders.delete(path);
-    const kinds = new Map<string, EntryKind>();
-    for (const entry of entries) kinds.set(entry.name, kindOf(entry));
+    const kinds = this.kindsOf(entries);
     const stamp = this.toStamp(path, stats);
     if (!this.mountAt(path).folderTimes) stamp.names = crc32([...kinds.keys()].sort().join('/'));
     return { path, stamp, entries: kinds };
@@ -149,6 +150,8 @@ export class Disk {
 
   /** The entry's own stamp, even if it is a link. Nothing if it is absent. */
   stamp(path: string): Promise<Stamp | undefined> {
+    const local = this.isOnLocalDisk(path) && statDirectly(this.absolute(path));
+    if (local && local.isFile()) return Promise.resolve(stampOf(local));
     return this.look<Stats>(path, fs.lstat)
       .then((stats) => this.toComparableStamp(path, stats))
       .catch(unlessAbsent);
@@ -286,6 +289,16 @@ export class Disk {
   /** The start of a file, or all of it if it is short enough. */
   readStart(path: string, most: number): Promise<Buffer> {
     return this.withFile(path, {}, (source) => source.read(0, most));
+  }
+
+  /** The saves of a large job each list the same thousands of names, which are then kept once. */
+  private kindsOf(entries: Dirent[]): Listing['entries'] {
+    const last = this.lastLongListing;
+    if (last?.size === entries.length && entries.every((entry) => last.get(entry.name) === kindOf(entry))) return last;
+    const kinds = new Map<string, EntryKind>();
+    for (const entry of entries) kinds.set(entry.name, kindOf(entry));
+    if (entries.length >= LONG_LISTING) this.lastLongListing = kinds;
+    return kinds;
   }
 
   private async wouldRecall(path: string): Promise<boolean> {

@@ -41,7 +41,10 @@ export async function readTree(disk: Disk, root: string, options: TreeOptions = 
     await Promise.all(
       names.map(async (name) => {
         const path = childPath(listing.path, name);
-        const stamp = await inFlight(() => (options.fresh ? disk.freshStamp(path) : disk.stamp(path)));
+        const look = (): Promise<Stamp | undefined> => (options.fresh ? disk.freshStamp(path) : disk.stamp(path));
+        const stamp = await (disk.isOnLocalDisk(path) && listing.entries.get(name) === 'file'
+          ? look()
+          : inFlight(look));
         const isLink = stamp?.kind === 'link';
         const content = isLink ? await inFlight(() => targetOf(disk, path, stamp)) : stamp;
         if (!stamp || !content) return;

@@ -47,6 +47,7 @@ const STATUS_STYLES: Record<Status, Style> = {
 /** Healthy runs are full of these, so they earn no row. The verdict names any that matter. */
 const QUIET_WARNINGS: Warning[] = ['no-checksum', 'weights-only', 'refused-classes'];
 
+const ITEMS_IN_A_PIECE = 1000;
 const STATUS_WIDTH = 12;
 const MOST_PARTS_SHOWN = 8;
 
@@ -62,14 +63,27 @@ export interface ReportStyle {
 }
 
 export interface PrintedReport {
-  text: string;
+  /** The text, a piece at a time, since a large report's is larger than the report. */
+  pieces: Iterator<string, void>;
   hasProblems: boolean;
 }
 
 /** Runs in the engine's process: a large report takes longer to hand over than to word. */
 export function printedReport(report: Report, style: ReportStyle): PrintedReport {
-  const text = style.json ? printableJson(report) : reportLines(report, style).join('\n');
-  return { text, hasProblems: report.items.some(({ status }) => isProblem(status)) };
+  const pieces = style.json ? jsonPieces(report) : [`${reportLines(report, style).join('\n')}\n`].values();
+  return { pieces, hasProblems: report.items.some(({ status }) => isProblem(status)) };
+}
+
+/** What `printableJson` gives for the whole report. */
+function* jsonPieces(report: Report): Generator<string, void> {
+  const [opening, closing] = ['\n  "items": [', '\n  ]'];
+  const [before, after] = printableJson({ ...report, items: [] }).split(`${opening}]`);
+  yield `${before}${opening}`;
+  for (let at = 0; at < report.items.length; at += ITEMS_IN_A_PIECE) {
+    const text = printableJson({ items: report.items.slice(at, at + ITEMS_IN_A_PIECE) });
+    yield `${at > 0 ? ',' : ''}${text.slice(`{${opening}`.length, -`${closing}\n}`.length)}`;
+  }
+  yield `${report.items.length > 0 ? closing : ']'}${after}\n`;
 }
 
 /** The report for a reader: each run's verdict, then its evidence, with the runs that need attention first. */

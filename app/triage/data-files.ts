@@ -1,20 +1,54 @@
+import type { FormatRegistry } from '../formats/registry';
 import { matchesGlob } from '../layout/globs';
 import { isAccessoryName, isSaveName } from '../layout/roles';
 import { progressInName } from '../layout/steps';
 import { verdictOf, type Artifact, type Checkpoint } from '../model/artifact';
+import type { Finding } from '../model/finding';
+import type { Item } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
+import type { Stamp } from '../model/stamp';
 import type { JudgeContext } from './context';
 import { compareCounters } from './order';
 
 /** Tells checkpoints from what else is saved with `torch.save`: samples, features, configs, and a download cache's files. */
 
-const holdsNoModel = ({ finding }: Checkpoint): boolean =>
+const NO_MODEL = 'it holds no model or optimizer';
+const reasonFor = (why: string): string => `Whole, and no checkpoint: ${why}.`;
+const [SAMPLE_REASON, NO_WARNINGS] = [reasonFor(NO_MODEL), []];
+
+export const holdsNoModel = ({ finding }: Pick<Checkpoint, 'finding'>): boolean =>
   finding.verdict === 'whole' && (finding.contents.tensors === 0 || finding.contents.isData === true);
+
+/** The row that a judgement would give a sample of which there is nothing to say. Nothing for any other file. */
+export function sampleItem(
+  path: string,
+  finding: Finding,
+  { size, modified }: Stamp,
+  formats: FormatRegistry,
+): Item | undefined {
+  if (finding.verdict !== 'whole' || !holdsNoModel({ finding })) return undefined;
+  const { depth, format, contents, verified, zeroed } = finding;
+  const time = new Date(modified);
+  if (verified || zeroed || contents.refusedClasses || Number.isNaN(time.getTime())) return undefined;
+  return {
+    path,
+    status: 'healthy',
+    kind: 'data',
+    reason: SAMPLE_REASON,
+    warnings: NO_WARNINGS,
+    check: depth,
+    format,
+    can: formats.abilitiesOf(format),
+    size,
+    modified: time.toISOString(),
+    tensors: contents.tensors,
+  };
+}
 
 function asData(checkpoint: Checkpoint, why: string): Artifact[] {
   const { name, stamp, content, finding, leftover, folder } = checkpoint;
   if (finding.verdict === 'unread') return [checkpoint];
-  const verdict = verdictOf(finding, 'data', `Whole, and no checkpoint: ${why}.`);
+  const verdict = verdictOf(finding, 'data', reasonFor(why));
   const status = leftover && verdict.status !== 'unreadable' ? 'orphaned' : verdict.status;
   const badParts = folder?.parts.filter((part) => part.status !== 'healthy') ?? [];
   return [
@@ -47,7 +81,7 @@ export function setDataApart(artifacts: Artifact[], { location, frameworks, conf
     if (isInCache) return 'it lies in a download cache';
     if (one.folder?.dataBecause) return one.folder.dataBecause;
     if (isDeclared(one)) return `${CONFIG_FILE} calls it data`;
-    if (isSample.has(one)) return 'it holds no model or optimizer';
+    if (isSample.has(one)) return NO_MODEL;
     const isLikeThem = one.finding.verdict !== 'whole' && !one.folder && !isPart(one);
     return isLikeThem && (isDataset || sampleShapes.has(shapeOf(one))) ? 'it is named like a sample' : undefined;
   };

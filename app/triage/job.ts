@@ -8,6 +8,7 @@ import { diskBytesOf, type Stamp } from '../model/stamp';
 import { entriesOfSave, isUnknown, isWhole, type Entry } from './entries';
 import type { Judgement } from './judge';
 import { compareTimes, countsOf } from './order';
+import { mayBeNewer } from './resume';
 
 const MOST_GAPS = 8;
 /** Saves that are closer together than this were copied, or are parts of one. */
@@ -45,6 +46,7 @@ function diskBytesIn(artifacts: Artifact[]): number {
     bytes += diskBytesOf(stamp);
   };
   for (const artifact of artifacts) {
+    if (artifact.kind === 'auxiliary' && artifact.role === 'data') continue;
     const files = artifact.kind === 'checkpoint' && artifact.stamp?.sharedBytes ? artifact.folder?.files : undefined;
     if (!files) add(artifact.stamp);
     for (const { stamp, borrowed } of files?.values() ?? []) if (stamp.kind === 'file' && !borrowed) add(stamp);
@@ -79,8 +81,14 @@ export function describeJob(judgement: Judgement): Job {
     !isWhole(entry) &&
     entry.status !== 'corrupt' &&
     (entry.position.modified ?? 0) >= lastSave;
+  const wholeUntil = (resume?.position.modified ?? 0) + SHORTEST_GAP_MS;
   const lacksPart = resume === undefined && entries.some(({ status }) => isBad(status) && status !== 'corrupt');
-  const diedSaving = !isWriting && (written.some(isCut) || lacksPart);
+  const diedSaving =
+    !isWriting &&
+    (written.some(
+      (entry) => isCut(entry) && (mayBeNewer(entry, resume) || (entry.position.modified ?? 0) > wholeUntil),
+    ) ||
+      lacksPart);
   const busyFor = clock.still?.has(lastSave) ? 0 : clock.quietMs + GAPS_ALLOWED * (rhythm ?? 0);
   const lastWrite = isWriting ? Math.max(lastSave, newest?.position.modified ?? lastSave) : lastSave;
   const reached = (resume ?? finishedBy)?.position;

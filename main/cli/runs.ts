@@ -39,7 +39,7 @@ export async function runs(paths: string[], options: ReadOptions & { json?: bool
   const reports: Report[] = [];
   for (const path of paths) {
     try {
-      const report = await withFolder(path, options, async ({ engine }) => {
+      const report = await withFolder(path, { ...options, quickOnly: true }, async ({ engine }) => {
         await engine.call('rescan');
         await engine.call('readLogs', {});
         return engine.call('report');

@@ -1,5 +1,5 @@
 import type { ReadOptions } from '../window-options';
-import { print, SCREEN } from './terminal';
+import { SCREEN, write } from './terminal';
 import { check, withFolder, type OpenFolder } from './with-folder';
 
 export interface ScanOptions extends ReadOptions {
@@ -13,7 +13,7 @@ export interface ScanOptions extends ReadOptions {
 }
 
 export function scan(path: string, options: ScanOptions): Promise<number> {
-  return withFolder(path, options, async (opened) => {
+  return withFolder(path, { ...options, quickOnly: !options.deep && !options.values }, async (opened) => {
     await check(opened.engine, options);
     return printReport(opened, path, options);
   });
@@ -26,7 +26,12 @@ export async function printReport(
   { json = false, all = false }: Pick<ScanOptions, 'json' | 'all'>,
 ): Promise<number> {
   const style = { path, json, all, isFile: file !== undefined, screen: SCREEN };
-  const { text, hasProblems } = await engine.call('printedReport', style);
-  print([text]);
+  const { hasProblems } = await engine.call('printedReport', style);
+  // The engine words the next piece while this one is written.
+  for (let next = engine.call('printedPiece'), piece; (piece = await next) !== null;) {
+    next = engine.call('printedPiece');
+    next.catch(() => undefined);
+    await write(piece);
+  }
   return hasProblems ? 1 : 0;
 }

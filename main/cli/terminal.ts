@@ -14,6 +14,11 @@ export function print(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
 }
 
+/** Resolves once the text has been taken, or cannot be. */
+export function write(text: string): Promise<unknown> {
+  return new Promise((resolve) => process.stdout.write(text, resolve));
+}
+
 /** Columns as wide as their longest cells. An empty cell gets a dash, so that no column seems to be missing. */
 export function table(headings: string[], rows: string[][]): string[] {
   const all = [headings, ...rows].map((cells) => cells.map((cell) => printable(cell) || '-'));

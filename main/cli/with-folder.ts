@@ -20,6 +20,7 @@ export interface OpenFolder {
 
 interface CommandOptions extends ReadOptions {
   newestOnly?: boolean;
+  quickOnly?: boolean;
   onBytes?: (bytes: number) => void;
   /** The command changes files, so it owes an account of itself if it is stopped. */
   changes?: boolean;
@@ -56,7 +57,8 @@ export async function withFolder<T>(
   };
   for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
   try {
-    const opened = await engine.call('open', { ...sessionOptionsOf(path, options), newestOnly: options.newestOnly });
+    const { newestOnly, quickOnly } = options;
+    const opened = await engine.call('open', { ...sessionOptionsOf(path, options), newestOnly, quickOnly });
     return await work({ engine, ...opened });
   } catch (error) {
     showProgress(undefined);

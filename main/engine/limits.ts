@@ -75,8 +75,8 @@ export function environmentWithin({ spareThreads, addressBytes }: Limits): Recor
   return {
     UV_THREADPOOL_SIZE: String(threads),
     ...(threads < MOST_IO_THREADS && { CKPT_TRIAGE_WORKERS: '2' }),
-    // glibc otherwise reserves 64 MB for each thread, up to eight for each core.
-    ...(addressBytes < Infinity && { MALLOC_ARENA_MAX: '2' }),
+    // glibc otherwise keeps a heap of up to 64 MB for each thread, up to eight for each core.
+    MALLOC_ARENA_MAX: '2',
   };
 }
 

@@ -42,3 +42,22 @@ test('nesting past the limit is unreadable', async () => {
     reason: expect.stringContaining('100,000 levels'),
   });
 });
+
+test.for([
+  ['lists', ']'.repeat(100_001) + 'a'.repeat(100_000)],
+  ['tuples', `N${'\x85'.repeat(100_001)}`],
+  ['lists that are recalled', `]q\x00${'0]h\x00aq\x00'.repeat(100_000)}`],
+])('so are %s nested past it with no mark, but as many side by side are not', async ([, text]) => {
+  expect((await parse(`${text}.`)).finding.reason).toContain('100,000 levels');
+  expect((await parse(`]${']a'.repeat(100_001)}.`)).outcome).toBe('whole');
+});
+
+test('each pickle has a budget of memory of its own', async () => {
+  const dicts = (count) => parse(`](${'}'.repeat(count)}e.`);
+  const readings = await Promise.all([dicts(1_700_000), dicts(4_000_000), dicts(1_700_000)]);
+  expect(readings.map(({ outcome, finding }) => finding?.reason ?? outcome)).toEqual([
+    'whole',
+    'Not checked: its pickle is over the limit of 300 MB in memory.',
+    'whole',
+  ]);
+});

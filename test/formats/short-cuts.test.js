@@ -2,8 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { readBySkimming, readInFull } from '../../app/formats/dcp/metadata';
 import { torch } from '../../app/formats/torch';
-import { skimTorchFile } from '../../app/formats/torch/skim';
+import { skimTorchFile, skimWholeFile } from '../../app/formats/torch/skim';
 import { checkArchive } from '../../app/formats/zip/check';
 import { readLocalHeader } from '../../app/formats/zip/local-header';
 import { bufferSource } from '../../app/model/source';
@@ -103,4 +104,60 @@ test('a safetensors file passes for an earlier one only with the same header and
   const retyped = Buffer.from(bytes);
   retyped.write('F16', bytes.indexOf('F32'));
   expect((await check(retyped)).verdict).toBe('corrupt');
+});
+
+const UNLIKE = ['save', 'framed', 'sample'].flatMap((kind) => [0, 1, 2].map((index) => `unlike/${kind}_${index}.pt`));
+
+test('so it does for saves that differ in their strings, their numbers and their sizes', async () => {
+  let skimmed = 0;
+  const files = fc.oneof(mutantsOf(UNLIKE), fc.constantFrom(...UNLIKE).map(fixture));
+  const property = fc.asyncProperty(files, async (bytes) => {
+    const { general, ...ways } = await everyWay(inMemory(bytes));
+    skimmed += Number(ways.skimmed !== undefined);
+    for (const finding of Object.values(ways).filter(Boolean)) expect(finding).toEqual(await general());
+  });
+  await fc.assert(property, { seed: 5, numRuns: 3000 });
+  expect(skimmed).toBeGreaterThan(1500);
+});
+
+test('a save with a longer path of its own, or a larger sample, is known without being read', async () => {
+  for (const name of UNLIKE.filter((one) => !one.includes('_2'))) await everyWay(inMemory(fixture(name)));
+  expect(skimWholeFile(fixture('unlike/framed_2.pt'), 'quick').contents).toMatchObject({ step: 70_000, tensors: 1 });
+  expect(skimWholeFile(fixture('unlike/sample_2.pt'), 'quick').contents).toMatchObject({ isData: true });
+});
+
+test('whatever the deep check in memory calls whole, the general deep check does', async () => {
+  let whole = 0;
+  const names = ['step_100.pt', 'no-crc.pt', 'unlike/sample_1.pt'];
+  const property = fc.asyncProperty(mutantsOf(names), async (bytes) => {
+    await everyWay(inMemory(bytes));
+    const finding = skimWholeFile(bytes, 'deep');
+    if (!finding) return;
+    whole++;
+    const source = bufferSource(bytes);
+    const firstRecord = await readLocalHeader(source, 0);
+    expect(finding).toEqual(await checkArchive(torch, source, { firstRecord }, 'deep', builtInFormats));
+  });
+  await fc.assert(property, { seed: 6, numRuns: 4000 });
+  expect(whole).toBeGreaterThan(200);
+});
+
+test("whatever is skimmed from a distributed checkpoint's metadata, the general reader finds too", async () => {
+  const counts = {};
+  const plainly = ({ finding, data }) => [
+    finding,
+    [...(data?.files ?? [])].map(([name, spans]) => [name, spans.all(), spans.hash()]),
+  ];
+  const names = ['dcp/step_100/.metadata', '../../../assets/sample/moe-pretrain/step-200/.metadata'];
+  const property = fc.asyncProperty(
+    fc.oneof({ weight: 30, arbitrary: mutantsOf(names) }, fc.constantFrom(...names).map(fixture)),
+    async (bytes) => {
+      const skimmed = await readBySkimming(bufferSource(bytes));
+      if (!skimmed) return;
+      counts[skimmed.finding.verdict] = (counts[skimmed.finding.verdict] ?? 0) + 1;
+      expect(plainly(skimmed)).toEqual(plainly(await readInFull(bufferSource(bytes))));
+    },
+  );
+  await fc.assert(property, { seed: 7, numRuns: 3000 });
+  expect(Math.min(counts.whole, counts.torn, counts.corrupt)).toBeGreaterThan(100);
 });

@@ -8,10 +8,15 @@ import {
   textInteger,
 } from './literals';
 import { Op } from './opcodes';
-import { typeName, isNode, type Value } from './values';
+import { typeName, isNode, type Instance, type Node, type Sequence, type Value } from './values';
 
 const HIGHEST_PROTOCOL = 5;
 const MOST_CLASSES = 1000;
+
+/** A value that holds others, with how many levels deep it goes. */
+type Container = Node & { levels: number };
+
+const NO_VALUES: Value[] = [];
 const EMPTY_TUPLE: Value = { kind: 'tuple', items: [] };
 
 /** The pickle stack machine, minus everything that imports or calls. */
@@ -19,18 +24,34 @@ export class Machine {
   readonly references: Value[] = [];
   /** The classes and functions that it names. */
   readonly classes = new Set<string>();
-  private readonly stack: Value[] = [];
+  protected readonly stack: Value[] = [];
   private readonly marks: number[] = [];
   private readonly memo: (Value | undefined)[] = [];
   private memoCount = 0;
+  /** How deeply the values so far are nested, or how many collections are open, whichever is more. */
+  depth = 0;
 
   private noteClass(value: Value): Value {
     if (this.classes.size < MOST_CLASSES) this.classes.add(typeName(value));
     return value;
   }
 
-  get depth(): number {
-    return this.marks.length;
+  /** Notes that a container holds these values, and so lies a level above the deepest of them. */
+  private nest<T extends Container>(container: T, values: Value[]): T {
+    for (const value of values) {
+      const levels = isNode(value) ? ((value as Partial<Container>).levels ?? 0) : 0;
+      if (levels >= container.levels) container.levels = levels + 1;
+    }
+    if (container.levels > this.depth) this.depth = container.levels;
+    return container;
+  }
+
+  private sequence(kind: Sequence['kind'], items: Value[]): Sequence {
+    return this.nest({ kind, items, levels: 1 }, items);
+  }
+
+  private instance(type: Value, args: Value[]): Instance {
+    return this.nest({ kind: 'instance', type, args, state: undefined, levels: 1 }, args);
   }
 
   /** Applies one opcode other than STOP. Its argument is `bytes[start:end]`, without a length or a last newline. */
@@ -43,7 +64,7 @@ export class Machine {
         return;
 
       case Op.MARK:
-        return void this.marks.push(this.stack.length);
+        return void (this.depth = Math.max(this.depth, this.marks.push(this.stack.length)));
       case Op.POP:
         return void (this.stack.length > this.floor() ? this.pop() : this.popToMark());
       case Op.POP_MARK:
@@ -114,21 +135,23 @@ export class Machine {
       case Op.TUPLE1:
       case Op.TUPLE2:
       case Op.TUPLE3:
-        return { kind: 'tuple', items: this.popMany(op - Op.TUPLE1 + 1) };
+        return this.sequence('tuple', this.popMany(op - Op.TUPLE1 + 1));
       case Op.TUPLE:
-        return { kind: 'tuple', items: this.popToMark() };
+        return this.sequence('tuple', this.popToMark());
       case Op.EMPTY_LIST:
-        return { kind: 'list', items: [] };
+        return this.sequence('list', []);
       case Op.LIST:
-        return { kind: 'list', items: this.popToMark() };
+        return this.sequence('list', this.popToMark());
       case Op.EMPTY_SET:
-        return { kind: 'set', items: [] };
+        return this.sequence('set', []);
       case Op.FROZENSET:
-        return { kind: 'set', items: this.popToMark() };
+        return this.sequence('set', this.popToMark());
       case Op.EMPTY_DICT:
-        return { kind: 'dict', pairs: [] };
-      case Op.DICT:
-        return { kind: 'dict', pairs: this.popPairs() };
+        return this.nest({ kind: 'dict', pairs: [], levels: 1 }, NO_VALUES);
+      case Op.DICT: {
+        const pairs = this.popPairs();
+        return this.nest({ kind: 'dict', pairs, levels: 1 }, pairs);
+      }
 
       case Op.STACK_GLOBAL: {
         const [module, name] = this.popMany(2);
@@ -144,11 +167,11 @@ export class Machine {
       case Op.NEWOBJ:
         return this.call();
       case Op.INST:
-        return { kind: 'instance', type: literal(Op.GLOBAL, bytes, start, end), args: this.popToMark() };
+        return this.instance(literal(Op.GLOBAL, bytes, start, end), this.popToMark());
       case Op.OBJ: {
         const [type, ...args] = this.popToMark();
         if (type === undefined) throw new PickleFault('an object has no class');
-        return { kind: 'instance', type, args };
+        return this.instance(type, args);
       }
 
       case Op.PERSID:
@@ -161,7 +184,7 @@ export class Machine {
     }
   }
 
-  private floor(): number {
+  protected floor(): number {
     return this.marks[this.marks.length - 1] ?? 0;
   }
 
@@ -228,19 +251,20 @@ export class Machine {
     else if (node?.kind === 'dict' && field === 'pairs') node.pairs = joined(node.pairs);
     else if ((node?.kind === 'list' || node?.kind === 'set') && field === 'items') node.items = joined(node.items);
     else throw new PickleFault('it adds to something that is no collection');
+    this.nest(node as Container, values);
   }
 
   private build(state: Value): void {
     const target = this.top();
     if (!isNode(target)) throw new PickleFault('it sets attributes on a plain value');
-    if (target.kind === 'instance') target.state = state;
+    if (target.kind === 'instance') this.nest(target as Instance & Container, [state]).state = state;
   }
 
   private call(): Value {
     const args = this.pop();
     const type = this.pop();
     if (!isNode(type) || !isNode(args)) throw new PickleFault('it calls something that is no function');
-    return { kind: 'instance', type, args: args.kind === 'tuple' ? args.items : [args], state: undefined };
+    return this.instance(type, args.kind === 'tuple' ? args.items : [args]);
   }
 
   private refer(id: Value): Value {

@@ -1,19 +1,20 @@
-import { getHeapStatistics } from 'node:v8';
+import pLimit from 'p-limit';
 import { overLimit, type Unreadable } from '../../model/finding';
 import { readUint64, type Source } from '../../model/source';
 import { formatBytes, formatNumber } from '../../text/wording';
 import { LIMITS } from '../limits';
 import { PickleFault, smallUnsigned } from './literals';
 import { Machine } from './machine';
-import { FIXED_BYTES, LENGTH_BYTES, LINES, Op } from './opcodes';
+import { FIXED_BYTES, HEAP_BYTES, LENGTH_BYTES, LINES, Op } from './opcodes';
 import type { Value } from './values';
 
 const FIRST_WINDOW = 2 ** 15;
-const LARGEST_WINDOW = 2 ** 20;
+const LARGEST_WINDOW = 2 ** 18;
 /** Longer payloads are array data. They are stepped over, so a pickle of any size costs only its structure. */
-const LONGEST_PAYLOAD_READ = 4096;
-/** An opcode of one byte can make an object of a hundred, and what is read must then be walked too. */
-const HEAP_LIMIT = Math.round((2 * getHeapStatistics().heap_size_limit) / 3);
+export const LONGEST_PAYLOAD_READ = 4096;
+/** A pickle that has made this much goes on only in its turn, so that many large ones cannot fill the heap together. */
+const LARGE_BYTES = 2 ** 22;
+const oneLargeAtATime = pLimit(1);
 const NEWLINE = 0x0a;
 
 export interface WholePickle {
@@ -34,15 +35,17 @@ export type BrokenPickle =
 export type PickleReading = WholePickle | BrokenPickle;
 
 /** Reads the pickle that starts at `start`. Nothing in it is imported or called. */
-export async function readPickle(source: Source, start = 0, machine = new Machine()): Promise<PickleReading> {
-  const decoder = new Decoder(machine, start, source.size);
+export function readPickle(source: Source, start = 0, machine = new Machine()): Promise<PickleReading> {
+  return decode(source, new Decoder(machine, start, source.size), false);
+}
+
+async function decode(source: Source, decoder: Decoder, hasTurn: boolean): Promise<PickleReading> {
   for (let window = FIRST_WINDOW; ;) {
+    if (!hasTurn && decoder.heapBytes > LARGE_BYTES) return oneLargeAtATime(decode, source, decoder, true);
     const from = decoder.position;
     const bytes = await source.read(from, window);
     const reading = decoder.feed(bytes);
     if (reading) return reading;
-    if (window >= LARGEST_WINDOW && getHeapStatistics().used_heap_size > HEAP_LIMIT)
-      return tooLarge('its pickle', `${formatBytes(HEAP_LIMIT)} in memory`);
     if (decoder.position > from) {
       const steppedOver = decoder.position > from + bytes.length;
       window = steppedOver ? FIRST_WINDOW : Math.min(window * 4, LARGEST_WINDOW);
@@ -56,12 +59,14 @@ export async function readPickle(source: Source, start = 0, machine = new Machin
   }
 }
 
-function tooLarge(what: string, limit: string): BrokenPickle {
+export function tooLarge(what: string, limit: string): BrokenPickle {
   return { outcome: 'over-limit', finding: overLimit(what, limit) };
 }
 
 /** Splits windows of bytes into opcodes and their arguments. */
 class Decoder {
+  /** An estimate, which depends on this pickle alone. */
+  heapBytes = 0;
   private opcodes = 0;
   private bytesKept = 0;
 
@@ -116,15 +121,19 @@ class Decoder {
         if (end > bytes.length) return undefined;
         machine.apply(op, bytes, start, end);
         this.bytesKept += end - at;
+        if (lengthBytes + lines > 0) this.heapBytes += end - start;
       }
+      this.heapBytes += HEAP_BYTES[op] ?? 0;
       at = lines > 0 ? end + 1 : end;
 
       if (++this.opcodes > LIMITS.pickleOpcodes) {
         return tooLarge('its pickle', `${formatNumber(LIMITS.pickleOpcodes)} opcodes`);
       }
       if (this.bytesKept > LIMITS.pickleBytes) return tooLarge('its pickle', formatBytes(LIMITS.pickleBytes));
-      if (machine.depth > LIMITS.pickleDepth) {
-        return tooLarge('the nesting of its pickle', `${formatNumber(LIMITS.pickleDepth)} levels`);
+      if (this.heapBytes > LIMITS.pickleMemory)
+        return tooLarge('its pickle', `${formatBytes(LIMITS.pickleMemory)} in memory`);
+      if (machine.depth > LIMITS.nesting) {
+        return tooLarge('the nesting of its pickle', `${formatNumber(LIMITS.nesting)} levels`);
       }
     }
     return undefined;

@@ -1,8 +1,8 @@
-import { corrupt, torn, type Contents, type Finding } from '../../model/finding';
+import { corrupt, crashing, overLimit, torn, type Contents, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
 import { readUint64, type Source } from '../../model/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
-import { isJsonObject, parseJson, type JsonObject } from '../json';
+import { findJsonOverLimit, isJsonObject, parseJson, type JsonObject } from '../json';
 import { LIMITS } from '../limits';
 import { PARTIAL_LABEL, partialSalvage } from '../partial';
 import { findProgress, stateOfNames } from '../training/vocabulary';
@@ -13,6 +13,7 @@ export const HEADER_LENGTH_BYTES = 8;
 const OPENING_BRACE = 0x7b;
 const LONGEST_FAMILIAR_HEADER = 2 ** 18;
 const MOST_FAMILIAR = 64;
+const LONGEST_PLAUSIBLE_HEADER = 2 ** 32;
 
 interface HeaderEntry {
   name: string;
@@ -25,8 +26,7 @@ interface HeaderEntry {
 /** A plausible length, and then JSON. With `strict`, the JSON must also use the format's own keys. */
 export function looksLikeSafetensors(head: Buffer, strict: boolean): boolean {
   if (head.length <= HEADER_LENGTH_BYTES || head[HEADER_LENGTH_BYTES] !== OPENING_BRACE) return false;
-  // The library refuses longer headers, at the same size as our own limit.
-  if (readUint64(head, 0) > LIMITS.jsonBytes) return false;
+  if (readUint64(head, 0) > LONGEST_PLAUSIBLE_HEADER) return false;
   return !strict || head.includes('"data_offsets"') || head.includes('"__metadata__"');
 }
 
@@ -41,10 +41,21 @@ export async function readSafetensorsHeader(source: Source): Promise<Header | Fi
   const size = formatBytes(source.size);
   const headerBytes = readUint64(await source.read(0, HEADER_LENGTH_BYTES), 0);
   const dataOffset = HEADER_LENGTH_BYTES + headerBytes;
+  // The library refuses longer headers, at the same size as our own limit.
+  if (headerBytes > LIMITS.jsonBytes) {
+    if (dataOffset <= source.size) return overLimit('its header', formatBytes(LIMITS.jsonBytes));
+    return crashing(
+      corrupt(`It claims a header of ${formatBytes(headerBytes)}, in a file of ${size}.`, FORMAT),
+      'header too large',
+    );
+  }
   if (dataOffset > source.size) {
     return torn(`Ends at ${size}, inside its header of ${formatBytes(headerBytes)}, before any tensor.`, FORMAT);
   }
-  const header = parseJson(await source.read(HEADER_LENGTH_BYTES, headerBytes));
+  const bytes = await source.read(HEADER_LENGTH_BYTES, headerBytes);
+  const tooMuch = findJsonOverLimit(bytes, 'its header');
+  if (tooMuch) return tooMuch;
+  const header = parseJson(bytes);
   if (!isJsonObject(header)) {
     const zeros = await trailingZeros(source);
     if (zerosReach(source, zeros, dataOffset - 1)) return tornByZeros(source, zeros, FORMAT);

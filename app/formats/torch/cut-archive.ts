@@ -6,30 +6,37 @@ import { nameOfStorage, storagesOf } from '../training/tensors';
 import { STORED } from '../zip/directory';
 import type { LocalHeader } from '../zip/local-header';
 import { TorchArchive } from './open';
-import { findPattern } from './patterns';
+import { findPattern, type KnownPickle } from './patterns';
 import { CLOSING_RECORDS_BYTES } from './placement';
 
 /** What the first read of a file has brought in anyway. */
 const HEAD_BYTES = 2 ** 16;
+
+/** The archive's pickle, or all that can be said if that is not whole. */
+async function readAfresh(archive: TorchArchive, size: string): Promise<KnownPickle | CutArchive> {
+  const pickle = (await archive.readPickle())?.reading;
+  if (!pickle || pickle.outcome === 'over-limit') return { contents: {} };
+  const { value } = pickle;
+  if (pickle.outcome !== 'whole') {
+    const reason = pickle.outcome === 'cut' ? `Ends at ${size}, inside data.pkl, before any tensor.` : undefined;
+    return { contents: await describePartial(value), reason };
+  }
+  const storages = [...storagesOf(pickle.references).values()];
+  return { value, end: pickle.end, storages, contents: (readStorage) => describeContents(value, readStorage) };
+}
 
 /** Says where a `torch.save` zip stops. */
 export async function describeCutArchive(source: Source, first: LocalHeader): Promise<CutArchive> {
   if (first.method !== STORED) return { contents: {} };
   const size = formatBytes(source.size);
   const head = await source.read(first.dataOffset, HEAD_BYTES - first.dataOffset);
-  const pattern = findPattern(head);
   const archive = new TorchArchive(source, first);
-  const pickle = pattern?.pickle ?? (await archive.readPickle())?.reading;
-  if (!pickle || pickle.outcome === 'over-limit') return { contents: {} };
-  if (pickle.outcome !== 'whole') {
-    const reason = pickle.outcome === 'cut' ? `Ends at ${size}, inside data.pkl, before any tensor.` : undefined;
-    return { contents: await describePartial(pickle.value), reason };
-  }
+  const pickle = findPattern(head)?.asRead() ?? (await readAfresh(archive, size));
+  if (!('storages' in pickle)) return pickle;
 
-  const storages = pattern?.storages ?? [...storagesOf(pickle.references).values()];
+  const { storages } = pickle;
   const { places, expectedSize } = await archive.place(first.dataOffset + pickle.end, storages);
-  const { readStorage } = archive;
-  const contents = await (pattern?.contentsOf(head, readStorage) ?? describeContents(pickle.value, readStorage));
+  const contents = await pickle.contents(archive.readStorage);
 
   const index = places.findIndex(({ end }) => end > source.size);
   const place = places[index];

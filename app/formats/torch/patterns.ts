@@ -1,152 +1,181 @@
 import type { Contents } from '../../model/finding';
 import { bufferSource } from '../../model/source';
-import { Machine } from '../pickle/machine';
-import { Op } from '../pickle/opcodes';
 import { readPickle, type WholePickle } from '../pickle/read';
 import { isNode, itemsOf, type Value } from '../pickle/values';
 import { classify, progressFields, progressFrom } from '../training/contents';
-import { describeOrigin } from '../training/origin';
+import { describeOrigin, lastPathAmong, lastPathFields } from '../training/origin';
 import type { StorageReader } from '../training/scalars';
-import { storagesOf, type Storage } from '../training/tensors';
-import { hasFigure, noteFigure, progressKeys } from '../training/vocabulary';
+import { asStorage, storagesOf, type Storage } from '../training/tensors';
+import { hasFigure, noteFigure, progressKeys, type ProgressKey } from '../training/vocabulary';
+import { resolve, takeValue, Tracer, type Token } from './pattern-tokens';
 
 export const LARGEST_PATTERN_BYTES = 2 ** 20;
+/** The tensors of a smaller pickle, such as a sample's, may differ in size. In a larger one that means another model. */
+const SMALL_PATTERN_BYTES = 2048;
+/** Past this many, a match would cost as much as a reading. */
+const MOST_VARYING = 256;
 const MOST_PATTERNS = 32;
 const MOST_PATTERN_BYTES = 2 ** 22;
 const FREE_MISSES = 16;
 const RAREST_TRACE = 8;
+/** Fewer bytes than this are compared sooner than a native call returns. */
+const SHORT_BYTES = 48;
 
-const NUMBERS: Partial<Record<Op, (bytes: Buffer, at: number) => number>> = {
-  [Op.BININT1]: (bytes, at) => bytes.readUInt8(at),
-  [Op.BININT2]: (bytes, at) => bytes.readUInt16LE(at),
-  [Op.BININT]: (bytes, at) => bytes.readInt32LE(at),
-  [Op.BINFLOAT]: (bytes, at) => bytes.readDoubleBE(at),
-};
-
-interface NumberPosition {
-  op: Op;
-  start: number;
+export interface KnownPickle {
+  value: Value;
   end: number;
-}
-
-/** Leaves a token where each number of fixed width would be, and notes where in the pickle it lies. */
-class NumberTracer extends Machine {
-  readonly slots = new Map<Value | undefined, NumberPosition>();
-
-  constructor(private readonly origin: number) {
-    super();
-  }
-
-  override apply(op: Op, bytes: Buffer, start: number, end: number): void {
-    if (!NUMBERS[op]) return super.apply(op, bytes, start, end);
-    const base = bytes.byteOffset - this.origin;
-    this.slots.set(this.pushUnread(), { op, start: base + start, end: base + end });
-  }
+  storages: Storage[];
+  contents: (readStorage: StorageReader) => Promise<Contents>;
 }
 
 /**
- * A pickle that has been read, kept for the next. The saves of one run have the same `data.pkl` but for a few numbers,
- * such as the step and the loss. A pickle that matches in every other bit has the same opcodes, names and storages,
- * so comparing it proves all that reading it would.
+ * A pickle that has been read, kept for the next. The saves of one run have the same `data.pkl` but for a few numbers
+ * and strings, such as the step and a path. A pickle that matches in every other byte has the same opcodes, names and
+ * storages, so comparing it proves all that reading it would.
+ *
+ * What a pattern tells is of the pickle that it matched last, so it must be asked before anything is awaited.
  */
 export class Pattern {
-  readonly storages: Storage[];
   /** For each storage by its number, the bytes that it needs. Absent unless they are numbered from 0. */
   readonly needs?: Float64Array;
+  private readonly ownStorages: Storage[];
   private readonly kind: Contents;
-  private readonly words: Int32Array;
-  /** The bits that must match. Until it has been traced, all of them. */
-  private mask?: Int32Array;
-  /** The words in which a matching pickle has differed. */
-  private varying: number[] = [];
-  /** The word that ruled out the last pickle that did not match. */
-  private telling = 0;
-  private readonly fields: Map<string, Value | NumberPosition>;
-  private readonly keys: ReturnType<typeof progressKeys>;
+  private readonly keys: ProgressKey[];
+  private end = 0;
+  private fields: Map<string, Value>;
+  private lastPaths: Value[];
+  /** Empty until it has been traced. */
+  private tokens: Tracer['tokens'] = new Map();
+  private free?: Token[];
+  /** The free tokens in which a pickle has differed, in order. Between them, one comparison settles each stretch. */
+  private readonly varying: Token[] = [];
+  private readonly counts: { storage: number; itemBytes: number; token: Token }[] = [];
 
   constructor(
     private readonly bytes: Buffer,
     readonly pickle: WholePickle,
   ) {
-    this.storages = [...storagesOf(pickle.references).values()];
-    if (this.storages.every(({ key }, index) => key === String(index))) {
-      this.needs = Float64Array.from(this.storages, ({ bytes = 0 }) => bytes);
+    this.ownStorages = [...storagesOf(pickle.references).values()];
+    if (this.ownStorages.every(({ key }, index) => key === String(index))) {
+      this.needs = Float64Array.from(this.ownStorages, ({ bytes = 0 }) => bytes);
     }
-    this.kind = { ...classify(pickle.value), ...describeOrigin(pickle) };
+    const { lastPath: _, ...origin } = describeOrigin(pickle);
+    this.kind = { ...classify(pickle.value), ...origin };
     this.fields = progressFields(pickle.value);
+    this.lastPaths = lastPathFields(pickle.value);
     this.keys = progressKeys((key) => this.fields.has(key));
-    this.words = new Int32Array(bytes.buffer, 0, pickle.end >> 2);
+  }
+
+  /** The pickle as a reading would give it. Nothing if its tensors may have other names or sizes than the pattern's. */
+  asRead(): KnownPickle | undefined {
+    if (this.varying.some(({ isCount, traits }) => isCount ?? traits !== undefined)) return undefined;
+    return { value: this.pickle.value, end: this.end, storages: this.ownStorages, contents: this.contentsReader() };
   }
 
   /** Whether tracing it might make it match a pickle that it does not. */
   resembles(other: Buffer): boolean {
-    return !this.mask && other.length === this.bytes.length;
+    return !this.free && Math.abs(other.length - this.bytes.length) <= 64 + this.bytes.length / 32;
   }
 
-  /** Finds its free numbers. That takes a second reading, so it is put off until a likely pickle has come. */
+  /** Finds its free numbers and strings. That takes a second reading, so it is put off until a likely pickle has come. */
   async trace(): Promise<void> {
-    const { bytes, fields } = this;
-    const tracer = new NumberTracer(bytes.byteOffset);
-    const traced = await readPickle(bufferSource(bytes), 0, tracer);
-    const mask = new Uint8Array(this.pickle.end).fill(0xff);
-    if (traced.outcome === 'whole') {
-      const tracedFields = progressFields(traced.value);
-      for (const [key, value] of fields) fields.set(key, tracer.slots.get(tracedFields.get(key)) ?? value);
-      // A storage's size is no free number.
-      const fixed = new Set<Value | undefined>(traced.references.flatMap(itemsOf));
-      for (const [token, { start, end }] of tracer.slots) if (!fixed.has(token)) mask.fill(0, start, end);
+    const tracer = new Tracer(this.bytes, this.needs !== undefined && this.pickle.end <= SMALL_PATTERN_BYTES);
+    const traced = await readPickle(bufferSource(this.bytes), 0, tracer);
+    this.free = [];
+    if (traced.outcome !== 'whole') return;
+    const { tokens } = tracer;
+    const seen = new Set<string>();
+    for (const id of traced.references) {
+      const token = tokens.get(itemsOf(id)[4]);
+      const storage = asStorage(token ? { kind: 'tuple', items: itemsOf(id).with(4, 1) } : id);
+      if (!storage || seen.size === seen.add(storage.key).size || !token?.isCount) continue;
+      this.counts.push({ storage: Number(storage.key), itemBytes: storage.bytes ?? 0, token });
     }
-    this.mask = new Int32Array(mask.buffer, 0, this.words.length);
+    [this.tokens, this.fields, this.lastPaths] = [tokens, progressFields(traced.value), lastPathFields(traced.value)];
+    this.free = [...tokens.values()].filter(({ isFixed }) => !isFixed);
   }
 
-  /** Whether the bytes, which must be aligned, start with a pickle like this one. */
-  matches(bytes: Buffer): boolean {
-    const { words, mask, pickle } = this;
-    if (bytes.length < pickle.end) return false;
-    if (!mask) return this.bytes.compare(bytes, 0, pickle.end, 0, pickle.end) === 0;
-    const others = new Int32Array(bytes.buffer, bytes.byteOffset, words.length);
-    const differs = (at: number): boolean =>
-      (((words[at] as number) ^ (others[at] as number)) & (mask[at] as number)) !== 0;
-    if (differs(this.telling)) return false;
-    // Our copy takes on the numbers that have varied before, and then one native comparison usually settles it.
-    for (const at of this.varying) if (!differs(at)) words[at] = others[at] as number;
-    if (this.bytes.compare(bytes, 0, pickle.end, 0, pickle.end) === 0) return true;
-
-    const varying = [...this.varying];
-    for (let at = 0; at < words.length; at++) {
-      if (words[at] === others[at]) continue;
-      if (differs(at)) {
-        this.telling = at;
-        return false;
+  /** Whether the bytes start with a pickle like this one. */
+  matches(other: Buffer): boolean {
+    const { varying, pickle } = this;
+    // How much further on the other pickle is, since its strings have other lengths.
+    let [at, shift] = [0, 0];
+    for (let index = 0; ; index++) {
+      let token = varying[index];
+      const difference = this.findDifference(other, at, token?.start ?? pickle.end, shift);
+      if (difference >= 0) {
+        token = varying.length < MOST_VARYING ? this.freeTokenAt(difference) : undefined;
+        if (!token) return false;
+        varying.splice(index, 0, token);
       }
-      varying.push(at);
+      if (!token) break;
+      const end = takeValue(token, other, token.start + shift);
+      if (end < 0) return false;
+      [at, shift] = [token.end, end - token.end];
     }
-    if (this.bytes.compare(bytes, 4 * words.length, pickle.end, 4 * words.length, pickle.end) !== 0) return false;
-    this.varying = varying;
+    this.end = pickle.end + shift;
+    for (const { storage, itemBytes, token } of this.counts)
+      (this.needs as Float64Array)[storage] = itemBytes * Number(token.value);
     return true;
   }
 
-  /** What a matching pickle holds, with its own step, epoch and loss. */
-  async contentsOf(bytes: Buffer, readStorage: StorageReader): Promise<Contents> {
-    const fields = new Map([...this.fields].map(([key, field]) => [key, valueOf(field, bytes)]));
-    return { ...this.kind, ...(await progressFrom(fields, readStorage)) };
+  /** A way to say later what the pickle holds, with its own step, epoch and loss. */
+  contentsReader(): KnownPickle['contents'] {
+    const own = this.ownContents();
+    const fields = new Map([...this.fields].map(([key, field]) => [key, resolve(field, this.tokens)]));
+    return async (readStorage) => ({ ...own, ...(await progressFrom(fields, readStorage)) });
   }
 
-  /** Like `contentsOf`, but gives nothing if the step or the loss is an object, such as a tensor that must be read. */
-  plainContentsOf(bytes: Buffer): Contents | undefined {
-    const contents: Contents = { ...this.kind };
+  /** What the pickle holds. It gives nothing if the step or the loss is an object, such as a tensor that must be read. */
+  plainContents(): Contents | undefined {
+    const contents = this.ownContents();
     for (const one of this.keys) {
-      const value = hasFigure(contents, one.figure) ? null : valueOf(this.fields.get(one.key) ?? null, bytes);
+      const field = hasFigure(contents, one.figure) ? null : this.fields.get(one.key);
+      const value = this.tokens.get(field)?.value ?? field;
       if (isNode(value)) return undefined;
       if (typeof value === 'number') noteFigure(contents, one, value);
     }
     return contents;
   }
-}
 
-function valueOf(field: Value | NumberPosition, bytes: Buffer): Value {
-  const isSlot = typeof field === 'object' && field !== null && 'op' in field;
-  return isSlot ? (NUMBERS[field.op]?.(bytes, field.start) ?? null) : field;
+  private ownContents(): Contents {
+    // Spelled out, since adding to a spread object is many times slower.
+    const { state, tensors, isData, keys, refusedClasses } = this.kind;
+    const lastPath = lastPathAmong(this.lastPaths.map((field) => this.tokens.get(field)?.value ?? field))?.lastPath;
+    return { state, tensors, isData, keys, refusedClasses, lastPath };
+  }
+
+  /** The first byte of a stretch in which the other pickle differs, or -1. */
+  private findDifference(other: Buffer, from: number, to: number, shift: number): number {
+    const { bytes } = this;
+    const isSame = (start: number, end: number): boolean =>
+      end + shift <= other.length && bytes.compare(other, start + shift, end + shift, start, end) === 0;
+    let at = from;
+    if (to - from > SHORT_BYTES) {
+      if (isSame(from, to)) return -1;
+      // Another model's pickle differs early, so the stretches that are tried start short.
+      for (
+        let length = 8 * SHORT_BYTES;
+        at + length < to && isSame(at, at + length);
+        length = Math.min(2 * length, 2048)
+      )
+        at += length;
+    }
+    for (; at < to; at++) if (bytes[at] !== other[at + shift]) return at;
+    return -1;
+  }
+
+  private freeTokenAt(position: number): Token | undefined {
+    const { free = [] } = this;
+    let [low, high] = [0, free.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((free[middle] as Token).end <= position) low = middle + 1;
+      else high = middle;
+    }
+    const token = free[low];
+    return token && token.start <= position ? token : undefined;
+  }
 }
 
 /** The most recently used first. */
@@ -155,41 +184,39 @@ let learning: Promise<unknown> = Promise.resolve();
 let misses = 0;
 
 export function findPattern(bytes: Buffer): Pattern | undefined {
-  const index = bytes.byteOffset % 4 === 0 ? patterns.findIndex((pattern) => pattern.matches(bytes)) : -1;
+  const index = patterns.findIndex((pattern) => pattern.matches(bytes));
   const found = index < 0 ? undefined : patterns[index];
-  if (found) patterns.copyWithin(1, 0, index)[0] = found;
+  if (found && index > 0) patterns.copyWithin(1, 0, index)[0] = found;
   return found;
 }
 
-/** Some writers put a new string into every save, such as its path. While tracing does not pay, it is seldom tried. */
-async function findByTracing(bytes: Buffer): Promise<Pattern | undefined> {
+/** While tracing does not pay, it is seldom tried. */
+async function matchesOnceTraced(bytes: Buffer): Promise<boolean> {
   const likely = patterns.find((pattern) => pattern.resembles(bytes));
-  if (!likely) return undefined;
+  if (!likely) return false;
   misses++;
-  if (misses > FREE_MISSES && misses % RAREST_TRACE !== 0) return undefined;
+  if (misses > FREE_MISSES && misses % RAREST_TRACE !== 0) return false;
   await likely.trace();
-  const found = findPattern(bytes);
-  if (found) misses = 0;
-  return found;
+  if (!findPattern(bytes)) return false;
+  misses = 0;
+  return true;
 }
 
-/** Nothing if the bytes are no whole pickle. One at a time, since the files that come together are alike. */
-export function learnPattern(given: Buffer): Promise<Pattern | undefined> {
+/** Makes `findPattern` know a pickle, if it is whole. One at a time, since the files that come together are alike. */
+export function learnPattern(given: Buffer): Promise<void> {
   let isNew = false;
-  const learn = async (): Promise<Pattern | undefined> => {
-    const known = findPattern(given) ?? (await findByTracing(given));
-    if (known) return known;
+  const learn = async (): Promise<void> => {
+    if (findPattern(given) ?? (await matchesOnceTraced(given))) return;
     isNew = true;
     const bytes = Buffer.from(new Uint8Array(given).buffer);
     const pickle = await readPickle(bufferSource(bytes));
-    if (pickle.outcome !== 'whole') return undefined;
+    if (pickle.outcome !== 'whole') return;
     patterns.unshift(new Pattern(bytes, pickle));
     let kept = 0;
     const excess = patterns.findIndex(
       ({ pickle }, index) => index >= MOST_PATTERNS || (kept += pickle.end) > MOST_PATTERN_BYTES,
     );
     if (excess > 0) patterns.length = excess;
-    return patterns[0];
   };
   const learnt = learning.then(learn);
   // After a parse, this file's verdict goes before the next one's parse.

@@ -3,12 +3,14 @@
  * at anything unusual it returns nothing, and the general check decides. A property test holds the two together.
  */
 import type { Contents, Whole } from '../../model/finding';
+import type { Depth } from '../../model/report';
 import type { Source } from '../../model/source';
 import { crc32 } from '../digest/crc';
 import { LIMITS } from '../limits';
 import type { StorageReader } from '../training/scalars';
 import { END_RECORDS_BYTES, findEnd, parseBareEnd, parseEntry, STORED, type EndRecord } from '../zip/directory';
-import { readLocalHeader, type LocalHeader } from '../zip/local-header';
+import { recordsAreSound } from '../zip/skim-records';
+import { parseLocalHeader, readLocalHeader, type LocalHeader } from '../zip/local-header';
 import { PICKLE_RECORD } from './open';
 import { findPattern, LARGEST_PATTERN_BYTES, learnPattern } from './patterns';
 import { StorageTable } from './skim-directory';
@@ -48,7 +50,7 @@ export function skimTorchFile(
 }
 
 /** For a file like an earlier one, whose two ends are in memory. Awaiting each read would cost more than all of this. */
-function skimLoaded(source: Source, first: LocalHeader): Whole | undefined {
+function skimLoaded(source: Pick<Source, 'size' | 'peek'>, first: LocalHeader): Whole | undefined {
   const tail = source.peek?.(Math.max(0, source.size - END_RECORDS_BYTES), END_RECORDS_BYTES);
   const end = tail && parseBareEnd(tail, source.size);
   if (!isOrdinary(end, source.size)) return undefined;
@@ -57,8 +59,17 @@ function skimLoaded(source: Source, first: LocalHeader): Whole | undefined {
   const bytes = record && source.peek?.(first.dataOffset, record.size);
   if (!bytes || (sharedTable.checksums && crc32(bytes) !== record.crc)) return undefined;
   const pattern = findPattern(bytes);
-  const contents = pattern?.needs && sharedTable.holds(pattern.needs) && pattern.plainContentsOf(bytes);
+  const contents = pattern?.needs && sharedTable.holds(pattern.needs) && pattern.plainContents();
   return contents ? skimmedFinding(sharedTable.checksums, contents) : undefined;
+}
+
+/** The quick or the deep check of a file that is all in memory, if it is like an earlier one. */
+export function skimWholeFile(bytes: Buffer, depth: Depth): Whole | undefined {
+  const first = parseLocalHeader(bytes, 0);
+  const peek = (offset: number, length: number): Buffer => bytes.subarray(offset, offset + length);
+  const finding = startsWithPickle(first) ? skimLoaded({ size: bytes.length, peek }, first) : undefined;
+  if (!finding || depth === 'quick') return finding;
+  return recordsAreSound(bytes, finding.checksums) ? { ...finding, depth } : undefined;
 }
 
 /** Skims any ordinary file: it reads the bytes that are not in memory, and learns a pickle that is new. */
@@ -69,7 +80,8 @@ async function skimByReading(source: Source, first: LocalHeader): Promise<Whole 
   const record = skimDirectory(table, await source.read(end.offset, end.length), first, end);
   const bytes = record && (await source.read(first.dataOffset, record.size));
   if (!bytes || (table.checksums && crc32(bytes) !== record.crc)) return undefined;
-  const pattern = findPattern(bytes) ?? (await learnPattern(bytes));
+  if (!findPattern(bytes)) await learnPattern(bytes);
+  const pattern = findPattern(bytes);
   if (!pattern?.needs || !table.holds(pattern.needs)) return undefined;
 
   const readStorage: StorageReader = async ({ key }) => {
@@ -77,5 +89,5 @@ async function skimByReading(source: Source, first: LocalHeader): Promise<Whole 
     const isRight = header?.name === first.name.replace(/\.pkl$/, `/${key}`) && header.method === STORED;
     return isRight ? source.read(header.dataOffset, Math.min(16, table.sizes[Number(key)] ?? 0)) : undefined;
   };
-  return skimmedFinding(table.checksums, await pattern.contentsOf(bytes, readStorage));
+  return skimmedFinding(table.checksums, await pattern.contentsReader()(readStorage));
 }

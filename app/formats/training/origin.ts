@@ -1,6 +1,6 @@
 import type { Contents } from '../../model/finding';
 import type { WholePickle } from '../pickle/read';
-import { entriesOf, fieldOf } from '../pickle/values';
+import { entriesOf, fieldOf, type Value } from '../pickle/values';
 
 /** More keys than this are a model's parameters, which say nothing of the framework. */
 const MOST_KEYS = 32;
@@ -22,6 +22,16 @@ function refusedAmong(classes: Iterable<string>): string[] {
   return names.filter((name) => !ALLOWED.some((pattern) => pattern.test(name))).sort();
 }
 
+/** Where each of Lightning's callbacks says that it keeps a copy of the newest save. */
+export function lastPathFields(root: Value): Value[] {
+  return entriesOf(fieldOf(root, 'callbacks')).flatMap(([, state]) => fieldOf(state, 'last_model_path') ?? []);
+}
+
+export function lastPathAmong(fields: Value[]): Pick<Contents, 'lastPath'> | undefined {
+  const lastPath = fields.find((path) => typeof path === 'string' && path !== '');
+  return typeof lastPath === 'string' ? { lastPath } : undefined;
+}
+
 /** What a `torch.save` file shows of the code that wrote it, and of what it takes to load it. */
 export function describeOrigin({
   value,
@@ -31,12 +41,9 @@ export function describeOrigin({
   const keys = entries.length > MOST_KEYS ? [] : entries.map(([key]) => key);
   const words = keys.filter((key) => typeof key === 'string' && key.length <= LONGEST_KEY && /^[\w-]+$/.test(key));
   const refused = refusedAmong(classes).slice(0, MOST_CLASSES);
-  const lastPath = entriesOf(fieldOf(value, 'callbacks'))
-    .map(([, state]) => fieldOf(state, 'last_model_path'))
-    .find((path) => typeof path === 'string' && path !== '');
   return {
     ...(words.length > 0 && { keys: (words as string[]).join(' ') }),
     ...(refused.length > 0 && { refusedClasses: refused.join(' ') }),
-    ...(typeof lastPath === 'string' && { lastPath }),
+    ...lastPathAmong(lastPathFields(value)),
   };
 }

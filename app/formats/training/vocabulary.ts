@@ -74,6 +74,12 @@ export const parameterOfState = (name: string): string | undefined => /^((?:.*\.
 
 export const ACCESSORY_KEY = /rng|random|sched|scaler/i;
 
+const KEY_TRAITS = [/[/\\]/, OPTIMIZER_KEY, WEIGHTS_KEY, PARAMETER_KEY, ACCESSORY_KEY];
+
+/** All that is ever asked of a key with a slash in it, as bits. No key that is looked up by name has one. */
+export const traitsOfKey = (key: string): number =>
+  KEY_TRAITS.reduce((bits, trait) => 2 * bits + Number(trait.test(key)), 0);
+
 /** For flat files, whose tensor names are all that there is to go by. */
 export function stateOfNames(names: string[]): TrainingState {
   const ofOptimizer = names.filter((name) => OPTIMIZER_KEY.test(name)).length;
