@@ -138,7 +138,8 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
   });
   await Promise.all([inspectNewest(), dateOlder]);
   for (let round = 1; older.size > 0 && !isSettled(); round++) {
-    const rest = round < ROUNDS_OF_ONE || [...older].some(isLarge) ? findOlder([...older], frameworks) : new Set<string>();
+    const rest =
+      round < ROUNDS_OF_ONE || [...older].some(isLarge) ? findOlder([...older], frameworks) : new Set<string>();
     await inspect(
       [...older].filter((name) => !rest.has(name)),
       urgent,

@@ -63,6 +63,9 @@ export function shapeOf(
   siblings?: ReadonlySet<string>,
 ): Shape {
   const links = namesOf(entries, 'link');
-  const resolved = links.length > 0 ? new Map([...entries, ...links.map((link) => [link, targets.get(link)?.kind ?? 'file'] as const)]) : entries;
+  const resolved =
+    links.length > 0
+      ? new Map([...entries, ...links.map((link) => [link, targets.get(link)?.kind ?? 'file'] as const)])
+      : entries;
   return { ...toShape(name, resolved, siblings), below };
 }

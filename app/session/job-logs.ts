@@ -16,7 +16,8 @@ const momentOf = ({ state, job }: Run): string =>
  */
 export function needsExplaining({ state, job, restart, resume, latest, stepsLost }: Run): boolean {
   if (job && ['crashed', 'stalled'].includes(jobStateAt(Date.now(), job, undefined))) return true;
-  return state === 'attention' ? restart.outcome !== 'loads' || resume !== latest || !!stepsLost : state !== 'ready';
+  const isHarmless = ['loads', 'loses-optimizer'].includes(restart.outcome) && resume === latest && !stepsLost;
+  return state !== 'ready' && !(state === 'attention' && isHarmless);
 }
 
 /** What the logs of a session's runs have told. */

@@ -7,6 +7,8 @@ const TUNING = [
   // Most of the engine's code runs for a second or two, which does not repay deep inlining.
   '--max-inlined-bytecode-size-cumulative=100',
   '--no-turbo-inline-array-builtins',
+  // A function that is called once for each run would otherwise go long without the notes that make it fast.
+  '--no-lazy-feedback-allocation',
   // Nearly all that a scan keeps stays alive, so early full collections find nothing.
   '--initial-old-space-size=100',
 ];

@@ -1,15 +1,15 @@
 /** `npm run bench -- [NAME…]`: the figures of docs/performance.md. It needs Linux, and 15 GB in the temp folder. */
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
-import { step } from '../support/fixtures.js';
+import { CLI, step } from '../support/fixtures.js';
 import { findChromium, findProgram } from '../support/programs.js';
 import { mountSlowly, SLOW_MOUNT_NEEDS } from '../support/slow-mount.js';
 import { cpuSeconds, ours, paired, serving, timed } from './measure.js';
-import { hugeFile, largeFiles, longRun, manyRuns } from './trees.js';
+import { hugeFile, LARGE_JOBS, largeFiles, longRun, manyRuns, pastLimits, writtenByPyTorch } from './trees.js';
 
 const home = fs.mkdtempSync(path.join(os.tmpdir(), 'triage-bench-'));
 const PEER = path.join(import.meta.dirname, 'peer.py');
@@ -28,6 +28,13 @@ const python = () =>
   execFileSync(need(findProgram('python3'), 'python3'), ['-c', 'import sys; print(sys.executable)'])
     .toString()
     .trim();
+function pythonWithTorch() {
+  const program = process.env.TORCH_PYTHON ?? python();
+  return need(
+    spawnSync(program, ['-c', 'import torch']).status === 0 && program,
+    'PyTorch, in python3 or in TORCH_PYTHON',
+  );
+}
 const seconds = (value) => `${value.toFixed(2)} s`;
 const against = (mine, theirs, peer) =>
   `${seconds(mine.seconds)}, ${(mine.seconds / theirs.seconds).toFixed(2)}× ${peer} (${seconds(theirs.seconds)})`;
@@ -54,6 +61,13 @@ async function withPage(use) {
 
 /** The system may drop a file from its cache at any time, so it is read just before each measurement. */
 const warm = (root, measure) => () => timed('sh', '-c', 'cat "$0"/* >/dev/null', root).then(measure);
+
+/** A fast answer counts only if it is the right one. */
+async function passing(measuring) {
+  const result = await measuring;
+  if (result.status !== 0) throw new Error('A healthy tree did not pass.');
+  return result;
+}
 
 const settled = (page) => page.getByRole('button', { name: /watching|polling/ }).waitFor();
 
@@ -104,11 +118,64 @@ const BENCHMARKS = {
     const [large, small] = [manyRuns(home, 1000), manyRuns(home, 100)];
     const [mine, theirs, tenth] = await paired(
       9,
-      () => ours('scan', large),
+      () => ours('scan', large, '--json'),
       () => timed(python(), PEER, large, '1'),
-      () => ours('scan', small),
+      () => ours('scan', small, '--json'),
     );
-    return `20,000 checkpoints: ${against(mine, theirs, 'Python')}; ${mine.megabytes} MB; ${(mine.seconds / tenth.seconds).toFixed(1)}× the time of 2,000`;
+    return `20,000 checkpoints, as JSON: ${against(mine, theirs, 'Python')}; ${mine.megabytes} MB; ${(mine.seconds / tenth.seconds).toFixed(1)}× the time of 2,000`;
+  },
+
+  async ranks() {
+    const torch = pythonWithTorch();
+    const root = writtenByPyTorch(home, torch, 'ranks', 1024, 20, 20);
+    const [mine, theirs] = await paired(
+      3,
+      () => passing(ours('scan', root)),
+      () => timed(torch, LARGE_JOBS, 'unpickle', root, '20'),
+    );
+    return `20 saves of 1,024 ranks: ${against(mine, theirs, "Python's unpickling")}; ${mine.megabytes} MB`;
+  },
+
+  async 'many-ranks'() {
+    const torch = pythonWithTorch();
+    const root = writtenByPyTorch(home, torch, 'ranks', 8192, 20, 1);
+    const [mine, theirs] = await paired(
+      3,
+      () => ours('latest', root),
+      () => timed(torch, LARGE_JOBS, 'unpickle', root, '1'),
+    );
+    const deep = await ours('latest', root, '--deep');
+    return `latest of 20 saves of 8,192 ranks: ${against(mine, theirs, 'Python on one save')}; ${mine.megabytes} MB. With --deep: ${seconds(deep.cpu)} of CPU; ${deep.megabytes} MB`;
+  },
+
+  async lightning() {
+    const trees = [1, 0].map((hasOwnPaths) =>
+      writtenByPyTorch(home, pythonWithTorch(), 'lightning', 2000, hasOwnPaths),
+    );
+    const [own, alike] = await paired(5, ...trees.map((root) => () => passing(ours('scan', root))));
+    return `2,000 files, each with paths of its own: ${against(own, alike, '2,000 alike')}`;
+  },
+
+  async dataset() {
+    const root = writtenByPyTorch(home, pythonWithTorch(), 'dataset', 100_000);
+    const [mine, json, theirs] = await paired(
+      5,
+      () => passing(ours('scan', root)),
+      () => ours('scan', root, '--json'),
+      () => timed(python(), PEER, root, '1'),
+    );
+    return `100,000 samples: ${against(mine, theirs, 'Python')}; ${mine.megabytes} MB. As JSON: ${against(json, theirs, 'Python')}; ${json.megabytes} MB`;
+  },
+
+  async limits() {
+    const results = [];
+    for (const name of fs.readdirSync(pastLimits(home))) {
+      const command = [process.execPath, CLI, 'scan', path.join(pastLimits(home), name)];
+      const [run] = await paired(3, () => timed('sh', '-c', 'ulimit -d 1000000 && exec "$@"', 'sh', ...command));
+      if (run.status !== 1) throw new Error(`The ${name} were not refused.`);
+      results.push(`${name} ${seconds(run.seconds)}, ${run.megabytes} MB`);
+    }
+    return `refused under a cap of 1 GB: ${results.join('; ')}`;
   },
 
   async deep() {
@@ -159,7 +226,7 @@ const BENCHMARKS = {
           for (const run of [3, 333, 666, 999]) {
             const [folder, began] = [`project-${Math.floor(run / 25)}/run-${run}/checkpoints`, performance.now()];
             await page.getByLabel('Search runs').fill(folder);
-            await page.getByTitle(folder).click();
+            await page.getByRole('navigation').getByTitle(folder).first().click();
             fs.writeFileSync(path.join(manyRuns(home, 1000), folder, 'step_9000.pt'), step(300));
             await page.locator('[data-path$="step_9000.pt"]').waitFor();
             slowest = Math.max(slowest, performance.now() - began);

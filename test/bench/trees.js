@@ -75,3 +75,28 @@ export const longRun = (home, count) =>
       else fs.linkSync(original(index), path.join(root, `step_${index}.pt`));
     }
   });
+
+export const LARGE_JOBS = path.join(import.meta.dirname, 'large_jobs.py');
+
+/** A tree that `large_jobs.py` writes, with an interpreter that has PyTorch. */
+export const writtenByPyTorch = (home, python, what, ...numbers) =>
+  once(path.join(home, [what, ...numbers].join('-')), (root) =>
+    execFileSync(python, ['-B', LARGE_JOBS, what, root, ...numbers.map(String)]),
+  );
+
+/** Files that are each past one limit, by a folder's name. */
+export const pastLimits = (home) =>
+  once(path.join(home, 'limits'), (root) => {
+    const pickle = (body) => Buffer.concat([Buffer.from('\x80\x02](', 'latin1'), body, Buffer.from('e.')]);
+    const header = Buffer.from(`12345678{"a":${'['.repeat(20_000_000)}${']'.repeat(20_000_000)}}`);
+    header.writeBigUInt64LE(BigInt(header.length - 8));
+    const files = {
+      'empty dicts/model.pkl': pickle(Buffer.alloc(60_000_000, '}')),
+      'opcodes/model.pkl': pickle(Buffer.alloc(140_000_000, 'N0')),
+      'nested header/model.safetensors': header,
+    };
+    for (const [name, bytes] of Object.entries(files)) {
+      fs.mkdirSync(path.join(root, path.dirname(name)));
+      fs.writeFileSync(path.join(root, name), bytes);
+    }
+  });
