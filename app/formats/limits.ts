@@ -4,7 +4,7 @@ export const LIMITS = {
   /** A distributed checkpoint's metadata is walked without making its objects, so it may have many more. */
   skimmedOpcodes: 128_000_000,
   /** What the values of one pickle would take in memory, by an estimate for each opcode. */
-  pickleMemory: 300_000_000,
+  pickleMemory: 280_000_000,
   /** Bytes of opcodes and short strings. Long strings and byte arrays are stepped over and do not count. */
   pickleBytes: 256_000_000,
   /** Containers and tensors that are looked at to say what a pickle holds. Any more are passed over. */

@@ -57,7 +57,7 @@ test('each pickle has a budget of memory of its own', async () => {
   const readings = await Promise.all([dicts(1_700_000), dicts(4_000_000), dicts(1_700_000)]);
   expect(readings.map(({ outcome, finding }) => finding?.reason ?? outcome)).toEqual([
     'whole',
-    'Not checked: its pickle is over the limit of 300 MB in memory.',
+    'Not checked: its pickle is over the limit of 280 MB in memory.',
     'whole',
   ]);
 });
