@@ -8,6 +8,7 @@ import { keepPlace } from './state/place';
 import './styles/base.css';
 import './styles/shell.css';
 import './styles/overview.css';
+import './styles/space.css';
 import './styles/run.css';
 import './styles/list.css';
 import './styles/details.css';

@@ -1,7 +1,7 @@
 import { allocateForReads } from '../model/read-buffer';
 import type { Source } from '../model/source';
 
-const BLOCK_BYTES = 2 ** 21;
+export const BLOCK_BYTES = 2 ** 21;
 const BLOCKS_IN_FLIGHT = 3;
 
 interface BufferedBlock {
@@ -14,7 +14,10 @@ interface BufferedBlock {
 export class BlockReader {
   private readonly blocks: BufferedBlock[] = [];
 
-  constructor(private readonly source: Source) {}
+  constructor(
+    private readonly source: Source,
+    private readonly allocate = allocateForReads,
+  ) {}
 
   /** Each chunk is valid only until the next one is asked for. */
   async *chunks(start: number, end: number): AsyncGenerator<Buffer> {
@@ -41,7 +44,7 @@ export class BlockReader {
   private request(index: number): BufferedBlock {
     const earlier = this.blocks[index % BLOCKS_IN_FLIGHT];
     if (earlier?.index === index) return earlier;
-    const buffer = earlier?.buffer ?? allocateForReads(Math.min(BLOCK_BYTES, this.source.size));
+    const buffer = earlier?.buffer ?? this.allocate(Math.min(BLOCK_BYTES, this.source.size));
     const block = buffer.subarray(0, this.source.size - index * BLOCK_BYTES);
     // The buffer's last read must have finished before it is filled again.
     const filled = Promise.resolve(earlier?.filled)

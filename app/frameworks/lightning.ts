@@ -1,5 +1,8 @@
+import { entriesOf, fieldOf, type Value } from '../formats/pickle/values';
+import { readTorchObject } from '../formats/torch/object';
+import { scalarOf, type StorageReader } from '../formats/training/scalars';
 import type { Checklist } from '../layout/checklist';
-import type { Framework, LoaderMessage, RunFiles } from '../layout/framework';
+import type { BestRecord, Framework, LoaderMessage, RunFiles } from '../layout/framework';
 import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
 import { known } from '../model/evidence';
@@ -60,6 +63,30 @@ async function inspect(checklist: Checklist): Promise<void> {
     );
 }
 
+/** The saves that one `ModelCheckpoint` ranks. Without a monitor, it calls its newest save the best. */
+async function rankSaves(state: Value, readStorage: StorageReader): Promise<string[]> {
+  const best = fieldOf(state, 'best_model_path');
+  if (typeof best !== 'string' || best === '' || typeof fieldOf(state, 'monitor') !== 'string') return [];
+  const bestScore = (await scalarOf(fieldOf(state, 'best_model_score'), readStorage)) ?? NaN;
+  const others: { path: string; distance: number }[] = [];
+  for (const [path, score] of entriesOf(fieldOf(state, 'best_k_models'))) {
+    // The distance from the best score ranks them whether low or high is good.
+    const distance = Math.abs(((await scalarOf(score, readStorage)) ?? NaN) - bestScore);
+    if (typeof path === 'string' && path !== best && Number.isFinite(distance)) others.push({ path, distance });
+  }
+  return [best, ...others.sort((a, b) => a.distance - b.distance).map(({ path }) => path)];
+}
+
+const BEST_RECORD: BestRecord = {
+  fileOf: (name, files) => (!name.endsWith('.ckpt') ? undefined : !files ? ROOT : files.has(META) ? META : undefined),
+  async read(source) {
+    const object = await readTorchObject(source);
+    if (!object) return [];
+    const callbacks = entriesOf(fieldOf(object.value, 'callbacks'));
+    return Promise.all(callbacks.map(([, state]) => rankSaves(state, object.readStorage)));
+  },
+};
+
 const MESSAGES: LoaderMessage[] = [
   {
     pattern: /checkpoint contains only the model/,
@@ -87,5 +114,6 @@ export const lightning: Framework = {
     return lost?.isHere ? { name: lost.name, evidence } : undefined;
   },
   folder: { ownNames: /^(last(-v\d+)?|.*epoch=\d+.*)\.ckpt$/, recognises: isOwnFolder, inspect },
+  bestRecord: BEST_RECORD,
   messages: MESSAGES,
 };

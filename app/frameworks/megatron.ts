@@ -1,8 +1,9 @@
+import { isJsonObject, parseJson } from '../formats/json';
 import { anyJson } from '../formats/json-file';
 import { fieldOf } from '../formats/pickle/values';
 import { torchReader } from '../formats/torch/object';
 import type { Checklist } from '../layout/checklist';
-import type { Framework, LoaderMessage } from '../layout/framework';
+import type { Framework, HashList, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
@@ -37,6 +38,18 @@ const parallelSizes = torchReader('megatron', (state) => {
     expertTensor: sizeOf('expert_tensor_parallel_size'),
   };
 });
+
+/** It is written only if the job asks for it. */
+const INTEGRITY: HashList = {
+  name: 'integrity.json',
+  parse(bytes) {
+    const json = parseJson(bytes);
+    if (!isJsonObject(json) || json.algorithm !== 'sha256' || !isJsonObject(json.files)) return [];
+    return Object.entries(json.files).flatMap(([name, hex]): [string, string][] =>
+      typeof hex === 'string' ? [[name, hex.toLowerCase()]] : [],
+    );
+  },
+};
 
 const hasRankFolders = (shape: Shape): boolean => shape.subfolders.some((name) => RANK.test(name));
 
@@ -128,6 +141,7 @@ export const megatron: Framework = {
     inspect: inspectMegatron,
   },
   ranks: [/(?:^|\/)mp_rank_(\d+)(?:_(\d+))?(?:_(\d+))?\//],
+  hashList: INTEGRITY,
   watches: /^metadata\.json$/,
   messages: MESSAGES,
 };

@@ -1,5 +1,4 @@
-import { createHash } from 'node:crypto';
-import { BlockReader } from '../formats/block-reader';
+import { hashOf } from '../formats/digest/hash';
 import { isJsonObject, type JsonObject } from '../formats/json';
 import { readJsonFile } from '../formats/json-file';
 import type { Read, Reader } from '../formats/reader';
@@ -58,9 +57,7 @@ function shardReader({ bytes, hash }: Shard): Reader {
       if (source.size !== bytes) return { finding: (source.size < bytes ? torn : corrupt)(`Holds ${lengths}`) };
       const checksums = hash.startsWith(SHA256_PREFIX);
       if (depth === 'deep' && checksums) {
-        const digest = createHash('sha256');
-        for await (const chunk of new BlockReader(source).chunks(0, source.size)) digest.update(chunk);
-        if (SHA256_PREFIX + digest.digest('hex') !== hash.toLowerCase()) {
+        if (SHA256_PREFIX + (await hashOf(source)) !== hash.toLowerCase()) {
           return { finding: corrupt(`Its ${formatBytes(bytes)} do not have the SHA-256 that the manifest gives.`) };
         }
       }

@@ -1,10 +1,10 @@
 import { isJsonObject } from '../formats/json';
-import { jsonReader } from '../formats/json-file';
+import { jsonReader, readJsonFile } from '../formats/json-file';
 import { fieldOf } from '../formats/pickle/values';
 import { torchReader } from '../formats/torch/object';
 import { noteFigure } from '../formats/training/vocabulary';
 import type { Checklist } from '../layout/checklist';
-import type { Framework, LoaderMessage } from '../layout/framework';
+import type { BestRecord, Framework, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
 import { corrupt, type Contents } from '../model/finding';
@@ -39,6 +39,14 @@ const stateReader = jsonReader('trainer-state', (json): Contents | string => {
   if (typeof lastStep === 'number' && lastStep > 0 && step >= lastStep) contents.isFinal = true;
   return contents;
 });
+
+const BEST_RECORD: BestRecord = {
+  fileOf: (_, files) => (files?.has(STATE) ? STATE : undefined),
+  async read(source) {
+    const { data } = await readJsonFile(source, ({ best_model_checkpoint: best }) => ({ best }));
+    return typeof data?.best === 'string' ? [[data.best]] : [];
+  },
+};
 
 const argumentsReader = torchReader('trainer-arguments', (settings) => ({
   onlyModel: fieldOf(settings, 'save_only_model'),
@@ -133,6 +141,7 @@ export const trainer: Framework = {
       ),
     inspect,
   },
+  bestRecord: BEST_RECORD,
   savesOfRun: /^(tmp-)?checkpoint-\d+$/,
   ranks: [/rng_state_(\d+)\./],
   watches: /^trainer_state\.json$/,

@@ -28,7 +28,8 @@ export function judgeChecklist(checklist: Checklist): Finding {
       verdict: damage.some(({ verdict }) => verdict === 'torn') ? 'torn' : 'corrupt',
       format: 'folder',
       reason: sentences(...checklist.faults.map(({ reason }) => reason), describeBad(bad), ...checklist.notes),
-      cause: bad.length === 1 ? bad[0]?.finding.cause : undefined,
+      cause:
+        bad.length === 1 || damage.every(({ cause }) => cause === 'recorded-hash') ? bad[0]?.finding.cause : undefined,
       // What is left of a torn folder cannot show that it was to hold only weights.
       contents: { ...contents, state: contents.state === 'full' ? 'full' : undefined },
       changing: damage.some(({ changing }) => changing) || undefined,
@@ -49,6 +50,7 @@ export function judgeChecklist(checklist: Checklist): Finding {
         : undefined,
     values: mergeValues(data.map(({ values }) => values)),
     zeroed: data.some(({ zeroed }) => zeroed) || undefined,
+    differsFrom: wholes.find(({ differsFrom }) => differsFrom)?.differsFrom,
     hasUnreadParts: checklist.hasUnreadParts,
     contents,
     note: sentences(...checklist.notes) || undefined,

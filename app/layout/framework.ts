@@ -6,6 +6,7 @@ import type { Known } from '../model/evidence';
 import type { Contents } from '../model/finding';
 import type { FormatName, Item } from '../model/report';
 import type { Source } from '../model/source';
+import type { RecordedHash } from '../model/sums';
 import type { Checklist, NestedLayout } from './checklist';
 import type { Shape } from './shape';
 import type { Tree } from './tree';
@@ -78,6 +79,21 @@ export interface LoaderMessage {
   sideFiles?: RegExp;
 }
 
+/** A file in which a framework lists the SHA-256 of the files beside it. */
+export interface HashList {
+  name: string;
+  /** Each file's name, with its hash in lower case. Nothing if the list is not of this kind. */
+  parse: (bytes: Buffer) => [name: string, hex: string][];
+}
+
+/** Where a framework notes which of its saves are the best. */
+export interface BestRecord {
+  /** The path inside a save that has the record: `.` for the save itself. `files` is given for a folder. */
+  fileOf(name: string, files: ReadonlyMap<string, unknown> | undefined): string | undefined;
+  /** For each measure that it ranks by, the saves' paths, with the best first. */
+  read(source: Source): Promise<string[][]>;
+}
+
 /** Everything that is known of one framework, or of one way in which scripts save. Each part is optional. */
 export interface Framework {
   /** Whether a name is a temp file or a backup of another. */
@@ -102,6 +118,10 @@ export interface Framework {
   auxiliary?: AuxiliaryLayout;
   /** Matched against a folder's absolute path, with `/`. Its files are checked, but it is no run. */
   noRunsIn?: RegExp;
+  hashList?: HashList;
+  /** The hash that a file's absolute path, with `/`, says that it has. */
+  hashInName?(location: string): RecordedHash | undefined;
+  bestRecord?: BestRecord;
   /** Subfolders of such names show that their parent is a run, whatever else it holds. */
   savesOfRun?: RegExp;
   /** Whether this entry shows that a loader reads every entry beside it, so that a trash folder would break it. */

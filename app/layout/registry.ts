@@ -5,13 +5,16 @@ import type { AuxiliaryVerdict, Leftover, RestartRule } from '../model/artifact'
 import { allOf, isDefined, memoized } from '../model/collections';
 import type { FormatName } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
+import type { RecordedHash } from '../model/sums';
 import type { NestedLayout } from './checklist';
 import {
   MESSAGE_RANKS,
   type AuxiliaryLayout,
+  type BestRecord,
   type Dialect,
   type FolderLayout,
   type Framework,
+  type HashList,
   type LoaderMessage,
   type ReadSibling,
   type RunFiles,
@@ -74,6 +77,18 @@ export class FrameworkRegistry {
 
   holdsNoRuns(location: string): boolean {
     return this.each('noRunsIn').some((pattern) => pattern.test(location));
+  }
+
+  get hashLists(): HashList[] {
+    return this.each('hashList');
+  }
+
+  get bestRecords(): BestRecord[] {
+    return this.each('bestRecord');
+  }
+
+  hashInName(location: string): RecordedHash | undefined {
+    return this.firstAnswer('hashInName', (hashOf) => hashOf(location));
   }
 
   showsRun(subfolder: string): boolean {

@@ -3,7 +3,10 @@ import { z } from 'zod';
 import type { Command } from './commands';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from './inspection';
 import { THEMES, type Preferences } from './preferences';
+import type { RunPruning } from './prune';
 import { WATCH_MODES, type Fix, type FolderReport, type Report, type Space } from './report';
+import type { SpaceUse } from './space-use';
+import type { Sealed, Verification } from './sums';
 
 export type WatchMode = (typeof WATCH_MODES)[number];
 
@@ -16,6 +19,18 @@ const path = z
 
 /** The user vouches for a mount that cannot prove a change safe. */
 const trustMount = z.boolean().optional();
+
+const count = z.int().min(1).optional();
+const pruning = {
+  rules: z.strictObject({
+    keepLast: count,
+    keepEvery: count,
+    keepBest: count,
+    keepWithin: z.number().positive().optional(),
+  }),
+  /** By default, every run. */
+  run: path.optional(),
+};
 
 /** About the open folder. A change is asked for by an id from the report, never by a path. */
 export const FOLDER_REQUESTS = {
@@ -45,6 +60,12 @@ export const FOLDER_REQUESTS = {
   putBack: z.strictObject({ id, trustMount }),
   /** The ids are those that the user was shown. Whatever has come into the trash since is kept. */
   emptyTrash: z.strictObject({ ids: z.array(id), trustMount }),
+  space: nothing,
+  previewPrune: z.strictObject(pruning),
+  /** The ids are those of the saves that the user was shown as going. No other save goes. */
+  prune: z.strictObject({ ...pruning, ids: z.array(id).optional(), forGood: z.boolean().optional(), trustMount }),
+  seal: z.strictObject({ acceptChanges: z.boolean().optional(), trustMount }),
+  verifySums: nothing,
 };
 
 const width = z.number().min(100).max(2000);
@@ -100,6 +121,13 @@ export interface FixResult {
   outcomes: FixOutcome[];
   /** Interrupted fixes that were taken back first. */
   recovered: string[];
+}
+
+export interface PruneResult extends FixResult {
+  /** Each save's fate, as it stood after the deep check. */
+  runs: RunPruning[];
+  /** Why a `SHA256SUMS` still names what has gone. */
+  warning?: string;
 }
 
 export interface UndoResult {
@@ -179,6 +207,11 @@ interface Results {
   salvage: Salvaged;
   explain: Explanation;
   report: Report;
+  space: SpaceUse[];
+  previewPrune: RunPruning[];
+  prune: PruneResult;
+  seal: Sealed[];
+  verifySums: Verification;
 }
 
 export type Result<M extends Method> = M extends keyof Results ? Results[M] : void;
@@ -214,7 +247,7 @@ export type OpenState =
     };
 
 export interface Activity {
-  task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge' | 'salvage';
+  task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge' | 'salvage' | 'seal' | 'sums';
   files: number;
   bytes: number;
   totalBytes?: number;

@@ -34,7 +34,14 @@ export interface Values {
   infinite: number;
 }
 
+/** A `SHA256SUMS`, by its absolute path, as it was when a file was found to differ from it. */
+export interface SumsVersion {
+  path: string;
+  modified: number;
+}
+
 export interface Whole {
+  differsFrom?: SumsVersion;
   /** When every byte was read, in ISO 8601. */
   verified?: string;
   values?: Values;
@@ -52,6 +59,7 @@ export interface Whole {
 }
 
 export interface Damaged {
+  differsFrom?: SumsVersion;
   verified?: string;
   /** It is a salvaged file that lacks tensors. */
   salvaged?: boolean;

@@ -45,3 +45,5 @@ export function sortedByPath<T extends { path: string }>(items: readonly T[], fo
     .sort((a, b) => compareText(a.key, b.key) || compareText(a.item.path, b.item.path))
     .map(({ item }) => item);
 }
+
+export const isOutside = (path: string): boolean => path === '..' || path.startsWith('../');

@@ -21,7 +21,14 @@ export type Ability = (typeof ABILITIES)[number];
 /** What lies behind an item's damage, where its bytes show that. */
 export type Cause =
   /** Zeros stand where data should: the file got its length, and its data never reached the disk. */
-  'zeros' | 'checksum' | 'lfs-pointer' | 'web-page' | 'stopped-download' | 'text';
+  | 'zeros'
+  | 'checksum'
+  /** It differs from a hash that is kept apart from it: in a `SHA256SUMS`, a framework's list, or its name. */
+  | 'recorded-hash'
+  | 'lfs-pointer'
+  | 'web-page'
+  | 'stopped-download'
+  | 'text';
 
 export type Warning =
   | 'weights-only'
@@ -32,7 +39,8 @@ export type Warning =
   | 'non-finite'
   | 'partial'
   | 'refused-classes'
-  | 'no-random-state';
+  | 'no-random-state'
+  | 'differs-from-sum';
 export type ItemKind =
   | 'checkpoint'
   | 'backup'

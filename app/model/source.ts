@@ -15,11 +15,22 @@ export interface Digest {
   infinite: number;
 }
 
+export type HashName = 'sha256' | 'sha1';
+
+/** A hash that is being computed on another core. */
+export interface WorkerHash {
+  /** Resolves once the bytes may be reused: to false if the worker has failed. */
+  update(bytes: Uint8Array): Promise<boolean>;
+  /** In hexadecimal. It must be called, so that the worker forgets the hash. */
+  finish(): Promise<string | undefined>;
+}
+
 /** Digests pieces on other cores. Each call gives nothing if that could not be done, and the caller then does it. */
 export interface Digester {
   /** Reads an open file of a local disk itself, which spares a copy. */
   digestFile(descriptor: number, pieces: Piece[]): Promise<Digest[] | undefined>;
   digestMemory(buffer: ArrayBufferLike, pieces: Piece[]): Promise<Digest[] | undefined>;
+  startHash(name: HashName): WorkerHash | undefined;
 }
 
 /** Bytes at random offsets. Formats read through this and never see a file. */

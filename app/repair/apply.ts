@@ -15,6 +15,7 @@ import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './journal-names';
 import { withLock } from './lock';
 import { Mover, type MoveListener } from './mover';
 import { applied, groupFixes, NOTHING_LOST, refused, unfinished } from './outcome';
+import { dropSumLines, findSumLines, unlessSumsFail } from './pruned-sums';
 import { planRevert, revert } from './revert';
 import { beforeRenames, stage } from './staging';
 import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED } from './trash';
@@ -56,6 +57,9 @@ export async function applyFixes(repair: Repair, folder: string, fixes: PlannedF
   }
 }
 
+const prunedPaths = (groups: Prepared[]): string[] =>
+  groups.flatMap(({ fixes, moves }) => (fixes.some(({ dropsSums }) => dropsSums) ? moves.map(({ from }) => from) : []));
+
 class Transaction {
   private readonly mover: Mover;
   private count = 0;
@@ -81,6 +85,8 @@ class Transaction {
           (error: unknown) => outcomes.push(...refused(group, error)),
         );
       }
+      const sums = await findSumLines(changes.disk, this.folder, prunedPaths(groups));
+      for (const { moves } of groups) for (const move of moves) move.sums = sums.get(move.from);
       if (groups.length > 0) await this.writeJournal(groups);
     } catch (error) {
       await changes.tidy(discardIfSpent(changes, this.trashBatch));
@@ -97,6 +103,7 @@ class Transaction {
         outcomes.push(...(refusals ?? []));
       }
       await this.mover.sync();
+      await dropSumLines(changes, this.folder, prunedPaths(done), this.trashBatch).catch(unlessSumsFail);
       if (done.length > 0 || !(await discardIfSpent(changes, this.trashBatch)))
         await this.commit(done, failed.size > 0);
     } catch (error) {
@@ -199,8 +206,9 @@ class Transaction {
       folder: relative(this.folder),
       groups: groups.map(({ fixes, moves }) => ({
         fixes: fixes.map(({ kind, summary }) => ({ kind, summary })),
-        moves: moves.map(({ from, to, stamp, original, folderModified }) => ({
+        moves: moves.map(({ from, to, stamp, original, folderModified, sums }) => ({
           folderModified,
+          sums: sums?.length ? sums : undefined,
           frees: to.endsWith(TRASHED) ? freedBy(stamp) : undefined,
           from: relative(from),
           to: relative(to),

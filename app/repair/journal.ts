@@ -11,12 +11,17 @@ const path = z
   );
 const stamp = z.object({ kind: z.enum(['file', 'folder', 'link', 'special']), size: z.number(), modified: z.number() });
 
+/** A line that was taken out of the `SHA256SUMS` that lies `up` folders above the run, where it had the index `at`. */
+const removedSum = z.object({ up: z.int().min(0), at: z.int().min(0), text: z.string() });
+
 const move = z.object({
   from: path,
   to: path,
   stamp,
   /** For a move to the trash: the room that purging it frees. */
   frees: z.number().optional(),
+  /** For a pruned save. */
+  sums: z.array(removedSum).optional(),
   /** For a move inside a folder checkpoint: that folder's time before it. */
   folderModified: z.number().optional(),
   /** For a copy: its original, which must still be there before the copy may be removed. */
@@ -42,6 +47,7 @@ const journal = z.object({
 
 export type Journal = z.infer<typeof journal>;
 export type Group = Journal['groups'][number];
+export type RemovedSum = z.infer<typeof removedSum>;
 export type Move = z.infer<typeof move>;
 
 /** The journal, or why it cannot be used. */

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
 import { TRASH_FOLDER } from '../layout/names';
 import { Failure } from '../model/failure';
+import { isOutside } from '../model/paths';
 import { sameStamp, withoutInode, type Stamp } from '../model/stamp';
 import type { Changes } from '../storage/changes';
 import { isMountDown, NO_RENAME, StorageError } from '../storage/errors';
 import { identityOf } from '../storage/tree';
-import { isOutside } from './trash';
 
 export type MoveListener = (from: string, to: string, stamp: Stamp) => void;
 

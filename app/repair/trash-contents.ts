@@ -9,6 +9,7 @@ import { stampOfContents } from '../storage/tree';
 import type { Move } from './journal';
 import { withLocks } from './lock';
 import { Mover } from './mover';
+import { restoreSumLines, unlessSumsFail } from './pruned-sums';
 import { discardIfSpent, fromHolder, isOwnFile, TRASHED, trashIn, whyKept, type TrashBatch } from './trash';
 import { listAllTrashBatches, movesUnderRoot, type UndoContext } from './undo';
 
@@ -75,6 +76,7 @@ export async function putBack({ changes, holders, onMove, signal }: UndoContext,
     const mover = new Mover(changes, fromHolder(disk, holder, journal.folder), onMove);
     await mover.move(item.path, move.from, move.stamp);
     await mover.sync();
+    await restoreSumLines(changes, trashBatch, journal).catch(unlessSumsFail);
     // A journal that also records a rename is still needed to undo that.
     if (journal.groups.every(({ moves }) => moves.every(({ to }) => to.endsWith(TRASHED))))
       await discardIfSpent(changes, path);

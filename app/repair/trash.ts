@@ -2,15 +2,15 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { parseJson } from '../formats/json';
 import { LIMITS } from '../formats/limits';
-import { isSkippedFolder, TRASH_FOLDER } from '../layout/names';
+import { TRASH_FOLDER } from '../layout/names';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
 import { toShape } from '../layout/shape';
 import { Failure } from '../model/failure';
-import { baseName, childPath, ROOT } from '../model/paths';
+import { baseName, childPath, isOutside, ROOT } from '../model/paths';
 import type { Changes } from '../storage/changes';
-import type { Disk, Listing } from '../storage/disk';
-import { hasCode, isForbidden, StorageError, unlessAbsent } from '../storage/errors';
+import type { Disk } from '../storage/disk';
+import { StorageError, unlessAbsent } from '../storage/errors';
 import type { Journal } from './journal';
 import { JOURNAL, LATER_RELEASE, PENDING_JOURNAL } from './journal-names';
 import { findLockHolders } from './lock';
@@ -44,8 +44,6 @@ export const changeIdOf = ({ path }: TrashBatch): string =>
 export function fromHolder(disk: Disk, holder: string, path: string): string {
   return posix.relative(disk.location(ROOT), disk.location(posix.join(holder, path))) || ROOT;
 }
-
-export const isOutside = (path: string): boolean => path === '..' || path.startsWith('../');
 
 /** Where a folder's trash goes: in it, unless a loader would trip over it there. */
 export async function chooseHolder(disk: Disk, folder: string, frameworks: FrameworkRegistry): Promise<string> {
@@ -126,22 +124,6 @@ export async function findInterrupted(disk: Disk, holder: string): Promise<strin
     if (kind === 'folder' && (await disk.stamp(`${trash}/${name}/${PENDING_JOURNAL}`))) pending.push(name);
   }
   return pending.length === 0 || (await findLockHolders(disk, trash)).some(({ alive }) => alive) ? [] : pending;
-}
-
-/** Finds every trash below the root without reading any checkpoint. A folder whose listing fails may hold one too. */
-export async function findHoldersBelow(disk: Disk, folder = ROOT): Promise<string[]> {
-  let listing: Listing;
-  try {
-    listing = await disk.inFlight(() => disk.list(folder));
-  } catch (error) {
-    if (folder === ROOT || !(error instanceof StorageError)) throw error;
-    return isForbidden(error) || hasCode(error, 'ENOENT', 'ENOTDIR') ? [] : [folder];
-  }
-  const folders = [...listing.entries].flatMap(([name, kind]) => (kind === 'folder' ? name : []));
-  const below = await Promise.all(
-    folders.filter((name) => !isSkippedFolder(name)).map((name) => findHoldersBelow(disk, childPath(folder, name))),
-  );
-  return [...(folders.includes(TRASH_FOLDER) ? [folder] : []), ...below.flat()];
 }
 
 /** Removes a trash batch that holds nothing of the user's any more. Returns whether it did. */

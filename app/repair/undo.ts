@@ -10,6 +10,7 @@ import { JOURNAL, PENDING_JOURNAL } from './journal-names';
 import { findLockHolders, withLocks } from './lock';
 import { Mover, type MoveListener } from './mover';
 import { explainRefusal, explainStop, NOTHING_LOST } from './outcome';
+import { restoreSumLines, unlessSumsFail } from './pruned-sums';
 import { planRevert, revert } from './revert';
 import {
   changeIdOf,
@@ -150,6 +151,7 @@ async function takeBack(
     }
   }
   await mover.sync();
+  await restoreSumLines(changes, { holder, path }, { folder, groups }).catch(unlessSumsFail);
   if (!(await discardIfSpent(changes, path))) await rename(unsettled, settled);
   return refusal;
 }

@@ -11,7 +11,8 @@ import type { DeepResult, Scanner } from './scanner';
 const CHECKPOINTS_IN_FLIGHT = 4;
 const SHOW_EVERY_MS = 500;
 
-export interface DeepControl extends ReadControl, Pick<ReadPass, 'values' | 'only' | 'amend'> {
+export interface DeepControl
+  extends ReadControl, Pick<ReadPass, 'values' | 'only' | 'amend' | 'onHash' | 'ignoresSums'> {
   /** Told how much there is to read, before any of it is. */
   onPlanned?: (bytes: number) => void;
 }
@@ -52,7 +53,7 @@ export async function checkDeeply(
   control: DeepControl,
 ): Promise<void> {
   const work = listDeepWork(scanner, paths);
-  control.onPlanned?.(sumOf(work, ({ bytes }) => bytes) * (control.values ? 2 : 1));
+  control.onPlanned?.(sumOf(work, ({ bytes }) => bytes) * (control.values || control.onHash ? 2 : 1));
   if (work.some(({ bytes }) => bytes >= WORTH_WORKERS_BYTES)) scanner.workers.start('digestFile');
 
   const pass: ReadPass = { ...control, depth: 'deep' };

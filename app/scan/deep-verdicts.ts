@@ -1,9 +1,11 @@
+import nodePath from 'node:path';
 import { isDamaged, type Damaged, type Finding } from '../model/finding';
 import { baseName, parentPath } from '../model/paths';
 import { withCause } from '../model/released-causes';
 import type { Depth } from '../model/report';
 import { CacheFolder } from '../storage/cache-folder';
 import type { Disk } from '../storage/disk';
+import { unlessStorageError } from '../storage/errors';
 import type { FileResult } from './file-result';
 
 /** To be raised whenever the deep check or a finding changes, which drops what is kept. */
@@ -38,9 +40,11 @@ export class DeepVerdicts {
     if (this.folders.has(folder)) return undefined;
     const loading =
       this.loading.get(folder) ??
-      this.cache.read(this.disk.absolute(folder)).then((text) => {
+      this.cache.read(this.disk.absolute(folder)).then(async (text) => {
         const { version, verdicts } = JSON.parse(text ?? '{}') as { version?: number; verdicts?: Verdicts };
-        this.folders.set(folder, new Map(version === VERSION ? verdicts : []));
+        const kept: Verdicts = new Map(version === VERSION ? verdicts : []);
+        await this.dropOutdated(kept);
+        this.folders.set(folder, kept);
         this.loading.delete(folder);
       });
     this.loading.set(folder, loading);
@@ -91,6 +95,18 @@ export class DeepVerdicts {
     if (verdicts?.get(baseName(path))?.finding.verdict !== 'whole') return;
     verdicts.delete(baseName(path));
     this.unsaved.add(folder);
+  }
+
+  /** A difference from a `SHA256SUMS` no longer stands once that has been rewritten or removed. */
+  private async dropOutdated(verdicts: Verdicts): Promise<void> {
+    const { disk } = this;
+    for (const [name, { finding }] of verdicts) {
+      const sums = finding.verdict === 'unreadable' ? undefined : finding.differsFrom;
+      if (!sums) continue;
+      const stamp = await disk.stamp(nodePath.relative(disk.root, sums.path)).catch(unlessStorageError);
+      // Pruning keeps its time, but only to the millisecond.
+      if (!stamp || Math.abs(stamp.modified - sums.modified) > 1) verdicts.delete(name);
+    }
   }
 
   async save(): Promise<void> {

@@ -17,6 +17,10 @@ export interface ReadPass extends ReadControl {
   only?: ReadonlySet<string>;
   /** Given each file's result, and returns the one to use. A deep check that is shared between machines does so. */
   amend?: <Data>(path: string, result: FileResult<Data>) => FileResult<Data>;
+  /** A deep pass hashes every file that it finds whole, and tells this. */
+  onHash?: (path: string, hash: { hex: string; stamp: Stamp }) => void;
+  /** A deep pass does not hold files against a `SHA256SUMS`. */
+  ignoresSums?: boolean;
   onFile?: () => void;
 }
 

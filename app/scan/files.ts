@@ -30,13 +30,19 @@ const soundsLikeSave = (name: string): boolean =>
   !isSideName(name) && (SAVE_EXTENSION.test(name) || [name, stemOf(name)].some(hasCheckpointStem));
 
 /** For a name that says nothing, so that only unmistakable content counts. */
-function sniffingReader(auxiliary: Reader<AuxiliaryVerdict>, name: string): Reader<AuxiliaryVerdict> {
+function sniffingReader(
+  auxiliary: Reader<AuxiliaryVerdict>,
+  name: string,
+  isNamedByHash: boolean,
+): Reader<AuxiliaryVerdict> {
   return {
     key: 'none',
     async read(source, depth, formats) {
       const read = await auxiliary.read(source, depth, formats);
       if (read.data) return read;
       const finding = await formats.check(source, undefined, depth);
+      if (!finding && isNamedByHash)
+        return { finding: { verdict: 'whole', format: 'bytes', depth, checksums: true, contents: {} } };
       if (finding || !soundsLikeSave(name)) return { finding };
       const head = await source.read(0, HEAD_BYTES);
       return head.length > 0 && !isPlainText(head) ? { finding: inUnknownFormat() } : {};
@@ -54,10 +60,11 @@ export function runFileOf(
 ): RunFile {
   const leftover = frameworks.leftoverOf(name, siblings);
   const claim = frameworks.formats.claimOf(leftover && !leftover.isNameless ? leftover.of : name);
+  const location = claim ? '' : disk.location(path);
   const reader = claim
     ? checkpointReader(claim)
     : (frameworks.companionReader(name, siblings) ??
-      sniffingReader(frameworks.auxiliaryReader(disk.location(path)), leftover?.of ?? name));
+      sniffingReader(frameworks.auxiliaryReader(location), leftover?.of ?? name, !!frameworks.hashInName(location)));
   return { path, reader, name, leftover, link };
 }
 

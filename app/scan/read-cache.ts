@@ -14,6 +14,7 @@ import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import { SHRANK } from '../storage/file-source';
 import { scaledToThreads } from '../storage/io-threads';
 import { ON_TAPE } from '../storage/tape';
+import { hashFor, holdAgainst, RecordedHashes } from '../sums/recorded';
 import { BATCH_FILES, CheckBatcher } from './check-batcher';
 import { DeepVerdicts } from './deep-verdicts';
 import type { FileResult, ReadPass } from './file-result';
@@ -40,6 +41,7 @@ export class ReadCache {
   readonly verdicts: DeepVerdicts;
   private readonly batcher?: CheckBatcher;
   private readonly results = new Map<string, FileResult<unknown>>();
+  private readonly recorded = new WeakMap<ReadPass, RecordedHashes>();
   private readonly queues: Record<Depth, ReadQueue>;
 
   /** `jobs` is how many files may be read at once. */
@@ -183,6 +185,25 @@ export class ReadCache {
     else this.results.set(path, result);
   }
 
+  /** The deep check of one file: by its format, and then against any hash that is on record for it. */
+  private async readThrough<Data>(
+    { path, source, stamp }: { path: string; source: Source; stamp: Stamp },
+    reader: Reader<Data>,
+    pass: ReadPass,
+  ): Promise<Read<Data>> {
+    const { disk, frameworks } = this;
+    const { formats } = frameworks;
+    const read = await (pass.values ? readWithValues(source, reader, formats) : reader.read(source, 'deep', formats));
+    if (read.finding?.verdict !== 'whole') return read;
+    const recorded = this.recorded.get(pass) ?? new RecordedHashes(disk, frameworks, !pass.ignoresSums);
+    this.recorded.set(pass, recorded);
+    const expected = await recorded.of(path);
+    if (!expected && !pass.onHash) return read;
+    const hex = await hashFor(source, expected);
+    if (!expected?.isGitBlob) pass.onHash?.(path, { hex, stamp });
+    return expected ? { ...read, finding: holdAgainst(read.finding, { disk, path, stamp, hex }, expected) } : read;
+  }
+
   private async readAfresh<Data>(
     path: string,
     reader: Reader<Data>,
@@ -198,7 +219,7 @@ export class ReadCache {
       const control = { signal, onBytes, brief, ends: brief && reader.claim !== undefined };
       const read = await disk.withFile(path, control, (source, stamp, changed) => {
         Object.assign(result, { stamp, changed });
-        return !brief && pass.values ? readWithValues(source, reader, formats) : reader.read(source, depth, formats);
+        return brief ? reader.read(source, depth, formats) : this.readThrough({ path, source, stamp }, reader, pass);
       });
       if (!read.finding) return Object.assign(result, read);
       const after = isDamaged(read.finding) || !brief ? await disk.stampOfTarget(path) : result.stamp;

@@ -1,7 +1,8 @@
+import { createHash, type Hash } from 'node:crypto';
 import { parentPort } from 'node:worker_threads';
 import { digestByReading, digestInMemory } from '../formats/digest/pieces';
 import type { FormatRegistry } from '../formats/registry';
-import type { Digest, Piece } from '../model/source';
+import type { Digest, HashName, Piece } from '../model/source';
 import { readDirectly } from '../storage/open-file';
 import { checkBatch } from './check-batch';
 import type { CheckRequest, PackedBatch } from './packed-batch';
@@ -10,6 +11,8 @@ import type { CheckRequest, PackedBatch } from './packed-batch';
 interface Jobs {
   digestFile: { input: { descriptor: number; pieces: Piece[] }; output: Digest[] | undefined };
   digestMemory: { input: { buffer: ArrayBufferLike; pieces: Piece[] }; output: Digest[] };
+  /** Adds bytes to a hash that the worker keeps. Without bytes, ends it and gives its value. */
+  hash: { input: { id: number; name: HashName; bytes?: Uint8Array }; output: string };
   checkFiles: { input: CheckRequest[]; output: PackedBatch };
 }
 
@@ -30,10 +33,17 @@ type JobHandlers = { [Name in JobName]: (input: JobInput<Name>) => JobOutput<Nam
  */
 export function serveJobs(loadFormats: () => Promise<FormatRegistry>): void {
   let formats: Promise<FormatRegistry> | undefined;
+  const hashes = new Map<number, Hash>();
   const handlers: JobHandlers = {
     digestFile: ({ descriptor, pieces }) =>
       digestByReading((target, offset) => readDirectly(descriptor, target, offset), pieces),
     digestMemory: ({ buffer, pieces }) => digestInMemory(buffer, pieces),
+    hash({ id, name, bytes }) {
+      const hash = hashes.get(id) ?? createHash(name);
+      if (bytes) hashes.set(id, hash.update(bytes));
+      else hashes.delete(id);
+      return bytes ? '' : hash.digest('hex');
+    },
     checkFiles: async (requests) => checkBatch(requests, await (formats ??= loadFormats())),
   };
   const perform = <Name extends JobName>({ name, input }: Job<Name>): unknown => handlers[name](input);

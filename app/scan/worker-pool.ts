@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { Worker } from 'node:worker_threads';
-import type { Digest, Digester, Piece } from '../model/source';
+import type { Digest, Digester, HashName, Piece, WorkerHash } from '../model/source';
 import type { Job, JobInput, JobName, JobOutput } from './worker-jobs';
 
 /** Eight outrun any storage, and each costs memory. The host asks for fewer where the user's limits are tight. */
@@ -10,6 +10,7 @@ const MOST_WORKERS = Math.min(os.availableParallelism(), Number(process.env.CKPT
 const WORKERS_FOR: Record<JobName, number> = {
   digestFile: MOST_WORKERS,
   digestMemory: MOST_WORKERS,
+  hash: MOST_WORKERS,
   checkFiles: Math.min(MOST_WORKERS - 1, 2),
 };
 
@@ -20,11 +21,14 @@ interface PooledWorker {
   thread: Worker;
   /** One callback for each job that it has been sent. It answers in order. */
   pending: ((answer: unknown) => void)[];
+  /** How many unfinished hashes it keeps. */
+  hashes: number;
 }
 
 /** Runs jobs on other cores. Workers read only local disks, so a dead mount cannot hang them. */
 export class WorkerPool implements Digester {
   private workers: PooledWorker[] = [];
+  private hashesStarted = 0;
 
   /** `script` is a built file that calls `serveJobs`. Without one, every job is left to the caller. */
   constructor(private script?: string) {}
@@ -43,11 +47,20 @@ export class WorkerPool implements Digester {
   run<Name extends JobName>(name: Name, input: JobInput<Name>): Promise<JobOutput<Name> | undefined> {
     this.start(name);
     const [idlest] = this.workers.toSorted((a, b) => a.pending.length - b.pending.length);
-    return new Promise((resolve) => {
-      if (!idlest) return resolve(undefined);
-      idlest.pending.push(resolve as (answer: unknown) => void);
-      idlest.thread.postMessage({ name, input } satisfies Job<Name>);
-    });
+    return this.send(idlest, name, input);
+  }
+
+  /** A hash cannot be split or moved, so all of its bytes go to one worker. */
+  startHash(name: HashName): WorkerHash | undefined {
+    this.start('hash');
+    const [worker] = this.workers.toSorted((a, b) => a.hashes - b.hashes);
+    if (!worker) return undefined;
+    worker.hashes++;
+    const id = this.hashesStarted++;
+    return {
+      update: async (bytes) => (await this.send(worker, 'hash', { id, name, bytes })) !== undefined,
+      finish: () => this.send(worker, 'hash', { id, name }).finally(() => worker.hashes--),
+    };
   }
 
   digestFile(descriptor: number, pieces: Piece[]): Promise<Digest[] | undefined> {
@@ -58,8 +71,24 @@ export class WorkerPool implements Digester {
     return this.run('digestMemory', { buffer, pieces });
   }
 
+  private send<Name extends JobName>(
+    worker: PooledWorker | undefined,
+    name: Name,
+    input: JobInput<Name>,
+  ): Promise<JobOutput<Name> | undefined> {
+    return new Promise((resolve) => {
+      if (!worker || !this.workers.includes(worker)) return resolve(undefined);
+      worker.pending.push(resolve as (answer: unknown) => void);
+      worker.thread.postMessage({ name, input } satisfies Job<Name>);
+    });
+  }
+
   private add(script: string): void {
-    const worker: PooledWorker = { thread: new Worker(script, { resourceLimits: RESOURCE_LIMITS }), pending: [] };
+    const worker: PooledWorker = {
+      thread: new Worker(script, { resourceLimits: RESOURCE_LIMITS }),
+      pending: [],
+      hashes: 0,
+    };
     worker.thread.on('message', (answer) => worker.pending.shift()?.(answer));
     worker.thread.on('error', () => {
       this.script = undefined;

@@ -13,6 +13,7 @@ import type {
 import { Failure } from '../model/failure';
 import type { Salvaged } from '../model/inspection';
 import type { Fix, Report } from '../model/report';
+import type { Verification } from '../model/sums';
 import type { DeepCheckPart, PartVerdicts } from '../scan/deep-check-parts';
 import { printedReport, type PrintedReport, type ReportStyle } from '../text/terminal-report';
 import type { LatestAnswer } from '../triage/latest';
@@ -33,6 +34,7 @@ export interface EngineApi extends Handlers<FolderMethod> {
   report(): Promise<Report>;
   cancel(): void;
   history(): Promise<CheckedChange[]>;
+  verifySums(): Promise<Verification>;
 
   // For the window's host.
   setWatchMode(args: { mode: WatchMode }): Promise<void>;
@@ -109,6 +111,12 @@ export function createEngine(parts: EngineParts, send: (update: Update) => void)
     putBack: (args) => session().putBack(args),
     purge: (args) => session().purge(args),
     emptyTrash: (args) => session().emptyTrash(args),
+
+    space: () => session().housekeeping.space(),
+    previewPrune: (args) => session().housekeeping.previewPrune(args),
+    prune: (args) => session().housekeeping.prune(args),
+    seal: (args) => session().housekeeping.seal(args),
+    verifySums: () => session().housekeeping.verifySums(),
 
     assessSalvage: (args) => session().assessSalvage(args),
     salvage: (args) => session().salvage(args),

@@ -1,27 +1,37 @@
-import type { CheckedChange, FixOutcome, FixResult, Overview, PurgeResult, TrashItem, UndoResult } from '../model/api';
-import { groupBy, sumOf } from '../model/collections';
-import { Failure, isAbort, Refusal } from '../model/failure';
+import { TRASH_FOLDER } from '../layout/names';
+import type {
+  CheckedChange,
+  FixOutcome,
+  FixResult,
+  Overview,
+  PruneResult,
+  PurgeResult,
+  TrashItem,
+  UndoResult,
+} from '../model/api';
+import { allOf, groupBy, sumOf } from '../model/collections';
+import { Failure, isAbort, messageOf, Refusal } from '../model/failure';
+import { isOutside, ROOT } from '../model/paths';
+import type { Sealed } from '../model/sums';
+import { toPruning } from '../prune/plan';
+import { verifyPruning, type PruneRequest } from '../prune/verified-plan';
 import { applyFixes, newBatch } from '../repair/apply';
 import { applyForGood } from '../repair/for-good';
 import { checkChanges, listChanges } from '../repair/history';
 import { explainRefusal, FOLDER_AWAY, notBegun, refused } from '../repair/outcome';
+import { dropSumLines } from '../repair/pruned-sums';
 import { purge } from '../repair/purge';
 import { asShellScript, type ScriptFolder } from '../repair/shell-preview';
-import {
-  chooseHolder,
-  findHoldersBelow,
-  HOLDERS_ABOVE_ROOT,
-  isOutside,
-  trashIn,
-  type TrashBatch,
-} from '../repair/trash';
+import { chooseHolder, HOLDERS_ABOVE_ROOT, trashIn, type TrashBatch } from '../repair/trash';
 import { listTrash, putBack } from '../repair/trash-contents';
 import { listAllTrashBatches, recover, undoChanges, type UndoChoice, type UndoContext } from '../repair/undo';
+import { findFoldersHolding } from '../scan/find-folders';
 import type { Scanner } from '../scan/scanner';
 import { Changes, type Consent } from '../storage/changes';
 import { unlessStorageError, withStorageFailure } from '../storage/errors';
 import { MountTrust } from '../storage/mount-trust';
 import { permissionsOf } from '../storage/permissions';
+import { seal, type SealOptions } from '../seal/seal';
 import { capitalised } from '../text/wording';
 import { findConflicts } from '../triage/plan/conflicts';
 import type { PlannedFix } from '../triage/plan/planner';
@@ -30,6 +40,7 @@ import type { TaskControl } from './task-queue';
 import { selectFixes, verifyFixes, type FixSelection, type VerifyOptions } from './verify-fixes';
 
 export type ChangeControl = TaskControl & Consent;
+type ApplyControl = ChangeControl & Pick<VerifyOptions, 'forGood'>;
 
 /** Everything that changes the opened folder. It tells the scanner of each change that it makes. */
 export class Repairer {
@@ -69,10 +80,41 @@ export class Repairer {
     }
   }
 
-  private async apply(
-    fixes: PlannedFix[],
-    control: VerifyOptions & ChangeControl,
-  ): Promise<Omit<FixResult, 'recovered'>> {
+  async prune(request: PruneRequest, options: ApplyControl): Promise<PruneResult> {
+    const recovered: string[] = [];
+    await this.change(options, (context) => recover(context, recovered));
+    // The mount is asked before the deep check, which would be slow there and for nothing.
+    new MountTrust(this.scanner.disk, options.trustMount).require(request.run ?? ROOT);
+    const plans = await verifyPruning(this.scanner, request, options);
+    const result = await this.apply(
+      allOf(plans, ({ fixes }) => fixes),
+      options,
+    );
+    return { ...result, recovered, runs: plans.map(toPruning), warning: await this.dropSums(result.outcomes, options) };
+  }
+
+  seal(options: SealOptions, control: ChangeControl): Promise<Sealed[]> {
+    return this.change(control, ({ changes }) => seal(this.scanner, changes, options, control));
+  }
+
+  /** The journal's transaction has done this already, unless there was none or it had no room. Says what is left undone. */
+  private async dropSums(outcomes: FixOutcome[], control: ChangeControl): Promise<string | undefined> {
+    const done = outcomes.flatMap(({ fix, refusal }) => (refusal === undefined ? fix : []));
+    const changes = new Changes(this.scanner.disk, control);
+    let warning: string | undefined;
+    for (const [folder, own] of groupBy(done, (fix) => fix.folder)) {
+      await dropSumLines(
+        changes,
+        folder,
+        allOf(own, ({ items }) => items),
+      ).catch((error: unknown) => {
+        warning = `A SHA256SUMS may still name what was pruned, since it could not be rewritten: ${messageOf(error)}`;
+      });
+    }
+    return warning;
+  }
+
+  private async apply(fixes: PlannedFix[], control: ApplyControl): Promise<Omit<FixResult, 'recovered'>> {
     const copied = fixes.flatMap(({ steps }) => steps.flatMap((step) => (step.does === 'copy' ? step.stamp.size : [])));
     control.onPhase('apply', sumOf(copied, (bytes) => bytes) || undefined);
     const { frameworks } = this.scanner;
@@ -171,7 +213,7 @@ export class Repairer {
 
   private async holders(): Promise<string[]> {
     const { folders, trashHolders, disk } = this.scanner;
-    const below = folders.size > 0 ? trashHolders : await findHoldersBelow(disk);
+    const below = folders.size > 0 ? trashHolders : await findFoldersHolding(disk, TRASH_FOLDER);
     const above = HOLDERS_ABOVE_ROOT.filter(
       (path, index) => disk.absolute(path) !== disk.absolute(HOLDERS_ABOVE_ROOT[index - 1] ?? '.'),
     );

@@ -9,8 +9,6 @@ import type {
   CheckedChange,
   CheckSummary,
   FixResult,
-  FolderMethod,
-  Handlers,
   PurgeResult,
   TrashItem,
   UndoResult,
@@ -20,7 +18,7 @@ import type {
 import { allOf } from '../model/collections';
 import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/inspection';
-import { ROOT, sortedByPath } from '../model/paths';
+import { isOutside, ROOT, sortedByPath } from '../model/paths';
 import {
   REPORT_SCHEMA,
   type Depth,
@@ -30,7 +28,6 @@ import {
   type Report,
   type Run,
 } from '../model/report';
-import { isOutside } from '../repair/trash';
 import { checkDeeply, verifyNewest } from '../scan/deep-check';
 import { checkPart, divide, mergeParts, type DeepCheckPart, type PartVerdicts } from '../scan/deep-check-parts';
 import { Excludes } from '../scan/excludes';
@@ -49,6 +46,7 @@ import { toFix } from '../triage/triage';
 import { LiveUpdates } from '../watch/live-updates';
 import { QuietPeriod } from '../watch/quiet-period';
 import { openWithin, type Opening } from './browse';
+import { Housekeeping } from './housekeeping';
 import { Publisher } from './publisher';
 import { Repairer, type ChangeControl } from './repairer';
 import { JobLogs, needsExplaining } from './job-logs';
@@ -89,7 +87,8 @@ export interface EngineParts {
 }
 
 /** One opened folder: all that a window or a command can ask of it. */
-export class Session implements Handlers<FolderMethod> {
+export class Session {
+  readonly housekeeping: Housekeeping;
   private readonly scanner: Scanner;
   private readonly repairer: Repairer;
   private readonly publisher: Publisher;
@@ -135,6 +134,13 @@ export class Session implements Handlers<FolderMethod> {
     });
     this.repairer = new Repairer(this.scanner, options.readOnly);
     this.tasks = new TaskQueue(this.publisher, () => this.takeStock());
+    this.housekeeping = new Housekeeping(this.scanner, this.repairer, this.tasks, {
+      file,
+      excludes: this.excludes.matches,
+      isConfined: options.within !== undefined,
+      trustMount: options.trustMount ?? false,
+      confirmQuiet: (control) => this.confirmQuiet(control),
+    });
     // A server keeps its users to the folder that it was given.
     this.logs = new JobLogs(disk, (folder) => options.within === undefined || !isOutside(folder));
     disk.watchdog.onStall = (stalled) => {

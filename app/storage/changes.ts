@@ -84,9 +84,8 @@ export class Changes {
   }
 
   /** Replaces one of our own files in a single step. Whoever may use its folder may read it. */
-  async rewrite(path: string, text: string): Promise<void> {
+  async rewrite(path: string, text: string, draft = `${path}.new`): Promise<void> {
     const { disk } = this;
-    const draft = `${path}.new`;
     await this.remove(draft);
     await this.writeText(draft, text);
     await handOver(disk, draft, await permissionsForFileIn(disk, parentPath(path)));

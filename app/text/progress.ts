@@ -9,6 +9,8 @@ const TASKS: Record<Activity['task'], string> = {
   undo: 'Putting back',
   stillness: 'Watching that nothing grows',
   salvage: 'Salvaging',
+  seal: 'Checking and hashing',
+  sums: 'Hashing',
   purge: 'Emptying the trash',
 };
 

@@ -1,3 +1,5 @@
+import { sumOf } from '../model/collections';
+import type { SaveFate } from '../model/prune';
 import type { Run, Space } from '../model/report';
 import { formatBytes } from './wording';
 
@@ -12,3 +14,10 @@ export function describeShortage({ saveBytes }: Run, space: Space | null | undef
 export const QUOTA_UNSEEN = 'A quota may leave you less, and does not show here.';
 
 export const STALE_LISTINGS = 'This mount caches its listings, so a new save can take minutes to show.';
+
+/** What pruning these saves frees in the end. */
+export function describeFreed(going: SaveFate[]): string {
+  const [taken, freed] = [sumOf(going, ({ diskBytes }) => diskBytes), sumOf(going, ({ freedBytes }) => freedBytes)];
+  const rest = freed < taken ? `; another ${formatBytes(taken - freed)} has other hard links` : '';
+  return `Once they are gone for good, that frees ${formatBytes(freed)}${rest}.`;
+}

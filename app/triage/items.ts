@@ -79,6 +79,7 @@ function checkpointItem(
   if (whole && !whole.checksums) warnings.push('no-checksum');
   if (whole && save.isMixed) warnings.push('mixed-steps');
   if (whole?.zeroed) warnings.push('zeroed');
+  if (whole?.differsFrom) warnings.push('differs-from-sum');
   if (whole?.values?.nanTensors) warnings.push('non-finite');
   const refusedClasses = whole?.contents.refusedClasses?.split(' ');
   if (refusedClasses) warnings.push('refused-classes');
@@ -147,6 +148,7 @@ function auxiliaryItem(
 ): Item {
   const { role, reason, whole } = auxiliary;
   const warnings: Warning[] = role === 'salvage' ? ['partial'] : whole?.zeroed ? ['zeroed'] : [];
+  if (whole?.differsFrom) warnings.push('differs-from-sum');
   if (whole?.values?.nanTensors) warnings.push('non-finite');
   const refusedClasses = whole?.contents?.refusedClasses?.split(' ');
   if (refusedClasses) warnings.push('refused-classes');

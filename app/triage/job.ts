@@ -1,10 +1,10 @@
 import { wordsOf } from '../formats/name-words';
 import { isBestName } from '../layout/names';
 import type { Artifact } from '../model/artifact';
-import { allOf, greatest } from '../model/collections';
+import { allOf, greatest, sumOf } from '../model/collections';
 import { jobStateAt } from '../model/job-state';
 import { isBad, type Job } from '../model/report';
-import { diskBytesOf, type Stamp } from '../model/stamp';
+import { BlockCounter } from './blocks';
 import { entriesOfSave, isUnknown, isWhole, type Entry } from './entries';
 import type { Judgement } from './judge';
 import { compareTimes, countsOf } from './order';
@@ -36,22 +36,9 @@ function findRhythm(times: number[]): number | undefined {
   return usable.length >= 2 ? usable[(usable.length - 1) >> 1] : undefined;
 }
 
-/** A file with several hard links counts once. */
 function diskBytesIn(artifacts: Artifact[]): number {
-  const counted = new Set<number>();
-  let bytes = 0;
-  const add = (stamp: Stamp | undefined): void => {
-    if (!stamp || (stamp.sharedBytes && stamp.inode !== undefined && counted.size === counted.add(stamp.inode).size))
-      return;
-    bytes += diskBytesOf(stamp);
-  };
-  for (const artifact of artifacts) {
-    if (artifact.kind === 'auxiliary' && artifact.role === 'data') continue;
-    const files = artifact.kind === 'checkpoint' && artifact.stamp?.sharedBytes ? artifact.folder?.files : undefined;
-    if (!files) add(artifact.stamp);
-    for (const { stamp, borrowed } of files?.values() ?? []) if (stamp.kind === 'file' && !borrowed) add(stamp);
-  }
-  return bytes;
+  const counter = new BlockCounter();
+  return sumOf(artifacts, (one) => (one.kind === 'auxiliary' && one.role === 'data' ? 0 : counter.count(one)));
 }
 
 function findWhyFinished({ finishedBy, resume }: Judgement, entries: Entry[], lastSave: number): string | undefined {

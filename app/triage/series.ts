@@ -19,7 +19,7 @@ import { findResumePoints, type ResumePoints } from './resume';
 /** Some file systems keep times to two seconds. */
 const SAME_TIME_MS = 2000;
 /** A slow copy in the order of names can leave step 10 this much older than step 9. */
-const LONGER_THAN_A_COPY_MS = 6 * 3_600_000;
+export const LONGER_THAN_A_COPY_MS = 6 * 3_600_000;
 
 const TRAINING_NUMBER = /\b(seed|fold|run|trial) ?\d+/g;
 

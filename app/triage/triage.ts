@@ -102,6 +102,6 @@ export function triageSoFar(
   return { path, pending: true, run: isCertain ? run : undefined, items, fixes: [] };
 }
 
-export function toFix({ steps: _steps, reliesOn: _reliesOn, ...fix }: PlannedFix): Fix {
+export function toFix({ steps: _steps, reliesOn: _reliesOn, dropsSums: _dropsSums, ...fix }: PlannedFix): Fix {
   return fix;
 }

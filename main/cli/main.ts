@@ -6,13 +6,15 @@ import { printable } from '../../app/text/printable';
 import { explain } from './explain';
 import { fix } from './fix';
 import { history, undo } from './history';
-import { collect, collectKinds, nonEmpty, numberBetween, watchOption, withReadOptions } from './options';
+import { age, collect, collectKinds, nonEmpty, numberBetween, watchOption, withReadOptions } from './options';
 import { merge, part, scanOnSlurm, split } from './parts';
+import { prune } from './prune';
 import { runs } from './runs';
 import { salvage } from './salvage';
 import { latest } from './latest';
 import { scan, type ScanOptions } from './scan';
 import { serve } from './serve';
+import { seal, verify } from './sums';
 import { HOW_TO_TRUST, showProgress, warn } from './terminal';
 import { purge } from './trash';
 import { version } from '../../package.json';
@@ -114,6 +116,41 @@ withReadOptions(
 withReadOptions(
   subcommand('purge', 'list the trash; empty it for good with --yes', '0 done; 1 refused').option('--yes', 'empty it'),
 ).action(exiting(purge));
+
+const fromOneUp = numberBetween(1, Infinity, true);
+
+withReadOptions(
+  subcommand('prune', 'list the saves that no rule keeps; move them to the trash with --yes', '0 done; 1 refused')
+    .option('--keep-last <count>', 'keep this many of the newest saves of each series', fromOneUp)
+    .option('--keep-every <steps>', 'keep one save for every so many steps', fromOneUp)
+    .option(
+      '--keep-best <count>',
+      "keep this many of the best, by the framework's own record or by the loss",
+      fromOneUp,
+    )
+    .option('--keep-within <age>', 'keep what was saved within this long of the newest, such as 36h or 2w', age)
+    .option('--yes', 'deep-check the saves that stay, and move the others')
+    .option('--no-trash', 'delete for good, for a disk too full for the trash')
+    .option('--json', "print each save's fate as JSON"),
+).action(exiting(prune));
+
+withReadOptions(
+  subcommand(
+    'seal',
+    'deep-check the saves, and add those that pass to a SHA256SUMS',
+    '0 done; 1 refused, or a sealed file has changed',
+  )
+    .option('--accept-changes', 'take the new sums of files that have changed, and drop those of files that have gone')
+    .option('--json', 'print the outcome as JSON'),
+).action(exiting(seal));
+
+withReadOptions(
+  subcommand(
+    'verify',
+    'hold every file against the SHA256SUMS that names it',
+    '0 all match; 1 one differs, is absent or cannot be read; 2 there are no sums',
+  ).option('--json', 'print the outcome as JSON'),
+).action(exiting(verify));
 
 withReadOptions(
   subcommand(

@@ -1,4 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { messageOf } from '../../app/model/failure';
+import { parseAge } from '../../app/model/prune';
 import { FIX_KINDS, WATCH_MODES } from '../../app/model/report';
 import { DEFAULT_OPTIONS } from '../window-options';
 
@@ -13,6 +15,14 @@ export function numberBetween(least: number, most: number, whole = false): (text
       `Give a ${whole ? 'whole ' : ''}number from ${least}${most < Infinity ? ` to ${most}` : ' up'}.`,
     );
   };
+}
+
+export function age(text: string): number {
+  try {
+    return parseAge(text);
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
 }
 
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];

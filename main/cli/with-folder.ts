@@ -7,7 +7,7 @@ import { flushOutput, showProgress, warn } from './terminal';
 
 /** `npx`, `timeout` and Slurm pass on a signal that the whole group has had, so a quick repeat is not a second request. */
 const SAME_REQUEST_MS = 2000;
-const CHANGING_CALLS = ['fix', 'undo', 'putBack', 'purge'];
+const CHANGING_CALLS = ['fix', 'undo', 'putBack', 'purge', 'prune'];
 const CUT_OFF =
   'Some changes may have been made: "scan" shows how things stand, and the next fix or undo puts right what was begun.';
 

@@ -76,8 +76,23 @@ function LossLine({
   );
 }
 
+interface Props {
+  folder: FolderReport;
+  run: Run;
+  /** The paths that a prune would remove. */
+  leaving?: ReadonlySet<string>;
+  /** By default, the save is shown in its run's list. */
+  onPick?: (path: string) => void;
+}
+
 /** A bar for each save, as tall as it is large, so that a short one stands out. It is one stop for the Tab key. */
-function Bars({ folder, run, saves }: { folder: string; run: Run; saves: Item[] }): ReactNode {
+function Bars({
+  folder,
+  run,
+  saves,
+  leaving,
+  onPick = (path) => goTo(folder.path, path),
+}: Props & { saves: Item[] }): ReactNode {
   const current = useStore((state) => state.current);
   const scroller = useRef<HTMLDivElement>(null);
   const [curve, largest] = useMemo(
@@ -118,7 +133,7 @@ function Bars({ folder, run, saves }: { folder: string; run: Run; saves: Item[] 
   const onKeyDown = (event: KeyboardEvent): void => {
     const index = indexAfterKey(event, at < 0 ? anchor : at, saves.length, 'x');
     const next = saves[index ?? -1];
-    if (next) goTo(folder, next.path);
+    if (next) onPick(next.path);
   };
 
   const shown = virtualizer.getVirtualItems();
@@ -137,7 +152,8 @@ function Bars({ folder, run, saves }: { folder: string; run: Run; saves: Item[] 
         <div style={{ width: virtualizer.getTotalSize() }}>
           {shown.map(({ index, start }) => {
             const save = saves[index] as Item;
-            const marks = marksOf(save, run);
+            const goes = leaving?.has(save.path) === true;
+            const marks = [...marksOf(save, run), ...(goes ? ['would be pruned'] : [])];
             const isNaN = holdsNaN(save) || save.nonFiniteLoss === 'NaN';
             return (
               <button
@@ -149,11 +165,11 @@ function Bars({ folder, run, saves }: { folder: string; run: Run; saves: Item[] 
                 title={describe(save, marks)}
                 aria-label={describe(save, marks)}
                 aria-pressed={index === at}
-                onClick={() => goTo(folder, save.path)}
+                onClick={() => onPick(save.path)}
               >
                 <span className="column">
                   <span
-                    className={`bar ${holdsNaN(save) ? 'unknown' : toneOf(save.status)}`}
+                    className={`bar ${goes ? 'leaving' : holdsNaN(save) ? 'unknown' : toneOf(save.status)}`}
                     style={{ height: `${(100 * (save.size ?? 0)) / largest}%` }}
                   />
                 </span>
@@ -176,12 +192,14 @@ function Bars({ folder, run, saves }: { folder: string; run: Run; saves: Item[] 
       <p className="muted">
         Bars: size.{curve && ` Line: ${printable(curve.key)}, ${formatLoss(curve.first)} to ${formatLoss(curve.last)}.`}
         {saves.some(({ nonFiniteLoss }) => nonFiniteLoss) && ' Crosses: the loss is not finite.'}
+        {leaving && leaving.size > 0 && ' Hollow bars would be pruned.'}
       </p>
     </section>
   );
 }
 
-export function Timeline({ folder, run }: { folder: FolderReport; run: Run }): ReactNode {
+export function Timeline(props: Props): ReactNode {
+  const { folder } = props;
   const [all, order] = useMemo(() => {
     const saves = folder.items.filter(
       (item) => isSave(item) && (item.format !== undefined || item.status !== 'orphaned'),
@@ -189,5 +207,5 @@ export function Timeline({ folder, run }: { folder: FolderReport; run: Run }): R
     return [saves, orderOfSaves(saves)];
   }, [folder.items]);
   const saves = useSorted(all, order);
-  return saves.length < 2 ? null : <Bars folder={folder.path} run={run} saves={saves} />;
+  return saves.length < 2 ? null : <Bars {...props} saves={saves} />;
 }

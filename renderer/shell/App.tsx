@@ -3,6 +3,7 @@ import { Dialogs } from '../dialogs/Dialogs';
 import { titleOf } from '../model/runs';
 import { ResizablePane } from '../parts/ResizablePane';
 import { RunView } from '../run/RunView';
+import { SpaceView } from '../space/SpaceView';
 import { shownFolder, useStore, type View } from '../state/store';
 import { DropZone } from './DropZone';
 import { HistoryView } from './HistoryView';
@@ -19,6 +20,7 @@ const PAGES: Record<View['shows'], () => ReactNode> = {
   overview: Overview,
   folder: Overview,
   history: HistoryView,
+  space: SpaceView,
   trash: TrashView,
 };
 

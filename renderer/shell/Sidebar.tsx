@@ -1,4 +1,4 @@
-import { History, LayoutList, Trash2 } from 'lucide-react';
+import { HardDrive, History, LayoutList, Trash2 } from 'lucide-react';
 import { useMemo, useState, type KeyboardEvent, type ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
 import { roomOf } from '../../app/model/report';
@@ -8,7 +8,7 @@ import { VirtualList } from '../parts/VirtualList';
 import { RunMark } from '../parts/marks';
 import { Name } from '../parts/Name';
 import { indexAfterKey } from '../state/focus';
-import { rootOf, show, shownFolder, useStore } from '../state/store';
+import { isSavedReport, rootOf, show, shownFolder, useStore } from '../state/store';
 
 /** The name that tells a run from its neighbours comes first, and where it lies gets what room is left. */
 function RunName({ name }: { name: string }): ReactNode {
@@ -32,6 +32,7 @@ export function Sidebar(): ReactNode {
   const changes = useStore(({ snapshot }) => snapshot.history.length);
   const shows = useStore(({ view }) => view?.shows);
   const [shown, root] = [useStore(shownFolder), useStore(rootOf)];
+  const isSaved = useStore(isSavedReport);
   const [search, setSearch] = useState('');
   const sorted = useMemo(() => sortedFolders(folders), [folders]);
   const rows = sorted.filter(({ path }) =>
@@ -54,7 +55,7 @@ export function Sidebar(): ReactNode {
       />
       <button
         className="entry"
-        aria-current={!shown && shows !== 'trash' && shows !== 'history'}
+        aria-current={!shown && (shows === undefined || shows === 'overview' || shows === 'folder')}
         onClick={() => show({ shows: 'overview' })}
       >
         <LayoutList size={16} aria-hidden /> <span className="clip">All runs</span>
@@ -93,6 +94,15 @@ export function Sidebar(): ReactNode {
           </button>
         )}
       </VirtualList>
+      {!isSaved && (
+        <button
+          className="entry"
+          aria-current={shows === 'space'}
+          onClick={() => show({ shows: 'space', run: shown?.run?.path })}
+        >
+          <HardDrive size={16} aria-hidden /> <span className="clip">Space</span>
+        </button>
+      )}
       <button className="entry" aria-current={shows === 'history'} onClick={() => show({ shows: 'history' })}>
         <History size={16} aria-hidden /> <span className="clip">History</span>
         {changes > 0 && <span className="muted">{formatNumber(changes)}</span>}

@@ -35,7 +35,7 @@ function describeDone(done: Fix[], forGood: boolean): string | undefined {
 }
 
 /** Names each fix that failed, under its reason. */
-function describeRefused(refused: FixOutcome[]): string {
+export function describeRefused(refused: FixOutcome[]): string {
   const byReason = [...groupBy(refused, ({ refusal }) => refusal)];
   const told = byReason.slice(0, MOST_TOLD).map(([reason, own]) => {
     const names = own.map(
@@ -141,7 +141,7 @@ export function undoLast(): void {
   setState({ question: { title, paragraphs: [last.summary], confirm: 'Undo', onConfirm } });
 }
 
-function tellFindings(summary: CheckSummary | undefined): void {
+export function tellFindings(summary: CheckSummary | undefined): void {
   if (summary) notify({ text: summary.text, failed: summary.hasProblems, topic: 'check', stays: true });
 }
 

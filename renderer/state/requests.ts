@@ -61,3 +61,13 @@ export function useAnswer<M extends Method>(
   }, [method, text, key, attempt]);
   return last?.key === key ? last.answer : undefined;
 }
+
+/** As `useAnswer`, but the last answer stays until the next is there, so that what is drawn from it does not flicker. */
+export function useLatestAnswer<M extends Method>(
+  ...request: Parameters<typeof useAnswer<M>>
+): { answer: Answer<Result<M>> | undefined; isCurrent: boolean } {
+  const current = useAnswer(...request);
+  const [last, setLast] = useState(current);
+  if (current && current !== last) setLast(current);
+  return { answer: current ?? last, isCurrent: current !== undefined };
+}

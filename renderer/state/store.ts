@@ -2,11 +2,13 @@ import { create } from 'zustand';
 import { parentPath } from '../../app/model/paths';
 import type { FolderReport, Status } from '../../app/model/report';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../app/model/snapshot';
+import type { TypedRules } from '../model/prune-rules';
 import type { Sort } from '../model/rows';
 import type { RunSort } from '../model/run-rows';
 import { listedFolders } from '../model/runs';
 
-export type View = { shows: 'overview' | 'history' | 'trash' } | { shows: 'folder'; path: string };
+export type View =
+  { shows: 'overview' | 'history' | 'trash' } | { shows: 'folder'; path: string } | { shows: 'space'; run?: string };
 
 export interface Question {
   title: string;
@@ -55,6 +57,7 @@ export interface State extends ListState {
   runSort: RunSort;
   /** What was last pasted into "Paste an error". */
   pastedLog: string;
+  typedRules: TypedRules;
   /** A change has been asked for, and has not been answered yet. */
   isChanging: boolean;
   /** The ids of the fixes that are being applied. */
@@ -78,6 +81,7 @@ export const useStore = create<State>(() => ({
   notices: [],
   runSort: { by: 'standing', descending: false },
   pastedLog: '',
+  typedRules: {},
   isChanging: false,
 }));
 

@@ -190,6 +190,20 @@ const BENCHMARKS = {
     return `4.5 GB: ${against(mine, theirs, '7zz t')}; ${mine.megabytes} MB. With --values: ${against(values, mine, 'that')}`;
   },
 
+  async sums() {
+    const [root, sha256sum] = [largeFiles(home), need(findProgram('sha256sum'), 'sha256sum')];
+    const sums = path.join(root, 'SHA256SUMS');
+    const [sealing, verifying, theirs] = await paired(
+      3,
+      warm(root, () => (fs.rmSync(sums, { force: true }), ours('seal', root))),
+      warm(root, () => ours('verify', root)),
+      warm(root, () => timed('sh', '-c', 'cd "$1" && exec "$0" -c SHA256SUMS', sha256sum, root)),
+    );
+    if ([sealing, verifying, theirs].some(({ status }) => status !== 0)) throw new Error('The sums did not match.');
+    fs.rmSync(root, { recursive: true });
+    return `4.5 GB verified: ${against(verifying, theirs, 'sha256sum')}; ${verifying.megabytes} MB. Checked and sealed: ${against(sealing, theirs, 'sha256sum')}; ${sealing.megabytes} MB`;
+  },
+
   async huge() {
     const [root, out] = [hugeFile(home), path.join(home, 'out.pt')];
     const file = path.join(root, 'model.pt');

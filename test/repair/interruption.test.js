@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { CRASHES } from '../support/crashes.js';
-import { fix, scan, scanned } from '../support/engine.js';
-import { PROJECT } from '../support/fixtures.js';
+import { fix, prune, scan, scanned } from '../support/engine.js';
+import { filesOf, PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, folder } from '../support/folders.js';
 import { whileIntercepting } from '../support/intercept.js';
 import {
@@ -12,6 +12,7 @@ import {
   SEQUENCES,
 } from '../support/interruption.js';
 import { cli } from '../support/processes.js';
+import { withSums } from '../support/sums.js';
 
 describe.each(Object.entries(CRASHES))('%s', (_, files) => {
   test.each(SEQUENCES)('%s, stopped at each file operation, is put right by the next %s', (first, next) =>
@@ -20,6 +21,28 @@ describe.each(Object.entries(CRASHES))('%s', (_, files) => {
 
   test('an I/O error at any one operation loses nothing, and no refusal hides a change', () =>
     expectEveryErrorRecovers(files));
+});
+
+describe.each([
+  [
+    'files with a backup',
+    () => ({
+      'step_100.pt': step(100),
+      'step_100.pt.bak': step(100),
+      'step_200.pt': step(200),
+      'step_300.pt': step(300),
+    }),
+  ],
+  ['sealed folders', () => withSums(filesOf('trainer'))],
+  ['sealed saves of several files', () => withSums(filesOf('tensorflow'))],
+])('pruning %s', (_, files) => {
+  const pruneAll = (root) => prune(root, { keepLast: 1 });
+  test.each(SEQUENCES)('%s, stopped at each file operation, is put right by the next %s', (first, next) =>
+    expectEveryStopRecovers(files, first, next, undefined, pruneAll),
+  );
+
+  test('an I/O error at any one operation loses nothing, and no refusal hides a change', () =>
+    expectEveryErrorRecovers(files, undefined, pruneAll));
 });
 
 test('a real SIGKILL at each operation of a restore loses nothing, and its lock does not block the next run', async () => {

@@ -31,6 +31,10 @@ export async function fix(path, { forGood = false, ...options } = {}) {
   return (await scanned(path, options)).fix({ selection: {}, forGood });
 }
 
+export const prune = async (path, rules, options) => (await scanned(path, options)).housekeeping.prune({ rules });
+export const seal = async (path, args = {}) => (await scanned(path)).housekeeping.seal(args);
+export const verify = async (path, options) => (await open(path, options)).housekeeping.verifySums();
+
 export const undo = async (path) => (await open(path)).undo({});
 export const refusalsOf = ({ outcomes }) => outcomes.flatMap(({ refusal }) => refusal ?? []);
 

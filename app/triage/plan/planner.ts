@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import type { Artifact } from '../../model/artifact';
 import { isDefined, sumOf } from '../../model/collections';
-import type { Evidence, Known } from '../../model/evidence';
+import { guessed, type Evidence, type Known } from '../../model/evidence';
 import { childPath } from '../../model/paths';
 import { FIX_KINDS, type Fix, type FixKind } from '../../model/report';
 import { freedBy, withoutSpace, type Stamp } from '../../model/stamp';
 import { capitalised, listOf, sentences } from '../../text/wording';
+import { findingOf } from '../entries';
 import { judge, type Judgement } from '../judge';
 
 /** Names are in the fix's folder, as they will be when the step's turn comes. */
@@ -25,7 +26,13 @@ export interface Reliance {
 /** Only what is known can be recommended. */
 type Advice = { recommended: true; evidence: Known } | { recommended: false; evidence: Evidence };
 
-export type PlannedFix = Fix & Advice & { steps: Step[]; reliesOn: Reliance[] };
+export type PlannedFix = Fix &
+  Advice & {
+    steps: Step[];
+    reliesOn: Reliance[];
+    /** What it removes is meant to be gone, so a `SHA256SUMS` should no longer name it. */
+    dropsSums?: boolean;
+  };
 
 function adviceFor(evidence: Evidence, caution: string | undefined): Advice {
   return evidence.basis === 'known' && caution === undefined
@@ -52,6 +59,19 @@ export interface Proposal {
   reliesOn?: { name: string }[];
   /** What a folder checkpoint becomes through steps inside it. */
   yields?: Artifact;
+}
+
+const ONLY_DIFFERS = guessed('It only differs from a hash on record, and a job may have saved it again since.');
+
+/** The checkpoints whose only fault is to differ from a recorded hash, and the pointers to them. */
+function findOnlyDiffering({ entries, pointers }: Judgement): Set<string> {
+  const names = new Set<string>();
+  for (const entry of entries.values()) {
+    const finding = findingOf(entry);
+    if (finding?.verdict === 'corrupt' && finding.cause === 'recorded-hash') names.add(entry.name);
+  }
+  for (const { pointer, target } of pointers) if (target && names.has(target.name)) names.add(pointer.name);
+  return names;
 }
 
 const topOf = (name: string): string => name.split('/', 1)[0] ?? name;
@@ -81,11 +101,14 @@ export class Planner {
   /** For each name that a settled fix fills: that fix, and the name that the content has now. */
   private readonly filled = new Map<string, { fix: PlannedFix; origin: string }>();
 
+  private readonly onlyDiffering: Set<string>;
+
   constructor(
     private readonly folder: string,
     readonly before: Judgement,
   ) {
     this.state = before;
+    this.onlyDiffering = findOnlyDiffering(before);
     this.stamps = new Map([
       ...[...before.entries.values()].map(({ name, checkpoint }) => [name, checkpoint?.stamp] as const),
       ...before.pointers.map(({ pointer }) => [pointer.name, pointer.stamp] as const),
@@ -93,7 +116,9 @@ export class Planner {
     ]);
   }
 
-  add({ kind, summary, evidence, caution, names, steps, reliesOn = [], yields }: Proposal): PlannedFix {
+  add({ kind, summary, evidence: given, caution, names, steps, reliesOn = [], yields }: Proposal): PlannedFix {
+    const isDoubted = steps.some((step) => 'name' in step && this.onlyDiffering.has(topOf(step.name)));
+    const evidence = isDoubted ? ONLY_DIFFERS : given;
     const reliances = reliesOn.flatMap(({ name }) => {
       const origin = this.originOf(name);
       const stamp = this.stamps.get(origin);

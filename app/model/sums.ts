@@ -1,0 +1,41 @@
+export const SUMS_FILE = 'SHA256SUMS';
+
+/** What a framework has recorded of a file's bytes. */
+export interface RecordedHash {
+  /** In lower case. */
+  hex: string;
+  /** It is Git's SHA-1 of a blob, and not a SHA-256. */
+  isGitBlob?: boolean;
+}
+
+/** A file, or a line of a `SHA256SUMS`, that is not as it should be. */
+export interface SumProblem {
+  path: string;
+  status: 'differs' | 'absent' | 'unreadable';
+  reason: string;
+}
+
+export interface Verification {
+  /** The `SHA256SUMS` files that were used. */
+  sums: string[];
+  matched: number;
+  /** Of the files that match. */
+  bytes: number;
+  problems: SumProblem[];
+}
+
+/** What sealing did to one `SHA256SUMS`. */
+export interface Sealed {
+  path: string;
+  /** Counts of files. */
+  added: number;
+  unchanged: number;
+  /** Files that no longer have the sum that it gives. */
+  changed: string[];
+  /** Files that it names, and that are not there. */
+  absent: string[];
+  /** Saves that were left out. */
+  skipped: { path: string; reason: string }[];
+  /** Why it could not be written. */
+  refusal?: string;
+}

@@ -1,0 +1,72 @@
+import { groupBy } from '../model/collections';
+import type { PruneRules } from '../model/prune';
+import { countOf, formatDuration, formatNumber } from '../text/wording';
+import { countsOf } from '../triage/order';
+import type { Version } from '../triage/resume';
+
+/** The rules that the user chooses. Each is given one series, the oldest save first. What a rule cannot judge, it keeps. */
+
+export type Keep = (version: Version, reason: string) => void;
+
+/** A bare number in a name stands for the step, unless the save is known to count epochs. */
+function stepOf({ position }: Version): number | undefined {
+  const { step, epoch } = countsOf(position);
+  return step ?? (epoch === undefined ? position.named.counters.at(-1) : undefined);
+}
+
+function keepLast(versions: Version[], count: number, keep: Keep): void {
+  if (count > 1) for (const version of versions.slice(-count)) keep(version, `It is one of the last ${count}.`);
+}
+
+/** The last save up to each multiple, so that a save which missed the round step, or is damaged, has a stand-in. */
+function keepEvery(versions: Version[], steps: number, keep: Keep): void {
+  const boundOf = (version: Version): number => Math.ceil((stepOf(version) ?? NaN) / steps) * steps;
+  for (const [bound, own] of groupBy(versions, boundOf)) {
+    const last = own.at(-1) as Version;
+    if (Number.isNaN(bound)) for (const version of own) keep(version, 'Its step is not known.');
+    else if (stepOf(last) === bound) keep(last, `Its step is a multiple of ${formatNumber(steps)}.`);
+    else if (last !== versions.at(-1)) keep(last, `It is the last save before step ${formatNumber(bound)}.`);
+  }
+}
+
+function keepBest(versions: Version[], count: number, records: string[][], keep: Keep): void {
+  const byName = new Map(versions.flatMap((version) => version.entries.map(({ name }) => [name, version])));
+  const ranked = records.map((names) => names.flatMap((name) => byName.get(name) ?? []).slice(0, count));
+  const reason = count === 1 ? 'Its framework ranks it best.' : `Its framework ranks it among the best ${count}.`;
+  for (const version of new Set(ranked.flat())) keep(version, reason);
+  const taken = ranked.reduce((most, own) => (own.length > most.length ? own : most), []);
+  if (taken.length === count) return;
+
+  const rest = versions.filter((version) => !taken.includes(version) && !version.position.contents.nonFiniteLoss);
+  const lossOf = ({ position, lead }: Version): Pick<Version['position']['contents'], 'loss' | 'lossKey'> =>
+    position.contents.loss === undefined ? lead.position.contents : position.contents;
+  const keyOf = (version: Version): string | undefined =>
+    lossOf(version).loss === undefined ? undefined : (lossOf(version).lossKey ?? 'loss');
+  // A training loss says nothing against a validation loss, so each key has its own ranking.
+  for (const [key, own] of groupBy(rest, keyOf)) {
+    if (key === undefined) for (const version of own) keep(version, 'It has no loss to rank it by.');
+    else {
+      const lowest = own.toReversed().sort((a, b) => (lossOf(a).loss ?? 0) - (lossOf(b).loss ?? 0));
+      const wanted = count - taken.length;
+      const why =
+        wanted === 1 ? `It has the lowest ${key}.` : `It has one of the ${countOf(wanted, 'lowest value')} of ${key}.`;
+      for (const version of lowest.slice(0, wanted)) keep(version, why);
+    }
+  }
+}
+
+/** From the newest save, not from now, so that a run that has ended does not lose them all. */
+function keepWithin(versions: Version[], seconds: number, keep: Keep): void {
+  const since = Math.min(versions.at(-1)?.position.modified ?? -Infinity, Date.now()) - seconds * 1000;
+  for (const version of versions)
+    if ((version.position.modified ?? Infinity) >= since)
+      keep(version, `It is within ${formatDuration(seconds * 1000)} of the newest.`);
+}
+
+/** `records` are the framework's own lists of its best saves. */
+export function applyRules(versions: Version[], rules: PruneRules, records: string[][], keep: Keep): void {
+  if (rules.keepLast) keepLast(versions, rules.keepLast, keep);
+  if (rules.keepEvery) keepEvery(versions, rules.keepEvery, keep);
+  if (rules.keepBest) keepBest(versions, rules.keepBest, records, keep);
+  if (rules.keepWithin) keepWithin(versions, rules.keepWithin, keep);
+}

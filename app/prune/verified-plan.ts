@@ -1,0 +1,75 @@
+import { allOf, sumOf } from '../model/collections';
+import { Failure, Refusal } from '../model/failure';
+import { childPath, ROOT, sortedByPath } from '../model/paths';
+import type { PruneRules } from '../model/prune';
+import { checkDeeply, type DeepControl } from '../scan/deep-check';
+import type { Folder, Scanner } from '../scan/scanner';
+import { withStorageFailure } from '../storage/errors';
+import type { Version } from '../triage/resume';
+import { identify, planPruning, type PrunePlan } from './plan';
+import { findReferences, readBestRecords, type References } from './references';
+
+/** Each round finds one more survivor damaged, so there can be one for each save, and this many for a live job's. */
+const SPARE_ROUNDS = 20;
+
+export interface PruneRequest {
+  rules: PruneRules;
+  /** By default, every run. */
+  run?: string;
+  /** The ids of the saves that the user was shown as going. */
+  ids?: string[];
+}
+
+/** A folder that is reached through a link is not ours to change, and one save by itself has nothing to lose. */
+function listRuns({ folders, disk, rootCheckpoint }: Scanner, run: string | undefined): Folder[] {
+  const isOwn = ({ path, real, triage }: Folder): boolean =>
+    triage.report.run !== undefined && (run ?? path) === path && (path === ROOT || real === disk.absolute(path));
+  return rootCheckpoint ? [] : sortedByPath([...folders.values()].filter(isOwn), ROOT);
+}
+
+export const lookForReferences = (scanner: Scanner): Promise<References> =>
+  withStorageFailure('look for links to the saves', findReferences(scanner));
+
+/** What the rules would do, going by what is known so far. */
+export async function previewPruning(
+  scanner: Scanner,
+  { rules, run, ids }: PruneRequest,
+  references: References,
+): Promise<PrunePlan[]> {
+  if (!Object.values(rules).some(Boolean)) throw new Failure('Give at least one rule for what to keep.');
+  const shown = ids && new Set(ids);
+  const plan = async (folder: Folder): Promise<PrunePlan> => {
+    const records = await withStorageFailure("read a run's record of its best save", readBestRecords(scanner, folder));
+    return planPruning(folder, { rules, references, records, shown });
+  };
+  return scanner.disk.inFlight.map(listRuns(scanner, run), plan);
+}
+
+/** Reads every byte of the survivors, and plans again, until none that the plan keeps is unverified. */
+export async function verifyPruning(
+  scanner: Scanner,
+  request: PruneRequest,
+  control: DeepControl,
+): Promise<PrunePlan[]> {
+  await scanner.refresh(listRuns(scanner, request.run).map(({ path }) => path));
+  const [checked, searched] = [new Set<string>(), new Set<string>()];
+  const read = async (plans: PrunePlan[], values: boolean): Promise<boolean> => {
+    const done = values ? searched : checked;
+    const due = allOf(plans, ({ path, toSearch, survivors }) =>
+      (values ? toSearch : survivors).map(({ entries }: Version) => ({ path, entries, key: identify(path, entries) })),
+    ).filter(({ key }) => !done.has(key));
+    const paths = allOf(due, ({ path, entries }) => entries.map(({ name }) => childPath(path, name)));
+    if (paths.length > 0) await checkDeeply(scanner, new Set(paths), { ...control, values });
+    for (const { key } of due) [done, checked].forEach((keys) => keys.add(key));
+    return paths.length > 0;
+  };
+
+  const saves = sumOf(listRuns(scanner, request.run), ({ triage }) => triage.judgement.saves.length);
+  for (let round = 0; round < 2 * saves + SPARE_ROUNDS; round++) {
+    control.signal?.throwIfAborted();
+    // Links are looked for anew in each round, since a deep check can take hours.
+    const plans = await previewPruning(scanner, request, await lookForReferences(scanner));
+    if (!(await read(plans, true)) && !(await read(plans, false))) return plans;
+  }
+  throw new Refusal('The folder keeps changing, so nothing was done. A job may be saving in it.');
+}

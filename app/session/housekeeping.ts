@@ -1,0 +1,68 @@
+import type { Arguments, PruneResult } from '../model/api';
+import type { RunPruning } from '../model/prune';
+import type { SpaceUse } from '../model/space-use';
+import type { Sealed, Verification } from '../model/sums';
+import { toPruning } from '../prune/plan';
+import type { References } from '../prune/references';
+import { measureSpace } from '../prune/space-use';
+import { lookForReferences, previewPruning } from '../prune/verified-plan';
+import type { Scanner } from '../scan/scanner';
+import { verifySums } from '../seal/verify';
+import type { ChangeControl, Repairer } from './repairer';
+import type { TaskControl, TaskQueue } from './task-queue';
+
+/** A preview follows every key that is typed into a rule, so it does not look for links each time. */
+const REFERENCES_KEPT_MS = 5000;
+
+interface Surroundings {
+  file?: string;
+  excludes: (path: string) => boolean;
+  /** The user of a server is kept to the folder that it was given. */
+  isConfined: boolean;
+  trustMount: boolean;
+  confirmQuiet: (control: TaskControl) => Promise<void>;
+}
+
+/** The requests of a session that are about room and proof, not repair: space, prune, seal and verify. */
+export class Housekeeping {
+  private recent?: { references: References; time: number };
+
+  constructor(
+    private readonly scanner: Scanner,
+    private readonly repairer: Repairer,
+    private readonly tasks: TaskQueue,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  async space(): Promise<SpaceUse[]> {
+    return measureSpace(this.scanner, await this.repairer.listTrash());
+  }
+
+  /** It does not wait its turn, since it reads little and changes nothing. */
+  async previewPrune(request: Arguments<'previewPrune'>): Promise<RunPruning[]> {
+    if (!this.recent || Date.now() - this.recent.time > REFERENCES_KEPT_MS)
+      this.recent = { references: await lookForReferences(this.scanner), time: Date.now() };
+    return (await previewPruning(this.scanner, request, this.recent.references)).map(toPruning);
+  }
+
+  prune({ trustMount, forGood = false, ...request }: Arguments<'prune'>): Promise<PruneResult> {
+    return this.tasks.run('verify', async (control) => {
+      this.recent = undefined;
+      await this.surroundings.confirmQuiet(control);
+      return this.repairer.prune(request, { ...this.withConsent(control, trustMount), forGood });
+    });
+  }
+
+  seal({ trustMount, acceptChanges = false }: Arguments<'seal'>): Promise<Sealed[]> {
+    const options = { acceptChanges, mayWriteAbove: !this.surroundings.isConfined };
+    return this.tasks.run('seal', (control) => this.repairer.seal(options, this.withConsent(control, trustMount)));
+  }
+
+  verifySums(): Promise<Verification> {
+    return this.tasks.run('sums', (control) => verifySums(this.scanner.disk, this.surroundings, control));
+  }
+
+  private withConsent(control: TaskControl, trustMount: boolean | undefined): ChangeControl {
+    return { ...control, trustMount: trustMount ?? this.surroundings.trustMount };
+  }
+}

@@ -1,0 +1,29 @@
+import { messageOf } from '../../app/model/failure';
+import { parseAge, type PruneRules } from '../../app/model/prune';
+
+export type TypedRules = Partial<Record<keyof PruneRules, string>>;
+
+interface ReadRules {
+  /** Absent if there is none, or one is bad. */
+  rules?: PruneRules;
+  error?: { rule: keyof PruneRules; message: string };
+}
+
+function parseCount(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new Error('Give a whole number from 1 up.');
+}
+
+/** The rules, from what has been typed into their fields. */
+export function readRules(typed: TypedRules): ReadRules {
+  let rules: PruneRules | undefined;
+  for (const [rule, text] of Object.entries(typed) as [keyof PruneRules, string][]) {
+    try {
+      if (text.trim() !== '')
+        rules = { ...rules, [rule]: (rule === 'keepWithin' ? parseAge : parseCount)(text.trim()) };
+    } catch (error) {
+      return { error: { rule, message: messageOf(error) } };
+    }
+  }
+  return { rules };
+}
