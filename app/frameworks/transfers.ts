@@ -16,11 +16,8 @@ export const transfers: Framework = {
   },
   // The Hub's cache holds whole models, but no job resumes from it.
   noRunsIn: /\/(models|datasets|spaces)--[^/]+\/(blobs|snapshots)(\/|$)/,
-  // A large file is named by its SHA-256, and a small one as Git names it.
-  hashInName(location) {
-    const hex = /\/(?:models|datasets|spaces)--[^/]+\/blobs\/([\da-f]{64}|[\da-f]{40})$/.exec(location)?.[1];
-    return hex === undefined ? undefined : { hex, isGitBlob: hex.length === 40 };
-  },
+  // A large file is named by its SHA-256. A small one has a shorter name, which is whatever tag the server gave it.
+  hashInName: (location) => /\/(?:models|datasets|spaces)--[^/]+\/blobs\/([\da-f]{64})$/.exec(location)?.[1],
   auxiliary: {
     path: /\/(blobs\/[\da-f]{40,64}(\.[\da-f]{8})?|\.cache\/huggingface\/download\/.+)\.incomplete$/,
     inspect: ({ size }) => ({

@@ -6,7 +6,6 @@ import type { Known } from '../model/evidence';
 import type { Contents } from '../model/finding';
 import type { FormatName, Item } from '../model/report';
 import type { Source } from '../model/source';
-import type { RecordedHash } from '../model/sums';
 import type { Checklist, NestedLayout } from './checklist';
 import type { Shape } from './shape';
 import type { Tree } from './tree';
@@ -119,8 +118,8 @@ export interface Framework {
   /** Matched against a folder's absolute path, with `/`. Its files are checked, but it is no run. */
   noRunsIn?: RegExp;
   hashList?: HashList;
-  /** The hash that a file's absolute path, with `/`, says that it has. */
-  hashInName?(location: string): RecordedHash | undefined;
+  /** The SHA-256 that a file's absolute path, with `/`, says that it has. */
+  hashInName?(location: string): string | undefined;
   bestRecord?: BestRecord;
   /** Subfolders of such names show that their parent is a run, whatever else it holds. */
   savesOfRun?: RegExp;

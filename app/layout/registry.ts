@@ -5,7 +5,6 @@ import type { AuxiliaryVerdict, Leftover, RestartRule } from '../model/artifact'
 import { allOf, isDefined, memoized } from '../model/collections';
 import type { FormatName } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
-import type { RecordedHash } from '../model/sums';
 import type { NestedLayout } from './checklist';
 import {
   MESSAGE_RANKS,
@@ -87,7 +86,7 @@ export class FrameworkRegistry {
     return this.each('bestRecord');
   }
 
-  hashInName(location: string): RecordedHash | undefined {
+  hashInName(location: string): string | undefined {
     return this.firstAnswer('hashInName', (hashOf) => hashOf(location));
   }
 

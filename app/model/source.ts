@@ -15,9 +15,7 @@ export interface Digest {
   infinite: number;
 }
 
-export type HashName = 'sha256' | 'sha1';
-
-/** A hash that is being computed on another core. */
+/** A SHA-256 that is being computed on another core. */
 export interface WorkerHash {
   /** Resolves once the bytes may be reused: to false if the worker has failed. */
   update(bytes: Uint8Array): Promise<boolean>;
@@ -30,7 +28,7 @@ export interface Digester {
   /** Reads an open file of a local disk itself, which spares a copy. */
   digestFile(descriptor: number, pieces: Piece[]): Promise<Digest[] | undefined>;
   digestMemory(buffer: ArrayBufferLike, pieces: Piece[]): Promise<Digest[] | undefined>;
-  startHash(name: HashName): WorkerHash | undefined;
+  startHash(): WorkerHash | undefined;
 }
 
 /** Bytes at random offsets. Formats read through this and never see a file. */

@@ -1,13 +1,5 @@
 export const SUMS_FILE = 'SHA256SUMS';
 
-/** What a framework has recorded of a file's bytes. */
-export interface RecordedHash {
-  /** In lower case. */
-  hex: string;
-  /** It is Git's SHA-1 of a blob, and not a SHA-256. */
-  isGitBlob?: boolean;
-}
-
 /** A file, or a line of a `SHA256SUMS`, that is not as it should be. */
 export interface SumProblem {
   path: string;

@@ -19,7 +19,7 @@ export function explainUncounted(save: Save): string {
   if (entries.some(({ status }) => status === 'writing')) return 'It may still be being written.';
   if (entries.some(({ status }) => isUnknown(status))) return 'It could not be checked.';
   if (entries.some(({ status }) => isBad(status)))
-    return 'It is damaged, so it counts towards no rule. A fix removes it.';
+    return 'It is damaged, so it counts towards no rule and is left to a fix.';
   if (entries.some(differsFromSums)) return 'It differs from its sum, so it counts towards no rule.';
   return mainsOf(save).length === 0
     ? 'It is a leftover, which a fix deals with.'

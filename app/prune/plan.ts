@@ -94,7 +94,7 @@ export function planPruning(folder: Folder, input: PruneInput): PrunePlan {
 
   const fateOf = (save: Save, version?: Version): SaveFate => {
     const entries = entriesOfSave(save);
-    const lead = version?.lead ?? entries[0];
+    const [lead] = [version?.lead ?? [], entries].flat() as [Entry];
     const stamps = entries.flatMap(({ checkpoint }) => checkpoint?.stamp ?? []);
     const goes = !reasons.has(save);
     return {

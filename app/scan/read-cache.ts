@@ -1,3 +1,4 @@
+import { hashOf } from '../formats/digest/hash';
 import type { NameClaim } from '../formats/format';
 import type { Read, Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
@@ -14,7 +15,7 @@ import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import { SHRANK } from '../storage/file-source';
 import { scaledToThreads } from '../storage/io-threads';
 import { ON_TAPE } from '../storage/tape';
-import { hashFor, holdAgainst, RecordedHashes } from '../sums/recorded';
+import { holdAgainst, RecordedHashes } from '../sums/recorded';
 import { BATCH_FILES, CheckBatcher } from './check-batcher';
 import { DeepVerdicts } from './deep-verdicts';
 import type { FileResult, ReadPass } from './file-result';
@@ -199,8 +200,8 @@ export class ReadCache {
     this.recorded.set(pass, recorded);
     const expected = await recorded.of(path);
     if (!expected && !pass.onHash) return read;
-    const hex = await hashFor(source, expected);
-    if (!expected?.isGitBlob) pass.onHash?.(path, { hex, stamp });
+    const hex = await hashOf(source);
+    pass.onHash?.(path, { hex, stamp });
     return expected ? { ...read, finding: holdAgainst(read.finding, { disk, path, stamp, hex }, expected) } : read;
   }
 

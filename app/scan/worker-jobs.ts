@@ -2,7 +2,7 @@ import { createHash, type Hash } from 'node:crypto';
 import { parentPort } from 'node:worker_threads';
 import { digestByReading, digestInMemory } from '../formats/digest/pieces';
 import type { FormatRegistry } from '../formats/registry';
-import type { Digest, HashName, Piece } from '../model/source';
+import type { Digest, Piece } from '../model/source';
 import { readDirectly } from '../storage/open-file';
 import { checkBatch } from './check-batch';
 import type { CheckRequest, PackedBatch } from './packed-batch';
@@ -12,7 +12,7 @@ interface Jobs {
   digestFile: { input: { descriptor: number; pieces: Piece[] }; output: Digest[] | undefined };
   digestMemory: { input: { buffer: ArrayBufferLike; pieces: Piece[] }; output: Digest[] };
   /** Adds bytes to a hash that the worker keeps. Without bytes, ends it and gives its value. */
-  hash: { input: { id: number; name: HashName; bytes?: Uint8Array }; output: string };
+  hash: { input: { id: number; bytes?: Uint8Array }; output: string };
   checkFiles: { input: CheckRequest[]; output: PackedBatch };
 }
 
@@ -38,8 +38,8 @@ export function serveJobs(loadFormats: () => Promise<FormatRegistry>): void {
     digestFile: ({ descriptor, pieces }) =>
       digestByReading((target, offset) => readDirectly(descriptor, target, offset), pieces),
     digestMemory: ({ buffer, pieces }) => digestInMemory(buffer, pieces),
-    hash({ id, name, bytes }) {
-      const hash = hashes.get(id) ?? createHash(name);
+    hash({ id, bytes }) {
+      const hash = hashes.get(id) ?? createHash('sha256');
       if (bytes) hashes.set(id, hash.update(bytes));
       else hashes.delete(id);
       return bytes ? '' : hash.digest('hex');

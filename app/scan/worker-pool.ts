@@ -1,6 +1,6 @@
 import os from 'node:os';
 import { Worker } from 'node:worker_threads';
-import type { Digest, Digester, HashName, Piece, WorkerHash } from '../model/source';
+import type { Digest, Digester, Piece, WorkerHash } from '../model/source';
 import type { Job, JobInput, JobName, JobOutput } from './worker-jobs';
 
 /** Eight outrun any storage, and each costs memory. The host asks for fewer where the user's limits are tight. */
@@ -51,15 +51,15 @@ export class WorkerPool implements Digester {
   }
 
   /** A hash cannot be split or moved, so all of its bytes go to one worker. */
-  startHash(name: HashName): WorkerHash | undefined {
+  startHash(): WorkerHash | undefined {
     this.start('hash');
     const [worker] = this.workers.toSorted((a, b) => a.hashes - b.hashes);
     if (!worker) return undefined;
     worker.hashes++;
     const id = this.hashesStarted++;
     return {
-      update: async (bytes) => (await this.send(worker, 'hash', { id, name, bytes })) !== undefined,
-      finish: () => this.send(worker, 'hash', { id, name }).finally(() => worker.hashes--),
+      update: async (bytes) => (await this.send(worker, 'hash', { id, bytes })) !== undefined,
+      finish: () => this.send(worker, 'hash', { id }).finally(() => worker.hashes--),
     };
   }
 

@@ -1,13 +1,11 @@
 import { posix } from 'node:path';
-import { hashOf } from '../formats/digest/hash';
 import { LIMITS } from '../formats/limits';
 import type { FrameworkRegistry } from '../layout/registry';
 import { hasCounter } from '../layout/steps';
 import { corrupt, type Finding, type Whole } from '../model/finding';
 import { isOutside, parentPath } from '../model/paths';
-import type { Source } from '../model/source';
 import type { Stamp } from '../model/stamp';
-import { SUMS_FILE, type RecordedHash } from '../model/sums';
+import { SUMS_FILE } from '../model/sums';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import { sentences } from '../text/wording';
@@ -15,7 +13,8 @@ import { LONGER_THAN_A_COPY_MS } from '../triage/series';
 import { foldersFrom, pathOfSum, readSums } from './sums-file';
 
 /** A hash that a file should have, and what says so. */
-export interface Expectation extends RecordedHash {
+export interface Expectation {
+  hex: string;
   /** For a sentence: "its name", or a file's name. */
   by: string;
   /** For a `SHA256SUMS`, which is written apart from the job and so can fall behind it. */
@@ -39,7 +38,7 @@ export class RecordedHashes {
     // A download cache's snapshots are links to its blobs.
     const real = frameworks.holdsNoRuns(location) ? await disk.realPath(path).catch(unlessStorageError) : undefined;
     const named = frameworks.hashInName(real ?? location);
-    if (named) return { ...named, by: real === location ? 'its name' : "its blob's name" };
+    if (named) return { hex: named, by: real === location ? 'its name' : "its blob's name" };
     for (const folder of foldersFrom(disk, parentPath(path))) {
       const list = this.lists.get(folder) ?? this.readLists(folder);
       this.lists.set(folder, list);
@@ -64,19 +63,15 @@ export class RecordedHashes {
   }
 }
 
-export function hashFor(source: Source, expected: RecordedHash | undefined): Promise<string> {
-  return expected?.isGitBlob ? hashOf(source, 'sha1', `blob ${source.size}\0`) : hashOf(source);
-}
-
 /** What a file that is whole in itself turns out to be, given its hash. */
 export function holdAgainst(
   whole: Whole,
   file: { disk: Disk; path: string; stamp: Stamp; hex: string },
-  { hex, by, sums, isGitBlob }: Expectation,
+  { hex, by, sums }: Expectation,
 ): Finding {
   if (file.hex === hex) return { ...whole, checksums: true };
   const { disk, path, stamp } = file;
-  const fact = `It does not have the ${isGitBlob ? 'Git hash' : 'SHA-256'} that ${by} gives.`;
+  const fact = `It does not have the SHA-256 that ${by} gives.`;
   const damage = { ...corrupt(fact, whole.format, whole.contents), cause: 'recorded-hash' as const };
   if (!sums) return { ...damage, onLoad: { outcome: 'loads-damage' } };
 

@@ -10,12 +10,14 @@ import { withSums } from '../support/sums.js';
 
 const STATE = fixture('stepless.pt');
 const maybe = (values) => fc.option(fc.constantFrom(...values), { nil: undefined, freq: 2 });
+/** These two rules keep every save that has no loss, or is as old as the newest. */
+const rarely = (values) => fc.constantFrom(...values, ...Array(6).fill(undefined));
 const policy = fc
   .record({
-    keepLast: maybe([1, 2, 3]),
+    keepLast: maybe([1, 1, 2, 3]),
     keepEvery: maybe([2, 250, 1000]),
-    keepBest: maybe([1, 2]),
-    keepWithin: maybe([1800, 5400]),
+    keepBest: rarely([1, 2]),
+    keepWithin: rarely([1800, 5400]),
   })
   .filter((rules) => Object.values(rules).some(Boolean));
 const options = { seed: 18, numRuns: Number(process.env.PROPERTY_RUNS ?? 80) };

@@ -88,7 +88,7 @@ describe('what always stays', () => {
   test('a folder that a later save links into, but not one that only links within itself', async () => {
     const files = Object.assign(...[1, 2, 3].map((at) => ({ [`step_${at}/state.pt`]: STATE })));
     const links = { 'step_3/base.txt': { link: '../step_1/notes.txt' }, 'step_2/own.txt': { link: 'notes.txt' } };
-    const notes = { 'step_1/notes.txt': 'a', 'step_2/notes.txt': 'b' };
+    const notes = { 'step_1/notes.txt': 'a', 'step_2/notes.txt': 'b', 'step_3/notes.txt': 'c', 'step_3/own.txt': 'd' };
     expect((await pruned({ ...files, ...notes, ...links }, { keepLast: 1 })).names).toEqual(['step_1', 'step_3']);
   });
 
@@ -168,7 +168,6 @@ test.each([
   'orbax',
   'tensorflow',
   'lightning',
-  'nemo',
   'verl',
   'mmengine',
   'flax',

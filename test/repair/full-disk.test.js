@@ -22,6 +22,15 @@ test('on a full disk a fix changes nothing, says why, and works with --no-trash'
   expect([read(root, 'model.pt'), has(root, 'model.pt.bak'), has(root, TRASH)]).toEqual([step(100), false, false]);
 });
 
+test('on a full disk a prune changes nothing, says why, and works with --no-trash', async (context) => {
+  const root = folder({ 'step_100.pt': step(100), 'step_200.pt': step(200) }, smallDisk(context, 256));
+  fillDisk(root);
+  const prune = (...flags) => cli(['prune', root, '--keep-last', '1', '--yes', ...flags]);
+  expect(await prune()).toMatchObject({ status: 1, stdout: expect.stringMatching(/disk is full.*--no-trash/s) });
+  expect(has(root, 'step_100.pt')).toBe(true);
+  expect([(await prune('--no-trash')).status, has(root, 'step_100.pt'), has(root, TRASH)]).toEqual([0, false, false]);
+});
+
 test('a copy that does not fit leaves the old file in place', async (context) => {
   const root = folder(CRASHES.replace(), smallDisk(context, 256));
   fillDisk(root);

@@ -10,8 +10,8 @@ const dataset = () =>
   Object.fromEntries(Array.from({ length: 1100 }, (_, index) => [`data_${index}.pt`, sample(index)]));
 
 async function reportOf(root, quickOnly) {
-  const { time: _time, space: _space, ...report } = await (await scanned(root, { quickOnly })).report();
-  return JSON.stringify(report);
+  const report = await (await scanned(root, { quickOnly })).report();
+  return JSON.stringify({ ...report, time: undefined, space: undefined });
 }
 
 test('a dataset is reported the same whether or not its samples are kept', async () => {

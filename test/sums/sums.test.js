@@ -1,5 +1,4 @@
 import { execFileSync } from 'node:child_process';
-import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
@@ -108,8 +107,9 @@ describe('verify', () => {
 
   test('names each file that differs or is absent, in every run', async () => {
     const root = folder({});
-    folder({ ...withSums(FILES), 'a.safetensors': CHANGED }, path.join(root, 'one'));
-    folder({ ...withSums(FILES), 'deep/b c.pt': null }, path.join(root, 'two'));
+    const files = { 'a.safetensors': TENSORS, 'deep/b c.pt': step(100), 'd.pt': step(200) };
+    folder({ ...withSums(files), 'a.safetensors': CHANGED }, path.join(root, 'one'));
+    folder({ ...withSums(files), 'deep/b c.pt': null }, path.join(root, 'two'));
     const { status, stdout } = await cli(['verify', root]);
     expect([status, stdout]).toEqual([
       1,
@@ -176,10 +176,10 @@ describe('the deep check', () => {
   });
 
   test.each([
-    ['large', sha256(TENSORS), TENSORS],
-    ['small', createHash('sha1').update('blob 16\0{"layers": 1234}').digest('hex'), Buffer.from('{"layers": 1234}')],
-  ])('holds a %s Hugging Face blob against its name', async (_, name, bytes) => {
-    const blob = `models--org--tiny/blobs/${name}`;
+    ['weights', TENSORS],
+    ['a format that we do not read', Buffer.alloc(300, 7)],
+  ])('holds a Hugging Face blob of %s against its name', async (_, bytes) => {
+    const blob = `models--org--tiny/blobs/${sha256(bytes)}`;
     expect((await scan(folder({ [blob]: bytes }), { deep: true })).problems).toEqual({});
     const report = await scan(folder({ [blob]: withFourBytesChanged(bytes) }), { deep: true });
     expect([report.problems, report.runs, kindsOf(report, true)]).toEqual([{ [blob]: 'corrupt' }, [], []]);

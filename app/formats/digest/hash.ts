@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { LEAD_BYTES } from '../../model/read-buffer';
-import type { HashName, Source, WorkerHash } from '../../model/source';
+import type { Source, WorkerHash } from '../../model/source';
 import { BLOCK_BYTES, BlockReader } from '../block-reader';
 
 /** A smaller file is hashed sooner than a worker could be handed it. */
@@ -10,7 +10,7 @@ const WORTH_WORKER_BYTES = 2 ** 20;
 const spareBlocks: Buffer[] = [];
 
 /** Nothing if the worker has failed. */
-async function hashInWorker(source: Source, hash: WorkerHash, prefix: string): Promise<string | undefined> {
+async function hashInWorker(source: Source, hash: WorkerHash): Promise<string | undefined> {
   const taken: Buffer[] = [];
   const allocate = (): Buffer => {
     const block = spareBlocks.pop() ?? Buffer.from(new SharedArrayBuffer(LEAD_BYTES + BLOCK_BYTES), LEAD_BYTES);
@@ -18,7 +18,6 @@ async function hashInWorker(source: Source, hash: WorkerHash, prefix: string): P
     return block;
   };
   try {
-    if (!(await hash.update(new TextEncoder().encode(prefix)))) return undefined;
     for await (const chunk of new BlockReader(source, allocate).chunks(0, source.size))
       if (!(await hash.update(chunk))) return undefined;
   } catch (error) {
@@ -30,12 +29,12 @@ async function hashInWorker(source: Source, hash: WorkerHash, prefix: string): P
   return hash.finish();
 }
 
-/** The hash of `prefix` and then the source, in hexadecimal. This thread reads, with its timeouts, and a worker hashes. */
-export async function hashOf(source: Source, name: HashName = 'sha256', prefix = ''): Promise<string> {
-  const inWorker = source.size >= WORTH_WORKER_BYTES ? source.digester?.startHash(name) : undefined;
-  const result = inWorker && (await hashInWorker(source, inWorker, prefix));
+/** The SHA-256 of a source, in hexadecimal. This thread reads, with its timeouts, and a worker hashes. */
+export async function hashOf(source: Source): Promise<string> {
+  const inWorker = source.size >= WORTH_WORKER_BYTES ? source.digester?.startHash() : undefined;
+  const result = inWorker && (await hashInWorker(source, inWorker));
   if (result !== undefined) return result;
-  const hash = createHash(name).update(prefix);
+  const hash = createHash('sha256');
   for await (const chunk of new BlockReader(source).chunks(0, source.size)) hash.update(chunk);
   return hash.digest('hex');
 }
