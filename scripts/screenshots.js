@@ -27,6 +27,12 @@ await serving([], async (url) => {
     await page.getByRole('main').evaluate((main) => void main.scrollTo(0, 0));
     await page.screenshot({ path: asset(`screenshot-${name}.png`) });
   }
+  await page.emulateMedia({ colorScheme: 'light' });
+  await page.getByRole('button', { name: 'Space' }).click();
+  await page.getByRole('row', { name: /llama-ft/ }).click();
+  await page.getByLabel('Keep the last').fill('1');
+  await page.getByRole('listitem').first().waitFor();
+  await page.screenshot({ path: asset('screenshot-space.png') });
 });
 const page = await browser.newPage({ viewport: { width: 512, height: 512 }, deviceScaleFactor: 2 });
 await page.setContent(`<body style="margin:0">${fs.readFileSync(asset('icon.svg'), 'utf8')}`);

@@ -40,7 +40,7 @@ export function SpaceTable({ uses, chosen }: { uses: SpaceUse[]; chosen?: string
   const rows = useMemo(() => uses.toSorted((a, b) => totalOf(b) - totalOf(a)), [uses]);
   const largest = Math.max(1, rows[0] ? totalOf(rows[0]) : 0);
   const columns = SPACE_KINDS.filter((kind) => kind !== 'unsettled' || rows.some(({ kinds }) => kinds[kind].diskBytes));
-  const gridTemplateColumns = `minmax(120px, 1fr) repeat(${columns.length + 1}, minmax(58px, 92px))`;
+  const gridTemplateColumns = `minmax(120px, 1fr) repeat(${columns.length + 1}, minmax(58px, 102px))`;
   const at = rows.findIndex(({ path }) => path === chosen);
   const onKeyDown = (event: KeyboardEvent): void => {
     const next = rows[indexAfterKey(event, at, rows.length, 'y') ?? -1];
@@ -60,7 +60,7 @@ export function SpaceTable({ uses, chosen }: { uses: SpaceUse[]; chosen?: string
         <span role="columnheader">Run</span>
         {columns.map((kind) => (
           <span key={kind} role="columnheader">
-            <i className={`share ${kind}`} /> {LABELS[kind]}
+            <i className="share" data-kind={kind} /> {LABELS[kind]}
           </span>
         ))}
         <span role="columnheader">Total</span>
@@ -83,7 +83,8 @@ export function SpaceTable({ uses, chosen }: { uses: SpaceUse[]; chosen?: string
                   {columns.map((kind) => (
                     <i
                       key={kind}
-                      className={`share ${kind}`}
+                      className="share"
+                      data-kind={kind}
                       style={{ width: `${(100 * use.kinds[kind].diskBytes) / largest}%` }}
                     />
                   ))}

@@ -188,6 +188,8 @@ test.for(['light', 'dark'])(
       [click('Compare')],
       [click('Make resumable'), click(/^Trash .*B/)],
       [click(/^History/)],
+      [click('Space'), () => page.getByRole('row', { name: /llama-ft/ }).click()],
+      [() => page.getByLabel('Keep the last').fill('1'), () => page.getByRole('listitem').first().waitFor()],
       [click('Settings')],
       [escape, click('Paste an error')],
       [escape, click('Report')],
