@@ -64,7 +64,7 @@ export const FOLDER_REQUESTS = {
   previewPrune: z.strictObject(pruning),
   /** The ids are those of the saves that the user was shown as going. No other save goes. */
   prune: z.strictObject({ ...pruning, ids: z.array(id).optional(), forGood: z.boolean().optional(), trustMount }),
-  seal: z.strictObject({ acceptChanges: z.boolean().optional(), trustMount }),
+  seal: z.strictObject({ acceptChanges: z.boolean().optional(), dropAbsent: z.boolean().optional(), trustMount }),
   verifySums: nothing,
 };
 

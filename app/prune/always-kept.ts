@@ -1,21 +1,22 @@
 import { wordsOf } from '../formats/name-words';
-import { isSideName, meansLatest } from '../layout/names';
+import { meansLatest } from '../layout/names';
 import { isBad } from '../model/report';
 import { holdsNaN, isSearched } from '../triage/divergence';
 import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../triage/entries';
 import type { Judgement } from '../triage/judge';
-import { compareTimes, hasProgress } from '../triage/order';
 import { isPinned } from '../triage/plan/planner';
 import type { Version } from '../triage/resume';
-import { LONGER_THAN_A_COPY_MS } from '../triage/series';
+import { doubtSave, doubtSeries } from './doubts';
 import type { Keep } from './rules';
-import { differsFromSums } from './series';
+import { differsFromSums, type PruneSeries } from './series';
 
 /** What stays whatever the rules say. */
 
 /** Why a save that would not load is left alone. */
-export function explainUncounted(save: Save): string {
+export function explainUncounted(save: Save, incomplete: ReadonlySet<string>): string {
   const entries = entriesOfSave(save);
+  if (entries.some(({ name }) => incomplete.has(name)))
+    return 'It has lost a file since it was sealed, so it counts towards no rule.';
   if (entries.some(({ status }) => status === 'writing')) return 'It may still be being written.';
   if (entries.some(({ status }) => isUnknown(status))) return 'It could not be checked.';
   if (entries.some(({ status }) => isBad(status)))
@@ -26,22 +27,15 @@ export function explainUncounted(save: Save): string {
     : 'It cannot be resumed from by itself, so it counts towards no rule.';
 }
 
+export const keptWordOf = (name: string): string | undefined =>
+  wordsOf(name).find((one) => /^(best|final)$/.test(one)) ?? (meansLatest(name) ? 'last' : undefined);
+
 function whyNeeded({ name, status, checkpoint }: Entry): string | undefined {
-  const word = wordsOf(name).find((one) => /^(best|final)$/.test(one)) ?? (meansLatest(name) ? 'last' : undefined);
+  const word = keptWordOf(name);
   if (word) return `It is called ${word}.`;
   if (status === 'writing' || isUnknown(status)) return `${name} is being written, or could not be checked.`;
   if (checkpoint?.stamp?.kind === 'link') return 'It is a link, so removing it would free nothing.';
   return isPinned(checkpoint) ? 'A process holds a file in it open.' : undefined;
-}
-
-function whyDoubted({ save, lead, position, entries }: Version): string | undefined {
-  const doubt = save.doubt ?? entries.find(({ checkpoint }) => checkpoint?.folder?.doubt)?.checkpoint?.folder?.doubt;
-  if (doubt) return doubt.why;
-  if (!hasProgress(position)) return 'Nothing says how far on it is.';
-  const isData = entries.every((entry) => entry.position.contents.isData);
-  return isData || (isSideName(lead.name) && position.contents.state !== 'full')
-    ? 'It may be data, and not a save.'
-    : undefined;
 }
 
 /** The newest save of a series that is not known to have diverged. Only searching it can show that it has not. */
@@ -50,25 +44,24 @@ export const findMaybeFinite = (versions: Version[]): Version | undefined =>
 
 /** `referrerOf` gives the link, pointer or record that names one of the run's entries. */
 export function keepAlways(
-  { resume, latest, finishedBy, present }: Judgement,
-  versions: Version[],
+  judgement: Judgement,
+  series: PruneSeries,
   referrerOf: (entry: Entry) => string | undefined,
   keep: Keep,
 ): void {
+  const [{ resume, latest, finishedBy, present }, { versions }] = [judgement, series];
   const newest = versions.at(-1);
   if (!newest) return;
   const points = new Set([resume, latest, ...present.series.map((series) => series.resume)].map((one) => one?.save));
-  // A lower step that was written much later may be of a new try, so that the highest steps are not the newest.
-  const isOutOfOrder = versions.some(({ position }) => compareTimes(position, newest.position) > LONGER_THAN_A_COPY_MS);
-  const guess = present.rivals.length === 0 && present.evidence?.basis === 'guessed' ? present.evidence.why : undefined;
-  const orderDoubt = isOutOfOrder ? 'The times of this series contradict its steps, so its order is not known.' : guess;
+  const seriesDoubt = doubtSeries(judgement, series);
 
   for (const version of versions) {
     const entries = entriesOfSave(version.save);
-    if (points.has(version.save)) keep(version, 'It is the resume point.');
+    if (points.has(version.save))
+      keep(version, holdsNaN(version) ? 'It is the newest whole save, and holds NaN.' : 'It is the resume point.');
     else if (finishedBy && entries.includes(finishedBy)) keep(version, 'It marks the end of the training.');
     else if (version === newest) keep(version, 'It is the newest of its series.');
-    const doubt = version === newest ? undefined : (orderDoubt ?? whyDoubted(version));
+    const doubt = version === newest ? undefined : (seriesDoubt ?? doubtSave(version));
     for (const reason of [...entries.map(referrerOf), ...entries.map(whyNeeded), doubt])
       if (reason) keep(version, reason);
   }

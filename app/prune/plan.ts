@@ -12,6 +12,7 @@ import { countsOf } from '../triage/order';
 import { Planner, trashSteps, type PlannedFix } from '../triage/plan/planner';
 import type { Version } from '../triage/resume';
 import { explainUncounted, findMaybeFinite, keepAlways } from './always-kept';
+import { indexPartners, partnersOf, type Partner } from './partners';
 import { referrerOf, type References } from './references';
 import { applyRules } from './rules';
 import { divideIntoSeries } from './series';
@@ -25,6 +26,10 @@ export interface PruneInput {
   references: References;
   /** The framework's own lists of its best saves. */
   records: string[][];
+  /** The names of the folder saves that have lost a sealed file. */
+  incomplete: ReadonlySet<string>;
+  /** What neighbouring folders hold of this run's saves. */
+  partners: Partner[];
   /** The saves that the user was shown as going. No other may go. */
   shown?: ReadonlySet<string>;
 }
@@ -60,7 +65,7 @@ function whyReferredTo(
   entry: Entry,
 ): string | undefined {
   const pointer = triage.judgement.pointers.find(({ target }) => target === entry)?.pointer.name;
-  const referrer = pointer ?? referrerOf(references, childPath(path, entry.name));
+  const referrer = pointer ?? referrerOf(references, childPath(path, entry.name), countsOf(entry.position).step);
   if (referrer !== undefined) return `${referrer} points to it.`;
   // The Trainer loads its best save at the end of the training.
   return records.some(([best]) => best === entry.name) ? 'Its framework records it as the best.' : undefined;
@@ -69,15 +74,16 @@ function whyReferredTo(
 /** Decides the fate of each of a run's saves. */
 export function planPruning(folder: Folder, input: PruneInput): PrunePlan {
   const { judgement } = folder.triage;
-  const all = divideIntoSeries(judgement);
+  const all = divideIntoSeries(judgement, input.incomplete);
   const reasons = new Map<Save, Set<string>>();
   const keep = ({ save }: { save: Save }, reason: string): void =>
     void reasons.set(save, (reasons.get(save) ?? new Set<string>()).add(reason));
   const removalId = ({ save }: Version): string => identify(folder.path, entriesOfSave(save));
   const [planner, fixes] = [new Planner(folder.path, judgement), new Map<Save, PlannedFix>()];
-  for (const { versions, others } of all) {
-    for (const save of others) keep({ save }, explainUncounted(save));
-    keepAlways(judgement, versions, (entry) => whyReferredTo(folder, input, entry), keep);
+  for (const series of all) {
+    const { versions, others } = series;
+    for (const save of others) keep({ save }, explainUncounted(save, input.incomplete));
+    keepAlways(judgement, series, (entry) => whyReferredTo(folder, input, entry), keep);
     applyRules(versions, input.rules, input.records, keep);
     for (const version of versions.filter(({ save }) => !reasons.has(save))) {
       fixes.set(version.save, proposeRemoval(planner, version, versions.at(-1) as Version));
@@ -86,6 +92,14 @@ export function planPruning(folder: Folder, input: PruneInput): PrunePlan {
   }
 
   const versions = allOf(all, (series) => series.versions);
+  const partnerOf = indexPartners([
+    ...input.partners,
+    ...allOf(reasons.keys(), (save) => partnersOf(folder.path, save)),
+  ]);
+  for (const version of versions.filter(({ save }) => !reasons.has(save))) {
+    const partner = partnerOf(version);
+    if (partner) keep(version, `${partner.path} is of the same step, so they may be needed together.`);
+  }
   const going = versions.filter(({ save }) => !reasons.has(save));
   for (let spared = 0; going.length > 0 && !keepsVerdict(judgement, going); spared++) {
     for (const version of going.splice(spared < MOST_SPARED ? -1 : 0))

@@ -4,7 +4,7 @@ import { allOf } from '../model/collections';
 import { baseName, childPath, isOutside, isWithin, parentPath, ROOT } from '../model/paths';
 import type { Folder, Scanner } from '../scan/scanner';
 import { hasCode, isForbidden } from '../storage/errors';
-import { foldersFrom } from '../sums/sums-file';
+import { foldersFrom, pathOfSum, readSums } from '../sums/sums-file';
 import { isTrusted } from '../triage/entries';
 import { historyOf } from '../triage/divergence';
 
@@ -76,14 +76,14 @@ function linksKnownIn(root: string, { path: folder, triage: { judgement } }: Fol
   return [...inSaves.map((path): [string, string] => [path, path]), ...pointers];
 }
 
-/** The link, pointer or note that leads to a path or names it. */
-export function referrerOf({ leadsTo, notes }: References, path: string): string | undefined {
+/** The link, pointer or note that leads to a path, or names it or its step. */
+export function referrerOf({ leadsTo, notes }: References, path: string, step?: number): string | undefined {
   const name = baseName(path);
   const names = ({ path: note, text }: Note): boolean =>
     (isOutside(note) || isWithin(path, parentPath(note))) &&
-    text.includes(name) &&
-    // `checkpoint-10` is not named by `checkpoint-100`.
-    text.split(name).some((after, index) => index > 0 && !/^\w/.test(after));
+    (text.trim() === String(step) ||
+      // `checkpoint-10` is not named by `checkpoint-100`.
+      text.split(name).some((after, index) => index > 0 && !/^\w/.test(after)));
   return leadsTo.get(path) ?? notes.find(names)?.path;
 }
 
@@ -102,4 +102,18 @@ export async function readBestRecords({ disk, frameworks }: Scanner, { path, tri
     }
   }
   return records.map((paths) => paths.map((one) => one.split(/[\\/]/).findLast(Boolean) ?? one));
+}
+
+/** The names of a run's folder saves that lack a file which a `SHA256SUMS` lists in them. */
+export async function findIncomplete({ disk }: Scanner, { path, triage }: Folder): Promise<Set<string>> {
+  const { entries } = triage.judgement;
+  const incomplete = new Set<string>();
+  if (![...entries.values()].some(({ checkpoint }) => checkpoint?.folder)) return incomplete;
+  for (const folder of foldersFrom(disk, path)) {
+    for (const { sum } of (await readSums(disk, folder).catch(unlessLeadsNowhere))?.lines ?? []) {
+      const [name = '', ...inner] = sum ? posix.relative(path, pathOfSum(disk, folder, sum)).split('/') : [];
+      if (entries.get(name)?.checkpoint?.folder?.files?.has(inner.join('/')) === false) incomplete.add(name);
+    }
+  }
+  return incomplete;
 }

@@ -23,7 +23,8 @@ function keepEvery(versions: Version[], steps: number, keep: Keep): void {
   const boundOf = (version: Version): number => Math.ceil((stepOf(version) ?? NaN) / steps) * steps;
   for (const [bound, own] of groupBy(versions, boundOf)) {
     const last = own.at(-1) as Version;
-    if (Number.isNaN(bound)) for (const version of own) keep(version, 'Its step is not known.');
+    if (Number.isNaN(bound))
+      for (const version of own) keep(version, 'Its step is not known, and this rule does not count epochs.');
     else if (stepOf(last) === bound) keep(last, `Its step is a multiple of ${formatNumber(steps)}.`);
     else if (last !== versions.at(-1)) keep(last, `It is the last save before step ${formatNumber(bound)}.`);
   }

@@ -6,8 +6,9 @@ import { checkDeeply, type DeepControl } from '../scan/deep-check';
 import type { Folder, Scanner } from '../scan/scanner';
 import { withStorageFailure } from '../storage/errors';
 import type { Version } from '../triage/resume';
+import { findPartnersNear } from './partners';
 import { identify, planPruning, type PrunePlan } from './plan';
-import { findReferences, readBestRecords, type References } from './references';
+import { findIncomplete, findReferences, readBestRecords, type References } from './references';
 
 /** Each round finds one more survivor damaged, so there can be one for each save, and this many for a live job's. */
 const SPARE_ROUNDS = 20;
@@ -20,11 +21,11 @@ export interface PruneRequest {
   ids?: string[];
 }
 
-/** A folder that is reached through a link is not ours to change, and one save by itself has nothing to lose. */
-function listRuns({ folders, disk, rootCheckpoint }: Scanner, run: string | undefined): Folder[] {
+/** A folder that is reached through a link is not ours to change. */
+function listRuns({ folders, disk }: Scanner, run: string | undefined): Folder[] {
   const isOwn = ({ path, real, triage }: Folder): boolean =>
     triage.report.run !== undefined && (run ?? path) === path && (path === ROOT || real === disk.absolute(path));
-  return rootCheckpoint ? [] : sortedByPath([...folders.values()].filter(isOwn), ROOT);
+  return sortedByPath([...folders.values()].filter(isOwn), ROOT);
 }
 
 export const lookForReferences = (scanner: Scanner): Promise<References> =>
@@ -37,10 +38,20 @@ export async function previewPruning(
   references: References,
 ): Promise<PrunePlan[]> {
   if (!Object.values(rules).some(Boolean)) throw new Failure('Give at least one rule for what to keep.');
+  if (scanner.rootCheckpoint) throw new Failure('This folder is one save. Prune the run that holds it.');
   const shown = ids && new Set(ids);
+  const withSaves = [...scanner.folders.values()].filter(({ triage }) => triage.judgement.saves.length > 0);
   const plan = async (folder: Folder): Promise<PrunePlan> => {
     const records = await withStorageFailure("read a run's record of its best save", readBestRecords(scanner, folder));
-    return planPruning(folder, { rules, references, records, shown });
+    const incomplete = await withStorageFailure("read a run's sums", findIncomplete(scanner, folder));
+    return planPruning(folder, {
+      rules,
+      references,
+      records,
+      incomplete,
+      partners: findPartnersNear(folder, withSaves),
+      shown,
+    });
   };
   return scanner.disk.inFlight.map(listRuns(scanner, run), plan);
 }

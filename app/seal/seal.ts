@@ -17,8 +17,10 @@ import { hashFiles, type FileHash } from './hash-files';
 import { lineOf, pathOfSum, readSums, textOf, type SumsLine } from '../sums/sums-file';
 
 export interface SealOptions {
-  /** Takes the new sum of a file that has changed, and drops the sum of one that has gone. */
+  /** Takes the new sum of a file that has changed. */
   acceptChanges: boolean;
+  /** Drops the sum of a file that has gone. */
+  dropAbsent: boolean;
   /** Whether a folder's sums may lie above the opened folder, as a trash may. */
   mayWriteAbove: boolean;
 }
@@ -130,7 +132,7 @@ async function addSums(
   holder: string,
   saves: SaveFiles[],
   hashes: Hashes,
-  { acceptChanges }: SealOptions,
+  { acceptChanges, dropAbsent }: SealOptions,
 ): Promise<Sealed> {
   const { disk } = changes;
   const result = nothingSealed(posix.join(holder, SUMS_FILE));
@@ -162,9 +164,12 @@ async function addSums(
   const unseen = [...linesAt.keys()].flatMap((path) => (path && !isOutside(path) && !hashes.has(path) ? path : []));
   const stamps = await disk.inFlight.map(unseen, (path) => disk.stamp(path));
   result.absent = unseen.filter((_, index) => !stamps[index]);
-  if (acceptChanges) result.absent.forEach(drop);
+  if (dropAbsent) result.absent.forEach(drop);
 
   if (added.length + dropped.size > 0)
     await changes.rewrite(result.path, textOf([...lines.filter((line) => !dropped.has(line)), ...added]));
+  // The sums' time must go on showing that the changed files were written after it.
+  if (existing && added.length + dropped.size > 0 && result.changed.length > 0 && !acceptChanges)
+    await changes.setModified(result.path, existing.modified);
   return { ...result, added: added.length };
 }

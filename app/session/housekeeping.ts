@@ -53,8 +53,8 @@ export class Housekeeping {
     });
   }
 
-  seal({ trustMount, acceptChanges = false }: Arguments<'seal'>): Promise<Sealed[]> {
-    const options = { acceptChanges, mayWriteAbove: !this.surroundings.isConfined };
+  seal({ trustMount, acceptChanges = false, dropAbsent = false }: Arguments<'seal'>): Promise<Sealed[]> {
+    const options = { acceptChanges, dropAbsent, mayWriteAbove: !this.surroundings.isConfined };
     return this.tasks.run('seal', (control) => this.repairer.seal(options, this.withConsent(control, trustMount)));
   }
 

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { LIMITS } from '../formats/limits';
 import type { FrameworkRegistry } from '../layout/registry';
+import { isBestName, meansLatest } from '../layout/names';
 import { hasCounter } from '../layout/steps';
 import { corrupt, type Finding, type Whole } from '../model/finding';
 import { isOutside, parentPath } from '../model/paths';
@@ -77,10 +78,13 @@ export function holdAgainst(
 
   const against = { path: disk.absolute(`${sums.folder}/${SUMS_FILE}`), modified: sums.modified };
   const name = posix.relative(disk.location(sums.folder), disk.location(path));
-  // Jobs write a name without a step again and again.
-  const isRewritten = !name.split('/').some(hasCounter) && stamp.modified - sums.modified > LONGER_THAN_A_COPY_MS;
+  // Jobs write a name without a step again and again, but a copy gives every file a new time too.
+  const [parts, delay] = [name.split('/'), stamp.modified - sums.modified];
+  const isRewritten =
+    !parts.some(hasCounter) &&
+    delay > (parts.some((one) => meansLatest(one) || isBestName(one)) ? 0 : LONGER_THAN_A_COPY_MS);
   if (whole.checksums || isRewritten) {
-    const why = whole.checksums ? 'Its own checksums are right' : 'It was written long after the sums';
+    const why = whole.checksums ? 'Its own checksums are right' : 'It was written after the sums';
     const note = sentences(whole.note, fact, `${why}, so it was probably saved again.`);
     return { ...whole, note, differsFrom: against };
   }

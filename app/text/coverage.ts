@@ -14,7 +14,9 @@ export function describeCoverage({ check, items }: Pick<Report, 'check' | 'items
   if (check !== 'deep') return 'Quick check; --deep also verifies every checksum.';
   const own = items.filter((item) => item.partOf === undefined);
   const unread = own.filter((item) => item.status === 'unreadable' || (holdsData(item) && !isReadThrough(item))).length;
-  const unsummed = own.filter(({ warnings }) => warnings.includes('no-checksum')).length;
+  const unsummed = own.filter(
+    ({ warnings }) => warnings.includes('no-checksum') && !warnings.includes('differs-from-sum'),
+  ).length;
   return sentences(
     unread === 0 ? 'Every byte was read.' : `Deep check; ${countOf(unread, 'item')} could not be read in full.`,
     unsummed > 0 &&

@@ -1,11 +1,12 @@
+import type { Arguments } from '../model/api';
 import type { Sealed, Verification } from '../model/sums';
-import { countOf, formatBytes, formatNumber, listOf, sentences } from './wording';
+import { countOf, formatBytes, listOf, sentences } from './wording';
 
 export const isSealRefused = ({ refusal, changed, added, unchanged }: Sealed, acceptedChanges = false): boolean =>
   refusal !== undefined || (changed.length > 0 && !acceptedChanges) || added + unchanged === 0;
 
 /** One sentence for each thing that sealing found. */
-export function describeSealed(sealed: Sealed, acceptedChanges = false): string[] {
+export function describeSealed(sealed: Sealed, { acceptChanges, dropAbsent }: Arguments<'seal'>): string[] {
   const { path, added, unchanged, changed, absent, skipped, refusal } = sealed;
   if (refusal) return [`${path} was not written. ${refusal}`];
   const lines = [
@@ -14,9 +15,8 @@ export function describeSealed(sealed: Sealed, acceptedChanges = false): string[
       unchanged > 0 && `${countOf(unchanged, 'file')} sealed earlier still ${unchanged === 1 ? 'matches' : 'match'}.`,
     ),
     changed.length > 0 &&
-      `Changed since sealing: ${listOf(changed, 10)}. ${acceptedChanges ? 'The new sums were taken.' : 'The old sums were kept.'}`,
-    absent.length > 0 &&
-      `Gone since sealing: ${listOf(absent, 10)}. The sums were ${acceptedChanges ? 'dropped' : 'kept'}.`,
+      `Changed since sealing: ${listOf(changed, 10)}. ${acceptChanges ? 'The new sums were taken.' : 'The old sums were kept.'}`,
+    absent.length > 0 && `Gone since sealing: ${listOf(absent, 10)}. The sums were ${dropAbsent ? 'dropped' : 'kept'}.`,
     ...skipped.map((save) => `Left out: ${save.path}. ${save.reason}`),
   ];
   return lines.filter((line) => line !== false);
@@ -26,5 +26,5 @@ export function summariseVerification({ sums, matched, bytes, problems }: Verifi
   const files = `${countOf(matched, 'file')} (${formatBytes(bytes)}) ${matched === 1 ? 'matches' : 'match'} ${listOf(sums)}`;
   return problems.length === 0
     ? `${files}. None differs or is absent.`
-    : `${files}; ${formatNumber(problems.length)} ${problems.length === 1 ? 'does' : 'do'} not.`;
+    : `${files}; ${countOf(problems.length, 'problem')}.`;
 }

@@ -21,7 +21,7 @@ const SAME_TIME_MS = 2000;
 /** A slow copy in the order of names can leave step 10 this much older than step 9. */
 export const LONGER_THAN_A_COPY_MS = 6 * 3_600_000;
 
-const TRAINING_NUMBER = /\b(seed|fold|run|trial) ?\d+/g;
+export const TRAINING_NUMBER = /\b(seed|fold|run|trial) ?\d+/g;
 
 /** One line of saves. */
 export interface Series extends ResumePoints {

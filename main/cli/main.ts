@@ -140,15 +140,16 @@ withReadOptions(
     'deep-check the saves, and add those that pass to a SHA256SUMS',
     '0 done; 1 refused, or a sealed file has changed',
   )
-    .option('--accept-changes', 'take the new sums of files that have changed, and drop those of files that have gone')
+    .option('--accept-changes', 'take the new sums of files that have changed')
+    .option('--drop-absent', 'drop the sums of files that have gone')
     .option('--json', 'print the outcome as JSON'),
 ).action(exiting(seal));
 
 withReadOptions(
   subcommand(
     'verify',
-    'hold every file against the SHA256SUMS that names it',
-    '0 all match; 1 one differs, is absent or cannot be read; 2 there are no sums',
+    'hold every file against the SHA256SUMS that names it; it cannot run without one',
+    '0 all match; 1 one differs, is absent or cannot be read',
   ).option('--json', 'print the outcome as JSON'),
 ).action(exiting(verify));
 

@@ -5,22 +5,24 @@ import type { ReadOptions } from '../window-options';
 import { paint, paragraph, print } from './terminal';
 import { withFolder } from './with-folder';
 
-const HOW_TO_ACCEPT = 'If a job made these changes, seal again with --accept-changes. If none did, restore the files.';
+const HOW_TO_ACCEPT = 'If a job saved them again, add --accept-changes. If none did, restore the files.';
+const HOW_TO_DROP = 'If they are meant to be gone, add --drop-absent.';
 
 interface SumsOptions extends ReadOptions {
   json?: boolean;
   acceptChanges?: boolean;
+  dropAbsent?: boolean;
 }
 
 export function seal(path: string, options: SumsOptions): Promise<number> {
-  const { acceptChanges } = options;
+  const { acceptChanges, dropAbsent } = options;
   return withFolder(path, { ...options, changes: true }, async ({ engine }) => {
     await engine.call('rescan');
-    const sealed = await engine.call('seal', { acceptChanges });
-    const isBehind = !acceptChanges && sealed.some(({ changed, absent }) => changed.length + absent.length > 0);
+    const sealed = await engine.call('seal', { acceptChanges, dropAbsent });
     const lines = [
-      ...sealed.flatMap((one) => describeSealed(one, acceptChanges)),
-      ...(isBehind ? [HOW_TO_ACCEPT] : []),
+      ...sealed.flatMap((one) => describeSealed(one, options)),
+      ...(!acceptChanges && sealed.some(({ changed }) => changed.length > 0) ? [HOW_TO_ACCEPT] : []),
+      ...(!dropAbsent && sealed.some(({ absent }) => absent.length > 0) ? [HOW_TO_DROP] : []),
     ];
     print(
       options.json ? [printableJson({ schema: REPORT_SCHEMA, sealed })] : lines.flatMap((line) => paragraph(line, 0)),

@@ -52,7 +52,7 @@ export async function seal(args: Arguments<'seal'> = {}): Promise<void> {
   const sealed = await change('seal', args, () => seal({ ...args, trustMount: true }));
   if (!sealed) return;
   const failed = sealed.filter((one) => isSealRefused(one, args.acceptChanges));
-  const lines = [...new Set([...failed, ...sealed])].flatMap((one) => describeSealed(one, args.acceptChanges));
+  const lines = [...new Set([...failed, ...sealed])].flatMap((one) => describeSealed(one, args));
   const rest = lines.length > MOST_TOLD && `${countOf(sealed.length, 'SHA256SUMS file')} in all.`;
   tellFindings({ text: sentences(...lines.slice(0, MOST_TOLD), rest), hasProblems: failed.length > 0 });
 
@@ -63,7 +63,7 @@ export async function seal(args: Arguments<'seal'> = {}): Promise<void> {
       title: 'Did a job save these again?',
       paragraphs: [
         `Changed since sealing: ${listOf(changed, 10)}.`,
-        'Take the new sums only if a job made every change. If none did, the files are damaged, and new sums would hide that. The sums of files that have gone are dropped too.',
+        'Take the new sums only if a job made every change. If none did, the files are damaged, and new sums would hide that.',
       ],
       confirm: 'Take the new sums',
       final: true,

@@ -136,6 +136,58 @@ describe('what always stays', () => {
     expect((await pruned(root, { keepLast: 1 })).steps).toEqual(expect.arrayContaining([200, 500]));
   });
 
+  const WEIGHTS = fixture('model.safetensors');
+  const numbered = (name, bytes, numbers = [0, 1, 2]) =>
+    Object.fromEntries(numbers.map((at) => [name.replace('#', at), bytes]));
+
+  test.each([
+    ['shards', numbered('consolidated.0#.pth', fixture('weights.pt'))],
+    ['shards called model', numbered('model_#.safetensors', WEIGHTS)],
+    ['patients', numbered('patient_#.safetensors', WEIGHTS, [120, 345, 901])],
+    ['clients', numbered('client_#.pt', STATE)],
+    ['ranks at one step', numbered('checkpoint_#.pt', step(300))],
+    [
+      'ranks in step folders',
+      { ...numbered('step_100/#.pt', step(100)), ...numbered('step_200/#.pt', step(200), [0, 1, 2]) },
+      /step_200/,
+    ],
+    [
+      'folds that stopped at different steps',
+      { 'model_0.pt': step(300), 'model_1.pt': step(100), 'model_2.pt': step(200) },
+    ],
+    ['clients at different steps', { 'client1_step_100.pt': step(100), 'client2_step_200.pt': step(200) }],
+    ['a step that only one rank has got past', { ...numbered('step_100-#.pt', STATE, [0, 1]), 'step_200-0.pt': STATE }],
+    [
+      'the same in a folder for each rank',
+      { ...numbered('rank#/step_100.pt', STATE, [0, 1]), 'rank0/step_200.pt': STATE },
+    ],
+    [
+      'models whose optimizers lie next door',
+      {
+        ...numbered('models/model_step#.pt', fixture('weights.pt'), [100, 200]),
+        'optim/optimizer_step100.pt': fixture('optimizer.pt'),
+      },
+    ],
+    ['a step that a note gives', { ...saves([100, 200]), 'best_step.txt': '100\n' }],
+  ])('what may be no older save: %s', async (_, files, needed = /./) => {
+    const { root } = await pruned(files, { keepLast: 1 });
+    expect(Object.keys(files).filter((name) => needed.test(name) && !has(root, name))).toEqual([]);
+  });
+
+  test.each([
+    ['rise as steps do', numbered('ckpt_#.pt', STATE, [500, 1000, 1500])],
+    ["are the files' own epochs", { 'mine_1.pt': step(100), 'mine_2.pt': step(200), 'mine_3.pt': step(300) }],
+    ['are of a declared series', { ...numbered('ckpt_#.pt', STATE), 'ckpt-triage.toml': 'series = ["ckpt_*.pt"]' }],
+  ])('but not saves with bare numbers that %s', async (_, files) => {
+    expect((await pruned(files, { keepLast: 1 })).names.filter((name) => name.endsWith('.pt'))).toHaveLength(1);
+  });
+
+  test('the save before one that has lost a sealed file', async () => {
+    const files = withSums(filesOf('trainer'));
+    const lost = Object.keys(files).findLast((name) => name.endsWith('rng_state.pth'));
+    expect((await prune(folder({ ...files, [lost]: null }), { keepLast: 1 })).outcomes).toEqual([]);
+  });
+
   test('enough saves to show that the newest lacks a part', async () => {
     const pair = (at) => ({
       [`step_${at}/model.pt`]: fixture('weights.pt'),

@@ -70,6 +70,8 @@ describe('seal', () => {
       expect.stringMatching(/Changed since sealing: last\.pt.*Gone since sealing: step_50/s),
     ]);
     expect(sumsIn(root)).toBe(`${first}${sha256(step(200))}  step_200.pt\n`);
+    expect((await cli(['seal', root, '--drop-absent'])).status).toBe(1);
+    expect(statusesOf(await verify(root))).toEqual({ 'last.pt': 'differs' });
     expect((await cli(['seal', root, '--accept-changes'])).status).toBe(0);
     expect(await verify(root)).toMatchObject({ matched: 3, problems: [] });
   });
@@ -162,6 +164,18 @@ describe('the deep check', () => {
     expect((await scan(root)).problems).toHaveProperty(['step_2.safetensors'], 'corrupt');
     await seal(root, { acceptChanges: true });
     expect((await scan(root)).problems).toEqual({});
+  });
+
+  test('takes a last.safetensors that is newer than the sums as saved again, also after another sealing', async () => {
+    const root = folder({ 'last.safetensors': TENSORS });
+    await seal(root);
+    date(path.join(root, 'SHA256SUMS'), 60);
+    fs.writeFileSync(path.join(root, 'last.safetensors'), CHANGED);
+    date(path.join(root, 'last.safetensors'), 30);
+    fs.writeFileSync(path.join(root, 'step_1.safetensors'), TENSORS);
+    await seal(root);
+    const { status, stdout } = await cli(['scan', root, '--deep']);
+    expect([status, stdout]).toEqual([0, expect.stringContaining('probably saved again')]);
   });
 
   test('only warns of a file that has plainly been saved again', async () => {
