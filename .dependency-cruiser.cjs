@@ -46,7 +46,7 @@ module.exports = {
       ),
     ),
     forbid('registries-are-passed-in', { path: '^app/' }, { path: '^app/(formats|frameworks)/index' }),
-    forbid('engine-knows-no-host', { path: '^main/engine/' }, { path: '^main/(cli|cluster|desktop|serve)/' }),
+    forbid('engine-knows-no-host', { path: '^main/engine/' }, { path: '^main/(cli|cluster|desktop|remote|serve)/' }),
     forbid('page-imports-model-and-text', { path: '^renderer/' }, onlyFolders(['renderer', 'app/model', 'app/text'])),
   ],
   options: {

@@ -33,7 +33,7 @@ export default typescript.config(
   { files: ['renderer/**'], extends: [hooks.configs.flat.recommended] },
   restrict(['app/**/*.ts'], HOSTS, FS),
   restrict(['app/storage/**'], HOSTS),
-  restrict(['main/{cli,serve,engine}/**/*.ts', 'main/*.ts'], {
+  restrict(['main/{cli,serve,engine,remote}/**/*.ts', 'main/*.ts'], {
     regex: '^electron$',
     message: 'It would download Electron.',
   }),

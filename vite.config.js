@@ -36,7 +36,7 @@ export default defineConfig({
   builder: {
     async buildApp(builder) {
       fs.rmSync(here('dist'), { recursive: true, force: true });
-      for (const name of ['hosts', 'engine', 'worker', 'preload', 'client'])
+      for (const name of ['hosts', 'engine', 'worker', 'relay', 'preload', 'client'])
         await builder.build(builder.environments[name]);
       fs.cpSync(here('assets/sample'), here('dist/sample'), { recursive: true });
       fs.chmodSync(here('dist/cli.js'), 0o755);
@@ -60,6 +60,7 @@ export default defineConfig({
     ),
     engine: engineBuild('engine', 'main/engine/entry.ts'),
     worker: engineBuild('worker', 'main/engine/worker.ts'),
+    relay: engineBuild('relay', 'main/remote/relay.ts'),
     // A sandboxed preload must be one CommonJS file.
     preload: nodeBuild(here('main/desktop/preload.ts'), { format: 'cjs', entryFileNames: 'preload.cjs' }),
   },

@@ -7,6 +7,7 @@ export const PACKAGE_ROOT = inDist('..');
 /** In the desktop package, the engine lies beside the asar archive and not in it. */
 export const ENGINE_ENTRY = inDist('engine.cjs').replace(/(?<=app\.asar)(?=[\\/])/, '.unpacked');
 export const WORKER_ENTRY = inDist('worker.cjs');
+export const RELAY_ENTRY = inDist('relay.cjs');
 export const CLI_ENTRY = inDist('cli.js');
 export const PRELOAD = inDist('preload.cjs');
 export const RENDERER_FOLDER = inDist('renderer');

@@ -2,8 +2,15 @@ import type { WatchMode } from '../app/model/api';
 import { DEFAULT_QUIET_SECONDS } from '../app/model/report';
 import type { SessionOptions } from '../app/session/session';
 
+/** The flags for a `host:path`. */
+export interface RemoteOptions {
+  /** A shell command that stands in for `ssh`. */
+  ssh?: string;
+  remoteNode?: string;
+}
+
 /** The flags of every command that reads storage. */
-export interface ReadOptions {
+export interface ReadOptions extends RemoteOptions {
   timeout: number;
   quietFor: number;
   exclude: string[];

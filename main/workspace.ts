@@ -1,17 +1,16 @@
-import os from 'node:os';
 import nodePath from 'node:path';
+import { spellAddress, type Address } from '../app/model/address';
 import {
   FOLDER_REQUESTS,
   REQUESTS,
   type Answer,
   type Arguments,
-  type FolderChoices,
   type FolderMethod,
   type Handlers,
   type Method,
   type Update,
 } from '../app/model/api';
-import { Failure, messageOf, toAnswer } from '../app/model/failure';
+import { Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
 import type { Explanation } from '../app/model/inspection';
 import type { Preferences } from '../app/model/preferences';
 import type { Report } from '../app/model/report';
@@ -26,19 +25,26 @@ import {
 } from '../app/model/snapshot';
 import type { Engine } from './engine/client';
 import type { EngineLauncher } from './engine/launcher';
+import { Places, type Place } from './places';
+import { Hosts, type Login } from './remote/hosts';
+import { locate } from './remote/locate';
+import { WindowLogin } from './remote/window-login';
 import { copySample, removeSample } from './sample';
 import type { SettingsFile } from './settings';
 import { DEFAULT_OPTIONS, sessionOptionsOf, type WindowOptions } from './window-options';
 
 const MOST_RECENT = 8;
 const RESTARTS_A_MINUTE = 3;
+const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [1000, 60_000];
 
 export interface Host {
   engines: EngineLauncher;
   settings: SettingsFile;
   options: WindowOptions;
   /** Nothing outside this path may be opened. */
-  within?: string;
+  within?: Address;
+  /** For a login before any page is there to show its prompts. */
+  loginOnTerminal?: Login;
   chooseFolder?(): Promise<string | undefined>;
   reveal?(absolute: string): void;
 }
@@ -52,14 +58,6 @@ async function explainSaved({ log }: Arguments<'explain'>, report: Report): Prom
   return explainLog(log, report, builtInFrameworks);
 }
 
-/** What a path that was typed or pasted is meant to be: without stray spaces and quotes, and with `~` as the home folder. */
-function tidyPath(typed: string): string {
-  return typed
-    .trim()
-    .replace(/^(['"])(.*)\1$/s, '$2')
-    .replace(/^~(?=$|[\\/])/, () => os.homedir());
-}
-
 /** What lies behind one window, whichever host shows it: the open folder, its engine and its state. */
 export class Workspace {
   snapshot: Snapshot;
@@ -68,6 +66,13 @@ export class Workspace {
   private hidden = false;
   /** The report on show, if it was read from a file. */
   private saved?: Report;
+  /** Counts the openings. */
+  private turn = 0;
+  /** Set while the connection to the open folder's host is down. */
+  private lost?: { address: Address; retry?: NodeJS.Timeout };
+  private readonly login = new WindowLogin((update) => this.publish(update));
+  private readonly hosts: Hosts;
+  private readonly places: Places;
   private crashes: number[] = [];
   private readonly listeners = new Set<(update: Update) => void>();
 
@@ -79,28 +84,13 @@ export class Workspace {
       const path = await this.host.chooseFolder();
       if (path !== undefined) await this.open(path);
     },
-    browse: ({ path }) => {
-      const { within, options } = this.host;
-      const engine = this.host.engines.take();
-      const browse = (where: string): Promise<FolderChoices> =>
-        engine.call('browse', { path: where, within, timeoutSeconds: options.timeout });
-      const typed = path ?? within ?? process.cwd();
-      const tidied = tidyPath(typed);
-      // A real name may end in a space.
-      const browsing = browse(typed).catch((error: unknown) => {
-        if (tidied === typed || tidied === '') throw error;
-        return browse(tidied);
-      });
-      return browsing.finally(() => {
-        engine.kill();
-        this.expectFolder();
-      });
-    },
+    browse: ({ path }) => this.places.browse(path).finally(() => this.expectFolder()),
+    answerPrompt: (args) => this.login.answer(args),
     reveal: ({ item }) => {
       const { place, folders } = this.snapshot;
       const isListed =
         folders.has(item) || [...folders.values()].some(({ items }) => items.some(({ path }) => path === item));
-      if (place.phase !== 'open' || place.saved || !isListed || !this.host.reveal)
+      if (place.phase !== 'open' || place.saved || place.host || !isListed || !this.host.reveal)
         throw new Failure('That cannot be shown here.');
       this.host.reveal(nodePath.join(place.path, item));
     },
@@ -112,7 +102,9 @@ export class Workspace {
   };
 
   constructor(private readonly host: Host) {
-    const { settings, options, within } = host;
+    const { settings, options, within, engines, loginOnTerminal } = host;
+    this.hosts = new Hosts((name) => ((this.listeners.size === 0 && loginOnTerminal) || this.login.begin)(name));
+    this.places = new Places(engines, this.hosts, options, within);
     const kept = settings.preferences;
     // A flag goes before a setting, for this launch.
     const quietSeconds = options.quietFor === DEFAULT_OPTIONS.quietFor ? kept.quietSeconds : options.quietFor;
@@ -143,52 +135,95 @@ export class Workspace {
 
   /** Resolves once the folder is open or has failed to. The scan goes on from there. */
   async open(given: string): Promise<void> {
-    const { options, within } = this.host;
-    const path = nodePath.resolve(given);
-    const sample = path === this.sample;
+    const turn = this.leaveFolder();
+    const address = await locate(given);
+    const path = address.host === undefined ? nodePath.resolve(given) : given;
+    if (turn !== this.turn) return;
+    this.hosts.close(address.host);
+    this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'opening', path } });
+    await this.enter(address, turn).catch((error: unknown) => this.fail(turn, path, error));
+  }
+
+  /** Returns the new turn. Whatever an earlier one has begun then comes to nothing. */
+  private leaveFolder(): number {
+    clearTimeout(this.lost?.retry);
     void this.engine?.close();
-    this.saved = undefined;
-    const engine: Engine = this.host.engines.take({
+    this.engine = this.saved = this.lost = undefined;
+    return ++this.turn;
+  }
+
+  private async enter(address: Address, turn: number): Promise<void> {
+    const { options } = this.host;
+    const sample = address.host === undefined && address.path === this.sample;
+    const place: Place = sample ? { ...address, engines: this.host.engines } : await this.places.reach(address);
+    if (turn !== this.turn) return;
+    const { host, path, within, connection } = place;
+    const whole = spellAddress(place);
+    const engine: Engine = place.engines.take({
       onUpdate: (update) => this.engine === engine && this.publish(update),
-      onCrash: (cause) => this.engine === engine && this.restart(path, cause),
+      onCrash: (cause) => {
+        if (this.engine !== engine) return;
+        const hasReport = this.snapshot.place.phase === 'open';
+        if (hasReport && connection?.isOpen === false) this.keepReport(address, cause, FIRST_RETRY_MS);
+        else this.restart(whole, cause);
+      },
     });
     this.engine = engine;
-    this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'opening', path } });
-    const fail = (error: unknown): void => {
-      if (this.engine !== engine) return;
-      engine.kill();
-      this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'failed', path, message: messageOf(error) } });
-    };
 
-    try {
-      const saved =
-        /\.json$/i.test(path) &&
-        (await engine.call('readSavedReport', { path, within, timeoutSeconds: options.timeout }));
-      if (saved) return this.engine === engine ? this.showSaved(saved, path) : undefined;
-      const { root, file } = await engine.call('open', {
-        ...sessionOptionsOf(path, options),
-        within: sample ? undefined : within,
-        quietSeconds: this.snapshot.preferences.quietSeconds,
-        excludes: [...options.exclude, ...this.snapshot.preferences.excludes],
-        streaming: true,
-      });
-      if (this.engine !== engine) return;
-      const activity = { task: 'scan', files: 0, bytes: 0, elapsed: 0 } as const;
-      this.publish({ place: { phase: 'open', path: root, file, sample, readOnly: options.readOnly }, activity });
-      if (!sample) this.remember(path);
-      engine
-        .call('rescan')
-        .then(() => engine.call('setWatchMode', { mode: this.snapshot.preferences.watchMode }))
-        .then(() => engine.call('setHidden', { hidden: this.hidden }))
-        .catch(fail);
-    } catch (error) {
-      fail(error);
-    }
+    const saved =
+      /\.json$/i.test(path) &&
+      (await engine.call('readSavedReport', { path, within, timeoutSeconds: options.timeout }));
+    if (saved) return turn === this.turn ? this.showSaved(saved, whole) : undefined;
+    const { root, file } = await engine.call('open', {
+      ...sessionOptionsOf(path, options),
+      within,
+      quietSeconds: this.snapshot.preferences.quietSeconds,
+      excludes: [...options.exclude, ...this.snapshot.preferences.excludes],
+      streaming: true,
+    });
+    if (turn !== this.turn) return;
+    this.lost = undefined;
+    const activity = { task: 'scan', files: 0, bytes: 0, elapsed: 0 } as const;
+    const opened = { phase: 'open', host, path: root, file, sample, readOnly: options.readOnly } as const;
+    this.publish({ ...NO_FOLDER, reset: true, place: opened, activity });
+    if (!sample) this.remember(whole);
+    engine
+      .call('rescan')
+      .then(() => engine.call('setWatchMode', { mode: this.snapshot.preferences.watchMode }))
+      .then(() => engine.call('setHidden', { hidden: this.hidden }))
+      .catch((error: unknown) => this.fail(turn, whole, error));
+  }
+
+  private fail(turn: number, path: string, error: unknown): void {
+    if (turn !== this.turn) return;
+    this.engine?.kill();
+    this.publish({ ...NO_FOLDER, reset: true, place: { phase: 'failed', path, message: messageOf(error) } });
+  }
+
+  /** The connection is down, so the last report stands. Without `retryMs`, only the user tries again. */
+  private keepReport(address: Address, cause: string, retryMs: number | undefined): void {
+    this.leaveFolder();
+    const retry =
+      retryMs === undefined ? undefined : setTimeout(() => void this.reconnect(address, 2 * retryMs), retryMs).unref();
+    this.lost = { address, retry };
+    const next = retry ? 'It is being tried again.' : 'Choose "Check again" to reconnect.';
+    const trouble = `${cause.replace(/\.?$/, '.')} This is the last report, and may be out of date. ${next}`;
+    this.publish({ trouble, activity: null, waiting: 0, watching: null });
+  }
+
+  private async reconnect(address: Address, nextMs: number): Promise<void> {
+    const turn = this.leaveFolder();
+    this.lost = { address };
+    await this.enter(address, turn).catch((error: unknown) => {
+      // A refused login is not repeated unasked, since that can lock an account.
+      const retryMs = error instanceof Outage ? Math.min(nextMs, LONGEST_RETRY_MS) : undefined;
+      if (turn === this.turn) this.keepReport(address, messageOf(error), retryMs);
+    });
   }
 
   close(): Promise<void> {
     this.host.engines.close();
-    return this.closeFolder();
+    return this.closeFolder().finally(() => this.hosts.close());
   }
 
   /** A spare engine takes memory, so one is kept only while there is no other. */
@@ -199,6 +234,7 @@ export class Workspace {
   private async closeFolder(): Promise<void> {
     const { engine, sample } = this;
     this.engine = this.sample = undefined;
+    this.leaveFolder();
     await engine?.close();
     if (sample) removeSample(sample);
   }
@@ -225,7 +261,8 @@ export class Workspace {
     );
     this.publish({ preferences });
     if (place.phase !== 'open' || this.saved) return;
-    if (differs('quietSeconds') || differs('excludes')) await this.open(nodePath.join(place.path, place.file ?? ''));
+    if (differs('quietSeconds') || differs('excludes'))
+      await this.open(spellAddress({ host: place.host, path: `${place.path}/${place.file ?? ''}` }));
     else if (differs('watchMode')) await this.engine?.call('setWatchMode', { mode: preferences.watchMode });
   }
 
@@ -245,6 +282,10 @@ export class Workspace {
       if (method === 'history') return [];
       if (method === 'explain') return explainSaved(args as Arguments<'explain'>, this.saved);
       throw new Failure('This is a saved report. Open its folder to read or change the files.');
+    }
+    if (this.lost) {
+      if (method === 'rescan') return this.reconnect(this.lost.address, FIRST_RETRY_MS);
+      throw new Outage(`There is no connection to ${this.lost.address.host} just now.`);
     }
     if (!this.engine || this.snapshot.place.phase !== 'open') throw new Failure('No folder is open.');
     return this.engine.call(method as 'deepCheck', args as Arguments<'deepCheck'>);

@@ -19,5 +19,15 @@ const versionsIn = (path) => {
 
 const installed = new Map(versionsIn('node_modules/.package-lock.json'));
 if (versionsIn('package-lock.json').some(([name, { version }]) => installed.get(name)?.version !== version)) {
-  npm('ci', '--include=dev', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error');
+  // Under `npm install --global git+URL`, npm's own settings would make this install global too.
+  npm(
+    'ci',
+    '--global=false',
+    '--prefix=.',
+    '--include=dev',
+    '--ignore-scripts',
+    '--no-audit',
+    '--no-fund',
+    '--loglevel=error',
+  );
 }

@@ -34,6 +34,9 @@ jobs:
       - run: npm run dist -- --config.extraMetadata.homepage="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
         env:
           CSC_IDENTITY_AUTO_DISCOVERY: 'false'
+      - name: Pack the command line with its own Node
+        if: runner.os == 'Linux'
+        run: npm run dist:cli
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ runner.os }}

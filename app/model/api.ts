@@ -91,6 +91,15 @@ export const REQUESTS = {
   chooseFolder: nothing,
   /** Lists folders, for a host with no dialog. */
   browse: z.strictObject({ path: path.optional() }),
+  /** Answers what ssh has asked. Without an answer, logging in is given up. */
+  answerPrompt: z.strictObject({
+    id: z.number(),
+    answer: z
+      .string()
+      .max(1000)
+      .regex(/^[^\n\0]*$/)
+      .optional(),
+  }),
   /** Shows an item in the file manager. */
   reveal: z.strictObject({ item: path }),
 };
@@ -237,6 +246,8 @@ export type OpenState =
   | { phase: 'failed'; path: string; message: string }
   | {
       phase: 'open';
+      /** The machine that `path` is on, if it is not this one. */
+      host?: string;
       path: string;
       file?: string;
       sample: boolean;
@@ -264,10 +275,22 @@ export interface Watching {
   note?: string;
 }
 
+/** Something that ssh asks, or says, while it logs in. */
+export interface LoginPrompt {
+  id: number;
+  host: string;
+  text: string;
+  /** A secret is not shown as it is typed. A notice takes no answer. */
+  kind: 'secret' | 'question' | 'notice';
+}
+
 /** Everything that the page shows, apart from the folders' reports. */
 export interface Overview {
   place: OpenState;
   recent: string[];
+  prompt: LoginPrompt | null;
+  /** What is being sent to a host, while that takes long. */
+  connecting: string | null;
   preferences: Preferences;
   activity: Activity | null;
   /** How many tasks wait for their turn. */

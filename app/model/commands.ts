@@ -8,6 +8,7 @@ interface Description {
 
 const DESCRIPTIONS = {
   open: { label: 'Open Folder…', keys: 'CmdOrCtrl+O', anywhere: true },
+  'open-remote': { label: 'Open on Another Machine…', keys: 'CmdOrCtrl+Alt+O', anywhere: true },
   'make-resumable': { label: 'Make Resumable', keys: 'CmdOrCtrl+Enter' },
   'mend-all': { label: 'Mend All…', keys: 'CmdOrCtrl+Shift+Enter' },
   undo: { label: 'Undo Last Change', keys: 'CmdOrCtrl+Alt+Z' },
@@ -19,6 +20,7 @@ const DESCRIPTIONS = {
   overview: { label: 'All Runs', keys: 'CmdOrCtrl+Alt+A' },
   'next-run': { label: 'Next Run That Needs Attention', keys: 'Alt+Down' },
   'previous-run': { label: 'Previous Run That Needs Attention', keys: 'Alt+Up' },
+  space: { label: 'Space', keys: 'CmdOrCtrl+Alt+S' },
   history: { label: 'History', keys: 'CmdOrCtrl+Alt+Y' },
   trash: { label: 'Trash', keys: 'CmdOrCtrl+Alt+B' },
   settings: { label: 'Settings…', keys: 'CmdOrCtrl+,', anywhere: true },

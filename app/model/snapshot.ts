@@ -26,6 +26,8 @@ export const EMPTY_SNAPSHOT: Snapshot = {
   ...NO_FOLDER,
   place: { phase: 'none' },
   recent: [],
+  prompt: null,
+  connecting: null,
   preferences: DEFAULT_PREFERENCES,
   folders: new Map(),
 };

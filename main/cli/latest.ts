@@ -26,12 +26,13 @@ const EXIT_STATUSES: Record<LatestAnswer['found'], number> = {
 
 export function latest(path: string, options: LatestOptions): Promise<number> {
   const { deep = false, json, series } = options;
-  return withFolder(path, { ...options, newestOnly: series === undefined }, async ({ engine, file }) => {
+  return withFolder(path, { ...options, newestOnly: series === undefined }, async ({ engine, file, host, given }) => {
     await engine.call('rescan');
     const answer = await engine.call('latest', { deep, series });
     // Through the path as given: its real one may not exist on the node that runs the job.
-    const folder = file === undefined ? path : nodePath.dirname(path);
-    const latest = answer.found === 'one' ? nodePath.resolve(folder, answer.path) : null;
+    const paths = host === undefined ? nodePath : nodePath.posix;
+    const folder = file === undefined ? given : paths.dirname(given);
+    const latest = answer.found === 'one' ? paths.resolve(folder, answer.path) : null;
     if (json) print([printableJson({ schema: REPORT_SCHEMA, latest, ...answer })]);
     else {
       if ('passedOver' in answer) for (const one of answer.passedOver) warn(`Passed over ${one.path}: ${one.why}.`);

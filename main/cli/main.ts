@@ -1,8 +1,9 @@
 #!/usr/bin/env node
-import { Command, CommanderError, Option } from 'commander';
+import { Argument, Command, CommanderError, Option } from 'commander';
 import { messageOf, Refusal, UntrustedMount } from '../../app/model/failure';
 import { FIX_KINDS } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
+import { printCompletion, SHELLS } from './completion';
 import { explain } from './explain';
 import { fix } from './fix';
 import { history, undo } from './history';
@@ -17,6 +18,7 @@ import { serve } from './serve';
 import { seal, verify } from './sums';
 import { HOW_TO_TRUST, showProgress, warn } from './terminal';
 import { purge } from './trash';
+import { hosts } from './with-folder';
 import { version } from '../../package.json';
 
 const COULD_NOT_RUN = 2;
@@ -39,7 +41,7 @@ function subcommand(
   name: string,
   description: string,
   statuses: string,
-  [argument, meaning] = ['<path>', 'a checkpoint folder, or a folder of runs'],
+  [argument, meaning] = ['<path>', 'a checkpoint folder, or a folder of runs; HOST:PATH for one that ssh reaches'],
 ): Command {
   return program
     .command(name)
@@ -217,6 +219,12 @@ withReadOptions(
     .addOption(watchOption()),
 ).action(exiting(serve));
 
+program
+  .command('completion')
+  .description("print a script that completes this command's words and flags")
+  .addArgument(new Argument('<shell>').choices(SHELLS))
+  .action((shell: (typeof SHELLS)[number]) => printCompletion(program, shell));
+
 function crash(error: unknown): never {
   warn(`ckpt-triage: ${messageOf(error)}`);
   process.exit(COULD_NOT_RUN);
@@ -235,4 +243,6 @@ try {
   if (error instanceof UntrustedMount) warn(HOW_TO_TRUST);
   const isHelp = error instanceof CommanderError && error.exitCode === 0;
   process.exitCode = isHelp ? 0 : error instanceof Refusal ? 1 : COULD_NOT_RUN;
+} finally {
+  hosts.close();
 }

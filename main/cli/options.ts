@@ -62,6 +62,8 @@ export function withReadOptions(command: Command): Command {
     .option('--max-rate <MB/s>', 'read no faster than this', numberBetween(0.001, Infinity))
     .option('--recall', 'also read files that seem to be on tape, which recalls them')
     .option('--trust-mount', 'allow changes on a mount that cannot prove them safe, such as rclone or a bucket')
+    .option('--ssh <command>', 'for a HOST:PATH, run this in place of ssh', nonEmpty)
+    .option('--remote-node <path>', 'for a HOST:PATH, where Node is on the host', nonEmpty)
     .option('--read-only', 'turn every change off', false);
 }
 

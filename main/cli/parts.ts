@@ -6,6 +6,7 @@ import { describeActivity } from '../../app/text/progress';
 import { countOf, formatBytes, formatNumber, listOf } from '../../app/text/wording';
 import { PartsFolder, type Plan } from '../cluster/parts-folder';
 import { runOnSlurm } from '../cluster/slurm';
+import { locate } from '../remote/locate';
 import type { ReadOptions } from '../window-options';
 import { printReport, type ScanOptions } from './scan';
 import { paint, print, showProgress, warn } from './terminal';
@@ -19,6 +20,11 @@ interface SplitOptions extends ReadOptions {
 }
 
 async function makePlan(path: string, count: number, options: SplitOptions): Promise<[PartsFolder, Plan]> {
+  const { host } = await locate(path);
+  if (host !== undefined)
+    throw new Failure(
+      `A deep check is shared out from the cluster itself. Run this command on ${host}, or use "scan --deep".`,
+    );
   const { timeout, quietFor, exclude, jobs, maxRate, recall } = options;
   return withFolder(path, options, async ({ engine, root }): Promise<[PartsFolder, Plan]> => {
     await engine.call('rescan');

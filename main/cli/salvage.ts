@@ -1,9 +1,9 @@
-import nodePath from 'node:path';
 import { Failure } from '../../app/model/failure';
 import type { Salvaged } from '../../app/model/inspection';
 import { REPORT_SCHEMA } from '../../app/model/report';
 import { printableJson } from '../../app/text/printable';
 import { formatNumber } from '../../app/text/wording';
+import { locate } from '../remote/locate';
 import type { ReadOptions } from '../window-options';
 import { paint, paragraph, print } from './terminal';
 import { withFolder } from './with-folder';
@@ -25,13 +25,20 @@ function describe({ summary, whole, lost, written }: Salvaged): string[] {
 }
 
 export function salvage(path: string, options: ReadOptions & { out?: string; json?: boolean }): Promise<number> {
-  return withFolder(path, { ...options, changes: options.out !== undefined }, async ({ engine, file: item }) => {
-    if (item === undefined) throw new Failure(`${path} is a folder. Give the torn file in it.`);
-    if (options.readOnly && options.out) throw new Failure('--read-only allows no new file.');
-    const result = await (options.out
-      ? engine.call('salvageTo', { item, out: nodePath.resolve(options.out) })
-      : engine.call('assessSalvage', { item }));
-    print(options.json ? [printableJson({ schema: REPORT_SCHEMA, ...result })] : describe(result));
-    return result.whole > 0 ? 0 : 1;
-  });
+  return withFolder(
+    path,
+    { ...options, changes: options.out !== undefined },
+    async ({ engine, file: item, host, resolve }) => {
+      if (item === undefined) throw new Failure(`${path} is a folder. Give the torn file in it.`);
+      if (options.readOnly && options.out) throw new Failure('--read-only allows no new file.');
+      const out = options.out === undefined ? undefined : await locate(options.out);
+      if (host !== undefined && out?.host !== undefined && out.host !== host)
+        throw new Failure(`The new file is written where the torn one is, so give a path on ${host}.`);
+      const result = await (out
+        ? engine.call('salvageTo', { item, out: resolve(host === undefined ? (options.out as string) : out.path) })
+        : engine.call('assessSalvage', { item }));
+      print(options.json ? [printableJson({ schema: REPORT_SCHEMA, ...result })] : describe(result));
+      return result.whole > 0 ? 0 : 1;
+    },
+  );
 }

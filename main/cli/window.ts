@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { createRequire } from 'node:module';
 import nodePath from 'node:path';
 import { PACKAGE_ROOT } from '../built-files';
+import { locate } from '../remote/locate';
 import { OPTIONS_VARIABLE, type WindowOptions } from '../window-options';
 import { serve } from './serve';
 import { warn } from './terminal';
@@ -11,7 +12,10 @@ const START_MS = 15_000;
 
 /** Opens the desktop window. Where that cannot be, says why and serves the same page. */
 export async function openWindow(path: string | undefined, options: WindowOptions): Promise<number> {
-  const outcome = await launchElectron(path, options);
+  const outcome = await launchElectron(
+    path === undefined || (await locate(path)).host ? path : nodePath.resolve(path),
+    options,
+  );
   if (typeof outcome === 'number') return outcome;
   warn(`The desktop window cannot open (${outcome}), so the same app is served for a browser.`);
   return serve(path, options);
@@ -28,14 +32,10 @@ function launchElectron(path: string | undefined, options: WindowOptions): Promi
     return 'the electron package is not installed';
   }
 
-  const child = spawn(
-    process.execPath,
-    [launcher, PACKAGE_ROOT, ...(path === undefined ? [] : [nodePath.resolve(path)])],
-    {
-      env: { ...env, [OPTIONS_VARIABLE]: JSON.stringify(options) },
-      stdio: ['ignore', 'inherit', 'pipe'],
-    },
-  );
+  const child = spawn(process.execPath, [launcher, PACKAGE_ROOT, ...(path === undefined ? [] : [path])], {
+    env: { ...env, [OPTIONS_VARIABLE]: JSON.stringify(options) },
+    stdio: ['ignore', 'inherit', 'pipe'],
+  });
   const started = Date.now();
   let log = '';
   child.stderr.on('data', (chunk: Buffer) => (log = (log + chunk.toString()).slice(-8000)));

@@ -1,9 +1,13 @@
+import nodePath from 'node:path';
 import { Failure } from '../../app/model/failure';
 import { describeActivity } from '../../app/text/progress';
 import { Engine, forkEngine } from '../engine/client';
 import { STOP_SIGNALS } from '../engine/protocol';
+import { Hosts } from '../remote/hosts';
+import { locate } from '../remote/locate';
 import { sessionOptionsOf, type ReadOptions } from '../window-options';
 import { flushOutput, showProgress, warn } from './terminal';
+import { loginOnTerminal } from './terminal-login';
 
 /** `npx`, `timeout` and Slurm pass on a signal that the whole group has had, so a quick repeat is not a second request. */
 const SAME_REQUEST_MS = 2000;
@@ -11,8 +15,16 @@ const CHANGING_CALLS = ['fix', 'undo', 'putBack', 'purge', 'prune'];
 const CUT_OFF =
   'Some changes may have been made: "scan" shows how things stand, and the next fix or undo puts right what was begun.';
 
+export const hosts = new Hosts(loginOnTerminal);
+
 export interface OpenFolder {
   engine: Engine;
+  /** Absent for this machine. */
+  host?: string;
+  /** The path that was given, without its host. It is absolute, and its links are not followed. */
+  given: string;
+  /** Makes another path on that machine absolute. */
+  resolve: (path: string) => string;
   root: string;
   /** The file's name, if a file was opened and not a folder. */
   file?: string;
@@ -31,11 +43,14 @@ interface CommandOptions extends ReadOptions {
  * that it is in and `work` reports it. The process then dies of that signal, so that a calling script stops too.
  */
 export async function withFolder<T>(
-  path: string,
+  address: string,
   options: CommandOptions,
   work: (folder: OpenFolder) => Promise<T>,
 ): Promise<T> {
-  const engine = new Engine(forkEngine, ({ activity }) => {
+  const { host, path } = await locate(address);
+  const connection = host === undefined ? undefined : await hosts.connect(host, options);
+  const resolve = (one: string): string => connection?.resolve(one) ?? nodePath.resolve(one);
+  const engine = new Engine(connection?.spawn ?? forkEngine, ({ activity }) => {
     if (activity?.bytes) options.onBytes?.(activity.bytes);
     if (activity !== undefined) showProgress(activity ? describeActivity(activity) : undefined);
   });
@@ -58,8 +73,8 @@ export async function withFolder<T>(
   for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
   try {
     const { newestOnly, quickOnly } = options;
-    const opened = await engine.call('open', { ...sessionOptionsOf(path, options), newestOnly, quickOnly });
-    return await work({ engine, ...opened });
+    const opened = await engine.call('open', { ...sessionOptionsOf(resolve(path), options), newestOnly, quickOnly });
+    return await work({ engine, host, given: resolve(path), resolve, root: opened.root, file: opened.file });
   } catch (error) {
     showProgress(undefined);
     const isCutOff = !isKilledByUs && engine.cutOff.some((method) => CHANGING_CALLS.includes(method));

@@ -1,6 +1,8 @@
+import { existsSync } from 'node:fs';
 import nodePath from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { app, dialog, ipcMain, shell, type BrowserWindow, type IpcMainEvent, type IpcMainInvokeEvent } from 'electron';
+import { parseAddress } from '../../app/model/address';
 import { EngineLauncher } from '../engine/launcher';
 import { SettingsFile } from '../settings';
 import { DEFAULT_OPTIONS, OPTIONS_VARIABLE, type WindowOptions } from '../window-options';
@@ -24,7 +26,8 @@ function readLaunch(): Launch {
   const flags = JSON.parse(process.env[OPTIONS_VARIABLE] ?? '{}') as Partial<WindowOptions>;
   const readOnly = flags.readOnly === true || process.argv.includes('--read-only');
   // A file manager hands the AppImage a URL.
-  const absolute = path?.startsWith('file:///') ? fileURLToPath(path) : path && nodePath.resolve(path);
+  const given = path?.startsWith('file:///') ? fileURLToPath(path) : path;
+  const absolute = given && (parseAddress(given).host && !existsSync(given) ? given : nodePath.resolve(given));
   return { path: absolute, options: { ...DEFAULT_OPTIONS, ...flags, readOnly } };
 }
 
@@ -68,7 +71,7 @@ function start(first: Launch): (launch: Launch) => void {
     settings,
     options,
     async chooseFolder() {
-      const defaultPath = settings.values.recent[0] ?? app.getPath('home');
+      const defaultPath = settings.values.recent.find((one) => nodePath.isAbsolute(one)) ?? app.getPath('home');
       return (await dialog.showOpenDialog(window, { defaultPath, properties: ['openDirectory'] })).filePaths[0];
     },
     reveal: (path) => shell.showItemInFolder(path),

@@ -23,6 +23,7 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
       label: '&File',
       submenu: [
         command('open'),
+        command('open-remote'),
         {
           label: 'Open Recent',
           enabled: recent.length > 0,
@@ -57,7 +58,7 @@ export function installMenu(actions: MenuActions, recent: string[], hasFolder: b
     {
       label: '&View',
       submenu: [
-        ...(['find', 'overview', 'next-run', 'previous-run', 'history', 'trash'] as const).map(command),
+        ...(['find', 'overview', 'next-run', 'previous-run', 'space', 'history', 'trash'] as const).map(command),
         { type: 'separator' },
         { role: 'resetZoom' },
         { role: 'zoomIn' },

@@ -6,6 +6,8 @@ export interface EngineExit {
   signal?: string | null;
   /** Why it could not be started. */
   error?: Error;
+  /** The whole explanation, for an engine on another machine. */
+  cause?: string;
 }
 
 const SIGNALS: Record<string, string> = {
@@ -15,7 +17,8 @@ const SIGNALS: Record<string, string> = {
 };
 
 /** Why the engine's process has ended, from how it ended and the last of what it printed. */
-export function explainExit({ status, signal, error }: EngineExit, log: string): string {
+export function explainExit({ status, signal, error, cause: given }: EngineExit, log: string): string {
+  if (given !== undefined) return given;
   const printed = /^.*(Error|out of memory|bad_alloc|Assertion|was sent SIG).*$/im.exec(log)?.[0].trim();
   const ending = signal ? (SIGNALS[signal] ?? `it ended with ${signal}`) : `it ended with exit status ${status}`;
   const cause = error ? `it could not be started (${error.message})` : (printed ?? ending);

@@ -66,7 +66,8 @@ function Facts({ item }: { item: Item }): ReactNode {
 
 function Tools({ item: { path, check, format, can } }: { item: Item }): ReactNode {
   const root = useStore(rootOf);
-  const link = (label: string, act: () => Promise<unknown>): ReactNode => (
+  const isRemote = useStore(({ snapshot: { place } }) => place.phase === 'open' && place.host !== undefined);
+  const link = (label: string, act: () => unknown): ReactNode => (
     <button className="link" onClick={() => void act()}>
       {label}
     </button>
@@ -76,7 +77,7 @@ function Tools({ item: { path, check, format, can } }: { item: Item }): ReactNod
       {check && format && link('Read every byte', () => deepCheck({ items: [path] }))}
       {check && can?.includes('values') && link('Look for NaN', () => deepCheck({ items: [path], values: true }))}
       {link('Copy path', () => copy(`${root}/${path}`, 'the path'))}
-      {bridge.kind === 'desktop' && link('Show in file manager', () => ask('reveal', { item: path }))}
+      {bridge.kind === 'desktop' && !isRemote && link('Show in file manager', () => ask('reveal', { item: path }))}
     </p>
   );
 }

@@ -4,8 +4,14 @@ import { setState } from '../state/store';
 
 export const closeDialog = (): void => setState({ dialog: undefined, question: undefined });
 
+interface Props {
+  title: string;
+  children: ReactNode;
+  onClose?: () => void;
+}
+
 /** The browser's own modal, which traps the focus, closes on Escape and gives the focus back. */
-export function Dialog({ title, children }: { title: string; children: ReactNode }): ReactNode {
+export function Dialog({ title, children, onClose = closeDialog }: Props): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => {
     const before = document.activeElement as HTMLElement | null;
@@ -13,10 +19,10 @@ export function Dialog({ title, children }: { title: string; children: ReactNode
     return () => before?.focus();
   }, []);
   return (
-    <dialog ref={dialog} aria-label={title} onClose={closeDialog}>
+    <dialog ref={dialog} aria-label={title} onClose={onClose}>
       <h2>{title}</h2>
       {children}
-      <button className="plain close" aria-label="Close" onClick={closeDialog}>
+      <button className="plain close" aria-label="Close" onClick={onClose}>
         <X size={16} aria-hidden />
       </button>
     </dialog>

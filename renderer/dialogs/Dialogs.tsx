@@ -4,6 +4,7 @@ import { useStore, type DialogName, type Question } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';
 import { Explain } from './Explain';
 import { FolderPicker } from './FolderPicker';
+import { LoginPrompt } from './LoginPrompt';
 import { MendAll } from './MendAll';
 import { ReportDialog } from './ReportDialog';
 import { SettingsDialog } from './SettingsDialog';
@@ -42,5 +43,11 @@ function Confirmation({ question }: { question: Question }): ReactNode {
 export function Dialogs(): ReactNode {
   const [name, question] = [useStore((state) => state.dialog), useStore((state) => state.question)];
   const Shown = name && DIALOGS[name];
-  return question ? <Confirmation question={question} /> : Shown && <Shown />;
+  const prompt = useStore(({ snapshot }) => snapshot.prompt);
+  return (
+    <>
+      {question ? <Confirmation question={question} /> : Shown && <Shown />}
+      {prompt && <LoginPrompt key={prompt.id} prompt={prompt} />}
+    </>
+  );
 }

@@ -1,5 +1,6 @@
 import { CornerLeftUp, Folder } from 'lucide-react';
 import { useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
+import { parseAddress, spellAddress } from '../../app/model/address';
 import type { FolderChoices } from '../../app/model/api';
 import { printable } from '../../app/text/printable';
 import { Name } from '../parts/Name';
@@ -7,12 +8,12 @@ import { VirtualList } from '../parts/VirtualList';
 import { RecentFolders } from '../shell/Welcome';
 import { bridge } from '../state/bridge';
 import { ask } from '../state/requests';
-import { getState } from '../state/store';
+import { getState, useStore } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';
 
 function openFolder(): string | undefined {
   const { place } = getState().snapshot;
-  return place.phase === 'open' && !place.sample && !place.saved ? place.path : undefined;
+  return place.phase === 'open' && !place.sample && !place.saved ? spellAddress(place) : undefined;
 }
 
 /** A browser has no dialog that gives a folder's path, least of all on another machine. */
@@ -20,12 +21,16 @@ export function FolderPicker(): ReactNode {
   const [here, setHere] = useState<FolderChoices>();
   const [typed, setTyped] = useState(() => openFolder() ?? '');
   const [error, setError] = useState<string>();
+  const [awaited, setAwaited] = useState<string>();
+  const connecting = useStore(({ snapshot }) => snapshot.connecting);
   const lastLook = useRef(0);
   /** A wrong path leaves the list, the text and the open folder as they are. */
   const look = useCallback(async (path: string | undefined): Promise<FolderChoices | undefined> => {
     const own = ++lastLook.current;
+    setAwaited(parseAddress(path?.trim() ?? '').host);
     const answer = await bridge.request('browse', { path });
     if (own !== lastLook.current) return undefined;
+    setAwaited(undefined);
     setError(answer.ok ? undefined : answer.message);
     if (answer.ok) setHere(answer.value);
     return answer.ok ? answer.value : undefined;
@@ -67,7 +72,11 @@ export function FolderPicker(): ReactNode {
           Open
         </button>
       </form>
-      <small>A report that was saved as JSON can be opened too: type its path.</small>
+      <small>
+        {awaited
+          ? printable(connecting ?? `Connecting to ${awaited}…`)
+          : 'Type host:path for a folder that ssh reaches. A report that was saved as JSON can be opened too.'}
+      </small>
       {error && (
         <p className="bad" role="alert">
           {printable(error)}

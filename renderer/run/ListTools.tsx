@@ -20,8 +20,8 @@ function BulkActions({ items, fixes }: { items: string[]; fixes: Props['fixes'] 
     <div className="tools bulk" role="toolbar" aria-label="Selection">
       <strong>{formatNumber(items.length)} selected</strong>
       <FixButton fixes={chosen}>Apply {countOf(chosen.length, 'fix', 'fixes')}</FixButton>
-      <button onClick={() => void deepCheck({ items })}>Deep check these</button>
-      <button onClick={() => void deepCheck({ items, values: true })}>Look for NaN</button>
+      <button onClick={() => deepCheck({ items })}>Deep check these</button>
+      <button onClick={() => deepCheck({ items, values: true })}>Look for NaN</button>
       <button onClick={() => void copy(items.map((path) => `${root}/${path}`).join('\n'), 'the paths')}>
         Copy paths
       </button>

@@ -7,6 +7,7 @@ import { countProblems, nameOf, sortedFolders, stateOf, titleOf } from '../model
 import { VirtualList } from '../parts/VirtualList';
 import { RunMark } from '../parts/marks';
 import { Name } from '../parts/Name';
+import { run as runCommand } from '../state/commands';
 import { indexAfterKey } from '../state/focus';
 import { isSavedReport, rootOf, show, shownFolder, useStore } from '../state/store';
 
@@ -95,11 +96,7 @@ export function Sidebar(): ReactNode {
         )}
       </VirtualList>
       {!isSaved && (
-        <button
-          className="entry"
-          aria-current={shows === 'space'}
-          onClick={() => show({ shows: 'space', run: shown?.run?.path })}
-        >
+        <button className="entry" aria-current={shows === 'space'} onClick={() => runCommand('space')}>
           <HardDrive size={16} aria-hidden /> <span className="clip">Space</span>
         </button>
       )}

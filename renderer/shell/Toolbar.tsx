@@ -10,6 +10,7 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { spellAddress } from '../../app/model/address';
 import type { OpenState } from '../../app/model/api';
 import type { Command } from '../../app/model/commands';
 import { printable } from '../../app/text/printable';
@@ -37,7 +38,7 @@ function Tool({ command, icon: Icon, label, iconOnly }: ToolProps): ReactNode {
 }
 
 export function Toolbar({ place }: { place: Extract<OpenState, { phase: 'open' }> }): ReactNode {
-  const path = printable(place.file ? `${place.path}/${place.file}` : place.path);
+  const path = printable(spellAddress(place) + (place.file ? `/${place.file}` : ''));
   return (
     <header className="toolbar">
       <button className="plain place" title={`${path}\nOpen another folder`} onClick={() => run('open')}>

@@ -6,6 +6,7 @@ import { Message } from '../parts/Message';
 import { Name } from '../parts/Name';
 import { chooseFolder } from '../state/actions';
 import { bridge } from '../state/bridge';
+import { run } from '../state/commands';
 import { ask } from '../state/requests';
 import { useStore } from '../state/store';
 import icon from '../../assets/icon.svg';
@@ -33,12 +34,14 @@ export function RecentFolders({ onOpen }: { onOpen?: () => void }): ReactNode {
 }
 
 export function Welcome({ place }: { place: Exclude<OpenState, { phase: 'open' }> }): ReactNode {
+  const connecting = useStore(({ snapshot }) => snapshot.connecting);
   const another = <button onClick={chooseFolder}>Open another folder…</button>;
   return (
     <main>
       {place.phase === 'opening' && (
         <Message icon={LoaderCircle} title="Opening the folder" busy>
           <p>{printable(place.path)}</p>
+          {connecting && <p>{printable(connecting)}</p>}
           {another}
         </Message>
       )}
@@ -66,6 +69,7 @@ export function Welcome({ place }: { place: Exclude<OpenState, { phase: 'open' }
             <button className="primary" onClick={chooseFolder}>
               <FolderOpen size={15} aria-hidden /> Open a folder…
             </button>
+            {bridge.kind === 'desktop' && <button onClick={() => run('open-remote')}>Open on another machine…</button>}
             <button onClick={() => void ask('openSample', {})}>Try a sample crashed run</button>
           </div>
           <RecentFolders />

@@ -7,11 +7,14 @@ import { conditionOf } from '../../app/text/grounds';
 import { countOf, formatBytes, formatNumber, listOf, sentences } from '../../app/text/wording';
 import { contestedPath, FIX_LABELS } from '../model/fixes';
 import { nameOf } from '../model/runs';
+import { bytesOverSlowMount } from '../model/slow-mount';
 import { bridge } from './bridge';
 import { ask, askToTrustMount } from './requests';
 import { dismiss, getState, notify, rootOf, setState, shownFolder } from './store';
 
 const MOST_TOLD = 3;
+const LONG_READ_BYTES = 1e9;
+const toldOfRemote = new Set<string>();
 
 export const tell = (text: string): void => notify({ text });
 
@@ -145,7 +148,23 @@ export function tellFindings(summary: CheckSummary | undefined): void {
   if (summary) notify({ text: summary.text, failed: summary.hasProblems, topic: 'check', stays: true });
 }
 
-export const deepCheck = (args: Arguments<'deepCheck'>): Promise<void> => ask('deepCheck', args).then(tellFindings);
+/** Before a long read through a network mount, says once for each folder that there is a faster way. */
+export function deepCheck(args: Arguments<'deepCheck'>): void {
+  const check = (): void => void ask('deepCheck', args).then(tellFindings);
+  const [root, bytes] = [rootOf(getState()), bytesOverSlowMount(getState().snapshot, args.items)];
+  if (bytes < LONG_READ_BYTES || toldOfRemote.has(root)) return check();
+  toldOfRemote.add(root);
+  setState({
+    question: {
+      title: `This reads ${formatBytes(bytes)} over the network`,
+      paragraphs: [
+        'If ssh reaches a machine that has these files, open them as host:path instead. The check then runs beside the data, and is usually many times faster.',
+      ],
+      confirm: 'Check through the mount',
+      onConfirm: check,
+    },
+  });
+}
 
 export const verifyResumePoint = (run: string): Promise<void> => ask('verifyResumePoint', { run }).then(tellFindings);
 

@@ -27,6 +27,7 @@ function makeResumable(): void {
 
 const ACTIONS: Record<Command, () => unknown> = {
   open: chooseFolder,
+  'open-remote': () => setState({ dialog: 'folders' }),
   rescan: () => ask('rescan', {}),
   'deep-check': () => deepCheck({}),
   'make-resumable': makeResumable,
@@ -38,6 +39,7 @@ const ACTIONS: Record<Command, () => unknown> = {
   overview: () => show({ shows: 'overview' }),
   'next-run': () => stepThroughBrokenRuns(1),
   'previous-run': () => stepThroughBrokenRuns(-1),
+  space: () => show({ shows: 'space', run: shownFolder(getState())?.run?.path }),
   history: () => show({ shows: 'history' }),
   trash: () => show({ shows: 'trash' }),
   settings: () => setState({ dialog: 'settings' }),

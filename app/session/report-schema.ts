@@ -1,0 +1,75 @@
+import { z } from 'zod';
+import { FIX_KINDS, JOB_STATES, REPORT_SCHEMA, RUN_STATES, STATUSES } from '../model/report';
+import { ENDINGS } from '../text/ending';
+
+/** What the window relies on in a report that comes from a file or a host. A field that a later release adds is let through. */
+
+const [text, number] = [z.string(), z.number().optional()];
+const [maybeText, texts] = [text.optional(), z.array(text)];
+
+export const evidence = z.looseObject({ basis: z.enum(['known', 'guessed']), why: text, settledBy: maybeText });
+
+export const item = z.looseObject({
+  evidence: evidence.optional(),
+  ...{ path: text, kind: text, status: z.enum(STATUSES), reason: text, warnings: texts },
+  ...{ partOf: maybeText, rank: maybeText, modified: maybeText, verified: maybeText, loaderError: maybeText },
+  ...{ format: maybeText, check: maybeText, size: number, step: number, epoch: number, loss: number },
+  ...{ lossKey: maybeText, nonFiniteLoss: maybeText },
+});
+
+export const run = z.looseObject({
+  ...{
+    path: text,
+    state: z.enum(RUN_STATES),
+    verdict: text,
+    detail: text,
+    writer: text.nullable(),
+    resumeWith: maybeText,
+  },
+  restart: z.looseObject({ summary: text }),
+  job: z
+    .looseObject({
+      state: z.enum(JOB_STATES),
+      diskBytes: z.number(),
+      step: number,
+      epoch: number,
+      saveSeconds: number,
+      lastSave: maybeText,
+      finishedBecause: maybeText,
+    })
+    .optional(),
+  ended: z
+    .looseObject({
+      cause: z.enum(Object.keys(ENDINGS)),
+      log: text,
+      line: text,
+      summary: text,
+      evidence,
+    })
+    .optional(),
+  evidence: z.looseObject({ resume: evidence.optional(), restart: evidence.optional() }).optional(),
+  series: z.array(z.looseObject({ name: text, resume: text.nullable() })).optional(),
+});
+
+export const fix = z.looseObject({
+  id: text,
+  kind: z.enum(FIX_KINDS),
+  folder: text,
+  items: texts,
+  summary: text,
+  caution: maybeText,
+  bytes: z.number(),
+  diskBytes: number,
+  fills: texts.optional(),
+  evidence: evidence.optional(),
+});
+
+export const report = z.looseObject({
+  schema: z.literal(REPORT_SCHEMA),
+  root: text,
+  time: maybeText,
+  emptyBecause: maybeText,
+  runs: z.array(run),
+  items: z.array(item),
+  fixes: z.array(fix),
+});

@@ -1,0 +1,50 @@
+import type { Arguments, LoginPrompt, Update } from '../../app/model/api';
+import { Askpass } from './askpass';
+import type { Login } from './hosts';
+
+/** Shows ssh's prompts in the window, and hands it the answers. */
+export class WindowLogin {
+  private shown?: { prompt: LoginPrompt; askpass: Askpass; cancel: AbortController };
+  private prompts = 0;
+
+  constructor(private readonly publish: (update: Update) => void) {}
+
+  readonly begin: Login = (host) => {
+    const { publish } = this;
+    const cancel = new AbortController();
+    const onPrompt = (asked: Pick<LoginPrompt, 'kind' | 'text'>): void => {
+      // The window shows one prompt, so a login that is still waiting at another is given up.
+      if (this.shown?.cancel !== cancel) this.shown?.cancel.abort();
+      this.shown = askpass && { prompt: { ...asked, host, id: ++this.prompts }, askpass, cancel };
+      publish({ prompt: this.shown?.prompt });
+    };
+    // Windows has no `sh`, so logging in there takes a key or an agent.
+    const askpass: Askpass | undefined = process.platform === 'win32' ? undefined : new Askpass(onPrompt);
+    const withdraw = (): void => {
+      if (this.shown?.cancel !== cancel) return;
+      this.shown = undefined;
+      publish({ prompt: null });
+    };
+    return {
+      env: askpass?.env,
+      signal: cancel.signal,
+      onLogin: withdraw,
+      onProgress: (connecting) => publish({ connecting }),
+      finish() {
+        withdraw();
+        askpass?.close();
+        publish({ connecting: null });
+      },
+    };
+  };
+
+  /** Without an answer, logging in is given up. */
+  answer({ id, answer }: Arguments<'answerPrompt'>): void {
+    const { shown } = this;
+    if (shown?.prompt.id !== id) return;
+    this.shown = undefined;
+    this.publish({ prompt: null });
+    if (answer === undefined) shown.cancel.abort();
+    else if (shown.prompt.kind !== 'notice') shown.askpass.answer(answer);
+  }
+}
