@@ -24,6 +24,7 @@ export class Connection {
   isOpen = true;
   private readonly channels = new Map<number, Channel>();
   private channelsStarted = 0;
+  private lostBecause?: string;
   private silentBeats = 0;
   private readonly heartbeat: NodeJS.Timeout;
 
@@ -62,12 +63,12 @@ export class Connection {
     private readonly home: string,
     private readonly validate: typeof Validate,
   ) {
-    ssh.onLine = (line) => this.receive(line);
     void ssh.ended.then(({ message }) => this.lose(message));
     this.heartbeat = setInterval(() => {
       if (++this.silentBeats > MOST_SILENT_BEATS) this.lose('The host has stopped answering.');
       else this.send({ alive: true });
     }, HEARTBEAT_MS).unref();
+    ssh.listen((line) => this.receive(line));
   }
 
   /** The absolute path on the host. As for `scp`, a relative one starts at the home folder. */
@@ -78,7 +79,7 @@ export class Connection {
   readonly spawn: SpawnEngine = (events) => {
     const [channel, methods] = [++this.channelsStarted, new Map<number, Call['method']>()];
     this.channels.set(channel, { events, methods });
-    if (!this.isOpen) queueMicrotask(() => events.onExit({ cause: `The connection to ${this.ssh.host} has ended.` }));
+    if (!this.isOpen) queueMicrotask(() => events.onExit({ cause: this.lostBecause ?? 'The connection was closed.' }));
     return {
       stderr: null,
       send: (call) => {
@@ -123,7 +124,7 @@ export class Connection {
 
   private lose(why: string): void {
     if (this.isOpen) this.close();
-    const cause = `The connection to ${this.ssh.host} was lost. ${why}`;
+    const cause = (this.lostBecause ??= `The connection to ${this.ssh.host} was lost. ${why}`);
     for (const { events } of [...this.channels.values()]) events.onExit({ cause });
   }
 }

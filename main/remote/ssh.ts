@@ -40,7 +40,8 @@ function startSsh(host: string, { command = 'ssh', timeoutSeconds, env }: SshOpt
 export class Ssh {
   /** Resolves with why it has ended. */
   readonly ended: Promise<Failure>;
-  onLine: (line: string) => void = () => undefined;
+  private onLine?: (line: string) => void;
+  private readonly unread: string[] = [];
   private readonly child: ChildProcessWithoutNullStreams;
 
   constructor(
@@ -59,7 +60,9 @@ export class Ssh {
       if (at < 0) return;
       // What came before was a banner, and no cause of anything that fails later.
       notices = [];
-      this.onLine(line.slice(at + MARK.length));
+      const text = line.slice(at + MARK.length);
+      if (this.onLine) this.onLine(text);
+      else this.unread.push(text);
     });
     this.ended = new Promise((resolve) => {
       const end = (): void => {
@@ -75,6 +78,12 @@ export class Ssh {
     });
   }
 
+  /** Takes every line from here on. */
+  listen(onLine: (line: string) => void): void {
+    this.onLine = onLine;
+    for (const line of this.unread.splice(0)) onLine(line);
+  }
+
   write(data: string | Buffer): void {
     this.child.stdin.write(data);
   }
@@ -83,7 +92,10 @@ export class Ssh {
   async exchange(line: string, waitMs: number, input?: Buffer): Promise<string> {
     let timer: NodeJS.Timeout | undefined;
     const answer = new Promise<string>((resolve, reject) => {
-      this.onLine = resolve;
+      this.onLine = (text) => {
+        this.onLine = undefined;
+        resolve(text);
+      };
       timer = setTimeout(() => reject(new Outage(`It has not answered for ${formatDuration(waitMs)}.`)), waitMs);
       void this.ended.then(reject);
     });

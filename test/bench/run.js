@@ -190,6 +190,26 @@ const BENCHMARKS = {
     return `4.5 GB: ${against(mine, theirs, '7zz t')}; ${mine.megabytes} MB. With --values: ${against(values, mine, 'that')}`;
   },
 
+  async remote() {
+    const [root, ssh] = [largeFiles(home), need(process.env.SSH, 'an ssh server')];
+    const log = path.join(home, 'ssh.log');
+    const overSsh = () => ours('scan', `cluster:${root}`, '--deep', '--ssh', `${ssh} -v -E ${log}`);
+    await overSsh();
+    const [mine, there] = await paired(
+      9,
+      warm(root, overSsh),
+      warm(root, () => ours('scan', root, '--deep')),
+    );
+    if (mine.status !== there.status) throw new Error('The check over ssh gave another result.');
+    // ssh counts its bytes when it ends.
+    const totals = [...fs.readFileSync(log, 'utf8').matchAll(/Transferred: sent (\d+), received (\d+)/g)];
+    const [first, later] = [totals[0], totals.at(-1)].map(([, sent, received]) =>
+      Math.round((+sent + +received) / 1000),
+    );
+    fs.rmSync(root, { recursive: true });
+    return `deep check of 4.5 GB over ssh: ${against(mine, there, 'the same on the host')}; ${later} kB on the wire, and ${first} kB with the engine`;
+  },
+
   async sums() {
     const [root, sha256sum] = [largeFiles(home), need(findProgram('sha256sum'), 'sha256sum')];
     const sums = path.join(root, 'SHA256SUMS');
