@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { parseAge } from '../../app/model/age';
 import { messageOf } from '../../app/model/failure';
-import { parseAge } from '../../app/model/prune';
 import { FIX_KINDS, WATCH_MODES } from '../../app/model/report';
 import { DEFAULT_OPTIONS } from '../window-options';
 

@@ -1,5 +1,6 @@
+import { parseAge } from '../../app/model/age';
 import { messageOf } from '../../app/model/failure';
-import { parseAge, type PruneRules } from '../../app/model/prune';
+import type { PruneRules } from '../../app/model/prune';
 
 export type TypedRules = Partial<Record<keyof PruneRules, string>>;
 
