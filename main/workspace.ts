@@ -213,10 +213,12 @@ export class Workspace {
 
   private async reconnect(address: Address, nextMs: number): Promise<void> {
     const turn = this.leaveFolder();
+    const promptsBefore = this.login.prompts;
     this.lost = { address };
     await this.enter(address, turn).catch((error: unknown) => {
-      // A refused login is not repeated unasked, since that can lock an account.
-      const retryMs = error instanceof Outage ? Math.min(nextMs, LONGEST_RETRY_MS) : undefined;
+      // A login that was refused, or left unanswered, is not repeated unasked, since that can lock an account.
+      const mayRetry = error instanceof Outage && this.login.prompts === promptsBefore;
+      const retryMs = mayRetry ? Math.min(nextMs, LONGEST_RETRY_MS) : undefined;
       if (turn === this.turn) this.keepReport(address, messageOf(error), retryMs);
     });
   }

@@ -61,6 +61,8 @@ export function keepAlways(
       keep(version, holdsNaN(version) ? 'It is the newest whole save, and holds NaN.' : 'It is the resume point.');
     else if (finishedBy && entries.includes(finishedBy)) keep(version, 'It marks the end of the training.');
     else if (version === newest) keep(version, 'It is the newest of its series.');
+    if (version !== newest && version.save.activeAt !== undefined)
+      keep(version, 'It changed within the quiet period, so a job may still be at work on it.');
     const doubt = version === newest ? undefined : (seriesDoubt ?? doubtSave(version));
     for (const reason of [...entries.map(referrerOf), ...entries.map(whyNeeded), doubt])
       if (reason) keep(version, reason);

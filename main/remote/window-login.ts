@@ -4,8 +4,9 @@ import type { Login } from './hosts';
 
 /** Shows ssh's prompts in the window, and hands it the answers. */
 export class WindowLogin {
+  /** How many have been shown so far. */
+  prompts = 0;
   private shown?: { prompt: LoginPrompt; askpass: Askpass; cancel: AbortController };
-  private prompts = 0;
 
   constructor(private readonly publish: (update: Update) => void) {}
 

@@ -115,6 +115,12 @@ describe('what always stays', () => {
     expect((await pruned(root, { keepLast: 2 })).steps).toEqual([300, 400, 500, 600]);
   });
 
+  test('a whole save that has changed within the quiet period', async () => {
+    const root = folder(FIVE);
+    for (const name of ['step_400.pt', 'step_500.pt']) date(path.join(root, name), 60);
+    expect((await pruned(root, { keepLast: 1 })).steps).toEqual([400, 500]);
+  });
+
   test('the save before a survivor that fails the deep check', async () => {
     const files = { ...FIVE, 'step_500.pt': flip(STATE), 'step_300.pt': flip(STATE) };
     expect((await pruned(files, { keepLast: 2 })).steps).toEqual([200, 300, 400, 500]);
