@@ -7,7 +7,16 @@ import { printCompletion, SHELLS } from './completion';
 import { explain } from './explain';
 import { fix } from './fix';
 import { history, undo } from './history';
-import { age, collect, collectKinds, nonEmpty, numberBetween, watchOption, withReadOptions } from './options';
+import {
+  age,
+  collect,
+  collectKinds,
+  nonEmpty,
+  numberBetween,
+  passFlagsOn,
+  watchOption,
+  withReadOptions,
+} from './options';
 import { merge, part, scanOnSlurm, split } from './parts';
 import { prune } from './prune';
 import { runs } from './runs';
@@ -34,6 +43,7 @@ const program = new Command('ckpt-triage')
   .description('Finds out why a training job will not resume, and mends its checkpoint folder.')
   .version(version)
   .enablePositionalOptions()
+  .hook('preAction', (root, chosen) => (chosen === root ? undefined : passFlagsOn(root, chosen)))
   .exitOverride()
   .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) });
 

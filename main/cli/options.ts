@@ -68,3 +68,13 @@ export function withReadOptions(command: Command): Command {
 }
 
 export const watchOption = (): Option => new Option('--watch <mode>', 'how to notice changes').choices(WATCH_MODES);
+
+/** Flags before a subcommand's name are parsed as the window's. Dropping them would let `--read-only fix --yes` make changes. */
+export function passFlagsOn(program: Command, subcommand: Command): void {
+  for (const [name, value] of Object.entries<unknown>(program.opts())) {
+    if (program.getOptionValueSource(name) !== 'cli') continue;
+    const own: unknown = subcommand.getOptionValue(name);
+    if (subcommand.getOptionValueSource(name) !== 'cli') subcommand.setOptionValue(name, value);
+    else if (Array.isArray(value)) subcommand.setOptionValue(name, value.concat(own));
+  }
+}

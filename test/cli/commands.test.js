@@ -35,6 +35,20 @@ test.each([
   });
 });
 
+test('--read-only before the command turns changes off too', async () => {
+  const root = folder(CRASHES.restore());
+  const before = contentsOf(root);
+  const { status, stderr } = await cli(['--read-only', 'fix', root, '--yes']);
+  expect(stderr).toMatch(/read-only/i);
+  expect([status, contentsOf(root, { trash: true })]).toEqual([1, before]);
+});
+
+test('excludes before and after the command add up', async () => {
+  const root = folder({ 'a.pt': step(100), 'b.pt': step(200), 'c.pt': step(300) });
+  const { stdout } = await cli(['--exclude', 'a.pt', 'scan', root, '--exclude', 'b.pt', '--json']);
+  expect(JSON.parse(stdout).items.map((item) => item.path)).toEqual(['c.pt']);
+});
+
 test('a pipe that closes early is no error', async () => {
   const child = start(process.execPath, [CLI, 'scan', folder({ 'model.pt': step(100) })]);
   child.stdout.destroy();
