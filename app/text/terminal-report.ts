@@ -18,7 +18,7 @@ import {
 } from '../model/report';
 import { describeCause } from './cause';
 import { doubtAbout } from './ending';
-import { printableJson, shellQuote } from './printable';
+import { printableJson } from './printable';
 import { describeRefusedClasses } from './refused-classes';
 import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from './space';
 import { stylerFor, type Screen, type Style, type TerminalStyler } from './terminal-style';
@@ -52,8 +52,10 @@ const STATUS_WIDTH = 12;
 const MOST_PARTS_SHOWN = 8;
 
 export interface ReportStyle {
-  /** As the user typed it, for the commands that are suggested. */
+  /** As the user typed it. */
   path: string;
+  /** The path and flags for the commands that are suggested, quoted for a shell. */
+  target: string;
   /** List healthy items too. */
   all: boolean;
   json: boolean;
@@ -87,7 +89,7 @@ function* jsonPieces(report: Report): Generator<string, void> {
 }
 
 /** The report for a reader: each run's verdict, then its evidence, with the runs that need attention first. */
-function reportLines(report: Report, { path, isFile, screen, ...style }: ReportStyle): string[] {
+function reportLines(report: Report, { path, target, isFile, screen, ...style }: ReportStyle): string[] {
   const [styler, all] = [stylerFor(screen), style.all || isFile];
   if (isFile && report.items.length === 0) return [styler.paint(`${path} is not recognised as a checkpoint.`)];
   const byFolder = groupBy(report.items, (item) => parentPath(item.partOf ?? item.path));
@@ -111,7 +113,7 @@ function reportLines(report: Report, { path, isFile, screen, ...style }: ReportS
   const spaced = blocks.flatMap((lines, index) =>
     lines.length > 1 || blocks[index + 1]?.length !== 1 ? [...lines, ''] : lines,
   );
-  return [...spaced, ...summaryLines(styler, report, path)];
+  return [...spaced, ...summaryLines(styler, report, target)];
 }
 
 const titleOf = ({ root }: Report, folder: string): string =>
@@ -212,7 +214,7 @@ function oneItem(
 function summaryLines(
   { paint }: TerminalStyler,
   { items, fixes, runs, check, root, space, storage, emptyBecause }: Report,
-  path: string,
+  target: string,
 ): string[] {
   const caveats = storage?.freshListings === false ? [STALE_LISTINGS] : [];
   if (items.length === 0) return [paint(sentences(`No checkpoints were found in ${root}.`, emptyBecause)), ...caveats];
@@ -227,7 +229,7 @@ function summaryLines(
     );
   }
   const recommended = fixes.filter((fix) => fix.recommended);
-  const command = fixCommand(path, { check, items });
+  const command = fixCommand(target, { check, items });
   if (recommended.length > 0) {
     const moved = formatBytes(sumOf(recommended, roomOf));
     lines.push(
@@ -242,8 +244,8 @@ function summaryLines(
 }
 
 /** The command that lists the fixes of this report. It needs the same depth of check to find them again. */
-export function fixCommand(path: string, { check, items }: Pick<Report, 'check' | 'items'>): string {
+export function fixCommand(target: string, { check, items }: Pick<Report, 'check' | 'items'>): string {
   const hasNaN = items.some(({ warnings }) => warnings.includes('non-finite'));
   const depth = hasNaN ? ' --values' : check === 'deep' ? ' --deep' : '';
-  return `ckpt-triage fix ${shellQuote(path.startsWith('-') ? `./${path}` : path)}${depth}`;
+  return `ckpt-triage fix ${target}${depth}`;
 }

@@ -1,15 +1,7 @@
 import type { FixResult } from '../../app/model/api';
 import { groupBy, sumOf } from '../../app/model/collections';
 import { isWithin, ROOT } from '../../app/model/paths';
-import {
-  DEFAULT_QUIET_SECONDS,
-  roomOf,
-  type Fix,
-  type FixKind,
-  type Report,
-  type Run,
-  type Status,
-} from '../../app/model/report';
+import { roomOf, type Fix, type FixKind, type Report, type Run, type Status } from '../../app/model/report';
 
 import type { FixSelection } from '../../app/session/verify-fixes';
 import { howToSettle } from '../../app/text/grounds';
@@ -17,6 +9,7 @@ import { STALE_LISTINGS } from '../../app/text/space';
 import { fixCommand } from '../../app/text/terminal-report';
 import { countOf, formatBytes, sentences } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
+import { sameFolder } from './same-folder';
 import { HOW_TO_TRUST, paint, paragraph } from './terminal';
 
 export interface FixOptions extends ReadOptions {
@@ -69,8 +62,7 @@ const isBroken = ({ state }: Run): boolean => state === 'attention' || state ===
 export function stillBroken(path: string, report: Report, selection: FixSelection, options: FixOptions): string[] {
   const asked = 'runs' in selection ? selection.runs : undefined;
   const fixesIn = groupBy(report.fixes, ({ folder }) => folder);
-  const command =
-    fixCommand(path, report) + (options.quietFor === DEFAULT_QUIET_SECONDS ? '' : ` --quiet-for ${options.quietFor}`);
+  const command = fixCommand(sameFolder(path, options), report);
   return report.runs
     .filter(isBroken)
     .filter((run) => asked?.some((folder) => isWithin(run.path, folder)) ?? true)

@@ -4,16 +4,18 @@ import type { Report } from '../../app/model/report';
 import type { FixSelection } from '../../app/session/verify-fixes';
 import { printableJson } from '../../app/text/printable';
 import { previewLines, resultLines, stillBroken, type FixOptions } from './fix-output';
-import { print } from './terminal';
+import { print, warn } from './terminal';
 import { check, withFolder } from './with-folder';
 
 export function fix(path: string, options: FixOptions): Promise<number> {
-  return withFolder(path, { ...options, changes: options.yes }, async ({ engine }) => {
+  return withFolder(path, { ...options, changes: options.yes }, async ({ engine, host }) => {
     await check(engine, options);
     const before = await engine.call('report');
     const selection = toSelection(options, before);
-    if (options.shell) process.stdout.write(await engine.call('script', selection));
-    else if (!options.yes) {
+    if (options.shell) {
+      process.stdout.write(await engine.call('script', selection));
+      if (host !== undefined) warn(`These commands name paths on ${host}, so run them there.`);
+    } else if (!options.yes) {
       const plan = await engine.call('plan', selection);
       print(
         options.json

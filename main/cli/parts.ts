@@ -78,7 +78,7 @@ export function merge(path: string, style: Pick<ScanOptions, 'json' | 'all'>): P
   return withFolder(root, options, async (opened) => {
     await opened.engine.call('rescan');
     await opened.engine.call('mergeParts', { parts, results });
-    return printReport(opened, root, style);
+    return printReport(opened, root, { ...options, ...style });
   });
 }
 

@@ -4,10 +4,11 @@ import { Failure } from '../../app/model/failure';
 import { baseName, ROOT } from '../../app/model/paths';
 import type { PruneRules, RunPruning, SaveFate } from '../../app/model/prune';
 import { REPORT_SCHEMA, roomOf } from '../../app/model/report';
-import { printableJson, shellQuote } from '../../app/text/printable';
+import { printableJson } from '../../app/text/printable';
 import { describeFreed } from '../../app/text/space';
 import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
 import type { ReadOptions } from '../window-options';
+import { sameFolder } from './same-folder';
 import { HOW_TO_TRUST, paint, paragraph, print, table } from './terminal';
 import { withFolder } from './with-folder';
 
@@ -38,7 +39,7 @@ function previewLines(runs: RunPruning[], { trash }: PruneOptions): string[] {
   ];
 }
 
-function resultLines(path: string, { runs, outcomes, recovered, warning }: PruneResult, trash: boolean): string[] {
+function resultLines(target: string, { runs, outcomes, recovered, warning }: PruneResult, trash: boolean): string[] {
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal === undefined ? fix : []));
   const gone = new Set(allOf(done, ({ items }) => items));
   const fateOf = (save: SaveFate): string => (!save.goes ? 'stays' : gone.has(save.path) ? 'pruned' : 'refused');
@@ -60,7 +61,7 @@ function resultLines(path: string, { runs, outcomes, recovered, warning }: Prune
     ...recovered.flatMap((one) => paragraph(`Took back an interrupted fix: ${one}`, 0)),
     ...allOf(runs, (run) => runLines(run, fateOf)),
     ...notes.flatMap((note) => (note ? paragraph(note, 0) : [])),
-    ...(done.length > 0 && trash ? [paint(`  ckpt-triage purge ${shellQuote(path)} --yes`)] : []),
+    ...(done.length > 0 && trash ? [paint(`  ckpt-triage purge ${target} --yes`)] : []),
   ];
 }
 
@@ -77,7 +78,11 @@ export function prune(path: string, options: PruneOptions): Promise<number> {
       return 0;
     }
     const result = await engine.call('prune', { rules, forGood: !trash });
-    print(json ? [printableJson({ schema: REPORT_SCHEMA, ...result })] : resultLines(path, result, trash));
+    print(
+      json
+        ? [printableJson({ schema: REPORT_SCHEMA, ...result })]
+        : resultLines(sameFolder(path, options), result, trash),
+    );
     return result.outcomes.some(({ refusal }) => refusal !== undefined) ? 1 : 0;
   });
 }

@@ -1,4 +1,5 @@
 import type { ReadOptions } from '../window-options';
+import { sameFolder } from './same-folder';
 import { SCREEN, write } from './terminal';
 import { check, withFolder, type OpenFolder } from './with-folder';
 
@@ -20,12 +21,9 @@ export function scan(path: string, options: ScanOptions): Promise<number> {
 }
 
 /** Returns the exit status. */
-export async function printReport(
-  { engine, file }: OpenFolder,
-  path: string,
-  { json = false, all = false }: Pick<ScanOptions, 'json' | 'all'>,
-): Promise<number> {
-  const style = { path, json, all, isFile: file !== undefined, screen: SCREEN };
+export async function printReport({ engine, file }: OpenFolder, path: string, options: ScanOptions): Promise<number> {
+  const { json = false, all = false } = options;
+  const style = { path, target: sameFolder(path, options), json, all, isFile: file !== undefined, screen: SCREEN };
   const { hasProblems } = await engine.call('printedReport', style);
   // The engine words the next piece while this one is written.
   for (let next = engine.call('printedPiece'), piece; (piece = await next) !== null;) {

@@ -2,8 +2,8 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { CRASHES } from '../support/crashes.js';
 import { CLI, cut, flip, step } from '../support/fixtures.js';
-import { contentsOf, folder, has, scratch } from '../support/folders.js';
-import { cli, start } from '../support/processes.js';
+import { contentsOf, date, folder, has, scratch } from '../support/folders.js';
+import { cli, pasteSuggestion, start } from '../support/processes.js';
 
 test('scan gives the verdict first, exits 1 on a problem, and writes nothing', async () => {
   const root = folder(CRASHES.restore());
@@ -117,3 +117,12 @@ test('with no display, it says why in a line and serves the window', async () =>
     /^The desktop window cannot open \(.*\), so the same app is served for a browser\.\n$/,
   );
 });
+
+test('the command that scan suggests leaves out what the scan left out, and judges by the same quiet period', async () => {
+  const run = (name) => ({ [`${name}/step_100.pt`]: step(100), [`${name}/step_200.pt`]: cut(step(200)) });
+  const root = folder({ ...run('mine'), ...run("bo's run") });
+  date(path.join(root, 'mine/step_200.pt'), 300);
+  const { stdout } = await cli(['scan', root, '--exclude', "bo's *", '--quiet-for', '60']);
+  pasteSuggestion(stdout, '--yes');
+  expect([has(root, 'mine/step_200.pt'), has(root, "bo's run/step_200.pt")]).toEqual([false, true]);
+}, 30_000);

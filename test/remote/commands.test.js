@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { CRASHES } from '../support/crashes.js';
 import { CLI, cut, PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, folder, has, scratch, TRASH } from '../support/folders.js';
-import { cli, start } from '../support/processes.js';
+import { cli, pasteSuggestion, start } from '../support/processes.js';
 import { findProgram } from '../support/programs.js';
 import { account, sshWith, withoutNode } from '../support/ssh.js';
 
@@ -191,3 +191,13 @@ test('after Ctrl-C during a fix, the command still says what was done', async (c
   const { signal, stdout } = await child.ended;
   expect([signal, stdout.match(/^Done/gm).length, isAtRest()]).toEqual(['SIGINT', 60 - countTorn(), true]);
 });
+
+test('suggested commands reach the same host by the same route', async (context) => {
+  const { flags, logins } = account(context);
+  const root = folder(RUN);
+  const run = (command, ...rest) => cli([command, `cluster:${root}`, ...rest, ...flags]);
+  expect((await run('fix', '--shell')).stderr).toContain('paths on cluster, so run them there');
+  pasteSuggestion((await run('scan')).stdout, '--yes');
+  expect(pasteSuggestion((await run('prune', '--keep-last', '1', '--yes')).stdout)).toContain('Deleted 2 items');
+  expect([fs.readdirSync(root).filter((name) => name !== TRASH), logins().length]).toEqual([['step_200.pt'], 5]);
+}, 30_000);

@@ -1,4 +1,4 @@
-import { spawn, spawnSync } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { onTestFinished } from 'vitest';
@@ -36,3 +36,9 @@ export const childrenOf = (pid) =>
     .stdout.split('\n')
     .filter(Boolean)
     .map(Number);
+
+/** Runs the last command that an output suggests, as a user who pastes it into a shell would. */
+export function pasteSuggestion(output, more = '') {
+  const words = [...output.matchAll(/ckpt-triage ((?:fix|purge) .*)/g)].at(-1)[1];
+  return execFileSync('bash', ['-c', `"$0" "$1" ${words} ${more}`, process.execPath, CLI], { encoding: 'utf8' });
+}
