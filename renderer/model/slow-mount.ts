@@ -9,6 +9,6 @@ export function bytesOverSlowMount({ place, watching, folders }: Snapshot, paths
   if (place.phase !== 'open' || place.host || !watching?.network || CLUSTER_FILE_SYSTEM.test(watching.storage))
     return 0;
   const asked = paths && new Set(paths);
-  const items = allOf(folders.values(), (folder) => folder.items);
+  const items = allOf(folders.values(), (folder) => folder.items).filter(({ onTape }) => !onTape);
   return sumOf(items, ({ path, partOf, size = 0 }) => ((asked?.has(path) ?? !partOf) ? size : 0));
 }

@@ -115,14 +115,18 @@ test('before a long deep check through a network mount, the window tells of host
   const backing = folder(RUN);
   fs.truncateSync(path.join(backing, 'step_200.pt'), 2e9);
   date(path.join(backing, 'step_200.pt'), 86_400);
-  const mounted = await openPage(context, [slowMount(context, backing).root]);
+  const { root } = slowMount(context, backing);
+  const mounted = await openPage(context, [root, '--recall']);
   await mounted.settled();
   await mounted.button('Deep check').click();
   await textOf(mounted.getByRole('dialog')).toMatch(/2\.0 GB over the network.*host:path/s);
 
-  const local = await openPage(context, [backing]);
-  await local.settled();
-  await local.button('Deep check').click();
-  await textOf(local.getByRole('status')).toMatch(/./);
-  expect(await local.getByRole('dialog').count()).toBe(0);
+  // Without --recall, the sparse file seems to be on tape, and is not read through the mount.
+  for (const other of [backing, root]) {
+    const page = await openPage(context, [other]);
+    await page.settled();
+    await page.button('Deep check').click();
+    await textOf(page.getByRole('status')).toMatch(/./);
+    expect(await page.getByRole('dialog').count()).toBe(0);
+  }
 });
