@@ -12,13 +12,17 @@ export function scratch() {
   return root;
 }
 
-export function date(file, secondsAgo) {
-  const time = Date.now() / 1000 - secondsAgo;
+export function date(file, secondsAgo, now = Date.now()) {
+  const time = now / 1000 - secondsAgo;
   fs.lutimesSync(file, time, time);
 }
 
-/** Fills a folder, dated a day back. A value is content, `{ link }`, `{}` for an empty folder, or null for nothing. */
+/**
+ * Fills a folder, dated a day back. A value is content, `{ link }`, `{}` for an empty folder, or null for nothing.
+ * All files get the very same time, since which one a save wrote last is evidence.
+ */
 export function folder(files, root = scratch()) {
+  const now = Date.now();
   for (const [name, content] of Object.entries(files)) {
     if (content === null) continue;
     const file = path.join(root, name);
@@ -26,7 +30,7 @@ export function folder(files, root = scratch()) {
     if (typeof content === 'string' || Buffer.isBuffer(content)) fs.writeFileSync(file, content);
     else if (content.link) fs.symlinkSync(content.link, file);
     else fs.mkdirSync(file, { recursive: true });
-    for (let dated = file; dated.length >= root.length; dated = path.dirname(dated)) date(dated, 86_400);
+    for (let dated = file; dated.length >= root.length; dated = path.dirname(dated)) date(dated, 86_400, now);
   }
   return root;
 }
@@ -50,8 +54,8 @@ export const has = (root, name) => fs.existsSync(path.join(root, name));
 
 /** Fills a folder in the order given, an hour between one group of files and the next. */
 export function folderInTurns(...groups) {
-  const root = folder(Object.assign({}, ...groups));
+  const [root, now] = [folder(Object.assign({}, ...groups)), Date.now()];
   for (const [turn, files] of groups.entries())
-    for (const name of Object.keys(files)) date(path.join(root, name), 86_400 + 3600 * (groups.length - turn));
+    for (const name of Object.keys(files)) date(path.join(root, name), 86_400 + 3600 * (groups.length - turn), now);
   return root;
 }
