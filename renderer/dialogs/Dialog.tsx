@@ -18,8 +18,9 @@ export function Dialog({ title, children, onClose = closeDialog }: Props): React
     dialog.current?.showModal();
     return () => before?.focus();
   }, []);
+  // `close` comes a moment after Escape, and would shut a dialog that the next key has opened. `cancel` comes at once.
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
+    <dialog ref={dialog} aria-label={title} onCancel={onClose} onClose={onClose}>
       <h2>{title}</h2>
       {children}
       <button className="plain close" aria-label="Close" onClick={onClose}>

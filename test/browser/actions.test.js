@@ -137,3 +137,16 @@ test('the focus stays near a button that has gone with its action', async (conte
   await page.button('Close the details').press('Enter');
   await expect.poll(focused).toBe('Files');
 });
+
+test('a shortcut that is pressed straight after Escape is not lost', async (context) => {
+  const page = await openPage(context, [folder({ 'step_100.pt': step(100) })]);
+  await page.settled();
+  await page.keyboard.press('Control+o');
+  for (let round = 0; round < 20; round++) {
+    await page.getByLabel('Path').fill('x');
+    await Promise.all(['Escape', 'Control+o'].map((key) => page.keyboard.press(key)));
+    await expect.poll(() => page.getByLabel('Path').inputValue()).not.toBe('x');
+  }
+  await page.keyboard.press('Escape');
+  await expect.poll(() => page.getByRole('dialog').count()).toBe(0);
+});
