@@ -1,7 +1,7 @@
 import type { LoaderMessage } from '../layout/framework';
 import type { Suspect } from '../model/inspection';
 import { baseName, isWithin, parentPath, ROOT } from '../model/paths';
-import { isProblem, type Item, type Report } from '../model/report';
+import { folderOf, isProblem, type Item, type Report } from '../model/report';
 import { overlapOf, type Mention } from './named-paths';
 import type { SideFiles, Sighting } from './side-files';
 
@@ -28,8 +28,6 @@ export interface Found {
   /** The items that the log could mean. */
   inReach: Item[];
 }
-
-const folderOf = ({ path, partOf }: Pick<Item, 'path' | 'partOf'>): string => parentPath(partOf ?? path);
 
 /** A file that is cut counts as `writing` for a while. To a job that has died of it, it is as bad as it will be then. */
 function asSettled(item: Item): Item {

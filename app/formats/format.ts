@@ -1,4 +1,5 @@
-import type { Contents, Damaged, Finding } from '../model/finding';
+import type { Facts, Sample } from '../model/facts';
+import type { Damaged, Finding } from '../model/finding';
 import type { Depth, FormatName } from '../model/report';
 import type { Source } from '../model/source';
 import type { Conditions } from './tensors/condition';
@@ -24,6 +25,8 @@ export interface Format {
   loaderError?(damage: Damaged, source: Source, head: Head): Promise<string | undefined> | string | undefined;
   /** Where a file's tensors lie, for the details pane, the NaN search and salvage. Nothing if too little is left. */
   contents?(source: Source): Promise<TensorMap | undefined>;
+  /** Takes a sample of a whole file's weights. By default, that is done through `contents`. */
+  sample?(source: Source): Promise<Sample | undefined>;
   /** Its tensors can be searched for NaN, through `contents` or by the layout's own reader. */
   values?: boolean;
   /** Lays out a new file from what is whole in a damaged one. Nothing if that cannot be done. */
@@ -80,7 +83,7 @@ export interface ArchiveReading {
 }
 
 export interface CutArchive {
-  contents: Contents;
+  facts: Facts;
   reason?: string;
   /** Whether the file is as long as the finished save would be, where that is known. */
   fullLength?: boolean;

@@ -3,6 +3,7 @@ import type { Depth } from '../model/report';
 import { readUint64, type Source } from '../model/source';
 import { Malformed, SourceCursor, TooMany } from './binary/cursor';
 import { explainFault, findCut, unlessMalformed } from './binary/damage';
+import { factsOfTensors } from './facts/parts';
 import type { Format } from './format';
 import { LIMITS } from './limits';
 import type { Value } from './pickle/values';
@@ -134,14 +135,14 @@ async function checkGguf(source: Source, head: Buffer, depth: Depth): Promise<Fi
   try {
     if (head.length >= 8 && version === 0) throw new Malformed('it has no version');
     const map = await reader.read();
-    const contents = { state: 'weights', tensors: map.tensors.length } as const;
+    const facts = factsOfTensors(map.tensors);
     const cut = findCut(map, source.size);
-    if (cut) return torn(cut, FORMAT, contents);
+    if (cut) return torn(cut, FORMAT, facts);
     if (reader.unknownType !== undefined)
       return unreadable(
         `Not checked: it has tensors of type ${reader.unknownType}, whose size this tool does not know.`,
       );
-    return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents };
+    return { verdict: 'whole', format: FORMAT, depth, checksums: false, facts };
   } catch (error) {
     return explainFault(error, source, FORMAT, 'its header');
   }

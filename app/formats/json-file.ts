@@ -1,11 +1,14 @@
+import type { Facts } from '../model/facts';
 import { corrupt, crashing, overLimit, torn, type Damaged } from '../model/finding';
 import type { Source } from '../model/source';
 import { formatBytes } from '../text/wording';
+import { findFigures } from './facts/figures';
 import { findImpostor } from './impostors';
 import { findJsonOverLimit, isJsonObject, parseJson, type JsonObject } from './json';
 import { LIMITS } from './limits';
 import type { Read, Reader } from './reader';
 
+const MOST_STATE_FIELDS = 12;
 const NO_VALUE = 'JSONDecodeError: Expecting value: line 1 column 1 (char 0)';
 
 /** Python writes these three words into a log of losses, and reads them back. They are not JSON, so they become text. */
@@ -62,7 +65,7 @@ export async function readJsonFile<Data extends object>(
   if (!isJsonObject(json)) return { finding: explain(bytes) };
   const data = pick(json);
   if (typeof data === 'string') return { finding: corrupt(data, 'json') };
-  return { finding: { verdict: 'whole', format: 'json', depth: 'deep', checksums: false, contents: {} }, data };
+  return { finding: { verdict: 'whole', format: 'json', depth: 'deep', checksums: false, facts: {} }, data };
 }
 
 export function jsonReader<Data extends object>(key: string, pick: (json: JsonObject) => Data | string): Reader<Data> {
@@ -75,11 +78,14 @@ export const anyJson = jsonReader('json', () => ({}));
 const MAY_START_JSON = /^[\s\0{["]?$/;
 
 /** Any JSON value will do, since nothing says what this file should hold. Only a cut one is damaged. */
-export const cutJsonReader: Reader = {
+export const cutJsonReader: Reader<Facts> = {
   key: 'cut json',
   async read(source) {
     if (!MAY_START_JSON.test((await source.read(0, 1)).toString('latin1'))) return {};
-    const { finding } = await readJsonFile(source, () => ({}));
-    return { finding: finding?.verdict === 'torn' ? finding : undefined };
+    const { finding, data = {} } = await readJsonFile(source, (json) => json);
+    if (finding?.verdict === 'torn') return { finding };
+    // A larger file is a configuration, whose `steps` is a target.
+    const fields = Object.entries(data);
+    return fields.length <= MOST_STATE_FIELDS ? { data: await findFigures(new Map(fields)) } : {};
   },
 };

@@ -20,7 +20,8 @@ async function checkKeras(source: Source, directory: ZipDirectory): Promise<Find
   const whole = { verdict: 'whole', format: FORMAT, depth: 'quick', checksums: directory.checksums } as const;
   const inner = record.name.endsWith('.h5') ? await openInner(source, directory, record) : undefined;
   const weights = inner && (await checkHdf5(inner.source, 'quick'));
-  if (!weights || weights.verdict === 'whole') return { ...whole, contents: weights?.contents ?? { state: 'unclear' } };
+  if (!weights || weights.verdict === 'whole')
+    return { ...whole, facts: weights?.facts ?? { parts: [], mayHoldMore: true } };
   if (weights.verdict === 'unreadable') return weights;
   const reason = `Its ${record.name} is ${weights.verdict}. ${weights.reason}`;
   return { ...weights, format: FORMAT, reason, onLoad: undefined };
@@ -38,7 +39,7 @@ export const kerasZip: Format = {
     read: async (source, directory) => ({ finding: await checkKeras(source, directory) }),
     // HDF5 leaves room for its groups and fills it last, so a file that was only cut often ends in zeros.
     describeCut: async (source) => ({
-      contents: {},
+      facts: {},
       fullLength: (await trailingZeros(source)) >= LONG_ZERO_RUN && undefined,
     }),
     verifiesChecksums: true,

@@ -1,16 +1,21 @@
+import type { Sample } from '../model/facts';
 import { corrupt, torn, type Finding } from '../model/finding';
 import type { Source } from '../model/source';
 import { formatBytes } from '../text/wording';
 import type { Format } from './format';
 import { torchLoaderError } from './torch/loader-error';
-import { decodeScalar } from './training/scalars';
-import { findProgress, stateOfNames } from './training/vocabulary';
+import { decodeScalar } from './facts/scalars';
+import { findFigures } from './facts/figures';
+import { factsOfTensors } from './facts/parts';
+import { SAMPLE_BYTES, sampleTensors } from './facts/sample';
+import { unlessZipFault } from './zip/archive';
 import { checkArchive } from './zip/check';
-import { inFileOrder, labelOf, type ZipDirectory, type ZipRecord } from './zip/directory';
+import { inFileOrder, labelOf, readDirectory, type ZipDirectory, type ZipRecord } from './zip/directory';
 import { readRecord } from './zip/records';
 
 const NPY_MAGIC = '\x93NUMPY';
 const USUAL_HEADER_BYTES = 4096;
+const SHORTEST_HEADER_BYTES = 128;
 
 interface ArrayHeader {
   /** Such as `f4`; absent for objects and structured types, whose size is not plain. */
@@ -46,20 +51,31 @@ async function checkNpz(source: Source, directory: ZipDirectory): Promise<Findin
     }
   }
 
-  const progress = await findProgress(
-    (key) => arrays.has(key),
-    async (key) => {
-      const record = arrays.get(key);
-      const bytes = record && (await readStart(record));
-      const header = bytes && parseArrayHeader(bytes);
-      return header && decodeScalar(header.type, bytes.subarray(header.dataOffset));
-    },
-  );
+  const figures = await findFigures(arrays, async (record) => {
+    const bytes = await readStart(record);
+    const header = parseArrayHeader(bytes);
+    return header && decodeScalar(header.type, bytes.subarray(header.dataOffset));
+  });
   const names = [...arrays.keys()];
   // Arrays saved by position (arr_0, arr_1) do not say what they are.
-  const state = names.some((name) => /^arr_\d+$/.test(name)) ? 'unclear' : stateOfNames(names);
-  const contents = { state, tensors: arrays.size, ...progress };
-  return { verdict: 'whole', format: 'npz', depth: 'quick', checksums: directory.checksums, contents };
+  const mayHoldMore = names.some((name) => /^arr_\d+$/.test(name)) || undefined;
+  const facts = { ...factsOfTensors(names.map((name) => ({ name }))), mayHoldMore, ...figures };
+  return { verdict: 'whole', format: 'npz', depth: 'quick', checksums: directory.checksums, facts };
+}
+
+/** Only an array's own header gives its shape, so its size stands in for that, and the small ones are passed over. */
+async function sampleNpz(source: Source): Promise<Sample | undefined> {
+  const directory = await readDirectory(source);
+  if (directory.outcome !== 'found') return undefined;
+  const arrays = directory.records.map((record) => {
+    const values = Math.floor(Math.max(0, record.size - SHORTEST_HEADER_BYTES) / 8);
+    return { name: record.name.slice(0, -'.npy'.length), dtype: 'other', shape: [values], record };
+  });
+  return sampleTensors(arrays, async ({ record }) => {
+    const bytes = await readRecord(source, directory, record, USUAL_HEADER_BYTES + SAMPLE_BYTES).catch(unlessZipFault);
+    const header = bytes && parseArrayHeader(bytes);
+    return header && { bytes: bytes.subarray(header.dataOffset), dtype: header.type };
+  });
 }
 
 export const npz: Format = {
@@ -75,4 +91,5 @@ export const npz: Format = {
     verifiesChecksums: true,
   },
   loaderError: torchLoaderError,
+  sample: sampleNpz,
 };

@@ -6,9 +6,9 @@ import { isPlainText } from './impostors';
 import { explainBrokenPickle } from './pickle/damage';
 import { Op } from './pickle/opcodes';
 import { readPickle } from './pickle/read';
-import { tensorsIn } from './tensors/pickled';
+import { surveyPickle } from './tensors/pickled';
 import { torchLoaderError } from './torch/loader-error';
-import { describeContents } from './training/contents';
+import { describePickle } from './facts/pickle-facts';
 
 /** Protocols 0 and 1 have no mark. These are the ways in which they open a collection or an object. */
 const OLD_OPENINGS = /^(\((dp|lp|d|l|i|[A-Z(\]}]|$)|[\]}](q|$)|c[\w.]+(\n\w*(\n[pq(]?|$)|$))/;
@@ -22,8 +22,8 @@ function startsAsPickle(head: Buffer): boolean {
 async function checkPlainPickle(source: Source, { bytes: head }: Head, depth: Depth): Promise<Finding | undefined> {
   const reading = await readPickle(source);
   if (reading.outcome === 'whole') {
-    const contents = await describeContents(reading.value);
-    return { verdict: 'whole', format: 'pickle', depth, checksums: false, contents };
+    const facts = await describePickle(reading.value);
+    return { verdict: 'whole', format: 'pickle', depth, checksums: false, facts };
   }
   // joblib puts raw arrays between the opcodes, which only its own loader can step over.
   if (head.includes('joblib.numpy_pickle')) return inUnknownFormat();
@@ -54,6 +54,6 @@ export const plainPickle: Format = {
   async contents(source) {
     const pickle = await readPickle(source);
     if (pickle.outcome === 'over-limit') return undefined;
-    return { expectedSize: source.size, blocks: [], tensors: tensorsIn(pickle.value), value: pickle.value };
+    return { expectedSize: source.size, blocks: [], tensors: surveyPickle(pickle.value).tensors, value: pickle.value };
   },
 };

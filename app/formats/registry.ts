@@ -1,10 +1,12 @@
 import { memoized } from '../model/collections';
+import type { Sample } from '../model/facts';
 import { crashing, isDamaged, type Finding } from '../model/finding';
 import { ABILITIES, type Ability, type Depth, type FormatName } from '../model/report';
 import type { Source } from '../model/source';
+import { parseName } from '../names/name';
 import { BlockReader } from './block-reader';
+import { inWindows, sampleByMap } from './facts/sample';
 import type { Format, Head, NameClaim } from './format';
-import { hasCheckpointStem } from './name-words';
 import { checkUnrecognised } from './unrecognised';
 import { LONG_ZERO_RUN, trailingZeros } from './zeros';
 import { readDirectory, type ZipRecord } from './zip/directory';
@@ -50,7 +52,7 @@ export class FormatRegistry {
   /** Nothing for a name that does not say checkpoint. */
   readonly claimOf = memoized((name): NameClaim | undefined => {
     const claim = this.claimOfExtension(name);
-    return claim?.sharedWith === 'anything' && !hasCheckpointStem(name) ? undefined : claim;
+    return claim?.sharedWith === 'anything' && !parseName(name).hasCheckpointStem ? undefined : claim;
   });
 
   /** The same, but `.bin` and the like count after any stem. */
@@ -93,6 +95,12 @@ export class FormatRegistry {
     if (depth === 'deep') await readThrough(source);
     const zeroed = source.size > LONG_ZERO_RUN && (await trailingZeros(source)) >= LONG_ZERO_RUN;
     return zeroed ? { ...finding, zeroed } : finding;
+  }
+
+  /** Nothing for a format whose weights cannot be reached. */
+  async sample(file: Source, name: FormatName | undefined): Promise<Sample | undefined> {
+    const [format, source] = [this.named(name), inWindows(file)];
+    return format?.sample ? format.sample(source) : sampleByMap(source, await format?.contents?.(source));
   }
 
   /** The format of a file that has not been checked. A zip is known by its directory, if it still has one. */

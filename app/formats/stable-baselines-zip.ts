@@ -1,4 +1,5 @@
-import { torn, type Contents, type Finding } from '../model/finding';
+import type { Facts } from '../model/facts';
+import { torn, type Finding } from '../model/finding';
 import type { Source } from '../model/source';
 import type { Format, Head } from './format';
 import { joinMaps } from './tensors/flat-map';
@@ -15,7 +16,7 @@ const VERSION = '_stable_baselines3_version';
 /** The step comes early among the settings, whose end may hold whole observations. */
 const SETTINGS_READ_BYTES = 2 ** 16;
 
-function stepIn(settings: Buffer): Pick<Contents, 'step'> {
+function stepIn(settings: Buffer): Pick<Facts, 'step'> {
   const digits = /^ {0,4}"num_timesteps": (\d+)/m.exec(settings.toString())?.[1];
   return digits ? { step: Number(digits) } : {};
 }
@@ -33,9 +34,9 @@ async function checkModel(source: Source, directory: ZipDirectory): Promise<Find
   const progress = settings && stepIn(await readRecord(source, directory, settings, SETTINGS_READ_BYTES));
   if (!find(VERSION))
     return torn('The zip was closed before its last record: the save was interrupted.', FORMAT, progress);
-  const state = directory.records.some(({ name }) => name.endsWith('optimizer.pth')) ? 'full' : 'weights';
-  const contents: Contents = { state, ...progress };
-  return { verdict: 'whole', format: FORMAT, depth: 'quick', checksums: directory.checksums, contents };
+  const hasOptimizer = directory.records.some(({ name }) => name.endsWith('optimizer.pth'));
+  const facts: Facts = { parts: hasOptimizer ? ['optimizer', 'weights'] : ['weights'], ...progress };
+  return { verdict: 'whole', format: FORMAT, depth: 'quick', checksums: directory.checksums, facts };
 }
 
 /** A zip of settings in JSON, and a `torch.save` file for each network and optimizer. */
@@ -50,7 +51,7 @@ export const stableBaselinesZip: Format = {
       (records.some(({ name }) => name === VERSION) || records.slice(1).every(({ name }) => name.endsWith('.pth'))),
     read: async (source, directory) => ({ finding: await checkModel(source, directory) }),
     describeCut: async (source, { dataOffset }) => ({
-      contents: stepIn(await source.read(dataOffset, SETTINGS_READ_BYTES)),
+      facts: stepIn(await source.read(dataOffset, SETTINGS_READ_BYTES)),
     }),
     verifiesChecksums: true,
   },

@@ -7,11 +7,11 @@ import { explainBrokenPickle } from './pickle/damage';
 import { Op } from './pickle/opcodes';
 import { readPickle, type WholePickle } from './pickle/read';
 import { itemsOf } from './pickle/values';
-import { tensorsIn } from './tensors/pickled';
+import { surveyPickle } from './tensors/pickled';
 import type { TensorMap } from './tensors/tensor-map';
-import { describeContents } from './training/contents';
-import { describeOrigin } from './training/origin';
-import { nameOfStorage, storagesOf } from './training/tensors';
+import { describePickle } from './facts/pickle-facts';
+import { describeOrigin } from './facts/origin';
+import { nameOfStorage, storagesOf } from './facts/tensors';
 import { tornByZeros, trailingZeros, zerosReach } from './zeros';
 
 const FORMAT = 'torch-legacy';
@@ -81,10 +81,10 @@ async function checkLegacyTorch(source: Source, depth: Depth): Promise<Finding> 
   const layout = await readLegacyLayout(source);
   if ('verdict' in layout) return layout;
   const { object, places, end } = layout;
-  const contents = await describeContents(object.value, ({ key, bytes = 0 }) =>
+  const facts = await describePickle(object.value, ({ key, bytes = 0 }) =>
     source.read((places.get(key)?.start ?? source.size) + COUNT_BYTES, bytes),
   );
-  Object.assign(contents, describeOrigin(object));
+  Object.assign(facts, describeOrigin(object));
   const ordered = [...places.values()];
   const describe = (place: LegacyStorage): string => {
     const name = nameOfStorage(object.value, place.key);
@@ -93,11 +93,7 @@ async function checkLegacyTorch(source: Source, depth: Depth): Promise<Finding> 
 
   const cut = ordered.find((place) => place.end > source.size);
   if (cut)
-    return torn(
-      `Ends at ${formatBytes(source.size)} of ${formatBytes(end)}, inside ${describe(cut)}.`,
-      FORMAT,
-      contents,
-    );
+    return torn(`Ends at ${formatBytes(source.size)} of ${formatBytes(end)}, inside ${describe(cut)}.`, FORMAT, facts);
 
   // The counts are the only redundancy there is. The last one shows a zeroed tail.
   const filled = ordered.filter((place) => place.count > 0);
@@ -105,11 +101,11 @@ async function checkLegacyTorch(source: Source, depth: Depth): Promise<Finding> 
     const count = readUint64(await source.read(place.start, COUNT_BYTES), 0);
     if (count === place.count) continue;
     const zeros = await trailingZeros(source);
-    if (zerosReach(source, zeros, place.start)) return tornByZeros(source, zeros, FORMAT, contents);
+    if (zerosReach(source, zeros, place.start)) return tornByZeros(source, zeros, FORMAT, facts);
     const counts = `${formatNumber(count)} items where its pickle says ${formatNumber(place.count)}`;
-    return corrupt(`The data of ${describe(place)} claims ${counts}.`, FORMAT, contents);
+    return corrupt(`The data of ${describe(place)} claims ${counts}.`, FORMAT, facts);
   }
-  return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents };
+  return { verdict: 'whole', format: FORMAT, depth, checksums: false, facts };
 }
 
 async function mapLegacyTorch(source: Source): Promise<TensorMap | undefined> {
@@ -122,7 +118,7 @@ async function mapLegacyTorch(source: Source): Promise<TensorMap | undefined> {
     length: end - start - COUNT_BYTES,
     present: end <= source.size,
   }));
-  return { expectedSize, blocks, tensors: tensorsIn(object.value), value: object.value };
+  return { expectedSize, blocks, tensors: surveyPickle(object.value).tensors, value: object.value };
 }
 
 export const torchLegacy: Format = {

@@ -1,4 +1,5 @@
-import { causedBy, torn, type Contents, type Damaged } from '../model/finding';
+import type { Facts } from '../model/facts';
+import { causedBy, torn, type Damaged } from '../model/finding';
 import type { FormatName } from '../model/report';
 import { readTail, type Source } from '../model/source';
 import { formatBytes } from '../text/wording';
@@ -27,10 +28,10 @@ export function zerosReach(source: Source, zeros: number, offset: number): boole
   return zeros >= Math.min(source.size - offset, LONG_ZERO_RUN);
 }
 
-export function tornByZeros(source: Source, zeros: number, format?: FormatName, contents?: Contents): Damaged {
+export function tornByZeros(source: Source, zeros: number, format?: FormatName, facts?: Facts): Damaged {
   const amount = `${formatBytes(zeros)}${zeros >= LONG_ZERO_RUN ? ' or more' : ''}`;
   const reason = `The last ${amount} of ${formatBytes(source.size)} are zeros: the data never reached the disk.`;
-  return causedBy('zeros', torn(reason, format, contents));
+  return causedBy('zeros', torn(reason, format, facts));
 }
 
 export function allZeros(size: number): Damaged {

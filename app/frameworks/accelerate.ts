@@ -1,8 +1,8 @@
 import type { Checklist } from '../layout/checklist';
 import type { Framework } from '../layout/framework';
-import { hasCounter } from '../layout/steps';
 import type { RestartRule } from '../model/artifact';
 import { ROOT } from '../model/paths';
+import { isNumbered, parseName } from '../names/name';
 import { MOST_RANKS } from './distributed-checkpoint';
 import { inspectModel, inspectSubfolders, isModelFile } from './model-folder';
 
@@ -81,7 +81,8 @@ export const accelerate: Framework = {
     claimsNeighbours: true,
     recognises(shape) {
       const { files } = shape;
-      if (shape.subfolders.some((name) => hasCounter(name) && !/^(optimizer|pytorch_model)/.test(name))) return false;
+      if (shape.subfolders.some((name) => isNumbered(parseName(name)) && !/^(optimizer|pytorch_model)/.test(name)))
+        return false;
       const isNamed = /^checkpoint[-_]\d+$/.test(shape.name);
       return files.some(
         (name) => RANDOM_STATES.test(name) || (isNamed && (OPTIMIZER.test(name) || PER_RANK.test(name))),

@@ -1,6 +1,5 @@
 import { dcpMetadataReader, NO_METADATA, type DcpMetadata } from '../formats/dcp/metadata';
 import { dcpShardReader } from '../formats/dcp/shard';
-import { hasCheckpointStem } from '../formats/name-words';
 import type { Reader } from '../formats/reader';
 import { TORCH_CLAIM } from '../formats/torch';
 import type { Checklist } from '../layout/checklist';
@@ -8,9 +7,9 @@ import { describeAbsentRanks } from '../layout/folder-verdict';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
 import type { Shape } from '../layout/shape';
-import { hasCounter } from '../layout/steps';
 import type { RestartRule } from '../model/artifact';
 import { baseName, childPath, ROOT } from '../model/paths';
+import { isNumbered, parseName } from '../names/name';
 import { formatDuration } from '../text/wording';
 
 const SHARD = /^__(\d+)_\d+\.distcp$/;
@@ -31,11 +30,11 @@ const RESTART_RULE: RestartRule = {
 /** Other tools have a `.metadata` too, and name files by their hashes. */
 export function isDistributedCheckpoint(shape: Shape): boolean {
   const { files } = shape;
-  if (shape.subfolders.some(hasCounter)) return false;
+  if (shape.subfolders.map(parseName).some(isNumbered)) return false;
   if (files.some((name) => SHARD.test(name))) return true;
   const [metadata, shards] = [METADATA, KEYED_SHARD].map((pattern) => files.filter((name) => pattern.test(name)));
   if (metadata?.length && shards?.length) return true;
-  const named = hasCounter(shape.name) || hasCheckpointStem(shape.name);
+  const named = isNumbered(parseName(shape.name)) || parseName(shape.name).hasCheckpointStem;
   return named && metadata?.length !== 0 && holdsOnlyItsFiles(shape);
 }
 
@@ -45,7 +44,7 @@ const keyedShardReader: Reader = {
   async read(source, depth, formats) {
     const finding = await formats.check(source, TORCH_CLAIM, depth);
     if (!finding || finding.verdict === 'unreadable') return { finding };
-    return { finding: { ...finding, contents: { ...finding.contents, tensors: undefined } } };
+    return { finding: { ...finding, facts: {} } };
   },
 };
 

@@ -21,6 +21,7 @@ import { modelFolder } from './model-folder';
 import { nemo } from './nemo';
 import { orbax } from './orbax';
 import { pytorch } from './pytorch';
+import { ray } from './ray';
 import { rendezvous } from './rendezvous';
 import { safetensorsLibrary } from './safetensors';
 import { salvaged } from './salvaged';
@@ -66,6 +67,7 @@ export const FRAMEWORKS: Framework[] = [
   keras,
   flax,
   stableBaselines,
+  ray,
   shardCache,
   salvaged,
   transfers,

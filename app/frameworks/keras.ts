@@ -2,10 +2,10 @@ import { readJsonFile } from '../formats/json-file';
 import type { Reader } from '../formats/reader';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
-import { progressInName } from '../layout/steps';
 import type { RestartRule } from '../model/artifact';
 import { isDefined } from '../model/collections';
 import { parentPath } from '../model/paths';
+import { parseName } from '../names/name';
 
 const SAVE = /\.(keras|weights\.h5)$/;
 const SHARD = /^(.+)_\d{5}\.weights\.h5$/;
@@ -41,11 +41,11 @@ const IN_SHARDS: RestartRule = {
 /** Only an index, of this save or of another in its series, tells a shard's number from a step. */
 function shardedSaves(names: readonly string[]): ((name: string) => string | undefined) | undefined {
   const prefixes = names.map((name) => SHARD_INDEX.exec(name)?.[1]).filter(isDefined);
-  const series = new Set(prefixes.map((prefix) => progressInName(prefix).series));
+  const series = new Set(prefixes.map((prefix) => parseName(prefix).pattern));
   if (series.size === 0) return undefined;
   return (name) => {
     const prefix = (SHARD.exec(name) ?? SHARD_INDEX.exec(name))?.[1];
-    return prefix !== undefined && series.has(progressInName(prefix).series) ? prefix : undefined;
+    return prefix !== undefined && series.has(parseName(prefix).pattern) ? prefix : undefined;
   };
 }
 
@@ -56,7 +56,7 @@ const companionReader: Reader = {
   key: 'keras companion',
   async read(source) {
     const { finding } = await readJsonFile(source, () => ({}));
-    return { finding: finding?.verdict === 'whole' ? { ...finding, contents: { tensors: 0 } } : finding };
+    return { finding: finding?.verdict === 'whole' ? { ...finding, facts: { parts: [], tensors: 0 } } : finding };
   },
 };
 

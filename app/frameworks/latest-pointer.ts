@@ -1,11 +1,10 @@
-import { stemOf } from '../formats/name-words';
 import type { FormatRegistry } from '../formats/registry';
 import type { Framework } from '../layout/framework';
-import { pointerByName } from '../layout/pointer-names';
-import { progressInName } from '../layout/steps';
+import { meansNewest, pointerByName } from '../layout/pointer-names';
 import type { PointerDialect } from '../model/artifact';
+import { parseName } from '../names/name';
 
-const stepOf = (name: string): number | undefined => progressInName(name).counters.at(-1);
+const stepOf = (name: string): number | undefined => parseName(name).numbers.at(-1);
 
 /** Some scripts keep just the step in the same file. */
 const byNameOrStep = (formats: FormatRegistry): PointerDialect => ({
@@ -14,12 +13,15 @@ const byNameOrStep = (formats: FormatRegistry): PointerDialect => ({
     return checkpoints.find((name) => formats.claimOf(name) && stepOf(name) === Number(text)) ?? text;
   },
   spell(name, previous, place) {
-    const byStep = /^\s*\d+\s*$/.test(previous) && !/^\d/.test(stemOf(name)) && stepOf(name) !== undefined;
+    const byStep = /^\s*\d+\s*$/.test(previous) && !/^\d/.test(name) && stepOf(name) !== undefined;
     return pointerByName(formats).spell(byStep ? String(stepOf(name)) : name, previous, place);
   },
 });
 
 export const latestPointer: Framework = {
-  pointer: (name, _siblings, formats) =>
-    /^(latest|last)_checkpoint(\.txt)?$/i.test(name) ? byNameOrStep(formats) : undefined,
+  pointer(name, _siblings, formats) {
+    if (/^(latest|last)_checkpoint(\.txt)?$/i.test(name)) return byNameOrStep(formats);
+    const mayBeOne = meansNewest(name) && /^(\.txt)?$/i.test(parseName(name).extension);
+    return mayBeOne ? { ...byNameOrStep(formats), isTentative: true } : undefined;
+  },
 };

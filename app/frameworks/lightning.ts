@@ -1,6 +1,6 @@
 import { entriesOf, fieldOf, type Value } from '../formats/pickle/values';
 import { readTorchObject } from '../formats/torch/object';
-import { scalarOf, type StorageReader } from '../formats/training/scalars';
+import { scalarOf, type StorageReader } from '../formats/facts/scalars';
 import type { Checklist } from '../layout/checklist';
 import type { BestRecord, Framework, LoaderMessage, RunFiles } from '../layout/framework';
 import type { Shape } from '../layout/shape';
@@ -29,8 +29,8 @@ const BY_LAST: RestartRule = { ...LIGHTNING, picks: 'last-modified', sees: LAST 
 const BY_PATH: RestartRule = { ...LIGHTNING, picks: 'highest', guess: true };
 
 /** The copy of the newest save that the job keeps, if it is gone, and whether the job kept it in this very folder. */
-function findLostLast({ names, contents, location }: RunFiles): { name: string; isHere: boolean } | undefined {
-  const path = contents.lastPath?.split(/[\\/]/) ?? [];
+function findLostLast({ names, facts, location }: RunFiles): { name: string; isHere: boolean } | undefined {
+  const path = facts.lastPath?.split(/[\\/]/) ?? [];
   const name = path.pop();
   if (
     !name ||

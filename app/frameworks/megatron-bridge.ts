@@ -27,7 +27,7 @@ const stepReader: Reader<PointerText> = {
   async read(source, _depth, formats) {
     const finding = await formats.check(source, TORCH_CLAIM, 'deep');
     if (finding?.verdict !== 'whole') return { finding };
-    const { step } = finding.contents;
+    const { step } = finding.facts;
     return step === undefined ? { finding: corrupt('It holds no step.') } : { data: { text: String(step) } };
   },
 };

@@ -87,7 +87,7 @@ async function inspectRanks(checklist: Checklist, ranks: string[]): Promise<void
 
 export async function inspectMegatron(checklist: Checklist): Promise<void> {
   checklist.restartRule = RESTART_RULE;
-  if (checklist.name === 'release') checklist.contents.step = 0;
+  if (checklist.name === 'release') checklist.facts.step = 0;
   const holdsLoaderState = (rank: string): boolean => {
     const names = checklist.matching(/./, rank);
     return names.length > 0 && names.every((name) => LOADER_STATE.test(name));

@@ -130,6 +130,8 @@ export const modelFolder: Framework = {
     },
   },
   absentFiles: absentShards,
+  // An adapter is of no use without the model that it was trained on.
+  record: { name: 'adapter_config.json', paths: (json) => [json.base_model_name_or_path] },
   ranks: [/-(\d+)-of-\d+\.\w+$/],
   watches: /(config|\.index)\.json$/,
 };

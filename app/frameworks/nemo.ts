@@ -14,6 +14,8 @@ const RESTART_RULE: RestartRule = {
   resumeWith: (path) => `AutoResume(resume_from_path=${JSON.stringify(path)})`,
 };
 
+const OWN_FILE = /^weights\/(common\.pt|metadata\.json|\.metadata(\.tmp)?|.*\.distcp)$/;
+
 const markerOf = (name: string): string => `${name}-unfinished`;
 
 const MESSAGES: LoaderMessage[] = [
@@ -35,7 +37,9 @@ export const nemo: Framework = {
       if (shape.siblings?.has(markerOf(shape.name))) return isNamed || isDistributedCheckpoint(shape);
       const { subfolders } = shape;
       const ownOnly = subfolders.every((name) => name === 'weights' || name === 'context');
-      return ownOnly && subfolders.includes('weights') && (isNamed || subfolders.includes('context'));
+      // Other scripts have a `weights` folder too, with files of their own in it.
+      const hasOwnFiles = (shape.below ?? []).every((path) => OWN_FILE.test(path));
+      return ownOnly && subfolders.includes('weights') && ((isNamed && hasOwnFiles) || subfolders.includes('context'));
     },
     async inspect(checklist) {
       checklist.restartRule = RESTART_RULE;

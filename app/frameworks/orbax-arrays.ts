@@ -9,7 +9,7 @@ import { baseName, childPath, isWithin, leadsDownwards, parentPath } from '../mo
 const MANIFEST = 'manifest.ocdbt';
 /** A tree of this height would hold more arrays than there are. It also ends a walk that goes in a circle. */
 const TALLEST_TREE = 16;
-const WHOLE_CHUNK: Finding = { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, contents: {} };
+const WHOLE_CHUNK: Finding = { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, facts: {} };
 
 /** Walks the store's tree, and then checks each file that it leads to. */
 async function inspectStore(checklist: Checklist, folder: string): Promise<void> {

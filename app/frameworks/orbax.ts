@@ -91,8 +91,8 @@ export const orbax: Framework = {
       (/^\d+$/.test(shape.name) && shape.subfolders.some((name) => (TEMP.exec(name)?.[1] ?? name) === 'default')),
     async inspect(checklist) {
       checklist.restartRule = RESTART_RULE;
-      checklist.contents = {
-        state: 'unclear',
+      checklist.facts = {
+        mayHoldMore: true,
         step: /^\d+$/.test(checklist.name) ? Number(checklist.name) : undefined,
       };
       // A step that has its name is restored without this file.

@@ -3,7 +3,7 @@ import { explainFault } from '../formats/binary/damage';
 import type { Reader } from '../formats/reader';
 import { badAt } from '../layout/messages';
 import type { Framework } from '../layout/framework';
-import { isDesktopLitter } from '../layout/names';
+import { isDesktopLitter } from '../layout/file-kinds';
 import type { Shape } from '../layout/shape';
 import { torn, type Finding } from '../model/finding';
 import type { Source } from '../model/source';
@@ -26,7 +26,7 @@ async function checkGraph(source: Source): Promise<Finding> {
     if (tag !== GRAPH_TAG) throw new Malformed('it does not start with a graph');
     const end = cursor.varint() + cursor.position;
     if (end > source.size) return torn(`Ends at ${formatBytes(source.size)} of ${formatBytes(end)}.`);
-    return { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, contents: {} };
+    return { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, facts: {} };
   } catch (error) {
     return explainFault(error, source, 'bytes', 'its header');
   }
@@ -50,10 +50,10 @@ export const savedModel: Framework = {
       await checklist.need(GRAPH, graphReader, { why: 'it is written after the variables.' });
       await inspectBundles(checklist, VARIABLES);
       // Without an optimizer it is an export, which never outranks the checkpoints beside it.
-      const isFull = [...checklist.parts.values()].some(
-        ({ finding }) => finding.verdict === 'whole' && finding.contents.state === 'full',
+      const hasOptimizer = [...checklist.parts.values()].some(
+        ({ finding }) => finding.verdict === 'whole' && finding.facts.parts?.includes('optimizer'),
       );
-      if (!isFull) checklist.contents = { state: 'weights' };
+      if (!hasOptimizer) checklist.facts = { parts: ['weights'], mayHoldMore: false };
     },
   },
   messages: [

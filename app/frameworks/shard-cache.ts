@@ -61,7 +61,7 @@ function shardReader({ bytes, hash }: Shard): Reader {
           return { finding: corrupt(`Its ${formatBytes(bytes)} do not have the SHA-256 that the manifest gives.`) };
         }
       }
-      return { finding: { verdict: 'whole', format: 'bytes', depth, checksums, contents: {} } };
+      return { finding: { verdict: 'whole', format: 'bytes', depth, checksums, facts: {} } };
     },
   };
 }

@@ -2,12 +2,13 @@ import { isJsonObject } from '../formats/json';
 import { jsonReader, readJsonFile } from '../formats/json-file';
 import { fieldOf } from '../formats/pickle/values';
 import { torchReader } from '../formats/torch/object';
-import { noteFigure } from '../formats/training/vocabulary';
+import { noteFigure } from '../formats/facts/figures';
 import type { Checklist } from '../layout/checklist';
 import type { BestRecord, Framework, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
-import { corrupt, type Contents } from '../model/finding';
+import type { Facts } from '../model/facts';
+import { corrupt } from '../model/finding';
 import { ROOT } from '../model/paths';
 import { shellQuote } from '../text/printable';
 import { CONFIG, inspectModel, inspectSubfolders, isModelFile } from './model-folder';
@@ -28,16 +29,16 @@ const RESTART_RULE: RestartRule = {
   resumeWith: (path) => `--resume_from_checkpoint ${shellQuote(path)}`,
 };
 
-const stateReader = jsonReader('trainer-state', (json): Contents | string => {
+const stateReader = jsonReader('trainer-state', (json): Facts | string => {
   const { global_step: step, max_steps: lastStep, log_history: log } = json;
   if (typeof step !== 'number') return 'It has no global_step.';
-  const contents: Contents = { step };
+  const facts: Facts = { step };
   const entries: unknown[] = Array.isArray(log) ? log : [];
   const loss = entries.filter(isJsonObject).findLast((entry) => 'loss' in entry)?.loss;
   if (typeof loss === 'number' || typeof loss === 'string')
-    noteFigure(contents, { figure: 'loss', key: 'loss' }, Number(loss));
-  if (typeof lastStep === 'number' && lastStep > 0 && step >= lastStep) contents.isFinal = true;
-  return contents;
+    noteFigure(facts, { figure: 'metrics', key: 'loss' }, Number(loss));
+  if (typeof lastStep === 'number' && lastStep > 0 && step >= lastStep) facts.isFinal = true;
+  return facts;
 });
 
 const BEST_RECORD: BestRecord = {
@@ -55,7 +56,7 @@ const argumentsReader = torchReader('trainer-arguments', (settings) => ({
 
 async function inspect(checklist: Checklist): Promise<void> {
   checklist.restartRule = RESTART_RULE;
-  if (CHECKPOINT.test(checklist.name)) checklist.contents.step = Number(checklist.name.slice('checkpoint-'.length));
+  if (CHECKPOINT.test(checklist.name)) checklist.facts.step = Number(checklist.name.slice('checkpoint-'.length));
   const subfolders = await inspectSubfolders(checklist);
   // The order is the loader's, so that the first fault is the one that it would meet.
   if (checklist.matching(/./).some(isModelFile) || subfolders.length > 0) await needState(checklist);
@@ -90,7 +91,7 @@ async function inspect(checklist: Checklist): Promise<void> {
 /** Under ZeRO-3 or FSDP, weights that were not gathered are saved as a valid file with no tensor in it. */
 function faultEmptyWeights(checklist: Checklist): void {
   for (const part of checklist.parts.values()) {
-    if (!isModelFile(part.path) || part.finding.verdict !== 'whole' || part.finding.contents.tensors !== 0) continue;
+    if (!isModelFile(part.path) || part.finding.verdict !== 'whole' || part.finding.facts.tensors !== 0) continue;
     const damage = corrupt('It is valid, but holds no tensor: the training is not in it.', part.finding.format);
     part.finding = { ...damage, onLoad: { outcome: 'loads-damage' } };
   }
@@ -98,7 +99,7 @@ function faultEmptyWeights(checklist: Checklist): void {
 
 async function needState(checklist: Checklist): Promise<void> {
   const state = await checklist.need(STATE, stateReader, { why: 'it is written last, so the save did not finish.' });
-  Object.assign(checklist.contents, state);
+  Object.assign(checklist.facts, state);
 }
 
 const MESSAGES: LoaderMessage[] = [

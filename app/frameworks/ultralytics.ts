@@ -9,7 +9,7 @@ const RESTART_RULE: RestartRule = {
   errorWithNothing: 'FileNotFoundError: Resume checkpoint not found',
   errorWithWeightsOnly: 'is finished, nothing to resume',
   // At the end it drops the optimizer from `last.pt`, and sets the epoch to -1.
-  isFinished: ({ state, epoch }) => state !== 'full' && epoch === undefined,
+  isFinished: ({ parts, epoch }) => !parts?.includes('optimizer') && epoch === undefined,
   loadsAnyClass: true,
   resumeWith: (path) => `yolo train resume model=${shellQuote(path)}`,
 };

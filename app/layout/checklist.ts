@@ -4,20 +4,13 @@ import type { FormatRegistry } from '../formats/registry';
 import { TORCH_CLAIM } from '../formats/torch';
 import type { Leftover, RestartRule } from '../model/artifact';
 import type { Guessed } from '../model/evidence';
-import {
-  corrupt,
-  crashing,
-  holdsTrainingState,
-  inUnknownFormat,
-  torn,
-  type Contents,
-  type Damaged,
-  type Finding,
-} from '../model/finding';
+import { holdsTrainingState, type Facts } from '../model/facts';
+import { corrupt, crashing, inUnknownFormat, torn, type Damaged, type Finding } from '../model/finding';
 import { baseName, childPath, compareNames, parentPath, ROOT } from '../model/paths';
 import type { Warning } from '../model/report';
 import type { EntryKind, Stamp } from '../model/stamp';
 import { listOf } from '../text/wording';
+import { isSidePath } from './file-kinds';
 import { toShape, type Shape } from './shape';
 import type { Tree } from './tree';
 
@@ -56,7 +49,9 @@ interface Expectation {
 export class Checklist {
   restartRule?: RestartRule;
   /** What the layout knows better than the parts do. */
-  contents: Contents = {};
+  facts: Facts = {};
+  /** The counters in the small files beside its weights. */
+  stateFiles: Facts[] = [];
   readonly warnings: Warning[] = [];
   readonly notes: string[] = [];
   uploadsRun?: boolean;
@@ -163,14 +158,15 @@ export class Checklist {
     if (part) part.needed = true;
   }
 
-  /** Checks a file whose name says nothing. It is needed if it holds training state, or is a cut PyTorch archive. */
+  /** Checks a file whose name says nothing. It is needed if it holds training state, or is too cut to tell. */
   async checkByContent(path: string): Promise<void> {
     if (this.tree.entries.get(path)?.content.size === 0) return;
     await this.check(path, looseReader(baseName(path), this.formats), false);
     const part = this.parts.get(path);
     if (!part) return;
     const { finding } = part;
-    part.needed = holdsTrainingState(finding) || (finding.verdict === 'torn' && finding.format === 'torch');
+    const isCut = finding.verdict === 'torn' && finding.format === 'torch' && !finding.facts.parts && !isSidePath(path);
+    part.needed = isCut || ('facts' in finding && holdsTrainingState(finding.facts));
     // Zeros or a web page are no damage to a file that may be anything.
     if (finding.verdict !== 'unreadable' && finding.format === undefined) this.parts.delete(path);
   }

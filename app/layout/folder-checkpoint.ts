@@ -15,7 +15,7 @@ import { countOf, sentences } from '../text/wording';
 import { Checklist, type CheckedPart } from './checklist';
 import { judgeChecklist } from './folder-verdict';
 import type { FolderLayout } from './framework';
-import { isHeldOpen, mayBeCheckpoint } from './names';
+import { isHeldOpen, mayBeCheckpoint } from './file-kinds';
 import type { FrameworkRegistry } from './registry';
 import { sourceOfSalvage } from './salvage-names';
 import { withRenames, type Tree } from './tree';
@@ -80,6 +80,7 @@ async function assemble(
       uploadsRun,
       files: tree.entries,
       listed,
+      written: findWritten(checklist),
       isLearned: checklist.isLearned,
       optional,
       dataBecause,
@@ -99,8 +100,16 @@ async function assemble(
   return { checkpoint, renames: findRenames(checklist, others) };
 }
 
+/** The middle time of its parts, which an export that was added later does not move. */
+function findWritten({ parts, tree }: Checklist): number | undefined {
+  const times = [...parts.values()].flatMap(
+    ({ path, needed }) => (needed && tree.entries.get(path)?.content.modified) || [],
+  );
+  return times.sort((a, b) => a - b)[(times.length - 1) >> 1];
+}
+
 function toAuxiliary({ path, finding, absent, noun, isIndexed }: CheckedPart, tree: Tree): AuxiliaryFile {
-  const tensors = finding.verdict === 'whole' ? finding.contents.tensors : undefined;
+  const tensors = finding.verdict === 'whole' ? finding.facts.tensors : undefined;
   const verified = finding.verdict === 'whole' && finding.depth === 'deep' && finding.checksums;
   const whole = `${verified ? 'Every checksum matches' : 'Whole'}${tensors ? `: ${countOf(tensors, 'tensor')}` : ''}.`;
   const verdict = verdictOf(finding, 'part', sentences(whole, finding.verdict === 'whole' && finding.note));
@@ -151,7 +160,7 @@ async function inspectOther(
 export function doubtPreallocated(finding: Finding, leftover: Leftover | undefined): Finding {
   if (!leftover?.preallocated || finding.verdict !== 'whole' || finding.checksums) return finding;
   const reason = 'It has its full length, but the transfer may have left holes, and it has no checksum to show them.';
-  return torn(reason, finding.format, finding.contents);
+  return torn(reason, finding.format, finding.facts);
 }
 
 function judgeLeftover(finding: Finding, { kind, of }: Leftover): Omit<AuxiliaryFile, 'kind' | 'name'> {

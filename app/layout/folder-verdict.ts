@@ -1,10 +1,11 @@
 import { mergeValues } from '../formats/tensors/values';
 import { isDefined, sumOf } from '../model/collections';
-import { unreadable, type Contents, type Damaged, type Finding, type Whole } from '../model/finding';
+import { holdingOf, whatSurvives, type Facts } from '../model/facts';
+import { unreadable, type Damaged, type Finding, type Whole } from '../model/finding';
 import { baseName } from '../model/paths';
+import { parseName } from '../names/name';
 import { countOf, excerpt, formatNumber, listOf, sentences } from '../text/wording';
 import type { CheckedPart, Checklist } from './checklist';
-import { isAccessoryName, isOptimizerName } from './roles';
 
 const isBookkeeping = ({ format }: Whole): boolean => format === 'json' || format === 'dcp-metadata';
 
@@ -17,9 +18,7 @@ export function judgeChecklist(checklist: Checklist): Finding {
     return { ...unreadable(reason), onTape: closed[0].finding.onTape };
   }
 
-  const contents = { ...contentsOf(needed), ...checklist.contents };
-  // The optimizer may lie in what could not be read.
-  if (checklist.hasUnreadParts && contents.state === 'weights') contents.state = 'unclear';
+  const facts = { ...mergeFacts(needed, checklist), ...checklist.facts };
   const bad = needed.filter((part): part is CheckedPart & { finding: Damaged } => part.finding.verdict !== 'whole');
   const damage = [...checklist.faults, ...bad.map(({ finding }) => finding)];
   if (damage.length > 0) {
@@ -30,8 +29,7 @@ export function judgeChecklist(checklist: Checklist): Finding {
       reason: sentences(...checklist.faults.map(({ reason }) => reason), describeBad(bad), ...checklist.notes),
       cause:
         bad.length === 1 || damage.every(({ cause }) => cause === 'recorded-hash') ? bad[0]?.finding.cause : undefined,
-      // What is left of a torn folder cannot show that it was to hold only weights.
-      contents: { ...contents, state: contents.state === 'full' ? 'full' : undefined },
+      facts: whatSurvives(facts),
       changing: damage.some(({ changing }) => changing) || undefined,
       onLoad,
     };
@@ -52,7 +50,7 @@ export function judgeChecklist(checklist: Checklist): Finding {
     zeroed: data.some(({ zeroed }) => zeroed) || undefined,
     differsFrom: wholes.find(({ differsFrom }) => differsFrom)?.differsFrom,
     hasUnreadParts: checklist.hasUnreadParts,
-    contents,
+    facts,
     note: sentences(...checklist.notes) || undefined,
   };
 }
@@ -77,26 +75,28 @@ function describeBad(bad: (CheckedPart & { finding: Damaged })[]): string | unde
   return `${formatNumber(bad.length)} of the parts that it needs are bad: ${clauses.join('; ')}.`;
 }
 
-function contentsOf(parts: CheckedPart[]): Contents {
-  const known = parts.flatMap(({ path, finding, absent }) =>
-    absent || finding.verdict === 'unreadable' || isAccessoryName(baseName(path))
-      ? []
-      : [{ ...finding.contents, ...(isOptimizerName(baseName(path)) && { state: 'optimizer' as const }) }],
+function mergeFacts(needed: CheckedPart[], { stateFiles, hasUnreadParts, restartRule }: Checklist): Facts {
+  const all = needed.flatMap(({ finding, absent }) =>
+    absent || finding.verdict === 'unreadable' ? [] : finding.facts,
   );
-  const states = known.map(({ state }) => state).filter(isDefined);
-  const hasOptimizer = states.some((state) => state === 'full' || state === 'optimizer');
-  const onlyWeights = states.length > 0 && states.every((state) => state === 'weights');
-  const first = (figure: 'step' | 'epoch'): number | undefined =>
-    known.map((contents) => contents[figure]).find(isDefined);
-  const { loss, nonFiniteLoss, lossKey } = known.find((one) => (one.loss ?? one.nonFiniteLoss) !== undefined) ?? {};
+  const parts = [...new Set(all.flatMap((facts) => facts.parts ?? []))];
+  const isCalledOptimizer = ({ path }: CheckedPart): boolean => parseName(baseName(path)).suggests === 'optimizer';
+  const hasNoWeights = !parts.includes('weights') && (!restartRule?.guess || !parts.includes('optimizer'));
+  // A scheduler may count steps in a way of its own, so it is asked last.
+  const asked = [...all.filter((facts) => holdingOf(facts) !== 'bookkeeping'), ...stateFiles, ...all];
+  const first = <Field extends keyof Facts>(field: Field): Facts[Field] =>
+    asked.map((facts) => facts[field]).find(isDefined);
   return {
-    state: hasOptimizer ? 'full' : onlyWeights ? 'weights' : 'unclear',
-    tensors: sumOf(known, ({ tensors }) => tensors ?? 0) || undefined,
-    step: first('step'),
-    epoch: first('epoch'),
-    loss,
-    nonFiniteLoss,
-    lossKey,
+    parts,
+    // The optimizer may lie in what could not be read, or have a structure that we do not know.
+    mayHoldMore:
+      hasUnreadParts ||
+      hasNoWeights ||
+      first('mayHoldMore') ||
+      (!parts.includes('optimizer') && needed.some(isCalledOptimizer)),
+    tensors: sumOf(all, (facts) => (holdingOf(facts) === 'bookkeeping' ? 0 : (facts.tensors ?? 0))) || undefined,
+    ...{ step: first('step'), epoch: first('epoch'), metrics: first('metrics') },
+    ...{ optimizerStep: first('optimizerStep'), schedulerStep: first('schedulerStep') },
   };
 }
 

@@ -1,9 +1,10 @@
+import type { JsonObject } from '../formats/json';
 import type { PointerText } from '../formats/pointer-text';
 import type { Read, Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import type { AuxiliaryFile, AuxiliaryVerdict, Leftover, PointerDialect, RestartRule } from '../model/artifact';
 import type { Known } from '../model/evidence';
-import type { Contents } from '../model/finding';
+import type { Facts } from '../model/facts';
 import type { FormatName, Item } from '../model/report';
 import type { Source } from '../model/source';
 import type { Checklist, NestedLayout } from './checklist';
@@ -45,6 +46,8 @@ export interface AuxiliaryLayout {
 export interface Dialect extends PointerDialect {
   /** For a pointer that is not one line of text. */
   reader?: Reader<PointerText>;
+  /** Only its name suggests a pointer, so it is one only if its text names a save. */
+  isTentative?: boolean;
 }
 
 /** What a run of single files shows of its framework. */
@@ -53,7 +56,7 @@ export interface RunFiles {
   /** Absolute, with `/`. */
   location: string;
   /** Of the last checkpoint that is whole, in the order of their names. */
-  contents: Contents;
+  facts: Facts;
   /** Whether one of the checkpoints has this among its outermost keys. */
   holds: (key: string) => boolean;
   hasFormat: (format: FormatName) => boolean;
@@ -93,6 +96,12 @@ export interface BestRecord {
   read(source: Source): Promise<string[][]>;
 }
 
+/** A JSON file in which a framework names saves that it depends on. */
+export interface SaveRecord {
+  name: string;
+  paths(json: JsonObject): unknown[];
+}
+
 /** Everything that is known of one framework, or of one way in which scripts save. Each part is optional. */
 export interface Framework {
   /** Whether a name is a temp file or a backup of another. */
@@ -121,6 +130,7 @@ export interface Framework {
   /** The SHA-256 that a file's absolute path, with `/`, says that it has. */
   hashInName?(location: string): string | undefined;
   bestRecord?: BestRecord;
+  record?: SaveRecord;
   /** Subfolders of such names show that their parent is a run, whatever else it holds. */
   savesOfRun?: RegExp;
   /** Whether this entry shows that a loader reads every entry beside it, so that a trash folder would break it. */

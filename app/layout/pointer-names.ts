@@ -1,7 +1,6 @@
 import type { FormatRegistry } from '../formats/registry';
 import type { PointerDialect } from '../model/artifact';
-import { isFixedName } from './names';
-import { progressInName } from './steps';
+import { parseName } from '../names/name';
 
 /** The text is a checkpoint's name or path. Folders before the name, and the line ending, are kept. */
 export const pointerByName = (formats: FormatRegistry): PointerDialect => ({
@@ -9,14 +8,13 @@ export const pointerByName = (formats: FormatRegistry): PointerDialect => ({
   spell(name, previous) {
     const [, folder = '', last = ''] = /^([^\n\0]*[\\/])?([^\\/]*)[\\/]?$/.exec(previous.trim()) ?? [];
     // A path that was cut short may have stopped in a folder's name, so its folders cannot be trusted.
-    const complete = formats.claimOf(last) !== undefined || progressInName(last).series === progressInName(name).series;
+    const complete = formats.claimOf(last) !== undefined || parseName(last).pattern === parseName(name).pattern;
     return `${complete ? folder : ''}${name}${previous.endsWith('\n') ? '\n' : ''}`;
   },
 });
 
-/** A link that a job follows to its newest save. Not `best.pt`, and not a logger's `latest-run`. */
-export function isPointerLink(name: string, formats: FormatRegistry): boolean {
-  return (
-    isFixedName(name) && (formats.claimOf(name) !== undefined || /^(last|latest)([-_](checkpoint|ckpt))?$/i.test(name))
-  );
+/** A name such as `latest.txt` or `last_checkpoint`, which says nothing but that it stands for the newest save. */
+export function meansNewest(name: string): boolean {
+  const { standing, subject, numbers } = parseName(name);
+  return standing === 'last' && subject.length + numbers.length === 0;
 }

@@ -1,14 +1,14 @@
+import { parseName } from '../names/name';
 import type { FolderLayout } from './framework';
-import { isDesktopLitter, isHeldOpen } from './names';
+import { isDesktopLitter, isHeldOpen } from './file-kinds';
 import type { FrameworkRegistry } from './registry';
 import type { Shape } from './shape';
 import { isStepName, standsBesideSteps, stepFolder } from './step-folder';
-import { progressInName } from './steps';
 
 /** Which of the folders that share a parent are checkpoints, and whose. */
 export function recogniseFolders<Key>(shapes: Map<Key, Shape>, frameworks: FrameworkRegistry): Map<Key, FolderLayout> {
   const { folderLayouts, formats } = frameworks;
-  const seriesOf = ({ name }: Shape): string => progressInName(name).series;
+  const seriesOf = ({ name }: Shape): string => parseName(name).pattern;
   // A folder that holds numbered checkpoints is a run, whatever else it holds.
   const candidates = [...shapes].filter(([, shape]) => !shape.subfolders.some((name) => frameworks.showsRun(name)));
   const own = new Map(

@@ -1,10 +1,10 @@
-import { stemOf } from '../formats/name-words';
 import type { Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import type { AuxiliaryVerdict, Leftover, RestartRule } from '../model/artifact';
 import { allOf, isDefined, memoized } from '../model/collections';
 import type { FormatName } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
+import { parseName, withoutExtension } from '../names/name';
 import type { NestedLayout } from './checklist';
 import {
   MESSAGE_RANKS,
@@ -17,10 +17,10 @@ import {
   type LoaderMessage,
   type ReadSibling,
   type RunFiles,
+  type SaveRecord,
   type StoreLayout,
 } from './framework';
-import { mayBeCheckpoint } from './names';
-import { progressInName } from './steps';
+import { mayBeCheckpoint } from './file-kinds';
 
 /** The frameworks that a session knows, with its formats. Where two frameworks answer, the earlier wins. */
 export class FrameworkRegistry {
@@ -86,6 +86,10 @@ export class FrameworkRegistry {
     return this.each('bestRecord');
   }
 
+  recordNamed(name: string): SaveRecord | undefined {
+    return this.each('record').find((record) => record.name === name);
+  }
+
   hashInName(location: string): string | undefined {
     return this.firstAnswer('hashInName', (hashOf) => hashOf(location));
   }
@@ -119,13 +123,17 @@ export class FrameworkRegistry {
 
   leftoverOf(name: string, siblings: readonly string[] = []): Leftover | undefined {
     const leftover = this.leftoverByName(name);
-    if (!leftover || stemOf(leftover.of) !== leftover.of || siblings.includes(leftover.of)) return leftover;
+    const hasLike = (one: string): boolean =>
+      siblings.some((other) => other !== name && parseName(other).pattern === parseName(one).pattern);
+    // A job renames each temp file before it writes the next, so a line of them with no such result is an experiment.
+    if (leftover?.isDoubtful && hasLike(name) && !hasLike(leftover.of)) return undefined;
+    if (!leftover || parseName(leftover.of).extension || siblings.includes(leftover.of)) return leftover;
     // `step_300.tmp` beside `step_200.pt`: the script swaps the extension instead of adding one.
-    const { series } = progressInName(leftover.of);
+    const { pattern } = parseName(leftover.of);
     const model = siblings.find(
-      (other) => this.formats.claimOf(other) && progressInName(stemOf(other)).series === series,
+      (other) => this.formats.claimOf(other) && parseName(withoutExtension(other)).pattern === pattern,
     );
-    return model ? { ...leftover, of: leftover.of + model.slice(stemOf(model).length) } : leftover;
+    return model ? { ...leftover, of: leftover.of + parseName(model).extension } : leftover;
   }
 
   /** The name that a job loads: for a temp file or a backup, the one that it stands for. */

@@ -1,7 +1,5 @@
-import { hasCheckpointStem } from '../formats/name-words';
 import type { FormatRegistry } from '../formats/registry';
-import { isBestName, isFixedName } from './names';
-import { hasCounter } from './steps';
+import { isNumbered, parseName } from '../names/name';
 
 /** Neither ending is one that a job's pattern for checkpoints matches. */
 export const salvageNameOf = (name: string, isPartial: boolean): string =>
@@ -12,7 +10,8 @@ export const sourceOfSalvage = (name: string): string => name.replace(/\.partial
 
 /** Whether a job that looks for a checkpoint might take this name. */
 export function mightBePickedUp(name: string, formats: FormatRegistry): boolean {
-  const looksLikeOne = hasCounter(name) || isFixedName(name) || isBestName(name) || hasCheckpointStem(name);
+  const parsed = parseName(name);
+  const looksLikeOne = isNumbered(parsed) || parsed.standing !== undefined || parsed.hasCheckpointStem;
   return (
     formats.claimOf(name) !== undefined &&
     looksLikeOne &&

@@ -1,18 +1,17 @@
 import { cutJsonReader } from '../formats/json-file';
-import { hasCheckpointStem } from '../formats/name-words';
 import type { FormatRegistry } from '../formats/registry';
 import type { RestartRule } from '../model/artifact';
+import { isDefined } from '../model/collections';
 import { isDamaged, torn, type Whole } from '../model/finding';
 import { baseName, ROOT } from '../model/paths';
 import type { EntryKind } from '../model/stamp';
+import { isLabelled, isNumbered, parseName } from '../names/name';
 import type { Checklist } from './checklist';
 import type { Framework } from './framework';
-import { isBestName, isSidePath, mayBeCheckpoint, meansLatest } from './names';
+import { isSidePath, mayBeCheckpoint } from './file-kinds';
 import type { Shape } from './shape';
-import { isPartName, lineOf } from './roles';
-import { progressInName } from './steps';
 
-const RESTART_RULE: RestartRule = { name: 'a folder for each step', picks: 'highest', guess: true };
+export const STEP_FOLDER_RULE: RestartRule = { name: 'a folder for each step', picks: 'highest', guess: true };
 
 /** Orbax and others name a step's folder by its bare number. A sweep's or a seed's number is rarely so round. */
 const ROUND_STEP = 50;
@@ -20,35 +19,29 @@ const ROUND_STEP = 50;
 const SMALLEST_UNREAD_BYTES = 4096;
 const TEMP_ENDING = /\.te?mp(\.\d+)?$/;
 
-const UNCHECKED_TEXT: Whole = { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, contents: {} };
+const UNCHECKED_TEXT: Whole = { verdict: 'whole', format: 'bytes', depth: 'quick', checksums: false, facts: {} };
 
 /** Whether a folder is named for a step or an epoch, and for nothing else that would make it a run's name. */
 export function isStepName(name: string): boolean {
-  const { step, epoch, counters } = progressInName(name);
   if (/^\d+$/.test(name)) return Number(name) > 0 && Number(name) % ROUND_STEP === 0;
-  const isLabelled = (step ?? epoch) !== undefined && !/steps|epochs|iters/i.test(name);
-  return (
-    counters.length > 0 &&
-    lineOf(name) === '' &&
-    (isLabelled || /^(checkpoint|ckpt|chkpn?t|snapshot|save|weights)/i.test(name))
-  );
+  const parsed = parseName(name);
+  const isCounted = isLabelled(parsed)
+    ? !/steps|epochs|iters/i.test(name)
+    : /^(checkpoint|chkpn?t|ckpt|snapshot|save|weights)/i.test(name);
+  return isNumbered(parsed) && parsed.experiment === '' && isCounted;
 }
 
 /** A step's name with more in it, such as `seed0_step100`, counts only beside another of its kind. */
-export function mayBeStepName(name: string): boolean {
-  const { step, epoch } = progressInName(name);
-  return isStepName(name) || (step ?? epoch) !== undefined;
-}
+export const mayBeStepName = (name: string): boolean => isStepName(name) || isLabelled(parseName(name));
 
 /** Whether it is one more save beside a run's step folders, such as `final/`. */
 export function standsBesideSteps(shape: Shape, formats: FormatRegistry): boolean {
-  const isNamed = /^((checkpoint|ckpt|model)[-_])?(final|last|latest|best)([-_](checkpoint|ckpt|model))?$/i.test(
-    shape.name,
-  );
+  const { standing, subject, numbers } = parseName(shape.name);
+  const isNamed = standing !== undefined && subject.length + numbers.length === 0;
   return isNamed && shape.files.some((name) => isPart(name, formats)) && showsOneSave(shape, formats);
 }
 
-const withoutDigits = (name: string): string => progressInName(name).series.replace(/\d+/g, '');
+const withoutDigits = (name: string): string => parseName(name).pattern.replace(/\d+/g, '');
 
 /** Whether the name is a step's. One seed's only save counts beside another seed's line of them. */
 export function isNamedForStep({ name, siblings = new Set() }: Shape): boolean {
@@ -57,9 +50,9 @@ export function isNamedForStep({ name, siblings = new Set() }: Shape): boolean {
   const [kind, seen] = [withoutDigits(name), new Set<string>()];
   for (const other of siblings) {
     if (withoutDigits(other) !== kind) continue;
-    const { series } = progressInName(other);
-    if (seen.has(series)) return true;
-    seen.add(series);
+    const { pattern } = parseName(other);
+    if (seen.has(pattern)) return true;
+    seen.add(pattern);
   }
   return false;
 }
@@ -71,42 +64,38 @@ function isPart(path: string, formats: FormatRegistry): boolean {
   return (
     formats.claimOf(name) !== undefined ||
     /\.(distcp|data-\d+-of-\d+)$/.test(name) ||
-    (mayBeCheckpoint(name, formats) && hasCheckpointStem(name) && name.includes('.'))
+    (mayBeCheckpoint(name, formats) && parseName(name).hasCheckpointStem && name.includes('.'))
   );
 }
 
 /** A file that only its content can show to be a part. */
 export function mayBePart(path: string, formats: FormatRegistry): boolean {
   const name = baseName(path);
-  return !isSidePath(path) && !name.startsWith('.') && !TEMP_ENDING.test(name) && mayBeCheckpoint(name, formats);
+  const isResult = isSidePath(path) && (path !== name || !formats.claimOf(name));
+  return !isResult && !name.startsWith('.') && !TEMP_ENDING.test(name) && mayBeCheckpoint(name, formats);
 }
 
 /** Files with such names show that the numbered folder is a run, and not one save. */
 function showsRun(path: string, own: number[], formats: FormatRegistry): boolean {
   if (!isPart(path, formats) && !/\.bak$/.test(path)) return false;
-  const isOtherStep = (name: string): boolean =>
-    progressInName(name).counters.some((counter) => !own.includes(counter));
+  const isOtherStep = (name: string): boolean => parseName(name).numbers.some((counter) => !own.includes(counter));
   const name = baseName(path);
   const folders = path.split('/').slice(0, -1);
   if (folders.some((folder) => mayBeStepName(folder) && isOtherStep(folder))) return true;
-  return (
-    /\.bak$/.test(name) ||
-    meansLatest(name) ||
-    isBestName(name) ||
-    (!name.endsWith('.distcp') && !isPartName(name) && isOtherStep(name))
-  );
+  const { standing, suggests, ranks } = parseName(name);
+  const isModel = !name.endsWith('.distcp') && !suggests && ranks.length === 0;
+  return /\.bak$/.test(name) || standing === 'last' || standing === 'best' || (isModel && isOtherStep(name));
 }
 
 export function showsOneSave({ name, files, below = [] }: Shape, formats: FormatRegistry): boolean {
-  const { counters } = progressInName(name);
-  return ![...files, ...below].some((path) => showsRun(path, counters, formats));
+  return ![...files, ...below].some((path) => showsRun(path, parseName(name).numbers, formats));
 }
 
 async function inspect(checklist: Checklist): Promise<void> {
   const { tree, formats, nestedLayouts } = checklist;
-  checklist.restartRule = RESTART_RULE;
+  checklist.restartRule = STEP_FOLDER_RULE;
   checklist.isLearned = true;
-  const paths = [...tree.entries.keys()].filter((path) => !isSidePath(path));
+  const paths = [...tree.entries.keys()].filter((path) => !isSidePath(path) || mayBePart(path, formats));
   const kindOf = (path: string): EntryKind | undefined => tree.entries.get(path)?.content.kind;
   for (const folder of [ROOT, ...paths.filter((path) => kindOf(path) === 'folder')]) {
     const shape = checklist.shapeOf(folder);
@@ -129,18 +118,24 @@ async function inspect(checklist: Checklist): Promise<void> {
     ...others.map((path) => checklist.checkByContent(path)),
     ...named.map((path) => checklist.needTensors(path, { why: 'the save stopped at its temp file.' })),
     ...unnamed.map((path) => checklist.checkIfKnown(path)),
-    ...files.filter((path) => path.endsWith('.json')).map((path) => checklist.check(path, cutJsonReader, false)),
   ]);
+  const states = files
+    .filter((path) => path.endsWith('.json'))
+    .map((path) => checklist.check(path, cutJsonReader, false));
+  checklist.stateFiles = (await Promise.all(states)).filter(isDefined);
 
   for (const part of checklist.parts.values()) {
     // SpeechBrain keeps its counters as text in `.ckpt` files.
-    const isText = isDamaged(part.finding) && part.finding.cause === 'text' && !hasCheckpointStem(baseName(part.path));
+    const isText =
+      isDamaged(part.finding) && part.finding.cause === 'text' && !parseName(baseName(part.path)).hasCheckpointStem;
     if (isText) Object.assign(part, { finding: UNCHECKED_TEXT, needed: false });
   }
 
   const foreign = unnamed.filter((path) => checklist.has(path) && !checklist.parts.has(path));
   const isLarge = (path: string): boolean => (tree.entries.get(path)?.content.size ?? 0) >= SMALLEST_UNREAD_BYTES;
-  const unread = foreign.concat(others.filter((path) => !checklist.parts.has(path) && isLarge(path)));
+  const unread = foreign.concat(
+    others.filter((path) => !checklist.parts.has(path) && isLarge(path) && !isSidePath(path)),
+  );
   const hasTensors = [...checklist.parts.values()].some(({ needed }) => needed);
   if (foreign.length > 0 && !hasTensors) checklist.markForeign(foreign);
   else if (!hasTensors) checklist.faults.push(torn('It holds no checkpoint, as the folders beside it do.'));

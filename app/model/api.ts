@@ -59,7 +59,7 @@ export const FOLDER_REQUESTS = {
   declareDead: z.strictObject({ run: path }),
   putBack: z.strictObject({ id, trustMount }),
   /** The ids are those that the user was shown. Whatever has come into the trash since is kept. */
-  emptyTrash: z.strictObject({ ids: z.array(id), trustMount }),
+  emptyTrash: z.strictObject({ ids: z.array(id), only: z.array(id).optional(), trustMount }),
   space: nothing,
   previewPrune: z.strictObject(pruning),
   /** The ids are those of the saves that the user was shown as going. No other save goes. */
@@ -110,6 +110,8 @@ export type Arguments<M extends Method> = z.infer<(typeof REQUESTS)[M]>;
 
 export interface FixOutcome {
   fix: Fix;
+  /** It went to the trash, though it was to be deleted for good, since it holds the run's newest whole weights. */
+  isSpared?: boolean;
   /** Why it was not applied. */
   refusal?: string;
   /** There was no room for the trash or its journal. */
@@ -179,6 +181,8 @@ export interface TrashItem {
   by?: string;
   /** Why emptying the trash leaves it. */
   kept?: string;
+  /** It is kept for holding its run's newest whole weights, and is deleted only if it is named. */
+  isSpared?: boolean;
 }
 
 export interface PurgeResult {

@@ -1,5 +1,6 @@
 import type { Evidence, Guessed } from './evidence';
-import type { Contents, Damaged, Finding, Whole } from './finding';
+import type { Facts, Sample } from './facts';
+import type { Damaged, Finding, Whole } from './finding';
 import type { Cause, FormatName, ItemKind, Status, Warning } from './report';
 import type { Stamp, TreeEntry } from './stamp';
 
@@ -17,6 +18,8 @@ export interface Checkpoint extends Found {
   /** For a link, the stamp of what it leads to. */
   content?: Stamp;
   folder?: FolderFacts;
+  /** Once it has been asked for. `null` if none can be had. */
+  sample?: Sample | null;
 }
 
 /** In place of the finding for an older save, which is read only if it could change the run's verdict. It is never reported. */
@@ -33,6 +36,8 @@ export interface FolderFacts {
   files?: ReadonlyMap<string, TreeEntry>;
   /** When an entry was last added to it or removed. */
   listed?: number;
+  /** When the files that hold its tensors were written. */
+  written?: number;
   /** No framework says which parts it needs, so a later save is held against it. */
   isLearned?: boolean;
   /** The paths that its framework resumes without, whatever the saves before it hold. */
@@ -148,8 +153,8 @@ export function verdictOf(finding: Finding, role: ItemKind, whole: string): Auxi
 }
 
 /** A partial salvage under a name that no job loads is what it was meant to be. */
-export function asSalvage({ reason, format, contents }: Damaged): AuxiliaryVerdict {
-  return { role: 'salvage', status: 'healthy', reason, whole: { depth: 'quick', format, contents } };
+export function asSalvage({ reason, format, facts }: Damaged): AuxiliaryVerdict {
+  return { role: 'salvage', status: 'healthy', reason, whole: { depth: 'quick', format, facts } };
 }
 
 /** A name that no job loads, left by a save that did not finish. */
@@ -222,7 +227,7 @@ export interface RestartRule {
   startsOverWithoutTarget?: boolean;
   startsOverWithBadPointer?: boolean;
   /** Whether the file that it would load marks the training as over. */
-  isFinished?(contents: Contents): boolean;
+  isFinished?(facts: Facts): boolean;
   /** It allows the classes in its own files, so `torch.load`'s default does not stop it. */
   loadsAnyClass?: boolean;
   /** A risk to a restart that no file's status shows, as a sentence. */

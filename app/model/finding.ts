@@ -1,30 +1,5 @@
-import type { Cause, Depth, FormatName, NonFinite } from './report';
-
-/** What a file can restart: everything, one half of it, or nothing that we can tell. */
-export type TrainingState = 'full' | 'weights' | 'optimizer' | 'unclear';
-
-export interface Contents {
-  /** Absent when too little of the file is left to say anything. */
-  state?: TrainingState;
-  step?: number;
-  epoch?: number;
-  loss?: number;
-  /** In the place of `loss`, which JSON could not carry. */
-  nonFiniteLoss?: NonFinite;
-  /** The key that the loss is kept under, such as `val_loss`. */
-  lossKey?: string;
-  tensors?: number;
-  /** It has tensors, but nothing in it shows them to be a model's or an optimizer's. */
-  isData?: boolean;
-  /** Its outermost keys, which show its framework. They are joined by spaces, so that a run's saves share one string. */
-  keys?: string;
-  /** The classes in it that `torch.load` refuses by default, joined by spaces. */
-  refusedClasses?: string;
-  /** Where its job keeps a copy of the newest save, if it says so. */
-  lastPath?: string;
-  /** It says itself that it is the last save of its training. */
-  isFinal?: boolean;
-}
+import type { Facts } from './facts';
+import type { Cause, Depth, FormatName } from './report';
 
 /** What a search of a file's floating-point tensors has found. */
 export interface Values {
@@ -48,7 +23,7 @@ export interface Whole {
   verdict: 'whole';
   format: FormatName;
   depth: Depth;
-  contents: Contents;
+  facts: Facts;
   checksums: boolean;
   /** No checksum, and it ends in a long run of zeros. */
   zeroed?: boolean;
@@ -65,7 +40,7 @@ export interface Damaged {
   salvaged?: boolean;
   verdict: 'torn' | 'corrupt';
   format?: FormatName;
-  contents: Contents;
+  facts: Facts;
   reason: string;
   cause?: Cause;
   /** The file changed under the reader, so its recorded time is out of date. */
@@ -96,12 +71,12 @@ export function isDamaged(finding: Finding | undefined): finding is Damaged {
   return finding?.verdict === 'torn' || finding?.verdict === 'corrupt';
 }
 
-export function torn(reason: string, format?: FormatName, contents: Contents = {}): Damaged {
-  return { verdict: 'torn', reason, format, contents };
+export function torn(reason: string, format?: FormatName, facts: Facts = {}): Damaged {
+  return { verdict: 'torn', reason, format, facts };
 }
 
-export function corrupt(reason: string, format?: FormatName, contents: Contents = {}): Damaged {
-  return { verdict: 'corrupt', reason, format, contents };
+export function corrupt(reason: string, format?: FormatName, facts: Facts = {}): Damaged {
+  return { verdict: 'corrupt', reason, format, facts };
 }
 
 export function causedBy(cause: Cause, damage: Damaged): Damaged {
@@ -125,9 +100,4 @@ export function inUnknownFormat(): Unreadable {
 
 export function overLimit(what: string, limit: string): Unreadable {
   return unreadable(`Not checked: ${what} is over the limit of ${limit}.`);
-}
-
-/** Whether a file is whole, and holds a model's or an optimizer's tensors. */
-export function holdsTrainingState(finding: Finding | undefined): boolean {
-  return finding?.verdict === 'whole' && !!finding.contents.tensors && !finding.contents.isData;
 }

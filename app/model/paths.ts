@@ -16,6 +16,10 @@ export function baseName(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
 }
 
+/** What leads from a folder to a path in it. */
+export const pathInside = (folder: string, path: string): string =>
+  folder === ROOT ? path : path.slice(folder.length + 1);
+
 export function isWithin(path: string, folder: string): boolean {
   return folder === ROOT || path === folder || path.startsWith(`${folder}/`);
 }

@@ -1,3 +1,4 @@
+import type { Facts } from './facts';
 import type { Finding } from './finding';
 import type { Cause, Item } from './report';
 
@@ -15,4 +16,11 @@ export function withCause<T extends Item | Finding>(stored: T): T {
   if (!('reason' in stored) || 'cause' in stored) return stored;
   const cause = SENTENCES.find(([sentence]) => sentence.test(stored.reason))?.[1];
   return cause ? { ...stored, cause } : stored;
+}
+
+/** A stored finding as it would be made now. Earlier releases kept other fields in place of its facts, so those come from `fresh`. */
+export function migrated(stored: Finding, fresh?: Finding): Finding {
+  if (stored.verdict === 'unreadable') return stored;
+  const facts = (stored.facts as Facts | undefined) ?? (fresh?.verdict === 'unreadable' ? undefined : fresh?.facts);
+  return withCause({ ...stored, facts: facts ?? {} });
 }

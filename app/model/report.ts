@@ -1,4 +1,5 @@
 import type { Evidence } from './evidence';
+import { parentPath } from './paths';
 
 /** The report. `scan --json` prints these types, so a field, once released, keeps its name and meaning. */
 
@@ -65,6 +66,8 @@ interface ItemFacts {
   kind: ItemKind;
   /** The folder checkpoint that it lies in. */
   partOf?: string;
+  /** Its run, where that keeps the parts of its saves in several folders. */
+  run?: string;
   /** For a backup or a temp file, the path that it was to have. */
   leftoverOf?: string;
   /** The path that a job is given to load it, where that is no file's: TensorFlow's prefix. */
@@ -314,6 +317,10 @@ export interface FolderReport {
 
 /** What a fix or an item of the trash frees. An earlier release's report or journal gives only lengths. */
 export const roomOf = ({ diskBytes, bytes }: { bytes: number; diskBytes?: number }): number => diskBytes ?? bytes;
+
+/** The run, or other folder, under which an item is listed. */
+export const folderOf = ({ path, partOf, run }: Pick<Item, 'path' | 'partOf' | 'run'>): string =>
+  run ?? parentPath(partOf ?? path);
 
 export function isProblem(status: Status): boolean {
   return status !== 'healthy' && status !== 'writing';

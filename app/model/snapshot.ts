@@ -1,8 +1,7 @@
 import type { FolderChange, Overview, Update } from './api';
 import { groupBy } from './collections';
-import { parentPath } from './paths';
 import { DEFAULT_PREFERENCES } from './preferences';
-import type { FolderReport, Report } from './report';
+import { folderOf, type FolderReport, type Report } from './report';
 
 /** What the page shows. The host keeps a copy, so that a page that connects late is told everything. */
 export interface Snapshot extends Overview {
@@ -83,7 +82,7 @@ export function differenceOf(before: FolderReport | undefined, after: FolderRepo
 /** A whole report, as the shares of its folders. */
 export function changesOf({ runs, items, fixes }: Report): FolderChange[] {
   const [runAt, fixesIn] = [new Map(runs.map((run) => [run.path, run])), groupBy(fixes, ({ folder }) => folder)];
-  const folders = groupBy(items, ({ path, partOf }) => parentPath(partOf ?? path));
+  const folders = groupBy(items, folderOf);
   return [...folders].map(([path, own]) => ({
     path,
     run: runAt.get(path),

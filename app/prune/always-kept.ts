@@ -1,14 +1,12 @@
-import { wordsOf } from '../formats/name-words';
-import { meansLatest } from '../layout/names';
+import { lossOf } from '../model/facts';
 import { isBad } from '../model/report';
+import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
+import type { Version } from '../series/resume';
 import { holdsNaN, isSearched } from '../triage/divergence';
-import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../triage/entries';
 import type { Judgement } from '../triage/judge';
 import { isPinned } from '../triage/plan/planner';
-import type { Version } from '../triage/resume';
-import { doubtSave, doubtSeries } from './doubts';
+import { differsFromSums } from './chains';
 import type { Keep } from './rules';
-import { differsFromSums, type PruneSeries } from './series';
 
 /** What stays whatever the rules say. */
 
@@ -27,43 +25,45 @@ export function explainUncounted(save: Save, incomplete: ReadonlySet<string>): s
     : 'It cannot be resumed from by itself, so it counts towards no rule.';
 }
 
-export const keptWordOf = (name: string): string | undefined =>
-  wordsOf(name).find((one) => /^(best|final)$/.test(one)) ?? (meansLatest(name) ? 'last' : undefined);
-
-function whyNeeded({ name, status, checkpoint }: Entry): string | undefined {
-  const word = keptWordOf(name);
-  if (word) return `It is called ${word}.`;
+function whyNeeded({ name, parsed, status, checkpoint }: Entry): string | undefined {
+  if (parsed.standing) return `It is called ${parsed.standing}.`;
   if (status === 'writing' || isUnknown(status)) return `${name} is being written, or could not be checked.`;
   if (checkpoint?.stamp?.kind === 'link') return 'It is a link, so removing it would free nothing.';
   return isPinned(checkpoint) ? 'A process holds a file in it open.' : undefined;
 }
 
+/** Why no save is known to continue this one. */
+function whyLast(save: Save, { series }: Judgement): string {
+  if (save.isStranger) return 'It has a name of its own.';
+  const doubt = series.find((one) => one === save.lead.series)?.saves.find(({ link }) => link?.before === save)
+    ?.link?.evidence;
+  return doubt?.basis === 'guessed' ? doubt.why : 'It is the newest of its series.';
+}
+
 /** The newest save of a series that is not known to have diverged. Only searching it can show that it has not. */
 export const findMaybeFinite = (versions: Version[]): Version | undefined =>
-  versions.findLast((version) => !holdsNaN(version) && !version.position.contents.nonFiniteLoss);
+  versions.findLast((version) => !holdsNaN(version) && !lossOf(version.counter.facts).nonFiniteLoss);
 
 /** `referrerOf` gives the link, pointer or record that names one of the run's entries. */
 export function keepAlways(
   judgement: Judgement,
-  series: PruneSeries,
+  versions: Version[],
   referrerOf: (entry: Entry) => string | undefined,
   keep: Keep,
 ): void {
-  const [{ resume, latest, finishedBy, present }, { versions }] = [judgement, series];
-  const newest = versions.at(-1);
-  if (!newest) return;
+  const { resume, latest, finishedBy, present } = judgement;
+  const newest = versions.at(-1) as Version;
   const points = new Set([resume, latest, ...present.series.map((series) => series.resume)].map((one) => one?.save));
-  const seriesDoubt = doubtSeries(judgement, series);
 
   for (const version of versions) {
     const entries = entriesOfSave(version.save);
     if (points.has(version.save))
       keep(version, holdsNaN(version) ? 'It is the newest whole save, and holds NaN.' : 'It is the resume point.');
     else if (finishedBy && entries.includes(finishedBy)) keep(version, 'It marks the end of the training.');
-    else if (version === newest) keep(version, 'It is the newest of its series.');
+    else if (version === newest) keep(version, whyLast(version.save, judgement));
     if (version !== newest && version.save.activeAt !== undefined)
       keep(version, 'It changed within the quiet period, so a job may still be at work on it.');
-    const doubt = version === newest ? undefined : (seriesDoubt ?? doubtSave(version));
+    const doubt = version.lead.holding === 'data' ? 'It may be data, and not a save.' : version.save.doubt?.why;
     for (const reason of [...entries.map(referrerOf), ...entries.map(whyNeeded), doubt])
       if (reason) keep(version, reason);
   }

@@ -4,18 +4,16 @@ import { known } from '../model/evidence';
 import { childPath } from '../model/paths';
 import type { PruneRules, RunPruning, SaveFate } from '../model/prune';
 import { diskBytesOf, freedBy, withoutSpace } from '../model/stamp';
-import type { Folder } from '../scan/scanner';
+import type { References } from '../scan/references';
 import { listOf } from '../text/wording';
-import { entriesOfSave, type Entry, type Save } from '../triage/entries';
+import { entriesOfSave, type Entry, type Save } from '../series/entries';
 import { judge, type Judgement } from '../triage/judge';
-import { countsOf } from '../triage/order';
 import { Planner, trashSteps, type PlannedFix } from '../triage/plan/planner';
-import type { Version } from '../triage/resume';
+import type { Version } from '../series/resume';
 import { explainUncounted, findMaybeFinite, keepAlways } from './always-kept';
-import { indexPartners, partnersOf, type Partner } from './partners';
-import { referrerOf, type References } from './references';
+import { findChains } from './chains';
+import { indexPartners, type Partner } from './partners';
 import { applyRules } from './rules';
-import { divideIntoSeries } from './series';
 
 /** Saves are spared one at a time until the verdict stands. Past this many, all are. */
 const MOST_SPARED = 4;
@@ -37,9 +35,15 @@ export interface PruneInput {
 export interface PrunePlan extends RunPruning {
   fixes: PlannedFix[];
   /** The saves that stay and would load, which must first pass the deep check. */
-  survivors: Version[];
+  survivors: Survivor[];
   /** Those among them that must be searched for NaN too. */
-  toSearch: Version[];
+  toSearch: Survivor[];
+}
+
+export interface Survivor {
+  paths: string[];
+  /** Changes when one of its files does. */
+  key: string;
 }
 
 /** What a save lacks, and which framework wrote it, are partly learned from its neighbours, and must stay known. */
@@ -50,88 +54,85 @@ function keepsVerdict(before: Judgement, going: Version[]): boolean {
     before.artifacts.filter(({ name }) => !gone.has(name)),
     before,
   );
-  const outline = ({ entries, pointers, resume, latest, restartRule }: Judgement): string =>
+  const outline = ({ entries, pointers, resume, latest, restartRule, present }: Judgement): string =>
     JSON.stringify([
       [resume?.lead.name, latest?.lead.name, resume?.save.doubt?.basis, restartRule?.name],
+      present.own.doubt?.basis,
       [...entries.values()].flatMap(({ name, status }) => (gone.has(name) ? [] : `${name} ${status}`)).sort(),
       pointers.map(({ status }) => status),
     ]);
-  return outline(before) === outline(after);
+  return outline(before) === outline(after) && (before.present.rivals.length > 0 || after.present.rivals.length === 0);
 }
 
 function whyReferredTo(
-  { path, triage }: Folder,
+  path: string,
+  { pointers }: Judgement,
   { references, records }: PruneInput,
   entry: Entry,
 ): string | undefined {
-  const pointer = triage.judgement.pointers.find(({ target }) => target === entry)?.pointer.name;
-  const referrer = pointer ?? referrerOf(references, childPath(path, entry.name), countsOf(entry.position).step);
+  const pointer = pointers.find(({ target }) => target === entry)?.pointer.name;
+  const referrer = pointer ?? references.get(childPath(path, entry.name));
   if (referrer !== undefined) return `${referrer} points to it.`;
   // The Trainer loads its best save at the end of the training.
   return records.some(([best]) => best === entry.name) ? 'Its framework records it as the best.' : undefined;
 }
 
 /** Decides the fate of each of a run's saves. */
-export function planPruning(folder: Folder, input: PruneInput): PrunePlan {
-  const { judgement } = folder.triage;
-  const all = divideIntoSeries(judgement, input.incomplete);
+export function planPruning(path: string, judgement: Judgement, input: PruneInput): PrunePlan {
+  const chains = allOf(judgement.series, (series) => findChains(series, input.incomplete));
+  const versions = new Map(chains.flat().map((version) => [version.save, version]));
   const reasons = new Map<Save, Set<string>>();
   const keep = ({ save }: { save: Save }, reason: string): void =>
     void reasons.set(save, (reasons.get(save) ?? new Set<string>()).add(reason));
-  const removalId = ({ save }: Version): string => identify(folder.path, entriesOfSave(save));
-  const [planner, fixes] = [new Planner(folder.path, judgement), new Map<Save, PlannedFix>()];
-  for (const series of all) {
-    const { versions, others } = series;
-    for (const save of others) keep({ save }, explainUncounted(save, input.incomplete));
-    keepAlways(judgement, series, (entry) => whyReferredTo(folder, input, entry), keep);
-    applyRules(versions, input.rules, input.records, keep);
-    for (const version of versions.filter(({ save }) => !reasons.has(save))) {
-      fixes.set(version.save, proposeRemoval(planner, version, versions.at(-1) as Version));
+  const isGoing = ({ save }: Version): boolean => !reasons.has(save);
+  const removalId = ({ save }: Version): string => identify(path, entriesOfSave(save));
+  const [planner, fixes] = [new Planner(path, judgement), new Map<Save, PlannedFix>()];
+  for (const save of judgement.saves) if (!versions.has(save)) keep({ save }, explainUncounted(save, input.incomplete));
+  for (const chain of chains) {
+    keepAlways(judgement, chain, (entry) => whyReferredTo(path, judgement, input, entry), keep);
+    if (chain.length > 1) applyRules(chain, input.rules, input.records, keep);
+    for (const version of chain.filter(isGoing)) {
+      fixes.set(version.save, proposeRemoval(planner, version, chain.at(-1) as Version));
       if (input.shown?.has(removalId(version)) === false) keep(version, 'It was not shown as going.');
     }
   }
 
-  const versions = allOf(all, (series) => series.versions);
-  const partnerOf = indexPartners([
-    ...input.partners,
-    ...allOf(reasons.keys(), (save) => partnersOf(folder.path, save)),
-  ]);
-  for (const version of versions.filter(({ save }) => !reasons.has(save))) {
-    const partner = partnerOf(version);
-    if (partner) keep(version, `${partner.path} is of the same step, so they may be needed together.`);
+  const staying = [...reasons.keys()].map((save) => ({ path: childPath(path, save.lead.name), save }));
+  const partnerOf = indexPartners([...input.partners, ...staying]);
+  for (const version of [...versions.values()].filter(isGoing)) {
+    const partner = partnerOf(version.save);
+    if (partner) keep(version, `${partner.path} was written with it, so they may be needed together.`);
   }
-  const going = versions.filter(({ save }) => !reasons.has(save));
+  const going = [...versions.values()].filter(isGoing);
   for (let spared = 0; going.length > 0 && !keepsVerdict(judgement, going); spared++) {
     for (const version of going.splice(spared < MOST_SPARED ? -1 : 0))
       keep(version, "Without it, the run's other files could no longer be judged rightly.");
   }
 
-  const fateOf = (save: Save, version?: Version): SaveFate => {
-    const entries = entriesOfSave(save);
-    const [lead] = [version?.lead ?? [], entries].flat() as [Entry];
+  const pathsOf = (entries: readonly Entry[]): string[] => entries.map(({ name }) => childPath(path, name));
+  const fateOf = (save: Save): SaveFate => {
+    const [entries, version] = [entriesOfSave(save), versions.get(save)];
     const stamps = entries.flatMap(({ checkpoint }) => checkpoint?.stamp ?? []);
     const goes = !reasons.has(save);
     return {
       id: goes && version ? removalId(version) : undefined,
-      path: childPath(folder.path, lead.name),
-      paths: entries.map(({ name }) => childPath(folder.path, name)),
+      path: childPath(path, save.lead.name),
+      paths: pathsOf(entries),
       goes,
       reasons: [...(reasons.get(save) ?? [UNWANTED.why])],
-      step: countsOf((version ?? lead).position).step,
+      step: (version?.counter ?? save.lead).step,
       diskBytes: sumOf(stamps, diskBytesOf),
       freedBytes: sumOf(stamps, freedBy),
     };
   };
-  const isThinned = going.length > 0;
+  const toRead = (some: Version[]): Survivor[] =>
+    going.length > 0 ? some.map(({ entries }) => ({ paths: pathsOf(entries), key: identify(path, entries) })) : [];
   return {
-    path: folder.path,
-    saves: allOf(all, (series) => [
-      ...series.versions.map((version) => fateOf(version.save, version)),
-      ...series.others.map((save) => fateOf(save)),
-    ]),
+    path,
+    saves: allOf(judgement.series, ({ saves }) => saves.map(fateOf)),
     fixes: going.flatMap(({ save }) => fixes.get(save) ?? []),
-    survivors: isThinned ? versions.filter(({ save }) => reasons.has(save)) : [],
-    toSearch: isThinned ? all.flatMap((series) => findMaybeFinite(series.versions) ?? []) : [],
+    survivors: toRead([...versions.values()].filter((version) => !isGoing(version))),
+    toSearch: toRead(chains.flatMap((chain) => findMaybeFinite(chain) ?? [])),
   };
 }
 
@@ -151,7 +152,7 @@ function proposeRemoval(planner: Planner, { save }: Version, newest: Version): P
 }
 
 /** A key for some entries that changes when one of them does. */
-export function identify(folder: string, entries: readonly Entry[]): string {
+function identify(folder: string, entries: readonly Entry[]): string {
   const stamps = entries.map(({ name, checkpoint }) => [name, checkpoint?.stamp, checkpoint?.content]);
   return createHash('sha256')
     .update(JSON.stringify([folder, stamps], withoutSpace))

@@ -1,17 +1,16 @@
 import { groupBy } from '../model/collections';
+import { lossOf } from '../model/facts';
 import type { PruneRules } from '../model/prune';
 import { countOf, formatDuration, formatNumber } from '../text/wording';
-import { countsOf } from '../triage/order';
-import type { Version } from '../triage/resume';
+import type { Version } from '../series/resume';
 
 /** The rules that the user chooses. Each is given one series, the oldest save first. What a rule cannot judge, it keeps. */
 
 export type Keep = (version: Version, reason: string) => void;
 
 /** A bare number in a name stands for the step, unless the save is known to count epochs. */
-function stepOf({ position }: Version): number | undefined {
-  const { step, epoch } = countsOf(position);
-  return step ?? (epoch === undefined ? position.named.counters.at(-1) : undefined);
+function stepOf({ counter: { step, epoch, parsed } }: Version): number | undefined {
+  return step ?? (epoch === undefined && !parsed.counts ? parsed.numbers.at(-1) : undefined);
 }
 
 function keepLast(versions: Version[], count: number, keep: Keep): void {
@@ -38,16 +37,15 @@ function keepBest(versions: Version[], count: number, records: string[][], keep:
   const taken = ranked.reduce((most, own) => (own.length > most.length ? own : most), []);
   if (taken.length === count) return;
 
-  const rest = versions.filter((version) => !taken.includes(version) && !version.position.contents.nonFiniteLoss);
-  const lossOf = ({ position, lead }: Version): Pick<Version['position']['contents'], 'loss' | 'lossKey'> =>
-    position.contents.loss === undefined ? lead.position.contents : position.contents;
-  const keyOf = (version: Version): string | undefined =>
-    lossOf(version).loss === undefined ? undefined : (lossOf(version).lossKey ?? 'loss');
+  const figureOf = ({ entries }: Version): ReturnType<typeof lossOf> =>
+    entries.map(({ facts }) => lossOf(facts)).find(({ lossKey }) => lossKey) ?? {};
+  const rest = versions.filter((version) => !taken.includes(version) && !figureOf(version).nonFiniteLoss);
+  const keyOf = (version: Version): string | undefined => figureOf(version).lossKey;
   // A training loss says nothing against a validation loss, so each key has its own ranking.
   for (const [key, own] of groupBy(rest, keyOf)) {
     if (key === undefined) for (const version of own) keep(version, 'It has no loss to rank it by.');
     else {
-      const lowest = own.toReversed().sort((a, b) => (lossOf(a).loss ?? 0) - (lossOf(b).loss ?? 0));
+      const lowest = own.toReversed().sort((a, b) => (figureOf(a).loss ?? 0) - (figureOf(b).loss ?? 0));
       const wanted = count - taken.length;
       const why =
         wanted === 1 ? `It has the lowest ${key}.` : `It has one of the ${countOf(wanted, 'lowest value')} of ${key}.`;
@@ -58,9 +56,9 @@ function keepBest(versions: Version[], count: number, records: string[][], keep:
 
 /** From the newest save, not from now, so that a run that has ended does not lose them all. */
 function keepWithin(versions: Version[], seconds: number, keep: Keep): void {
-  const since = Math.min(versions.at(-1)?.position.modified ?? -Infinity, Date.now()) - seconds * 1000;
+  const since = Math.min(versions.at(-1)?.counter.modified ?? -Infinity, Date.now()) - seconds * 1000;
   for (const version of versions)
-    if ((version.position.modified ?? Infinity) >= since)
+    if ((version.counter.modified ?? Infinity) >= since)
       keep(version, `It is within ${formatDuration(seconds * 1000)} of the newest.`);
 }
 

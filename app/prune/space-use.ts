@@ -6,7 +6,7 @@ import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../model/
 import { freedBy } from '../model/stamp';
 import type { Scanner } from '../scan/scanner';
 import { BlockCounter } from '../triage/blocks';
-import { entriesOfSave, isUnknown, type Entry } from '../triage/entries';
+import { entriesOfSave, isUnknown, type Entry } from '../series/entries';
 import type { Judgement } from '../triage/judge';
 
 function kindOfStatus(status: Entry['status']): SpaceKind {
@@ -48,6 +48,6 @@ export function measureSpace(scanner: Scanner, trash: TrashItem[]): SpaceUse[] {
       for (const [kind, artifact] of artifacts)
         if (kind === wanted) add(path, kind, counter.count(artifact), artifact.stamp ? freedBy(artifact.stamp) : 0);
   for (const item of trash)
-    add(scanner.ownerOf(parentPath(item.from ?? item.path)), 'trash', roomOf(item), roomOf(item));
+    add(scanner.hostOf(scanner.ownerOf(parentPath(item.from ?? item.path))), 'trash', roomOf(item), roomOf(item));
   return [...uses.values()];
 }

@@ -1,14 +1,14 @@
 import { allOf, sumOf } from '../model/collections';
 import { Failure, Refusal } from '../model/failure';
-import { childPath, ROOT, sortedByPath } from '../model/paths';
+import { ROOT, sortedByPath } from '../model/paths';
 import type { PruneRules } from '../model/prune';
 import { checkDeeply, type DeepControl } from '../scan/deep-check';
+import type { References } from '../scan/references';
 import type { Folder, Scanner } from '../scan/scanner';
 import { withStorageFailure } from '../storage/errors';
-import type { Version } from '../triage/resume';
-import { findPartnersNear } from './partners';
-import { identify, planPruning, type PrunePlan } from './plan';
-import { findIncomplete, findReferences, readBestRecords, type References } from './references';
+import { indexRankFolders } from './partners';
+import { planPruning, type PrunePlan } from './plan';
+import { findIncomplete, readBestRecords } from './records';
 
 /** Each round finds one more survivor damaged, so there can be one for each save, and this many for a live job's. */
 const SPARE_ROUNDS = 20;
@@ -28,9 +28,6 @@ function listRuns({ folders, disk }: Scanner, run: string | undefined): Folder[]
   return sortedByPath([...folders.values()].filter(isOwn), ROOT);
 }
 
-export const lookForReferences = (scanner: Scanner): Promise<References> =>
-  withStorageFailure('look for links to the saves', findReferences(scanner));
-
 /** What the rules would do, going by what is known so far. */
 export async function previewPruning(
   scanner: Scanner,
@@ -40,16 +37,21 @@ export async function previewPruning(
   if (!Object.values(rules).some(Boolean)) throw new Failure('Give at least one rule for what to keep.');
   if (scanner.rootCheckpoint) throw new Failure('This folder is one save. Prune the run that holds it.');
   const shown = ids && new Set(ids);
-  const withSaves = [...scanner.folders.values()].filter(({ triage }) => triage.judgement.saves.length > 0);
+  const partnersOf = indexRankFolders([...scanner.folders.values()]);
   const plan = async (folder: Folder): Promise<PrunePlan> => {
     const records = await withStorageFailure("read a run's record of its best save", readBestRecords(scanner, folder));
     const incomplete = await withStorageFailure("read a run's sums", findIncomplete(scanner, folder));
-    return planPruning(folder, {
+    const { path, triage } = folder;
+    const judgement = await scanner.samples.judge(path, triage.judgement.artifacts, {
+      ...triage.judgement,
+      comparesAll: true,
+    });
+    return planPruning(path, judgement, {
       rules,
       references,
       records,
       incomplete,
-      partners: findPartnersNear(folder, withSaves),
+      partners: partnersOf(folder),
       shown,
     });
   };
@@ -66,10 +68,8 @@ export async function verifyPruning(
   const [checked, searched] = [new Set<string>(), new Set<string>()];
   const read = async (plans: PrunePlan[], values: boolean): Promise<boolean> => {
     const done = values ? searched : checked;
-    const due = allOf(plans, ({ path, toSearch, survivors }) =>
-      (values ? toSearch : survivors).map(({ entries }: Version) => ({ path, entries, key: identify(path, entries) })),
-    ).filter(({ key }) => !done.has(key));
-    const paths = allOf(due, ({ path, entries }) => entries.map(({ name }) => childPath(path, name)));
+    const due = allOf(plans, (plan) => (values ? plan.toSearch : plan.survivors)).filter(({ key }) => !done.has(key));
+    const paths = allOf(due, (survivor) => survivor.paths);
     if (paths.length > 0) await checkDeeply(scanner, new Set(paths), { ...control, values });
     for (const { key } of due) [done, checked].forEach((keys) => keys.add(key));
     return paths.length > 0;
@@ -79,7 +79,7 @@ export async function verifyPruning(
   for (let round = 0; round < 2 * saves + SPARE_ROUNDS; round++) {
     control.signal?.throwIfAborted();
     // Links are looked for anew in each round, since a deep check can take hours.
-    const plans = await previewPruning(scanner, request, await lookForReferences(scanner));
+    const plans = await previewPruning(scanner, request, await scanner.findReferences());
     if (!(await read(plans, true)) && !(await read(plans, false))) return plans;
   }
   throw new Refusal('The folder keeps changing, so nothing was done. A job may be saving in it.');

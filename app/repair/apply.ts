@@ -18,12 +18,13 @@ import { applied, groupFixes, NOTHING_LOST, refused, unfinished } from './outcom
 import { dropSumLines, findSumLines, unlessSumsFail } from './pruned-sums';
 import { planRevert, revert } from './revert';
 import { beforeRenames, stage } from './staging';
-import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED } from './trash';
+import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED, type WeightsCheck } from './trash';
 
 const LONGEST_TRASHED_NAME_BYTES = 200;
 
 export interface Repair {
   changes: Changes;
+  holdNewestWeights: WeightsCheck;
   frameworks: FrameworkRegistry;
   batch: string;
   control: ReadControl;

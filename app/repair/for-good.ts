@@ -3,15 +3,35 @@ import type { FixOutcome } from '../model/api';
 import { childPath } from '../model/paths';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { PlannedFix, Step } from '../triage/plan/planner';
-import type { Repair } from './apply';
+import { applyFixes, type Repair } from './apply';
 import { withLock } from './lock';
 import { Mover } from './mover';
+import { holdNewestWeights } from '../scan/newest-weights';
 import { applied, groupFixes, notBegun, refused, unfinished } from './outcome';
 import { stage } from './staging';
 import { chooseHolder, makeTrash, STAGED, TRASHED } from './trash';
 
-/** Applies one folder's fixes with no trash and no journal, for a disk that has room for neither. */
+/** Applies one folder's fixes with no trash and no journal, for a disk that has room for neither. A run's newest weights still go to the trash. */
 export async function applyForGood(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
+  const spared: PlannedFix[] = [];
+  for (const group of groupFixes(fixes)) {
+    const steps = group.flatMap(({ kind, steps }) => (kind === 'set-aside' ? steps : []));
+    const paths = steps.flatMap((step) => (step.does === 'trash' ? childPath(folder, step.name) : []));
+    if (await repair.holdNewestWeights(paths.map((path) => ({ path, from: path })))) spared.push(...group);
+  }
+  // The others go first, since that may make the room for a journal.
+  const outcomes = await destroy(
+    repair,
+    folder,
+    fixes.filter((fix) => !spared.includes(fix)),
+  );
+  if (spared.length === 0) return outcomes;
+  if (outcomes.some(({ mountDown }) => mountDown))
+    return outcomes.concat(notBegun(spared, 'the storage stopped answering'));
+  return outcomes.concat((await applyFixes(repair, folder, spared)).map((outcome) => ({ ...outcome, isSpared: true })));
+}
+
+async function destroy(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
   const { changes } = repair;
   const mover = new Mover(changes, folder, repair.onMove);
   // What only frees space goes first, so that a pointer or a copy then has room.

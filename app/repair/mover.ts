@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { TRASH_FOLDER } from '../layout/names';
+import { TRASH_FOLDER } from '../layout/file-kinds';
 import { Failure } from '../model/failure';
 import { isOutside } from '../model/paths';
 import { sameStamp, withoutInode, type Stamp } from '../model/stamp';

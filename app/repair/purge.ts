@@ -9,18 +9,35 @@ import { isOwnFile, readTrashBatch, trashIn, whyKept, type TrashBatch } from './
 import { itemsIn, type Trashed } from './trash-contents';
 import { listAllTrashBatches, type UndoContext } from './undo';
 
+export interface PurgeChoice {
+  /** What the user was shown. A trash batch that holds anything else is left alone. */
+  ids?: string[];
+  /** Only these go, even if they hold a run's newest weights. */
+  only?: string[];
+}
+
 /**
- * Destroys what the trash lists, and with it the means to undo. With `ids`, a trash batch that holds anything else is left
- * alone. It can be stopped between two trash batches, and an error in one trash does not stop the others.
+ * Destroys what the trash lists, and with it the means to undo. It can be stopped between two trash batches, and an error
+ * in one trash does not stop the others.
  */
-export async function purge({ changes, holders, signal }: UndoContext, ids?: string[]): Promise<PurgeResult> {
+export async function purge(
+  { changes, holdNewestWeights, holders, signal }: UndoContext,
+  { ids, only }: PurgeChoice,
+): Promise<PurgeResult> {
   const { disk } = changes;
   const all = await listAllTrashBatches(disk, holders);
-  const listed = new Map(await Promise.all(all.map(async (one) => [one, await itemsIn(disk, one)] as const)));
-  const itemsOf = (trashBatch: TrashBatch): Trashed[] => listed.get(trashBatch)?.filter(({ item }) => !item.kept) ?? [];
+  const listed = new Map(
+    await Promise.all(all.map(async (one) => [one, await itemsIn(disk, one, holdNewestWeights)] as const)),
+  );
+  const isAsked = ({ item }: Trashed): boolean => only?.includes(item.id) ?? true;
+  const goes = (one: Trashed): boolean => isAsked(one) && (!one.item.kept || (!!only && !!one.item.isSpared));
+  const itemsOf = (trashBatch: TrashBatch): Trashed[] => listed.get(trashBatch)?.filter(goes) ?? [];
   const shown = ids && new Set(ids);
   const chosen = all.filter(
-    (trashBatch) => !whyKept(trashBatch) && itemsOf(trashBatch).every(({ item }) => shown?.has(item.id) ?? true),
+    (trashBatch) =>
+      !whyKept(trashBatch) &&
+      (!only || itemsOf(trashBatch).length > 0) &&
+      itemsOf(trashBatch).every(({ item }) => shown?.has(item.id) ?? true),
   );
   const result: PurgeResult = { purged: [], left: [] };
   const reasons = new Map<TrashBatch, string>();
@@ -41,6 +58,7 @@ export async function purge({ changes, holders, signal }: UndoContext, ids?: str
       result.purged.push(item);
     }
     // The journal goes last, so that whatever could not be removed can still be put back.
+    if (listed.get(trashBatch)?.some((one) => one.move && !goes(one))) return;
     for (const name of now.names.filter(isOwnFile)) await changes.remove(childPath(trashBatch.path, name));
     await changes.removeFolderIfEmpty(trashBatch.path);
   };
@@ -70,9 +88,10 @@ export async function purge({ changes, holders, signal }: UndoContext, ids?: str
 
   const purged = new Set(result.purged);
   for (const [trashBatch, items] of listed) {
-    for (const { item } of items.filter((one) => !purged.has(one.item))) {
-      const kept = item.kept ?? reasons.get(trashBatch);
-      if (kept) result.left.push({ ...item, kept });
+    for (const { item } of items.filter((one) => isAsked(one) && !purged.has(one.item))) {
+      const refusal = item.kept && !(only && item.isSpared) ? undefined : reasons.get(trashBatch);
+      if (refusal) result.left.push({ ...item, kept: refusal, isSpared: undefined });
+      else if (item.kept) result.left.push(item);
     }
   }
   return result;

@@ -1,10 +1,9 @@
 import type { Segment } from '../formats/format';
-import { fieldOf } from '../formats/pickle/values';
 import type { FormatRegistry } from '../formats/registry';
 import { stateOfTensor, verifyBlocks } from '../formats/tensors/condition';
 import { componentOf } from '../formats/tensors/inspect';
 import type { Tensor, TensorMap } from '../formats/tensors/tensor-map';
-import { parameterOfState } from '../formats/training/vocabulary';
+import { assignParts, parameterOfState } from '../formats/facts/parts';
 import { groupBy } from '../model/collections';
 import type { SalvagePlan } from '../model/inspection';
 import type { Source } from '../model/source';
@@ -23,11 +22,9 @@ const nothing = (why: string): Salvage => ({
 });
 
 /** "All 290 model tensors are whole; 41 of 580 optimizer tensors are lost." */
-function summarise({ tensors, value }: TensorMap, lost: Set<Tensor>): string {
-  const isOptimizer = fieldOf(value, 'param_groups') !== undefined;
-  const groups = groupBy(tensors, ({ name, shape }) =>
-    isOptimizer ? 'optimizer' : (componentOf(name, shape) ?? 'other'),
-  );
+function summarise({ tensors }: TensorMap, lost: Set<Tensor>): string {
+  const parts = assignParts(tensors);
+  const groups = groupBy(tensors, (tensor) => componentOf(parts.get(tensor)) ?? 'other');
   const text = [...groups]
     .map(([component, own]) => {
       const [gone, all] = [own.filter((tensor) => lost.has(tensor)).length, countOf(own.length, `${component} tensor`)];

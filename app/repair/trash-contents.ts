@@ -9,9 +9,21 @@ import { stampOfContents } from '../storage/tree';
 import type { Move } from './journal';
 import { withLocks } from './lock';
 import { Mover } from './mover';
+import { holdNewestWeights } from '../scan/newest-weights';
 import { restoreSumLines, unlessSumsFail } from './pruned-sums';
-import { discardIfSpent, fromHolder, isOwnFile, TRASHED, trashIn, whyKept, type TrashBatch } from './trash';
+import {
+  discardIfSpent,
+  fromHolder,
+  isOwnFile,
+  TRASHED,
+  trashIn,
+  whyKept,
+  type TrashBatch,
+  type WeightsCheck,
+} from './trash';
 import { listAllTrashBatches, movesUnderRoot, type UndoContext } from './undo';
+
+const SPARED = 'Its save holds whole weights that are newer than any left in the run, and may be a final model.';
 
 export interface Trashed {
   item: TrashItem;
@@ -21,7 +33,11 @@ export interface Trashed {
 }
 
 /** Everything in a trash batch but our own files. A trash batch that cannot be listed is one item. */
-export async function itemsIn(disk: Disk, trashBatch: TrashBatch): Promise<Trashed[]> {
+export async function itemsIn(
+  disk: Disk,
+  trashBatch: TrashBatch,
+  holdNewestWeights?: WeightsCheck,
+): Promise<Trashed[]> {
   const journal = typeof trashBatch.journal === 'object' ? trashBatch.journal : undefined;
   const moves = new Map(
     journal?.groups.flatMap((group) => movesUnderRoot(disk, trashBatch.holder, group)).map((move) => [move.to, move]),
@@ -30,11 +46,19 @@ export async function itemsIn(disk: Disk, trashBatch: TrashBatch): Promise<Trash
     trashBatch.error && trashBatch.names.length === 0
       ? [trashBatch.path]
       : trashBatch.names.filter((name) => !isOwnFile(name)).map((name) => childPath(trashBatch.path, name));
+  const spared = new Set<string>();
+  for (const group of journal?.groups.filter(({ fixes }) => fixes.some(({ kind }) => kind === 'set-aside')) ?? []) {
+    const going = movesUnderRoot(disk, trashBatch.holder, group)
+      .filter(({ to }) => to.endsWith(TRASHED))
+      .map(({ from, to }) => ({ from, path: to }));
+    if (await holdNewestWeights?.(going)) for (const { path } of going) spared.add(path);
+  }
   const describe = async (path: string): Promise<Trashed> => {
     const move = moves.get(fromHolder(disk, ROOT, path));
     const stamp = move?.stamp ?? (await stampOfContents(disk, path).catch(unlessStorageError));
     const id = createHash('sha256').update(path).digest('hex').slice(0, 16);
     const kept = whyKept(trashBatch) ?? (baseName(path).endsWith(TRASHED) ? undefined : 'No fix put it here.');
+    const isSpared = !kept && move !== undefined && spared.has(move.to);
     const diskBytes = move ? move.frees : stamp && freedBy(stamp);
     const item = {
       id,
@@ -44,7 +68,7 @@ export async function itemsIn(disk: Disk, trashBatch: TrashBatch): Promise<Trash
       diskBytes,
       time: journal?.time,
       by: journal?.by,
-      kept,
+      ...(isSpared ? { kept: SPARED, isSpared } : { kept }),
     };
     return { trashBatch, move, item };
   };
@@ -52,13 +76,13 @@ export async function itemsIn(disk: Disk, trashBatch: TrashBatch): Promise<Trash
 }
 
 /** The newest first. */
-async function listTrashed(disk: Disk, trashBatches: TrashBatch[]): Promise<Trashed[]> {
-  const found = await Promise.all(trashBatches.map((trashBatch) => itemsIn(disk, trashBatch)));
+async function listTrashed(disk: Disk, trashBatches: TrashBatch[], check?: WeightsCheck): Promise<Trashed[]> {
+  const found = await Promise.all(trashBatches.map((trashBatch) => itemsIn(disk, trashBatch, check)));
   return found.flat().sort((a, b) => compareText(b.trashBatch.path, a.trashBatch.path));
 }
 
-export async function listTrash(disk: Disk, trashBatches: TrashBatch[]): Promise<TrashItem[]> {
-  return (await listTrashed(disk, trashBatches)).map(({ item }) => item);
+export async function listTrash(disk: Disk, trashBatches: TrashBatch[], check: WeightsCheck): Promise<TrashItem[]> {
+  return (await listTrashed(disk, trashBatches, check)).map(({ item }) => item);
 }
 
 /** Returns one item to where it came from, unless something has taken its name. */

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { parseJson } from '../formats/json';
 import { LIMITS } from '../formats/limits';
-import { TRASH_FOLDER } from '../layout/names';
+import { TRASH_FOLDER } from '../layout/file-kinds';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
 import { toShape } from '../layout/shape';
@@ -20,6 +20,17 @@ const MOST_LEVELS_UP = 2;
 export const HOLDERS_ABOVE_ROOT = ['..', '../..'];
 export const TRASHED = '.trashed';
 export const STAGED = '.staged';
+
+/** Something that a fix sets aside. */
+export interface SetAside {
+  /** Where it is now. */
+  path: string;
+  /** Where its job wrote it. */
+  from: string;
+}
+
+/** Whether they hold whole weights that are newer than any left in their run. Those are never deleted unasked. */
+export type WeightsCheck = (going: SetAside[]) => Promise<boolean>;
 
 /** The subfolder of a trash that holds what one `fix` did to one run: its journal, and the files that it removed. */
 export interface TrashBatch {

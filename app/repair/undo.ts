@@ -20,10 +20,12 @@ import {
   readTrashBatch,
   trashIn,
   type TrashBatch,
+  type WeightsCheck,
 } from './trash';
 
 export interface UndoContext {
   changes: Changes;
+  holdNewestWeights: WeightsCheck;
   /** The folders that may hold a trash. */
   holders: string[];
   onMove: MoveListener;

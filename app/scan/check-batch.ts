@@ -5,14 +5,14 @@ import { Arena } from '../storage/arena';
 import { unlessStorageError } from '../storage/errors';
 import { FileSource, LearnedReadAhead } from '../storage/file-source';
 import { openDirectly, statDirectly } from '../storage/open-file';
-import { emptyBatch, pack, type CheckRequest, type PackedBatch } from './packed-batch';
+import { pack, type CheckRequest, type PackedBatch } from './packed-batch';
 
 const readAhead = new LearnedReadAhead();
 const arena = new Arena();
 
 /** A worker thread's quick check of files on a local disk. */
 export async function checkBatch(requests: CheckRequest[], formats: FormatRegistry): Promise<PackedBatch> {
-  const batch = emptyBatch(requests.length);
+  const results: Parameters<typeof pack>[0] = requests.map(() => undefined);
   for (const [index, [absolute, claim]] of requests.entries()) {
     const file = openDirectly(absolute);
     if (!file) continue;
@@ -25,14 +25,14 @@ export async function checkBatch(requests: CheckRequest[], formats: FormatRegist
       const finding = await formats.check(source, claim, 'quick');
       if (!finding || (isDamaged(finding) && hasChanged(absolute, stampOf(stats)))) continue;
       if (finding.verdict === 'whole') readAhead.learn(source.needed);
-      pack(batch, index, stats, finding);
+      results[index] = { stats, finding };
     } catch (error) {
       unlessStorageError(error);
     } finally {
       file.close();
     }
   }
-  return batch;
+  return pack(results);
 }
 
 function hasChanged(absolute: string, stamp: Stamp): boolean {

@@ -1,5 +1,5 @@
 import { unreadable, type Finding } from '../model/finding';
-import { withCause } from '../model/released-causes';
+import { migrated } from '../model/released-causes';
 import { sameStamp, withoutInode, type Stamp } from '../model/stamp';
 import { checkDeeply, listDeepWork, type DeepControl } from './deep-check';
 import type { Scanner } from './scanner';
@@ -63,7 +63,7 @@ export function mergeParts(scanner: Scanner, parts: DeepCheckPart[], results: (P
     const own = result.finding;
     if (!finding || !own || (stamp !== null && !sameStamp(stamp, result.stamp))) return result;
     const isOpen = own.verdict === 'whole' || ('verified' in own && finding.verdict !== 'unreadable');
-    return isOpen ? { ...result, finding: withCause(finding) } : result;
+    return isOpen ? { ...result, finding: migrated(finding, own) } : result;
   };
   // With no file to read through, the pass only takes each quick result and amends it.
   return checkDeeply(scanner, 'all', { only: new Set(), amend });

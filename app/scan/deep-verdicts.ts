@@ -1,7 +1,7 @@
 import nodePath from 'node:path';
 import { isDamaged, type Damaged, type Finding } from '../model/finding';
 import { baseName, parentPath } from '../model/paths';
-import { withCause } from '../model/released-causes';
+import { migrated } from '../model/released-causes';
 import type { Depth } from '../model/report';
 import { CacheFolder } from '../storage/cache-folder';
 import type { Disk } from '../storage/disk';
@@ -23,7 +23,7 @@ function recall(verdicts: Verdicts, path: string, result: FileResult<unknown>): 
   const entry = verdicts.size > 0 ? verdicts.get(baseName(path)) : undefined;
   if (!entry) return undefined;
   const compared = (text: string): string => (isDamaged(entry.finding) ? text.replace(/ \S*( \S+)$/, '$1') : text);
-  return compared(entry.identity) === compared(spell(result)) ? withCause(entry.finding) : undefined;
+  return compared(entry.identity) === compared(spell(result)) ? migrated(entry.finding) : undefined;
 }
 
 /** What deep checks have found, kept from one launch to the next, in a file for each folder. */
@@ -58,8 +58,8 @@ export class DeepVerdicts {
     const known = recall(verdicts, path, result);
     if (found.verdict === 'unreadable' || (depth === 'quick' && (found.verdict !== 'whole' || !known))) return found;
     // The release that kept the verdict may have read less of the contents than this one does.
-    if (depth === 'quick' && known)
-      return known.verdict === 'whole' ? { ...known, contents: { ...known.contents, ...found.contents } } : known;
+    if (depth === 'quick' && known && known.verdict !== 'unreadable')
+      return { ...known, facts: { ...known.facts, ...found.facts } };
 
     const finding = { ...found, verified: new Date().toISOString() };
     if (finding.verdict === 'whole' && known?.verdict === 'whole') finding.values ??= known.values;

@@ -1,15 +1,13 @@
 import { isPlainText } from '../formats/impostors';
-import { hasCheckpointStem, stemOf } from '../formats/name-words';
 import { checkpointReader, type Reader } from '../formats/reader';
 import { doubtPreallocated } from '../layout/folder-checkpoint';
-import { isSideName } from '../layout/names';
 import type { FrameworkRegistry } from '../layout/registry';
-import { isAccessoryName, isSaveName } from '../layout/roles';
 import { mightBePickedUp } from '../layout/salvage-names';
 import { asSalvage, type AuxiliaryVerdict } from '../model/artifact';
 import { corrupt, inUnknownFormat, isDamaged, unreadable } from '../model/finding';
 import { baseName } from '../model/paths';
 import type { Stamp } from '../model/stamp';
+import { parseName, withoutExtension } from '../names/name';
 import { hasCode } from '../storage/errors';
 import { ON_TAPE } from '../storage/tape';
 import { excerpt, notMounted } from '../text/wording';
@@ -25,9 +23,12 @@ const HEAD_BYTES = 4096;
 /** Darknet's, Caffe's, MXNet's, Paddle's and the like. A bare `.model` is usually a tokenizer's. */
 const SAVE_EXTENSION = /\.(\w*(weights|params|ckpt|checkpoint)|\w+model|mdl)$/i;
 
+const hasCheckpointStem = (name: string): boolean => parseName(name).hasCheckpointStem;
+
 /** `model.pt.gz` and `model.ckpt-100.data-00000-of-00001` have more than one extension. */
 const soundsLikeSave = (name: string): boolean =>
-  !isSideName(name) && (SAVE_EXTENSION.test(name) || [name, stemOf(name)].some(hasCheckpointStem));
+  parseName(name).suggests !== 'sample' &&
+  (SAVE_EXTENSION.test(name) || [name, withoutExtension(name)].some(hasCheckpointStem));
 
 /** For a name that says nothing, so that only unmistakable content counts. */
 function sniffingReader(
@@ -42,7 +43,7 @@ function sniffingReader(
       if (read.data) return read;
       const finding = await formats.check(source, undefined, depth);
       if (!finding && isNamedByHash)
-        return { finding: { verdict: 'whole', format: 'bytes', depth, checksums: true, contents: {} } };
+        return { finding: { verdict: 'whole', format: 'bytes', depth, checksums: true, facts: {} } };
       if (finding || !soundsLikeSave(name)) return { finding };
       const head = await source.read(0, HEAD_BYTES);
       return head.length > 0 && !isPlainText(head) ? { finding: inUnknownFormat() } : {};
@@ -95,7 +96,9 @@ export function judgeFile(
     return { artifacts: [{ kind: 'checkpoint', name, leftover, finding: unreadable(MISSPELLED) }], seen };
   // `.pt` is also the extension of Portuguese text.
   const isText =
-    isDamaged(finding) && finding.cause === 'text' && (!isSaveName(leftover?.of ?? name) || isAccessoryName(name));
+    isDamaged(finding) &&
+    finding.cause === 'text' &&
+    (!parseName(leftover?.of ?? name).soundsLikeSave || parseName(name).suggests === 'state');
   // Someone's private file, a socket or an archive on tape is no finding unless its name makes it one.
   if (!finding || isGone || isText || (!looksLikeOne && hasCode(error, 'EACCES', 'EPERM', 'EINVAL', 'ENXIO', ON_TAPE)))
     return { artifacts: [], seen: content ? [[path, content]] : [], vanished: isGone && !link && !isMisspelled(name) };
@@ -132,7 +135,7 @@ export function describeNonFile(
         seen,
       };
     const mayHoldSaves =
-      isSaveName(name) ||
+      parseName(name).soundsLikeSave ||
       /^(outputs?|runs?|exp(eriment)?s?|saves?)$/i.test(name) ||
       link.target.split('/').some(hasCheckpointStem);
     return { artifacts: mayHoldSaves ? [{ kind: 'closed-folder', name, reason }] : [], seen };

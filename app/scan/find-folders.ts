@@ -1,4 +1,4 @@
-import { isSkippedFolder } from '../layout/names';
+import { isSkippedFolder } from '../layout/file-kinds';
 import { childPath, ROOT } from '../model/paths';
 import type { Disk, Listing } from '../storage/disk';
 import { hasCode, isForbidden, StorageError } from '../storage/errors';

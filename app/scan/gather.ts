@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { TRASH_FOLDER } from '../layout/names';
+import { TRASH_FOLDER } from '../layout/file-kinds';
 import { childPath, ROOT } from '../model/paths';
 import { CONFIG_FILE, type RunConfig } from '../model/run-config';
 import { unlessStorageError } from '../storage/errors';
@@ -10,7 +10,7 @@ import type { FolderListing } from './listing';
 import { findOlder, notYetRead } from './older-saves';
 import type { ReadCache } from './read-cache';
 import { scanRunFiles } from './run-files';
-import { takeSamples, type SampleHandling } from './samples';
+import { takeSamples, type SampleHandling } from './dataset';
 import type { ScannedEntry } from './scanned-entry';
 import { scanStrays, STRAYS } from './strays';
 import type { Subfolder } from './subfolders';

@@ -1,4 +1,4 @@
-import { TRASH_FOLDER } from '../layout/names';
+import { TRASH_FOLDER } from '../layout/file-kinds';
 import type { AuxiliaryFile } from '../model/artifact';
 import { childPath } from '../model/paths';
 import { findInterrupted } from '../repair/trash';

@@ -4,7 +4,7 @@ import { countOf } from '../text/wording';
 import { historyOf, holdsNaN, isSearched } from '../triage/divergence';
 import type { Judgement } from '../triage/judge';
 import { predictRestart } from '../triage/restart';
-import type { Version } from '../triage/resume';
+import type { Version } from '../series/resume';
 import { checkDeeply, type DeepControl } from './deep-check';
 import type { Scanner } from './scanner';
 

@@ -1,4 +1,4 @@
-import { isSideName, isSkippedFolder } from '../layout/names';
+import { isSampleName, isSkippedFolder } from '../layout/file-kinds';
 import type { FrameworkRegistry } from '../layout/registry';
 import { namesOf, toShape, type Shape } from '../layout/shape';
 import { mayBeStepName } from '../layout/step-folder';
@@ -28,7 +28,7 @@ async function listBelow(
 ): Promise<string[]> {
   const folders =
     depth < DEEPEST_PART
-      ? namesOf(entries, 'folder').filter((name) => !isSkippedFolder(name) && !isSideName(name))
+      ? namesOf(entries, 'folder').filter((name) => !isSkippedFolder(name) && !isSampleName(name))
       : [];
   const listOne = async (name: string): Promise<string[]> => {
     const [inner, relative] = [childPath(path, name), childPath(inside, name)];

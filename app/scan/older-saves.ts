@@ -1,22 +1,18 @@
 import type { FrameworkRegistry } from '../layout/registry';
-import { progressInName } from '../layout/steps';
 import type { Unread } from '../model/artifact';
-import { groupBy } from '../model/collections';
+import { greatest, groupBy } from '../model/collections';
 import type { Stamp } from '../model/stamp';
-import { compareCounters } from '../triage/order';
+import { compareNumbers, isNumbered, parseName } from '../names/name';
 import type { ScannedEntry } from './scanned-entry';
 
 /** Of these checkpoints' names, those that a higher number in the same series has overtaken. */
 export function findOlder(names: string[], frameworks: FrameworkRegistry): Set<string> {
-  const numbered = names.flatMap((name) => {
-    const { counters, series } = progressInName(name);
-    return counters.length > 0 && !frameworks.leftoverOf(name) ? { name, counters, series } : [];
-  });
+  const numbered = names.filter((name) => isNumbered(parseName(name)) && !frameworks.leftoverOf(name));
+  const compare = (a: string, b: string): number => compareNumbers(parseName(a), parseName(b)) ?? 0;
   const older = new Set<string>();
-  for (const members of groupBy(numbered, ({ series }) => series).values()) {
-    const isBehind = (a: number[], b: number[]): boolean => (compareCounters(a, b) ?? 0) < 0;
-    const highest = members.map(({ counters }) => counters).reduce((a, b) => (isBehind(a, b) ? b : a));
-    for (const { name, counters } of members) if (isBehind(counters, highest)) older.add(name);
+  for (const members of groupBy(numbered, (name) => parseName(name).pattern).values()) {
+    const highest = greatest(members, compare) as string;
+    for (const name of members) if (compare(name, highest) < 0) older.add(name);
   }
   return older;
 }

@@ -7,6 +7,7 @@ import type { Pointer, PointerReading } from '../model/artifact';
 import { isDamaged } from '../model/finding';
 import { baseName, childPath, leadsDownwards, parentPath } from '../model/paths';
 import type { Stamp } from '../model/stamp';
+import { parseName } from '../names/name';
 import { hasCode, unlessStorageError } from '../storage/errors';
 import { notMounted } from '../text/wording';
 import type { ReadPass } from './file-result';
@@ -46,6 +47,7 @@ export class PointerResolver {
       reading = await this.resolve(dialect.read(text.trim(), [...this.checkpoints]));
       if (reading.says === 'sibling') reading.flaw = data?.flaw ?? dialect.flaw?.(text.trim());
     }
+    if (dialect.isTentative && !this.namesSave(reading)) return { artifacts: [], seen: stamp ? [[path, stamp]] : [] };
     return this.toEntry({ name, stamp, text, reading, dialect, followsNewest: true }, error !== undefined);
   }
 
@@ -71,6 +73,12 @@ export class PointerResolver {
       { name, stamp, text, reading, dialect: pointerByName(this.readCache.frameworks.formats), followsNewest },
       false,
     );
+  }
+
+  /** Whether it names one of the folder's saves, or one like them that has gone. */
+  private namesSave(reading: PointerReading): boolean {
+    const pattern = reading.says === 'sibling' && parseName(reading.target).pattern;
+    return [...this.checkpoints].some((name) => parseName(name).pattern === pattern);
   }
 
   private toEntry(pointer: Omit<Pointer, 'kind' | 'leftover'>, failed: boolean): ScannedEntry {

@@ -1,10 +1,10 @@
 import nodePath from 'node:path';
-import { isFixedName } from '../layout/names';
-import { isPointerLink } from '../layout/pointer-names';
+import { meansNewest } from '../layout/pointer-names';
 import type { FrameworkRegistry } from '../layout/registry';
 import { unreadable } from '../model/finding';
 import { baseName, childPath, compareNames } from '../model/paths';
 import type { Stamp } from '../model/stamp';
+import { parseName } from '../names/name';
 import { hasCode, StorageError } from '../storage/errors';
 import { adoptEmptySaves } from './empty-saves';
 import type { ReadPass } from './file-result';
@@ -72,7 +72,9 @@ function unlessPointer(
   const artifact = entry.artifacts[0];
   const isCheckpoint = artifact?.kind === 'checkpoint' && artifact.finding.verdict !== 'unreadable';
   const dialect =
-    isCheckpoint && !isFixedName(name) ? undefined : frameworks.dialectOf(frameworks.loadedNameOf(name), siblings);
+    isCheckpoint && parseName(frameworks.loadedNameOf(name)).standing !== 'last'
+      ? undefined
+      : frameworks.dialectOf(frameworks.loadedNameOf(name), siblings);
   return dialect && (!isCheckpoint || dialect.reader) ? (resolver) => resolver.readText(name, dialect) : entry;
 }
 
@@ -106,7 +108,8 @@ async function scanLink(
   const absolute = nodePath.resolve(folder, text);
   const toSibling = nodePath.dirname(absolute) === folder;
   const isElsewhere = !target && disk.relative(absolute) === undefined;
-  const followsNewest = isPointerLink(loaded, frameworks.formats);
+  const followsNewest =
+    meansNewest(loaded) && (frameworks.formats.claimOf(loaded) !== undefined || !parseName(loaded).extension);
   const isOnlyWayIn = target?.kind === 'file' && !toSibling && disk.relative(await disk.realPath(path)) === undefined;
   if (followsNewest ? !isOnlyWayIn : toSibling && frameworks.formats.claimOf(loaded)) {
     return (resolver) => resolver.readLink(name, stamp, text, followsNewest, isElsewhere);

@@ -2,25 +2,31 @@ import nodePath, { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import type { FolderLayout } from '../layout/framework';
-import { TRASH_FOLDER } from '../layout/names';
+import { TRASH_FOLDER } from '../layout/file-kinds';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
 import type { Artifact } from '../model/artifact';
 import { allOf, groupBy } from '../model/collections';
-import { baseName, childPath, isWithin, parentPath, ROOT } from '../model/paths';
+import { baseName, childPath, isWithin, parentPath, pathInside, ROOT } from '../model/paths';
 import type { FolderReport } from '../model/report';
 import { CONFIG_FILE, NO_CONFIG, type RunConfig } from '../model/run-config';
 import type { Stamp } from '../model/stamp';
 import type { Disk } from '../storage/disk';
-import { asFailure, hasCode, StorageError, unlessStorageError } from '../storage/errors';
-import type { JudgeContext } from '../triage/context';
-import type { Clock } from '../triage/entries';
+import { asFailure, hasCode, StorageError, unlessStorageError, withStorageFailure } from '../storage/errors';
+import type { JudgeContext } from '../series/context';
+import type { Clock } from '../series/entries';
 import { judge } from '../triage/judge';
 import { isSettled, isUnread, triageFolder, triageSoFar, type Triage } from '../triage/triage';
 import { readConfig, readConfigAbove } from './config-file';
+import { EarlyReports } from './early-reports';
 import type { ReadPass } from './file-result';
 import { scanCheckpointFolder } from './folder-checkpoints';
 import { closedFolderEntry, gather, SAMPLES } from './gather';
+import { findHalves, holdsOnlyState, seenFromParent } from './halves';
+import { findMentions } from './notes';
+import { findReferences, type References, type SearchedFolder } from './references';
+import { WeightSamples } from './weight-samples';
+import { empties } from '../triage/plan/planner';
 import { listFolder, shapeOf, type FolderListing } from './listing';
 import { ReadCache } from './read-cache';
 import { ReadQueue } from './read-queue';
@@ -31,9 +37,6 @@ import { SubfolderFinder, type Parent, type Subfolder } from './subfolders';
 import { VanishingGuard } from './vanishing';
 import type { WorkerPool } from './worker-pool';
 
-const PARTIAL_REPORT_MS = 1000;
-/** An early verdict waits this long, so that a small folder can finish and be reported once. */
-const VERDICT_MS = 30;
 /** A local disk gains nothing from more, and every read that waits its turn takes memory. */
 const LOCAL_FOLDERS_IN_FLIGHT = 24;
 /** This many subfolders suggest enough files for a worker, which can start up during the walk. */
@@ -53,6 +56,8 @@ export interface Folder {
   config: RunConfig;
   scanned: Map<string, ScannedEntry>;
   subfolders: Map<string, Subfolder>;
+  /** What may refer to a save. */
+  mentions: SearchedFolder['mentions'];
   triage: Triage;
 }
 
@@ -85,6 +90,7 @@ export interface ScannerOptions {
 export class Scanner {
   readonly folders = new Map<string, Folder>();
   readonly readCache: ReadCache;
+  readonly samples: WeightSamples;
   /** The folders in which a trash has been seen. */
   readonly trashHolders = new Set<string>();
   /** The opened folder's own name, if it is a checkpoint. */
@@ -96,6 +102,9 @@ export class Scanner {
   private readonly guard: VanishingGuard;
   /** What was listed in this scan and had gone when it was read. */
   private readonly vanished = new Set<string>();
+  /** For each folder that is judged together with some of its subfolders, those. */
+  private readonly halves = new Map<string, string[]>();
+  private references?: References;
   private configAbove = NO_CONFIG;
   private hasShownNewest = false;
 
@@ -106,6 +115,7 @@ export class Scanner {
     private readonly options: ScannerOptions,
   ) {
     this.readCache = new ReadCache(disk, frameworks, workers, options.jobs);
+    this.samples = new WeightSamples(this.readCache, options.jobs);
     this.foldersInFlight = new ReadQueue(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
     this.finder = new SubfolderFinder(this.readCache, options.excludes);
     this.guard = new VanishingGuard(disk, frameworks, !options.streaming);
@@ -116,7 +126,8 @@ export class Scanner {
   async scan(): Promise<void> {
     this.readCache.forgetErrors();
     this.vanished.clear();
-    await this.inTurn(() => this.examineRoot('all'));
+    this.references = undefined;
+    await this.inTurn(() => this.examineRoot('all').then(() => this.heedReferences()));
     // A file that has gone may have been renamed, and its new name is in no listing yet.
     for (let look = 0; look < MOST_SECOND_LOOKS && this.vanished.size > 0; look++) {
       const paths = [...this.vanished];
@@ -146,14 +157,16 @@ export class Scanner {
           depthOf(owner) === deepest ? this.revisit(owner, changed) : Promise.resolve(changed),
         );
         pending = (await Promise.all(rounds)).flat();
+        for (const parent of new Set([...byOwner.keys()].map(parentPath))) await this.joinHalves(parent);
       }
+      await this.heedReferences();
     });
   }
 
   /** Puts a deep check's results in the place of what the walk had found, and judges their folders again. */
   async accept(results: DeepResult[]): Promise<void> {
     const lookAgain: string[] = [];
-    await this.inTurn(() => {
+    await this.inTurn(async () => {
       for (const [path, own] of groupBy(results, ({ folder }) => folder)) {
         const folder = this.folders.get(path);
         for (const { name, before, after } of own) {
@@ -163,10 +176,12 @@ export class Scanner {
           else lookAgain.push(posix.join(path, name));
         }
         if (!folder) continue;
-        const { judgement } = this.store(folder);
+        const { judgement } = await this.store(folder);
+        if (this.hostOf(path) !== path) await this.joinHalves(parentPath(path));
         // If the newest save has turned out bad, the older ones that were left unread now matter.
         if (judgement.artifacts.some(isUnread) && !isSettled(judgement)) lookAgain.push(path);
       }
+      await this.heedReferences();
     });
     if (lookAgain.length > 0) await this.refresh(lookAgain);
   }
@@ -183,10 +198,26 @@ export class Scanner {
     return owner;
   }
 
+  /** The folder whose report holds a folder's files: itself, or its parent if it is one half of a run. */
+  hostOf(folder: string): string {
+    return this.halves.get(parentPath(folder))?.includes(folder) ? parentPath(folder) : folder;
+  }
+
+  /** Looks anew for what refers to the saves. */
+  findReferences(): Promise<References> {
+    return withStorageFailure('look for links to the saves', findReferences(this, [...this.folders.values()], true));
+  }
+
+  /** The same, and plans the fixes with what it finds. */
+  async renewReferences(): Promise<void> {
+    if (![...this.folders.values()].some(removesCheckpoint)) return;
+    const references = await this.findReferences();
+    await this.inTurn(() => this.takeReferences(references));
+  }
+
   /** Returns the paths that must be looked at from further up. */
   private async revisit(path: string, changed: string[]): Promise<string[]> {
-    const nameIn = (inner: string): string =>
-      (path === ROOT ? inner : inner.slice(path.length + 1)).split('/', 1)[0] ?? '';
+    const nameIn = (inner: string): string => pathInside(path, inner).split('/', 1)[0] ?? '';
     const dirty = new Set(changed.map(nameIn));
     const folder = this.folders.get(path);
     if (path === ROOT || !folder) return this.examineRoot(dirty).then(() => []);
@@ -233,7 +264,8 @@ export class Scanner {
         this.pass,
       );
       const found = { scanned: new Map([[ROOT, entry]]), subfolders: new Map<string, Subfolder>() };
-      this.store({
+      await this.store({
+        mentions: { links: [], notes: [] },
         path: ROOT,
         real: this.disk.root,
         stamp: listing.stamp,
@@ -296,18 +328,29 @@ export class Scanner {
       if (!now) this.finder.release(childPath(path, name));
     }
 
-    const scanned = new Map<string, ScannedEntry>();
-    const folder = { path, real, stamp, listedAt, isEmpty: listing.entries.size === 0, config, scanned, subfolders };
+    const [scanned, mentions] = [new Map<string, ScannedEntry>(), findMentions(listing, this.frameworks)];
+    const folder = {
+      path,
+      real,
+      stamp,
+      listedAt,
+      isEmpty: listing.entries.size === 0,
+      config,
+      scanned,
+      subfolders,
+      mentions,
+    };
     // A folder's own files are read before the rest of the walk, so that the first verdicts do not wait for it.
     const own = this.foldersInFlight.add(() => this.gather(listing, subfolders, scanned, config, earlier), true);
     const failures = await Promise.all([
-      own.then(() => void this.store(folder)),
+      own.then(() => this.store(folder)).then(() => undefined),
       ...[...subfolders.values()].map((subfolder) => this.descend(subfolder, dirty, config)),
     ]);
     for (const subfolder of subfolders.values()) this.finder.trim(subfolder);
     const closed = failures.filter((subfolder) => subfolder !== undefined);
     for (const subfolder of closed) scanned.set(subfolder.name, closedFolderEntry(path, subfolder));
-    if (closed.length > 0) this.store(folder);
+    if (closed.length > 0) await this.store(folder);
+    if (subfolders.size > 0 || this.halves.has(path)) await this.joinHalves(path);
   }
 
   /** Returns the subfolder if the storage failed in it. */
@@ -341,29 +384,17 @@ export class Scanner {
       if (one.entries.get(TRASH_FOLDER) === 'folder') this.trashHolders.add(one.path);
     }
     const contextNow = (): JudgeContext => this.contextOf(path, config);
-    let hasNewest = false;
-    let timer: NodeJS.Timeout | undefined;
-    const showSoFar = (): void => {
-      const began = performance.now();
-      clearTimeout(timer);
-      options.onReport(triageSoFar(path, artifactsOf(scanned), contextNow(), hasNewest));
-      timer = setTimeout(showSoFar, Math.max(PARTIAL_REPORT_MS, 20 * (performance.now() - began)));
-    };
-    const showAfter = (delay: number): void => {
-      clearTimeout(timer);
-      if (options.streaming && !earlier) timer = setTimeout(showSoFar, delay);
-    };
+    const early = new EarlyReports(
+      (hasNewest) => options.onReport(triageSoFar(path, artifactsOf(scanned), contextNow(), hasNewest)),
+      options.streaming && !earlier,
+    );
     const onNewest = (): void => {
-      hasNewest = true;
       // On a mount the first verdict is sent at once, since a timer would wait behind all the reads that have just
       // finished.
-      const isAwaited = !this.hasShownNewest && !this.disk.isLocal && !earlier;
+      early.onNewest(!this.hasShownNewest && !this.disk.isLocal);
       this.hasShownNewest = true;
-      if (isAwaited) showSoFar();
-      showAfter(VERDICT_MS);
     };
     const isEnough = options.newestOnly ? () => isSettled(judge(artifactsOf(scanned), contextNow())) : undefined;
-    showAfter(PARTIAL_REPORT_MS);
     try {
       const { file, excludes } = options;
       await gather(
@@ -383,25 +414,69 @@ export class Scanner {
         scanned,
       );
     } finally {
-      clearTimeout(timer);
+      early.stop();
     }
   }
 
   private contextOf(path: string, config: RunConfig): JudgeContext {
     const location = this.disk.location(this.rootCheckpoint ? '..' : path);
+    const referrerOf = (name: string): string | undefined => this.references?.get(childPath(path, name));
     const isOnNetwork = this.disk.mountAt(path).network;
-    return { location, isOnNetwork, clock: this.options.clockOf(path), frameworks: this.frameworks, config };
+    return {
+      location,
+      isOnNetwork,
+      clock: this.options.clockOf(path),
+      frameworks: this.frameworks,
+      config,
+      referrerOf,
+    };
   }
 
-  private store(folder: Omit<Folder, 'triage'>): Triage {
+  /** Judges the subfolders that complete each other as one run, and those that no longer do by themselves. */
+  private async joinHalves(path: string): Promise<void> {
+    const [parent, before] = [this.folders.get(path), this.halves.get(path) ?? []];
+    if (!parent) return;
+    const own = [...parent.subfolders.values()].filter((one) => one.real === this.disk.absolute(one.path));
+    const family = [parent, ...own.flatMap((one) => this.folders.get(one.path) ?? [])];
+    const mayJoin = family.some((one) => before.length > 0 || holdsOnlyState(one.triage.judgement.artifacts));
+    if (!mayJoin) return;
+    const halves = findHalves(new Map(family.map((one) => [one.path, artifactsOf(one.scanned)]))).filter(
+      (one) => one !== path,
+    );
+    if (halves.length > 0) this.halves.set(path, halves);
+    else this.halves.delete(path);
+    const changed = family.filter((one) => before.includes(one.path) || halves.includes(one.path));
+    if (before.length + halves.length > 0) for (const folder of [...changed, parent]) await this.store(folder);
+  }
+
+  /** References cost reads, so they are looked for only once a fix would take a checkpoint's name away. */
+  private async heedReferences(): Promise<void> {
+    if (this.references || ![...this.folders.values()].some(removesCheckpoint)) return;
+    // A failure here is met again, and stops the change, when a fix is applied.
+    const found = await findReferences(this, [...this.folders.values()], false).catch(unlessStorageError);
+    await this.takeReferences(found ?? new Map());
+  }
+
+  private async takeReferences(references: References): Promise<void> {
+    const paths = [...references.keys(), ...(this.references?.keys() ?? [])];
+    this.references = references;
+    for (const path of new Set(paths.map((one) => this.hostOf(this.ownerOf(one))))) {
+      const folder = this.folders.get(path);
+      if (folder?.triage.plan.length) await this.store(folder);
+    }
+  }
+
+  private async store(folder: Omit<Folder, 'triage'>): Promise<Triage> {
     const { path, real, scanned } = folder;
     scanned.forEach(({ vanished }, name) => vanished && this.vanished.add(childPath(path, name)));
     const isInside = real === this.disk.absolute(path) || path === ROOT;
-    const judged = triageFolder(
-      { path, mayChange: isInside, hasTrash: scanned.has(TRASH_FOLDER) },
-      artifactsOf(scanned),
-      this.contextOf(path, folder.config),
+    const borrowed = allOf(this.halves.get(path) ?? [], (half) =>
+      artifactsOf(this.folders.get(half)?.scanned).map((artifact) => seenFromParent(baseName(half), artifact)),
     );
+    const artifacts = this.hostOf(path) === path ? artifactsOf(scanned).concat(borrowed) : [];
+    const judgement = await this.samples.judge(path, artifacts, this.contextOf(path, folder.config));
+    const judged = triageFolder({ path, mayChange: isInside, hasTrash: scanned.has(TRASH_FOLDER) }, judgement);
+    if (borrowed.length > 0) for (const item of judged.report.items) item.run = path;
     const samples = scanned.get(SAMPLES)?.samples;
     if (samples) judged.report.items = judged.report.items.concat(samples);
     const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
@@ -414,12 +489,18 @@ export class Scanner {
     if (!this.folders.has(top)) return;
     for (const path of [...this.folders.keys()].filter((inner) => isWithin(inner, top))) {
       this.folders.delete(path);
+      this.halves.delete(path);
       this.finder.release(path);
       this.options.onReport({ path, items: [], fixes: [] });
     }
   }
 }
 
-function artifactsOf(scanned: Map<string, ScannedEntry>): Artifact[] {
-  return allOf(scanned.values(), ({ artifacts }) => artifacts);
+const removesCheckpoint = ({ triage: { plan, judgement } }: Folder): boolean =>
+  plan.some(
+    ({ kind, steps }) => kind !== 'delete' && steps.some((step) => empties(step) && judgement.entries.has(step.name)),
+  );
+
+function artifactsOf(scanned: Map<string, ScannedEntry> | undefined): Artifact[] {
+  return allOf(scanned?.values() ?? [], ({ artifacts }) => artifacts);
 }

@@ -1,11 +1,11 @@
 import nodePath from 'node:path';
 import type { FolderLayout } from '../layout/framework';
-import { isSkippedFolder } from '../layout/names';
+import { isSkippedFolder } from '../layout/file-kinds';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
-import { hasCounter } from '../layout/steps';
 import { childPath } from '../model/paths';
 import { sameStamp, type Stamp } from '../model/stamp';
+import { isNumbered, parseName } from '../names/name';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import type { ReadPass } from './file-result';
@@ -86,7 +86,7 @@ export class SubfolderFinder {
 
   /** Lets go of what only the round that has ended needed. */
   trim(subfolder: Subfolder): void {
-    if (!subfolder.layout && !(hasCounter(subfolder.name) && (subfolder.listing?.entries.size ?? 0) < 100))
+    if (!subfolder.layout && !(isNumbered(parseName(subfolder.name)) && (subfolder.listing?.entries.size ?? 0) < 100))
       delete subfolder.listing;
   }
 

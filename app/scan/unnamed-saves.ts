@@ -2,10 +2,10 @@ import { looseReader } from '../formats/reader';
 import type { FolderLayout } from '../layout/framework';
 import type { Shape } from '../layout/shape';
 import { isNamedForStep, mayBePart, showsOneSave, stepFolder } from '../layout/step-folder';
-import { progressInName } from '../layout/steps';
 import { groupBy } from '../model/collections';
-import { holdsTrainingState } from '../model/finding';
+import { holdsTrainingState } from '../model/facts';
 import { baseName, childPath, compareNames } from '../model/paths';
+import { parseName } from '../names/name';
 import type { ReadPass } from './file-result';
 import type { ReadCache } from './read-cache';
 
@@ -29,12 +29,12 @@ export async function recogniseByContent<Key extends { path: string }>(
     const results = await Promise.all(
       tried.map((file) => readCache.read(childPath(path, file), looseReader(baseName(file), formats), pass)),
     );
-    return results.some(({ finding }) => holdsTrainingState(finding));
+    return results.some(({ finding }) => finding?.verdict === 'whole' && holdsTrainingState(finding.facts));
   };
   const candidates = [...shapes].filter(
     ([key, shape]) => !layouts.has(key) && isNamedForStep(shape) && showsOneSave(shape, formats),
   );
-  for (const series of groupBy(candidates, ([, { name }]) => progressInName(name).series).values()) {
+  for (const series of groupBy(candidates, ([, { name }]) => parseName(name).pattern).values()) {
     // Two, since the newest may be torn.
     const tried = series.toSorted(([, a], [, b]) => compareNames(b.name, a.name)).slice(0, FOLDERS_TRIED);
     if (!(await Promise.all(tried.map(holdsModel))).includes(true)) continue;

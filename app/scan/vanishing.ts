@@ -1,18 +1,16 @@
-import { hasCheckpointStem, wordsOf } from '../formats/name-words';
 import type { FrameworkRegistry } from '../layout/registry';
-import { progressInName } from '../layout/steps';
 import { Failure } from '../model/failure';
 import { baseName, ROOT } from '../model/paths';
 import type { Stamp } from '../model/stamp';
+import { isLabelled, isNumbered, parseName } from '../names/name';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 
 /** Whether the name is a staging folder's or a save's, which a job at work renames and removes all the time. */
 function mayBeRotated(name: string, frameworks: FrameworkRegistry): boolean {
-  const isStaging = name.startsWith('.') || wordsOf(name).some((word) => /^te?mp$/.test(word));
-  const { step, epoch, counters } = progressInName(name);
-  const isSave =
-    (step ?? epoch) !== undefined || (counters.length > 0 && (hasCheckpointStem(name) || /^\d+$/.test(name)));
+  const parsed = parseName(name);
+  const isStaging = name.startsWith('.') || /(^|[^a-z])te?mp([^a-z]|$)/i.test(name);
+  const isSave = isLabelled(parsed) || (isNumbered(parsed) && (parsed.hasCheckpointStem || /^\d+$/.test(name)));
   return isStaging || isSave || frameworks.leftoverOf(name) !== undefined;
 }
 

@@ -12,7 +12,7 @@ import { checkDeeply, type DeepControl } from '../scan/deep-check';
 import type { Folder, Scanner } from '../scan/scanner';
 import type { Changes } from '../storage/changes';
 import { StorageError } from '../storage/errors';
-import { isTrusted, mainsOf } from '../triage/entries';
+import { isTrusted, mainsOf } from '../series/entries';
 import { hashFiles, type FileHash } from './hash-files';
 import { lineOf, pathOfSum, readSums, textOf, type SumsLine } from '../sums/sums-file';
 

@@ -3,9 +3,9 @@ import type { RunPruning } from '../model/prune';
 import type { SpaceUse } from '../model/space-use';
 import type { Sealed, Verification } from '../model/sums';
 import { toPruning } from '../prune/plan';
-import type { References } from '../prune/references';
+import type { References } from '../scan/references';
 import { measureSpace } from '../prune/space-use';
-import { lookForReferences, previewPruning } from '../prune/verified-plan';
+import { previewPruning } from '../prune/verified-plan';
 import type { Scanner } from '../scan/scanner';
 import { verifySums } from '../seal/verify';
 import type { ChangeControl, Repairer } from './repairer';
@@ -41,7 +41,7 @@ export class Housekeeping {
   /** It does not wait its turn, since it reads little and changes nothing. */
   async previewPrune(request: Arguments<'previewPrune'>): Promise<RunPruning[]> {
     if (!this.recent || Date.now() - this.recent.time > REFERENCES_KEPT_MS)
-      this.recent = { references: await lookForReferences(this.scanner), time: Date.now() };
+      this.recent = { references: await this.scanner.findReferences(), time: Date.now() };
     return (await previewPruning(this.scanner, request, this.recent.references)).map(toPruning);
   }
 

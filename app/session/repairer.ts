@@ -1,4 +1,4 @@
-import { TRASH_FOLDER } from '../layout/names';
+import { TRASH_FOLDER } from '../layout/file-kinds';
 import type {
   CheckedChange,
   FixOutcome,
@@ -20,12 +20,13 @@ import { applyForGood } from '../repair/for-good';
 import { checkChanges, listChanges } from '../repair/history';
 import { explainRefusal, FOLDER_AWAY, notBegun, refused } from '../repair/outcome';
 import { dropSumLines } from '../repair/pruned-sums';
-import { purge } from '../repair/purge';
+import { purge, type PurgeChoice } from '../repair/purge';
 import { asShellScript, type ScriptFolder } from '../repair/shell-preview';
-import { chooseHolder, HOLDERS_ABOVE_ROOT, trashIn, type TrashBatch } from '../repair/trash';
+import { chooseHolder, HOLDERS_ABOVE_ROOT, trashIn, type TrashBatch, type WeightsCheck } from '../repair/trash';
 import { listTrash, putBack } from '../repair/trash-contents';
 import { listAllTrashBatches, recover, undoChanges, type UndoChoice, type UndoContext } from '../repair/undo';
 import { findFoldersHolding } from '../scan/find-folders';
+import { holdNewestWeights } from '../scan/newest-weights';
 import type { Scanner } from '../scan/scanner';
 import { Changes, type Consent } from '../storage/changes';
 import { unlessStorageError, withStorageFailure } from '../storage/errors';
@@ -45,6 +46,7 @@ type ApplyControl = ChangeControl & Pick<VerifyOptions, 'forGood'>;
 /** Everything that changes the opened folder. It tells the scanner of each change that it makes. */
 export class Repairer {
   private readonly touched = new Set<string>();
+  private readonly holdNewestWeights: WeightsCheck = (going) => holdNewestWeights(this.scanner.readCache, going);
 
   constructor(
     private readonly scanner: Scanner,
@@ -61,6 +63,7 @@ export class Repairer {
       // The mount is asked before the deep check, which would be slow there and for nothing.
       const trust = new MountTrust(scanner.disk, options.trustMount);
       const isBarred = (folder: string): boolean => trust.objectionAt(folder) !== undefined;
+      await scanner.renewReferences();
       chosen = selectFixes(scanner, selection);
       const barred = chosen.flatMap((fix) =>
         isBarred(fix.folder) ? refused([fix], trust.objectionAt(fix.folder)) : [],
@@ -120,7 +123,7 @@ export class Repairer {
     const { frameworks } = this.scanner;
     const batch = newBatch();
     const outcomes: FixOutcome[] = [];
-    await this.change(control, async ({ changes, onMove }) => {
+    await this.change(control, async ({ changes, holdNewestWeights, onMove }) => {
       let trouble: string | undefined;
       for (const [folder, own] of groupBy(fixes, (fix) => fix.folder)) {
         if (trouble !== undefined || control.signal.aborted) {
@@ -129,7 +132,7 @@ export class Repairer {
         }
         for (const path of [folder, ...own.flatMap(({ items }) => items)]) this.touched.add(path);
         const results = await (control.forGood ? applyForGood : applyFixes)(
-          { changes, frameworks, batch, control, onMove },
+          { changes, holdNewestWeights, frameworks, batch, control, onMove },
           folder,
           own,
         );
@@ -147,7 +150,7 @@ export class Repairer {
         if (holder !== undefined && !isOutside(holder)) this.scanner.trashHolders.add(holder);
       }
     });
-    const canUndo = !control.forGood && outcomes.some(({ refusal }) => refusal === undefined);
+    const canUndo = outcomes.some(({ refusal, isSpared }) => refusal === undefined && (isSpared ?? !control.forGood));
     return { batch: canUndo ? batch : undefined, outcomes };
   }
 
@@ -185,15 +188,15 @@ export class Repairer {
     return this.change(control, (context) => putBack(context, id));
   }
 
-  purge(ids: string[] | undefined, control: ChangeControl): Promise<PurgeResult> {
+  purge(choice: PurgeChoice, control: ChangeControl): Promise<PurgeResult> {
     return this.change(control, async (context) => {
       await recover(context, []);
-      return purge(context, ids);
+      return purge(context, choice);
     });
   }
 
   async listTrash(): Promise<TrashItem[]> {
-    return listTrash(this.scanner.disk, await this.trashBatches());
+    return listTrash(this.scanner.disk, await this.trashBatches(), this.holdNewestWeights);
   }
 
   async history(): Promise<CheckedChange[]> {
@@ -203,7 +206,10 @@ export class Repairer {
   /** For the window, which shows both at all times. */
   async trashAndHistory(): Promise<Pick<Overview, 'trash' | 'history'>> {
     const [{ disk }, trashBatches] = [this.scanner, await this.trashBatches()];
-    return { trash: await listTrash(disk, trashBatches), history: listChanges(disk, trashBatches) };
+    return {
+      trash: await listTrash(disk, trashBatches, this.holdNewestWeights),
+      history: listChanges(disk, trashBatches),
+    };
   }
 
   private async trashBatches(): Promise<TrashBatch[]> {
@@ -230,6 +236,7 @@ export class Repairer {
     try {
       return await work({
         changes: new Changes(scanner.disk, control),
+        holdNewestWeights: this.holdNewestWeights,
         holders: await this.holders(),
         signal: control.signal,
         onMove(from, to, { kind }) {

@@ -12,7 +12,14 @@ export const evidence = z.looseObject({ basis: z.enum(['known', 'guessed']), why
 export const item = z.looseObject({
   evidence: evidence.optional(),
   ...{ path: text, kind: text, status: z.enum(STATUSES), reason: text, warnings: texts },
-  ...{ partOf: maybeText, rank: maybeText, modified: maybeText, verified: maybeText, loaderError: maybeText },
+  ...{
+    partOf: maybeText,
+    run: maybeText,
+    rank: maybeText,
+    modified: maybeText,
+    verified: maybeText,
+    loaderError: maybeText,
+  },
   ...{ format: maybeText, check: maybeText, size: number, step: number, epoch: number, loss: number },
   ...{ lossKey: maybeText, nonFiniteLoss: maybeText },
 });

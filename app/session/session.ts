@@ -352,14 +352,14 @@ export class Session {
     return this.change('undo', trustMount, (control) => this.repairer.putBack(id, control));
   }
 
-  purge({ ids, trustMount }: Partial<Arguments<'emptyTrash'>>): Promise<PurgeResult> {
-    return this.change('purge', trustMount, (control) => this.repairer.purge(ids, control));
+  purge({ trustMount, ...choice }: Partial<Arguments<'emptyTrash'>>): Promise<PurgeResult> {
+    return this.change('purge', trustMount, (control) => this.repairer.purge(choice, control));
   }
 
   /** For the page, which is told what went, or else why some of what it named is still there. */
   async emptyTrash(args: Partial<Arguments<'emptyTrash'>>): Promise<TrashItem[]> {
     const { purged, left, untrustedMount } = await this.purge(args);
-    const failed = left.find(({ id }) => args.ids?.includes(id) ?? true);
+    const failed = left.find(({ id, isSpared }) => !isSpared && (args.ids?.includes(id) ?? true));
     if (!failed) return purged;
     const done = purged.length > 0 ? `Deleted ${countOf(purged.length, 'item')} for good, but not the rest. ` : '';
     throw new (untrustedMount ? UntrustedMount : Refusal)(`${done}${failed.kept}`);
@@ -400,7 +400,7 @@ export class Session {
   /** A page may name only what the report has shown it. */
   private listed(path: string): Item {
     const item = this.scanner.folders
-      .get(this.scanner.ownerOf(path))
+      .get(this.scanner.hostOf(this.scanner.ownerOf(path)))
       ?.triage.report.items.find((one) => one.path === path);
     if (!item) throw new Failure(`${path} is not in the report.`);
     return item;

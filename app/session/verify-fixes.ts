@@ -7,7 +7,7 @@ import { isProblem, type FixKind } from '../model/report';
 import { withoutSpace } from '../model/stamp';
 import { checkDeeply, type DeepControl } from '../scan/deep-check';
 import type { Scanner } from '../scan/scanner';
-import { findingOf } from '../triage/entries';
+import { findingOf } from '../series/entries';
 import { withCompanions } from '../triage/plan';
 import type { PlannedFix } from '../triage/plan/planner';
 import { toFix } from '../triage/triage';

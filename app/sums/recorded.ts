@@ -1,8 +1,6 @@
 import { posix } from 'node:path';
 import { LIMITS } from '../formats/limits';
 import type { FrameworkRegistry } from '../layout/registry';
-import { isBestName, meansLatest } from '../layout/names';
-import { hasCounter } from '../layout/steps';
 import { corrupt, type Finding, type Whole } from '../model/finding';
 import { isOutside, parentPath } from '../model/paths';
 import type { Stamp } from '../model/stamp';
@@ -10,8 +8,11 @@ import { SUMS_FILE } from '../model/sums';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import { sentences } from '../text/wording';
-import { LONGER_THAN_A_COPY_MS } from '../triage/series';
+import { isNumbered, parseName } from '../names/name';
 import { foldersFrom, pathOfSum, readSums } from './sums-file';
+
+/** A slow copy can leave a file this much newer than the sums that came with it. */
+const LONGER_THAN_A_COPY_MS = 6 * 3_600_000;
 
 /** A hash that a file should have, and what says so. */
 export interface Expectation {
@@ -73,16 +74,16 @@ export function holdAgainst(
   if (file.hex === hex) return { ...whole, checksums: true };
   const { disk, path, stamp } = file;
   const fact = `It does not have the SHA-256 that ${by} gives.`;
-  const damage = { ...corrupt(fact, whole.format, whole.contents), cause: 'recorded-hash' as const };
+  const damage = { ...corrupt(fact, whole.format, whole.facts), cause: 'recorded-hash' as const };
   if (!sums) return { ...damage, onLoad: { outcome: 'loads-damage' } };
 
   const against = { path: disk.absolute(`${sums.folder}/${SUMS_FILE}`), modified: sums.modified };
   const name = posix.relative(disk.location(sums.folder), disk.location(path));
   // Jobs write a name without a step again and again, but a copy gives every file a new time too.
-  const [parts, delay] = [name.split('/'), stamp.modified - sums.modified];
+  const [parts, delay] = [name.split('/').map(parseName), stamp.modified - sums.modified];
   const isRewritten =
-    !parts.some(hasCounter) &&
-    delay > (parts.some((one) => meansLatest(one) || isBestName(one)) ? 0 : LONGER_THAN_A_COPY_MS);
+    !parts.some(isNumbered) &&
+    delay > (parts.some(({ standing }) => standing === 'last' || standing === 'best') ? 0 : LONGER_THAN_A_COPY_MS);
   if (whole.checksums || isRewritten) {
     const why = whole.checksums ? 'Its own checksums are right' : 'It was written after the sums';
     const note = sentences(whole.note, fact, `${why}, so it was probably saved again.`);

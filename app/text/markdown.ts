@@ -1,6 +1,5 @@
 import { groupBy } from '../model/collections';
-import { parentPath } from '../model/paths';
-import { RUN_STATES, type Item, type Report, type Run } from '../model/report';
+import { folderOf, RUN_STATES, type Item, type Report, type Run } from '../model/report';
 import { describeCause } from './cause';
 import { doubtAbout } from './ending';
 import { groundsOf } from './grounds';
@@ -32,7 +31,7 @@ function tableOf(items: Item[]): string[] {
 
 /** The report for a colleague: each run's verdict, its problems and its fixes. */
 export function asMarkdown({ root, runs, items, fixes, space, time, emptyBecause }: Report): string {
-  const itemsIn = groupBy(items, ({ path, partOf }) => parentPath(partOf ?? path));
+  const itemsIn = groupBy(items, folderOf);
   const fixesIn = groupBy(fixes, ({ folder }) => folder);
   const urgent = runs.toSorted((a, b) => RUN_STATES.indexOf(a.state) - RUN_STATES.indexOf(b.state));
   const runAt = new Map<string, Run>(urgent.map((run) => [run.path, run]));

@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
 import { groupBy, sumOf } from '../model/collections';
-import { parentPath, ROOT } from '../model/paths';
+import { pathInside, ROOT } from '../model/paths';
 import {
   countStatuses,
   isProblem,
@@ -15,6 +15,7 @@ import {
   type RunState,
   type Status,
   type Warning,
+  folderOf,
 } from '../model/report';
 import { describeCause } from './cause';
 import { doubtAbout } from './ending';
@@ -92,7 +93,7 @@ function* jsonPieces(report: Report): Generator<string, void> {
 function reportLines(report: Report, { path, target, isFile, screen, ...style }: ReportStyle): string[] {
   const [styler, all] = [stylerFor(screen), style.all || isFile];
   if (isFile && report.items.length === 0) return [styler.paint(`${path} is not recognised as a checkpoint.`)];
-  const byFolder = groupBy(report.items, (item) => parentPath(item.partOf ?? item.path));
+  const byFolder = groupBy(report.items, folderOf);
   const runs = report.runs.toSorted((a, b) => RUN_STATES.indexOf(a.state) - RUN_STATES.indexOf(b.state));
   const blocks = runs.map((run) => {
     const items = byFolder.get(run.path) ?? [];
@@ -197,7 +198,7 @@ function oneItem(
   folder: string,
   indent: number,
 ): string[] {
-  const name = folder === ROOT ? path : path.slice(folder.length + 1);
+  const name = pathInside(folder, path);
   const facts = [
     size !== undefined && formatBytes(size),
     modified && formatAge(modified, Date.now()),

@@ -1,6 +1,6 @@
 import { modifiedOf, type Artifact, type AuxiliaryFile } from '../model/artifact';
 import type { Status } from '../model/report';
-import { isRecent, type Clock, type Entry } from './entries';
+import { isRecent, type Clock, type Entry } from '../series/entries';
 
 export interface JudgedAuxiliary {
   /** Its path from the folder that is being judged. */

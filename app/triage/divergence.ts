@@ -1,8 +1,8 @@
 import type { Values } from '../model/finding';
 import { countOf, excerpt, listOf } from '../text/wording';
-import { findingOf, type Entry } from './entries';
+import { findingOf, type Entry } from '../series/entries';
 import type { Judgement } from './judge';
-import { compareVersions, loadableVersion, type Version } from './resume';
+import { compareVersions, loadableVersion, type Version } from '../series/resume';
 
 function valuesOf(entry: Entry): Values | undefined {
   const finding = findingOf(entry);
@@ -16,7 +16,7 @@ export const holdsNaN = ({ entries }: Pick<Version, 'entries'>): boolean =>
 
 /** The saves that training could go on from, the oldest first. */
 export function historyOf({ present, hasFullState }: Judgement): Version[] {
-  return present.saves
+  return present.own.saves
     .flatMap((save) => loadableVersion(save) ?? [])
     .filter(({ weightsOnly }) => !(weightsOnly && hasFullState))
     .sort(compareVersions);

@@ -1,26 +1,38 @@
-import { hasCheckpointStem } from '../formats/name-words';
-
-import { progressInName } from '../layout/steps';
-import { modifiedOf, type Artifact, type ClosedFolder, type Pointer, type RestartRule } from '../model/artifact';
+import {
+  modifiedOf,
+  type Artifact,
+  type Checkpoint,
+  type ClosedFolder,
+  type Pointer,
+  type RestartRule,
+} from '../model/artifact';
 import { isDefined } from '../model/collections';
 import { compareNames } from '../model/paths';
 import { HIGHEST, type RunConfig } from '../model/run-config';
+import { STEP_FOLDER_RULE } from '../layout/step-folder';
+
+import { Sampler } from '../series/networks';
+import { findPresent, isPast, type Present } from '../series/present';
 import { judgeAuxiliary, type JudgedAuxiliary } from './auxiliary';
-import type { JudgeContext } from './context';
-import { dropExports, setDataApart } from './data-files';
-import { entriesOfSave, isUnknown, type Entry, type Save } from './entries';
-import { holdAgainstEarlier } from './folder-habits';
+import type { JudgeContext } from '../series/context';
+import { dropExports, setDataApart } from '../series/data-files';
+import { compareNumbers, isNumbered, parseName } from '../names/name';
+import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
+import { holdAgainstEarlier } from '../series/folder-habits';
 import { judgePointer, type JudgedPointer } from './pointers';
-import { findResumePoints, mayBeNewer, type ResumePoints, type Version } from './resume';
+import { areWeightsOnly, mayBeNewer, type ResumePoints, type Version } from '../series/resume';
 import { findFinishingMark, inOwnDialect, restartRuleOf, runFilesOf } from './run-framework';
-import { collectSaves } from './saves';
-import { findPresent, type Present } from './series';
+import { collectSaves } from '../series/saves';
+import { findSeries, type Series } from '../series/series';
 
 /** A folder's artifacts, each held against its neighbours. */
 export interface Judgement extends ResumePoints, JudgeContext {
   artifacts: Artifact[];
   saves: Save[];
+  series: Series[];
   present: Present;
+  /** The checkpoints whose samples could change it. */
+  wanted: Checkpoint[];
   entries: Map<string, Entry>;
   restartRule: RestartRule | undefined;
   /** The file that marks the training as over. Such a run has no resume point. */
@@ -30,7 +42,13 @@ export interface Judgement extends ResumePoints, JudgeContext {
   auxiliary: JudgedAuxiliary[];
 }
 
-export function judge(found: Artifact[], context: JudgeContext): Judgement {
+/** The judgement of a folder with no checkpoint. Most folders are such, so they share one. */
+let nothing: Judgement | undefined;
+
+export const judge = (found: Artifact[], context: JudgeContext): Judgement =>
+  found.length > 0 ? judgeArtifacts(found, context) : (nothing ??= judgeArtifacts(found, context));
+
+function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
   const { location, isOnNetwork, clock, frameworks, config } = context;
   const sorted = found.toSorted((a, b) => compareNames(a.name, b.name));
   const artifacts = holdAgainstEarlier(setDataApart(dropExports(sorted), context), frameworks, config);
@@ -42,36 +60,39 @@ export function judge(found: Artifact[], context: JudgeContext): Judgement {
   const unjudged = artifacts
     .filter((artifact) => artifact.kind === 'pointer')
     .map((pointer) => inOwnDialect(pointer, restartRule));
-  const present = findPresent(
-    saves,
-    pointedName(unjudged, config),
-    restartRule !== undefined && (restartRule.tiesSeries ?? !restartRule.guess),
-    config,
-  );
+  const [pointed, sampler] = [pointedName(unjudged, config), new Sampler()];
+  const series = findSeries(saves, {
+    pointed,
+    sampler,
+    comparesAll: context.comparesAll === true,
+    isTied: restartRule !== undefined && (restartRule.tiesSeries === true || !restartRule.guess),
+    tiesNames: restartRule !== undefined && (restartRule.tiesSeries ?? !restartRule.guess),
+    hasFramework: restartRule !== undefined && restartRule !== STEP_FOLDER_RULE,
+  });
+  const present = findPresent(series, pointed, config);
   const finishedBy = findFinishingMark(entries, restartRule);
-  const { resume, latest, hasFullState } = findResumePoints(finishedBy ? [] : present.saves);
-  const pointers = unjudged.map((pointer) => judgePointer(pointer, entries, saves, resume, clock, frameworks.formats));
-  const closed = artifacts.filter((artifact) => artifact.kind === 'closed-folder');
-  const auxiliary = judgeAuxiliary(artifacts, entries, clock);
+  const { resume, latest } = finishedBy ? { resume: undefined, latest: undefined } : present.own;
+  const pointers = unjudged.map((pointer) => {
+    const own = namesExport(pointer, saves, restartRule) ? { ...pointer, followsNewest: false } : pointer;
+    return judgePointer(own, entries, saves, resume, clock, frameworks.formats);
+  });
   return {
-    location,
-    isOnNetwork,
-    finishedBy,
-    clock,
-    frameworks,
-    config,
-    artifacts,
-    saves,
-    present,
-    entries,
-    restartRule,
-    pointers,
-    closed,
-    auxiliary,
-    resume,
-    latest,
-    hasFullState,
+    ...{ location, isOnNetwork, clock, frameworks, config, referrerOf: context.referrerOf },
+    ...{ artifacts, saves, series, present, entries, restartRule, finishedBy, pointers, resume, latest },
+    hasFullState: present.own.hasFullState,
+    wanted: [...sampler.wanted].flatMap(({ checkpoint }) => checkpoint ?? []),
+    closed: artifacts.filter((artifact) => artifact.kind === 'closed-folder'),
+    auxiliary: judgeAuxiliary(artifacts, entries, clock),
   };
+}
+
+/** A pointer into a line of bare weights, beside a full state, is for whoever evaluates the model and not for a restart. */
+function namesExport({ name, reading }: Pointer, saves: Save[], rule: RestartRule | undefined): boolean {
+  if (reading.says !== 'sibling' || name === rule?.pointerName) return false;
+  const line = saves.find(({ slots }) => slots.some((slot) => slot.name === reading.target))?.line;
+  const isFull = (save: Save): boolean => mainsOf(save).some(({ holding }) => holding === 'full');
+  const own = saves.filter((save) => save.line === line);
+  return own.length > 0 && own.every((save) => areWeightsOnly(mainsOf(save))) && saves.some(isFull);
 }
 
 /** The checkpoint that the run's pointer names, or that the user says a restart loads. */
@@ -96,16 +117,22 @@ export interface Unsettled {
 }
 
 /** What is being written or cannot be read, and may be newer than `version`. */
-export function findUnsettled({ entries, pointers, closed }: Judgement, version: Version | undefined): Unsettled[] {
-  const closedEntries = closed.flatMap(({ name }): Entry[] => {
-    const named = progressInName(name);
-    const position = { named, contents: {}, modified: undefined };
-    return named.counters.length > 0 || hasCheckpointStem(name) ? [{ name, status: 'unreadable', position }] : [];
+export function findUnsettled(
+  { entries, pointers, closed, present }: Judgement,
+  version: Version | undefined,
+): Unsettled[] {
+  const folders = closed.filter(({ name }) => {
+    const parsed = parseName(name);
+    const gap = version && compareNumbers(parsed, version.lead.parsed);
+    return (isNumbered(parsed) || parsed.hasCheckpointStem) && (gap ?? 1) > 0;
   });
-  const checkpoints = [...entries.values(), ...closedEntries].filter(
-    (entry) => (entry.status === 'writing' || isUnknown(entry.status)) && mayBeNewer(entry, version),
+  const checkpoints = [...entries.values()].filter(
+    (entry) =>
+      (entry.status === 'writing' || isUnknown(entry.status)) && !isPast(present, entry) && mayBeNewer(entry, version),
   );
-  return [...checkpoints, ...pointers.map(({ pointer, status }) => ({ name: pointer.name, status }))].flatMap(
-    ({ name, status }) => (status === 'writing' || isUnknown(status) ? [{ name, status }] : []),
-  );
+  return [
+    ...checkpoints,
+    ...folders.map(({ name }) => ({ name, status: 'unreadable' as const })),
+    ...pointers.map(({ pointer, status }) => ({ name: pointer.name, status })),
+  ].flatMap(({ name, status }) => (status === 'writing' || isUnknown(status) ? [{ name, status }] : []));
 }

@@ -1,15 +1,15 @@
 import { matchesGlob } from '../layout/globs';
 import { allOf } from '../model/collections';
-import { known, type Evidence } from '../model/evidence';
+import { known, type Evidence, type Guessed } from '../model/evidence';
 import { childPath } from '../model/paths';
 import { isBad, type Status } from '../model/report';
-import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from './entries';
-import { APART_MS } from './habits';
+import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from '../series/entries';
+import { APART_MS } from '../series/habits';
 import { findUnsettled, type Judgement } from './judge';
-import { compareTimes, hasProgress } from './order';
-import { holdsNoTensor, loadableVersion, mayBeNewer, type Version } from './resume';
+import { compareEntries, compareTimes, hasProgress } from '../series/order';
+import { holdsNoTensor, loadableVersion, mayBeNewer, type Version } from '../series/resume';
 import { evidenceForResume } from './resume-evidence';
-import type { Series } from './series';
+import type { Series } from '../series/series';
 
 export interface PassedOver {
   path: string;
@@ -22,28 +22,29 @@ export type LatestAnswer =
   | { found: 'nothing' }
   | { found: 'several'; paths: string[] }
   | { found: 'several-series' | 'no-such-series'; series: { name: string; latest: string | null }[] }
+  | { found: 'two-tries'; evidence: Guessed }
   | { found: 'interrupted'; paths: string[] }
   | { found: 'unreadable'; paths: string[] };
 
 function listPassedOver(folder: string, { entries, latest, present, finishedBy }: Judgement): PassedOver[] {
   if (finishedBy) return [{ path: childPath(folder, finishedBy.name), why: 'the training has finished' }];
-  const current = new Set(allOf(present.saves, entriesOfSave));
-  const loadable = new Set(present.saves.flatMap((save) => loadableVersion(save)?.entries ?? []));
-  const isLaterDamage = ({ status, position }: Entry): boolean =>
-    isBad(status) && !!latest && compareTimes(position, latest.position) > APART_MS;
+  const loadable = new Set(present.own.saves.flatMap((save) => loadableVersion(save)?.entries ?? []));
+  const isAhead = (entry: Entry): boolean => {
+    if (!latest || (isBad(entry.status) && compareTimes(entry, latest.counter) > APART_MS)) return true;
+    return entry.series === present.own ? mayBeNewer(entry, latest) : compareEntries(entry, latest.counter) > 0;
+  };
   return [...entries.values()]
-    .filter((entry) => !latest?.entries.includes(entry) && (mayBeNewer(entry, latest) || isLaterDamage(entry)))
+    .filter((entry) => !latest?.entries.includes(entry) && isAhead(entry))
     .map((entry) => {
-      const { status, checkpoint, position } = entry;
-      let why = position.contents.state === 'weights' ? 'weights only' : 'not a whole save';
+      const { status, checkpoint, holding } = entry;
+      let why = holding === 'weights' ? 'weights only' : 'not a whole save';
       if (isBad(status) || status === 'unreadable') why = status;
-      else if (!current.has(entry)) why = 'of an earlier try or another series';
       else if (holdsNoTensor(entry)) why = 'no tensor in it';
+      else if (entry.series !== present.own) why = 'of an earlier try or another series';
       else if (status === 'writing') why = 'still being written';
       else if (status === 'orphaned') why = isWhole(entry) ? 'intact, but no job loads that name' : 'incomplete';
       else if (checkpoint?.finding.verdict === 'whole' && checkpoint.finding.zeroed) why = 'ends in zeros';
-      else if (position.contents.state !== 'weights' && loadable.has(entry) && !hasProgress(position))
-        why = 'its step is not known';
+      else if (holding !== 'weights' && loadable.has(entry) && !hasProgress(entry)) why = 'its step is not known';
       return { path: childPath(folder, entry.name), why };
     });
 }
@@ -63,24 +64,31 @@ export function findLatest(
   };
 }
 
-/** The judgement as it would be if the series that the user has named were the run's present. */
+/** The judgement as it would be if this series were the run's present. */
+export function asPresent(judgement: Judgement, own: Series): Judgement {
+  const { resume, latest, hasFullState } = own;
+  const entries = new Map(allOf(own.saves, entriesOfSave).map((entry) => [entry.name, entry]));
+  const present = {
+    ...judgement.present,
+    own,
+    rivals: [],
+    evidence: known(`It is the newest of the series ${own.name}.`),
+  };
+  return { ...judgement, resume, latest, hasFullState, entries, present };
+}
+
+/** The same for the series that the user has named. Nothing unless that is exactly one. */
 export function withinSeries(judgement: Judgement, wanted: string): Judgement | undefined {
   const { present, saves } = judgement;
   const isNamed = (some: Save[]): boolean =>
-    some.some(({ slots, line }) => line === wanted || slots.some(({ name }) => matchesGlob(name, wanted)));
+    some.some(
+      ({ slots, lead }) =>
+        lead.parsed.subject.join(' ') === wanted || slots.some(({ name }) => matchesGlob(name, wanted)),
+    );
   if (present.series.length === 0) return isNamed(saves) ? judgement : undefined;
   const exact = present.series.filter(({ name }) => name === wanted);
   const [series, other] = exact.length > 0 ? exact : present.series.filter((one) => isNamed(one.saves));
-  if (!series || other) return undefined;
-  const entries = new Map(allOf(series.saves, entriesOfSave).map((entry) => [entry.name, entry]));
-  const evidence = known(`The series ${series.name} was asked for.`);
-  return {
-    ...judgement,
-    resume: series.resume,
-    latest: series.latest,
-    entries,
-    present: { ...present, saves: series.saves, rivals: [], evidence },
-  };
+  return series && !other ? asPresent(judgement, series) : undefined;
 }
 
 function describeSeries(folder: string, series: Series[]): { name: string; latest: string | null }[] {
@@ -128,6 +136,8 @@ function chooseLatest(folders: Map<string, Judgement>, wanted: string | undefine
 
   if (only) {
     const { folder, judgement, path } = only;
+    const { doubt } = judgement.present.own;
+    if (doubt) return { found: 'two-tries', evidence: doubt };
     const evidence = evidenceForResume(judgement, judgement.latest as Version);
     // A folder with nothing to load may hold another part of the same saves.
     const damageElsewhere = all

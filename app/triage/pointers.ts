@@ -2,9 +2,9 @@ import type { FormatRegistry } from '../formats/registry';
 import type { Pointer } from '../model/artifact';
 import { isBad, type Status } from '../model/report';
 import { excerpt, formatBytes, sentences } from '../text/wording';
-import { isRecent, mainsOf, type Clock, type Entry, type Save } from './entries';
-import { compareProgress, compareTimes } from './order';
-import type { Version } from './resume';
+import { isRecent, mainsOf, type Clock, type Entry, type Save } from '../series/entries';
+import { compareEntries } from '../series/order';
+import type { Version } from '../series/resume';
 
 export interface JudgedPointer {
   pointer: Pointer;
@@ -54,7 +54,7 @@ export function judgePointer(
 
 function isBehind(target: Entry, resume: Version): boolean {
   if (resume.entries.includes(target)) return false;
-  return (compareProgress(target.position, resume.position) ?? compareTimes(target.position, resume.position)) < 0;
+  return compareEntries(target, resume.counter) < 0;
 }
 
 function judgeText(

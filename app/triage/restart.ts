@@ -1,7 +1,4 @@
 import { isGlob, matchesGlob } from '../layout/globs';
-import { isBestName, isSideName } from '../layout/names';
-import { isAccessoryName, isOptimizerName } from '../layout/roles';
-import { hasCounter } from '../layout/steps';
 import type { RestartRule } from '../model/artifact';
 import { allOf, greatest, isDefined } from '../model/collections';
 import { guessed, known, type Evidence } from '../model/evidence';
@@ -9,15 +6,15 @@ import type { OnLoad } from '../model/finding';
 import { childPath } from '../model/paths';
 import { isBad, type Restart, type RestartOutcome } from '../model/report';
 import { CONFIG_FILE, configLine, HIGHEST } from '../model/run-config';
+import { isNumbered } from '../names/name';
 import { hangsRestart } from './auxiliary';
-import { nameWithProgress } from './describe';
+import { nameWithProgress } from './report/describe';
 import { holdsNaN } from './divergence';
-import { compareEntries, findingOf, isUnknown, mainsOf, type Entry, type Save } from './entries';
+import { findingOf, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
 import type { Judgement, Unsettled } from './judge';
-import { compareTimes } from './order';
+import { compareEntries, compareTimes } from '../series/order';
 import type { JudgedPointer } from './pointers';
-import { holdsNoTensor } from './resume';
-import { isRewrittenName } from './series';
+import { areWeightsOnly, holdsNoTensor } from '../series/resume';
 
 interface Prediction {
   picks?: string;
@@ -77,7 +74,7 @@ function choose(judgement: Judgement): Choice {
   const { loads } = config;
   if (loads !== undefined) {
     const evidence = known(`${CONFIG_FILE} says that a restart loads ${describeLoads(loads)}.`);
-    const numbered = allOf(saves, mainsOf).filter(({ name }) => hasCounter(name));
+    const numbered = allOf(saves, mainsOf).filter(({ parsed }) => isNumbered(parsed));
     if (loads === HIGHEST) return { picked: likeliest(numbered, judgement), evidence };
     if (isGlob(loads)) {
       const matching = allOf(saves, mainsOf).filter(({ name }) => matchesGlob(name, loads));
@@ -96,23 +93,29 @@ function choose(judgement: Judgement): Choice {
     if (rule.picks === 'highest') return { picked: greatest(existing(), compareEntries), evidence };
     // A dangling link is not found at all.
     const linked = pointers.flatMap(({ pointer, target }) => (sees(pointer.name) && target?.checkpoint ? target : []));
-    const last = greatest([...existing(), ...linked], (a, b) => compareTimes(a.position, b.position));
+    const last = greatest([...existing(), ...linked], (a, b) => compareTimes(a, b));
     const isAway = ({ pointer, status }: JudgedPointer): boolean =>
       sees(pointer.name) && (pointer.reading.says === 'elsewhere' || status === 'unreadable');
     return { picked: last ?? pointers.find(isAway), evidence };
   }
-  if (pointers[0])
-    return { picked: pointers[0], evidence: known(`The run has a pointer, ${pointers[0].pointer.name}.`) };
+  const [pointer] = pointers;
+  if (pointer) {
+    const { name } = pointer.pointer;
+    const save = saves.find((one) => pointer.target && mainsOf(one).includes(pointer.target));
+    const evidence =
+      save && areWeightsOnly(mainsOf(save))
+        ? guessed(`${name} names weights alone, so it may not be what a restart reads.`, configLine('loads', name))
+        : known(`The run has a pointer, ${name}.`);
+    return { picked: pointer, evidence };
+  }
 
   // A script that takes the highest step takes it from an earlier try too, but not from another series.
-  const others = new Set(
-    allOf(present.series, (series) => (series.saves.some((save) => present.saves.includes(save)) ? [] : series.saves)),
-  );
-  const picked = likeliest(mainsIn(others.size > 0 ? saves.filter((save) => !others.has(save)) : saves), judgement);
-  const isNamed = picked !== undefined && !hasCounter(picked.name);
+  const lines = new Set(present.own.saves.map(({ line }) => line));
+  const picked = likeliest(mainsIn(saves.filter(({ line }) => lines.has(line))), judgement);
+  const isNamed = picked !== undefined && !isNumbered(picked.parsed);
   const habit = isNamed ? `load a name such as ${picked.name}` : 'load the highest step';
   const why = `${rule ? "The job's own script chooses" : 'The framework is unknown'}, and most scripts ${habit}.`;
-  const highest = present.series.find((series) => present.saves.includes(series.saves[0] as Save))?.name ?? HIGHEST;
+  const highest = present.series.length > 0 ? present.own.name : HIGHEST;
   return { picked, evidence: guessed(why, configLine('loads', isNamed ? picked.name : highest)) };
 }
 
@@ -136,26 +139,19 @@ function predict(picked: Choice['picked'], judgement: Judgement): Prediction {
 }
 
 /** What most scripts do: load a fixed name, or else the highest step. */
-function likeliest(mains: Entry[], { hasFullState, latest }: Judgement): Entry | undefined {
-  const usual = new Set(latest?.entries.map(({ position }) => position.named.series));
-  const isCounted = ({ position }: Entry): boolean => position.named.counters.length > 0;
+function likeliest(mains: Entry[], { hasFullState, latest, saves }: Judgement): Entry | undefined {
+  const usual = new Set(latest?.entries.map(({ parsed }) => parsed.pattern));
+  const saveOf = new Map(allOf(saves, (save) => mainsOf(save).map((main) => [main, save] as const)));
   const standing = (entry: Entry): number => {
-    const { name, position, checkpoint } = entry;
-    if (
-      isAccessoryName(name) ||
-      isOptimizerName(name) ||
-      position.contents.state === 'optimizer' ||
-      holdsNoTensor(entry) ||
-      (isSideName(name) && position.contents.state !== 'full') ||
-      (isCounted(entry) && !checkpoint)
-    )
-      return -2;
+    const { parsed, holding, checkpoint } = entry;
+    if (holding === 'optimizer' || holding === 'bookkeeping' || (isNumbered(parsed) && !checkpoint)) return -2;
     // Weights alone are an export, unless they are named like the run's own saves.
-    const isExport = hasFullState && position.contents.state === 'weights' && !usual.has(position.named.series);
-    if (isBestName(name) || isExport) return -1;
-    return isCounted(entry) ? 1 : isRewrittenName(name, mains) ? 2 : 0;
+    const isExport = hasFullState && holding === 'weights' && !usual.has(parsed.pattern);
+    if (parsed.standing === 'best' || isExport || saveOf.get(entry)?.isStranger) return -1;
+    return isNumbered(parsed) ? 1 : saveOf.get(entry)?.isRewritten ? 2 : 0;
   };
-  return greatest(mains, (a, b) => standing(a) - standing(b) || compareEntries(a, b));
+  const isLead = (entry: Entry): number => Number(saveOf.get(entry)?.lead === entry);
+  return greatest(mains, (a, b) => standing(a) - standing(b) || compareEntries(a, b) || isLead(a) - isLead(b));
 }
 
 function follow(judged: JudgedPointer, judgement: Judgement, restartRule: RestartRule | undefined): Prediction {
@@ -235,7 +231,7 @@ function load(entry: Entry, { saves, finishedBy }: Judgement, restartRule: Resta
   }
   if (holdsNaN({ entries: members }))
     return { picks, outcome: 'loads-damage', does: `${loads} and go on from values that are NaN` };
-  if (members.every(({ name, position }) => position.contents.state === 'weights' && !isOptimizerName(name))) {
+  if (areWeightsOnly(members)) {
     const error = restartRule?.errorWithWeightsOnly;
     if (error) return { picks, outcome: 'crashes', error, does: `${loads} and crash: it holds only weights` };
     return { picks, outcome: 'loses-optimizer', does: `${loads} with a fresh optimizer: it holds only weights` };

@@ -1,59 +1,49 @@
-import { globOfSeries } from '../layout/globs';
-import { isBestName, isSideName } from '../layout/names';
-import { hasCounter } from '../layout/steps';
-import { allOf } from '../model/collections';
 import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
 import { isBad } from '../model/report';
 import { configLine } from '../model/run-config';
-import { mainsOf } from './entries';
+import { compareNumbers, globOf } from '../names/name';
+import { slotNameOf } from '../series/entries';
+import { hasProgress } from '../series/order';
+import { loadableVersion, type Version } from '../series/resume';
 import type { Judgement } from './judge';
-import { compareCounters, hasProgress } from './order';
-import { loadableVersion, slotNameOf, type Version } from './resume';
-import { isRewrittenName } from './series';
 
 const HIGHEST_INTACT = known('Of the saves that can be resumed from, it has the highest step.');
-const ONLY_INTACT = known('It is the only intact save.');
 
-/** Files that share the resume point's number, and may be parts of its save, though nothing shows that. */
-function findSuspectedParts({ saves }: Judgement, { save, lead }: Version): Guessed | undefined {
-  if (!hasCounter(lead.name) || lead.checkpoint?.folder || lead.position.contents.state === 'full') return undefined;
-  const { counters } = lead.position.named;
-  const others = allOf(saves, (other) => (other === save || other.line === save.line ? [] : mainsOf(other)));
-  const broken = others.find(
-    ({ name, status, position }) =>
-      isBad(status) &&
-      !isSideName(name) &&
-      !isBestName(name) &&
-      compareCounters(position.named.counters, counters) === 0,
+/** A damaged file that shares the number of weights with no optimizer may be their other part, though nothing shows that. */
+function findSuspectedPart({ entries }: Judgement, { lead, entries: own }: Version): Guessed | undefined {
+  if (lead.checkpoint?.folder || lead.holding === 'full') return undefined;
+  const broken = [...entries.values()].find(
+    (entry) =>
+      isBad(entry.status) &&
+      !own.includes(entry) &&
+      !entry.parsed.standing &&
+      compareNumbers(entry.parsed, lead.parsed) === 0,
   );
-  return (
-    broken &&
-    guessed(
-      `${broken.name} is ${broken.status}, and has the same number, so it may be a part of this save.`,
-      configLine('together', [lead.name, broken.name].map(globOfSeries)),
-    )
-  );
+  if (!broken || broken.parsed.settings !== lead.parsed.settings) return undefined;
+  const why = `${broken.name} is ${broken.status}, and has the same number, so it may be a part of this save.`;
+  return guessed(why, configLine('together', [lead.parsed, broken.parsed].map(globOf)));
 }
 
-/** Why a version is the one to resume from. */
-export function evidenceForResume(judgement: Judgement, resume: Version): Evidence {
-  const { present, saves } = judgement;
-  const { lead, position, save } = resume;
+/** Why a version is the furthest on in its series, leaving aside what the files' times suggest. */
+export function evidenceForOrder(judgement: Judgement, resume: Version): Evidence {
+  const { present, saves, config } = judgement;
+  const { lead, counter, save } = resume;
   if (present.evidence?.basis === 'guessed') return present.evidence;
-  const doubt = save.doubt ?? findSuspectedParts(judgement, resume);
+  const doubt = save.doubt ?? findSuspectedPart(judgement, resume);
   if (doubt) return doubt;
-  if (resume.entries.every((entry) => entry.position.contents.isData))
+  if (lead.holding === 'data')
     return guessed(`Only its name says that ${lead.name} is a checkpoint: its tensors are not named like a model's.`);
-  if (hasProgress(position)) return present.evidence ?? HIGHEST_INTACT;
-  const isAlone = saves.every((other) => other === save || !loadableVersion(other));
-  if (
-    isAlone ||
-    isRewrittenName(slotNameOf(lead), judgement.entries.values()) ||
-    slotNameOf(lead) === judgement.config.loads
-  )
-    return present.evidence ?? (isAlone ? ONLY_INTACT : known('It has the name that the job writes at every save.'));
+  if (hasProgress(counter)) return present.evidence ?? HIGHEST_INTACT;
+  if (saves.every((other) => other === save || !loadableVersion(other)))
+    return present.evidence ?? known('It is the only intact save.');
+  if (save.isRewritten || slotNameOf(lead) === config.loads)
+    return present.evidence ?? known('It has the name that the job writes at every save.');
   return guessed(
     'No step is known, so it was chosen for having been written last.',
     configLine('loads', slotNameOf(lead)),
   );
 }
+
+/** Why a version is the one to resume from. */
+export const evidenceForResume = (judgement: Judgement, resume: Version): Evidence =>
+  judgement.present.own.doubt ?? evidenceForOrder(judgement, resume);

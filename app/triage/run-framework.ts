@@ -4,7 +4,9 @@ import type { Artifact, Pointer, RestartRule } from '../model/artifact';
 import { greatest } from '../model/collections';
 import type { Whole } from '../model/finding';
 import { baseName, childPath, parentPath } from '../model/paths';
-import { compareEntries, type Entry } from './entries';
+import { isNumbered } from '../names/name';
+import { compareEntries } from '../series/order';
+import type { Entry } from '../series/entries';
 
 /** Finds which framework saved a run, and applies what follows from that alone. */
 
@@ -12,11 +14,11 @@ export function runFilesOf(artifacts: Artifact[], location: string): RunFiles {
   const wholes: Whole[] = [];
   for (const one of artifacts)
     if (one.kind === 'checkpoint' && one.finding.verdict === 'whole') wholes.push(one.finding);
-  const keys = [...new Set(wholes.map(({ contents }) => contents.keys ?? ''))].join(' ').split(' ');
+  const keys = [...new Set(wholes.map(({ facts }) => facts.keys ?? ''))].join(' ').split(' ');
   return {
     names: artifacts.map(({ name }) => name),
     location,
-    contents: wholes.at(-1)?.contents ?? {},
+    facts: wholes.at(-1)?.facts ?? {},
     holds: (key) => keys.includes(key),
     hasFormat: (format) => wholes.some((whole) => whole.format === format),
   };
@@ -31,7 +33,7 @@ export function restartRuleOf(
   const folders = [...entries.values()].filter(({ checkpoint }) => checkpoint?.folder?.restartRule);
   const certainty = ({ checkpoint }: Entry): number => (checkpoint?.folder?.restartRule?.guess ? 0 : 1);
   // A step's folder says more of the run than an export beside it does.
-  const isStep = ({ position }: Entry): number => Number(position.named.counters.length > 0);
+  const isStep = ({ parsed }: Entry): number => Number(isNumbered(parsed));
   const newest = greatest(
     folders,
     (a, b) => certainty(a) - certainty(b) || isStep(a) - isStep(b) || compareEntries(a, b),
@@ -64,7 +66,6 @@ export function inOwnDialect(pointer: Pointer, rule: RestartRule | undefined): P
 export function findFinishingMark(entries: Map<string, Entry>, rule: RestartRule | undefined): Entry | undefined {
   if (!rule?.isFinished) return undefined;
   return [...entries.values()].find(
-    ({ name, status, position }) =>
-      status === 'healthy' && rule.sees?.test(name) && rule.isFinished?.(position.contents),
+    ({ name, status, facts }) => status === 'healthy' && rule.sees?.test(name) && rule.isFinished?.(facts),
   );
 }

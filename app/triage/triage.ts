@@ -1,15 +1,15 @@
-import { TRASH_FOLDER } from '../layout/names';
-import { hasCounter } from '../layout/steps';
+import { TRASH_FOLDER } from '../layout/file-kinds';
 import type { Artifact } from '../model/artifact';
 import { isBad, type Fix, type FolderReport } from '../model/report';
-import type { JudgeContext } from './context';
-import { isRecent, isWhole, type Entry } from './entries';
-import { listItems } from './items';
+import { isNumbered } from '../names/name';
+import type { JudgeContext } from '../series/context';
+import { SAME_TIME_MS } from '../series/habits';
+import { isRecent, isWhole, writtenOf, type Entry } from '../series/entries';
+import { listItems } from './report/items';
 import { findUnsettled, judge, timesOf, type Judgement } from './judge';
-import { mayBeSlotNumber } from './order';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
-import { summariseRun } from './verdict';
+import { summariseRun } from './report/verdict';
 
 export interface Triage {
   judgement: Judgement;
@@ -26,9 +26,6 @@ export const isUnread = (artifact: Artifact): boolean =>
 
 const uploadsRun = (artifact: Artifact): boolean => artifact.kind === 'checkpoint' && !!artifact.folder?.uploadsRun;
 
-/** The judgement of a folder with no checkpoint. Most folders are such, so they share one. */
-let nothing: Judgement | undefined;
-
 export interface TriagedFolder {
   path: string;
   /** A folder outside the opened one gets no fixes. */
@@ -37,16 +34,10 @@ export interface TriagedFolder {
 }
 
 /** From what was found in one folder to what is said and done about it. */
-export function triageFolder(
-  { path, mayChange, hasTrash }: TriagedFolder,
-  artifacts: Artifact[],
-  context: JudgeContext,
-): Triage {
-  if (artifacts.length === 0) {
-    const report = { path, items: [], fixes: [] };
-    return { judgement: (nothing ??= judge([], context)), report, plan: [], expires: undefined };
-  }
-  const judgement = judge(artifacts, context);
+export function triageFolder({ path, mayChange, hasTrash }: TriagedFolder, judgement: Judgement): Triage {
+  const { artifacts } = judgement;
+  if (artifacts.length === 0)
+    return { judgement, report: { path, items: [], fixes: [] }, plan: [], expires: undefined };
   const plan = mayChange && !artifacts.some(isUnread) ? planFixes(path, judgement) : [];
   const run = summariseRun(path, judgement);
   if (run && (hasTrash || plan.length > 0) && artifacts.some(uploadsRun)) run.trashWarning = TRASH_IS_UPLOADED;
@@ -67,19 +58,24 @@ export function isSettled(judgement: Judgement): boolean {
     return false;
   const all = [...entries.values()];
   if (all.every(({ status }) => status !== 'unread')) return true;
-  if (all.some(({ position }) => mayBeSlotNumber(position))) return false;
-  // What a save lacks, which series is the present and whether the folder was reused are all learned from older saves.
-  const isDoubtful = ({ name, status, checkpoint }: Entry): boolean =>
-    status === 'missing' || checkpoint?.folder?.evidence !== undefined || (isBad(status) && !hasCounter(name));
+  // What a save lacks, which series is the present and whether the job went back are all learned from older saves.
+  const isDoubtful = ({ parsed, status, checkpoint }: Entry): boolean =>
+    status === 'missing' || checkpoint?.folder?.evidence !== undefined || (isBad(status) && !isNumbered(parsed));
+  const numbered = saves.filter(({ lead }) => isNumbered(lead.parsed) && lead.parsed.standing !== 'best');
+  const { numbers } = latest.lead.parsed;
+  const isCounted = numbers.length === 0 || [latest.lead.step, latest.lead.epoch].includes(numbers.at(-1));
   if (
+    !isCounted ||
     all.some(isDoubtful) ||
-    new Set(saves.map(({ line }) => line)).size > 1 ||
-    latest.save.doubt ||
-    judgement.present.evidence
+    new Set(numbered.map(({ lead }) => lead.parsed.stem)).size > 1 ||
+    numbered.some(
+      (save) => save.lead.status === 'unread' && writtenOf(save) > (latest.lead.modified ?? 0) + SAME_TIME_MS,
+    ) ||
+    (latest.save.doubt ?? judgement.present.evidence ?? judgement.present.own.doubt)
   )
     return false;
   const isTaught = (entry: Entry): boolean =>
-    entry !== latest.lead && isWhole(entry) && entry.position.named.series === latest.position.named.series;
+    entry !== latest.lead && isWhole(entry) && entry.parsed.pattern === latest.lead.parsed.pattern;
   const { isLearned, restartRule } = latest.lead.checkpoint?.folder ?? {};
   return !(isLearned ?? restartRule?.guess) || all.some(isTaught);
 }
@@ -92,7 +88,8 @@ export function triageSoFar(
   hasNewest: boolean,
 ): FolderReport {
   const judgement = judge(artifacts, context);
-  const run = hasNewest && isSettled(judgement) ? summariseRun(path, judgement) : undefined;
+  const run =
+    hasNewest && judgement.wanted.length === 0 && isSettled(judgement) ? summariseRun(path, judgement) : undefined;
   const isCertain = run !== undefined && run.restart.outcome !== 'unknown';
   // A step's folder may yet turn out to lack a part.
   const items = listItems(path, judgement).filter(

@@ -1,5 +1,5 @@
-import { hasCheckpointStem } from '../formats/name-words';
-import { isFixedName, isSkippedFolder } from '../layout/names';
+import { parseName } from '../names/name';
+import { isSkippedFolder } from '../layout/file-kinds';
 import type { Watching, WatchMode } from '../model/api';
 import { Failure } from '../model/failure';
 import { baseName, ROOT } from '../model/paths';
@@ -149,7 +149,7 @@ export class LiveUpdates {
     let barren = round ?? 0;
     for (const { path, stamp, listedAt, scanned } of this.scanner.folders.values()) {
       const isCertain = stamp.names !== undefined || Math.abs(listedAt - stamp.modified) > COARSE_TIME_MS;
-      const isLikely = scanned.size > 0 || stamp.modified > since || hasCheckpointStem(baseName(path));
+      const isLikely = scanned.size > 0 || stamp.modified > since || parseName(baseName(path)).hasCheckpointStem;
       if (isLikely || round === undefined || barren++ % BARREN_ROUNDS === 0)
         watched.push({ path, stamp: isCertain ? stamp : undefined });
       addFiles('hot', scanned, watched);
@@ -169,7 +169,8 @@ export class LiveUpdates {
 function addFiles(which: 'hot' | 'cold', scanned: Folder['scanned'], watched: Watched[]): Watched[] {
   const since = Date.now() - RECENT_MS;
   scanned.forEach(({ seen, artifacts }, name) => {
-    const isLikely = name === CONFIG_FILE || (artifacts.length > 0 && (!/\d/.test(name) || isFixedName(name)));
+    const isLikely =
+      name === CONFIG_FILE || (artifacts.length > 0 && (!/\d/.test(name) || parseName(name).standing === 'last'));
     seen.forEach(([path, stamp], index) => {
       const isHot = !stamp || stamp.modified > since || (index === 0 && isLikely);
       if (isHot === (which === 'hot')) watched.push({ path, stamp });

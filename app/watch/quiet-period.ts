@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DEFAULT_QUIET_SECONDS } from '../model/report';
 import type { Folder, Scanner } from '../scan/scanner';
 import { unlessStorageError } from '../storage/errors';
-import { isRecent, type Clock } from '../triage/entries';
+import { isRecent, type Clock } from '../series/entries';
 import { timesOf } from '../triage/judge';
 import { findChanges } from './poller';
 

@@ -24,6 +24,9 @@ export interface FixOptions extends ReadOptions {
   json?: boolean;
 }
 
+const SPARED =
+  'A save with whole weights that are newer than any left in its run may be a final model, so it only ever goes to the trash. "purge" lists it, and "purge --id ID --yes" deletes it.';
+
 function summaryOf({ summary, summaryForGood = summary, folder }: Fix, { trash }: FixOptions): string {
   const worded = trash ? summary : summaryForGood;
   return folder === ROOT ? worded : `${folder}: ${worded}`;
@@ -40,7 +43,7 @@ export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Repor
     const bytes = formatBytes(sumOf(plan, roomOf));
     const fate = options.trash
       ? `${bytes} would go to the trash, and "undo" brings it back`
-      : `${bytes} would be deleted for good`;
+      : `${bytes} would be deleted for good${plan.some(({ kind }) => kind === 'set-aside') ? ", but for a run's newest whole weights" : ''}`;
     lines.push('', `Nothing has been changed. Add --yes to apply: ${fate}.`);
     if (storage?.freshListings === false && !options.trustMount) lines.push(`${STALE_LISTINGS} ${HOW_TO_TRUST}`);
   }
@@ -110,15 +113,15 @@ export function resultLines(
   const { runs = [], items = [] } = after ?? {};
   const lines = recovered.flatMap((summary) => paragraph(`Took back an interrupted fix: ${summary}`, 0));
   const [tried, skipped] = [outcomes.filter(({ notBegun }) => !notBegun), outcomes.filter(({ notBegun }) => notBegun)];
-  for (const [index, { fix: one, refusal, unfinished }] of tried.entries()) {
+  for (const [index, { fix: one, refusal, unfinished, isSpared }] of tried.entries()) {
     const label = refusal ? paint(unfinished ? 'Stopped' : 'Refused', 'red') : paint('Done   ', 'green');
-    lines.push(`${label}  ${paint(summaryOf(one, options))}`);
+    lines.push(`${label}  ${paint(summaryOf(one, isSpared ? { ...options, trash: true } : options))}`);
     if (refusal && refusal !== tried[index + 1]?.refusal) lines.push(...paragraph(refusal, 9));
   }
   if (skipped[0]) lines.push(paint(`Left     ${countOf(skipped.length, 'fix', 'fixes')}. ${skipped[0].refusal}`));
   if (outcomes.length === 0) lines.push('No fix is recommended.');
 
-  const done = outcomes.filter(({ refusal }) => !refusal).map((outcome) => outcome.fix);
+  const done = outcomes.filter(({ refusal, isSpared }) => !refusal && !isSpared).map((outcome) => outcome.fix);
   const bytes = formatBytes(sumOf(done, roomOf));
   if (done.length > 0) {
     lines.push(
@@ -128,6 +131,7 @@ export function resultLines(
         : `${bytes} were deleted for good.`,
     );
   }
+  if (outcomes.some(({ isSpared }) => isSpared)) lines.push('', ...paragraph(SPARED, 0));
   if (options.trash && outcomes.some(({ diskFull }) => diskFull)) {
     lines.push('There is no room for the trash. Free some space, or add --no-trash to delete for good.');
   }

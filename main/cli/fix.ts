@@ -1,6 +1,6 @@
 import { Failure } from '../../app/model/failure';
-import { isWithin, parentPath, ROOT } from '../../app/model/paths';
-import type { Report } from '../../app/model/report';
+import { isWithin, ROOT } from '../../app/model/paths';
+import { folderOf, type Report } from '../../app/model/report';
 import type { FixSelection } from '../../app/session/verify-fixes';
 import { printableJson } from '../../app/text/printable';
 import { previewLines, resultLines, stillBroken, type FixOptions } from './fix-output';
@@ -45,8 +45,7 @@ export function fix(path: string, options: FixOptions): Promise<number> {
 function toSelection({ id: ids, run, only: kinds }: FixOptions, { fixes, items, runs: all }: Report): FixSelection {
   const unknown = ids?.find((id) => !fixes.some((one) => one.id === id));
   if (unknown) throw new Failure(`There is no fix ${unknown}. Its files may have changed: list the fixes again.`);
-  const isFolder = (name: string): boolean =>
-    items.some((item) => isWithin(parentPath(item.partOf ?? item.path), name));
+  const isFolder = (name: string): boolean => items.some((item) => isWithin(folderOf(item), name));
   const runs = run
     ?.map((name) => name.replace(/^(\.\/)+|\/+$/g, '') || ROOT)
     .map((name) => (isFolder(name) ? name : (all.find((one) => one.name === name)?.path ?? name)));

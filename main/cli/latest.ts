@@ -1,5 +1,6 @@
 import nodePath from 'node:path';
 import { REPORT_SCHEMA } from '../../app/model/report';
+import { CONFIG_FILE } from '../../app/model/run-config';
 import { printable, printableJson, shellQuote } from '../../app/text/printable';
 import { listOf } from '../../app/text/wording';
 import type { LatestAnswer } from '../../app/triage/latest';
@@ -20,6 +21,7 @@ const EXIT_STATUSES: Record<LatestAnswer['found'], number> = {
   several: 2,
   'several-series': 2,
   'no-such-series': 2,
+  'two-tries': 2,
   interrupted: 2,
   unreadable: 2,
 };
@@ -61,6 +63,12 @@ function explainAnswer(answer: LatestAnswer, path: string, wanted: string | unde
       return ['Several series of saves overlap in time. Choose one:', ...choices];
     case 'no-such-series':
       return [`"${wanted}" names no single series in ${path}.${choices.length > 0 ? ' Choose one:' : ''}`, ...choices];
+    case 'two-tries':
+      return [
+        answer.evidence.why,
+        `If it is one training, add this line to ${CONFIG_FILE}: ${answer.evidence.settledBy}`,
+        "If it is two, move the earlier try's saves to another folder.",
+      ];
     case 'interrupted':
       return [`A fix was interrupted in ${listOf(answer.paths, 5)}. Run "fix --yes" or "undo" first.`];
     case 'unreadable':

@@ -126,7 +126,9 @@ withReadOptions(
 ).action(exiting(history));
 
 withReadOptions(
-  subcommand('purge', 'list the trash; empty it for good with --yes', '0 done; 1 refused').option('--yes', 'empty it'),
+  subcommand('purge', 'list the trash; empty it for good with --yes', '0 done; 1 refused')
+    .option('--yes', 'empty it')
+    .option('--id <id>', "only this item, even if it holds a run's newest weights; may be repeated", collect),
 ).action(exiting(purge));
 
 const fromOneUp = numberBetween(1, Infinity, true);

@@ -1,7 +1,7 @@
 import type { PruneResult } from '../../app/model/api';
 import { allOf, sumOf } from '../../app/model/collections';
 import { Failure } from '../../app/model/failure';
-import { baseName, ROOT } from '../../app/model/paths';
+import { pathInside, ROOT } from '../../app/model/paths';
 import type { PruneRules, RunPruning, SaveFate } from '../../app/model/prune';
 import { REPORT_SCHEMA, roomOf } from '../../app/model/report';
 import { printableJson } from '../../app/text/printable';
@@ -21,7 +21,7 @@ interface PruneOptions extends ReadOptions, PruneRules {
 function runLines({ path, saves }: RunPruning, fateOf: (save: SaveFate) => string): string[] {
   const rows = saves.map((save) => [
     fateOf(save),
-    baseName(save.path) + (save.paths.length > 1 ? ` +${save.paths.length - 1}` : ''),
+    pathInside(path, save.path) + (save.paths.length > 1 ? ` +${save.paths.length - 1}` : ''),
     save.step === undefined ? '' : formatNumber(save.step),
     formatBytes(save.diskBytes),
     save.reasons.join(' '),

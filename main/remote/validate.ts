@@ -23,9 +23,14 @@ const trash = listOf({
   time: maybeText,
   by: maybeText,
   kept: maybeText,
+  isSpared: flag.optional(),
 });
 const checked = z.object({ text, hasProblems: flag });
-const fixed = z.object({ outcomes: listOf({ fix, refusal: maybeText }), recovered: texts, batch: maybeText });
+const fixed = z.object({
+  outcomes: listOf({ fix, refusal: maybeText, isSpared: flag.optional() }),
+  recovered: texts,
+  batch: maybeText,
+});
 const salvage = z.object({ summary: text, whole: number, lost: texts, written: maybeText });
 const room = { diskBytes: number, freedBytes: number };
 const prunings = listOf({
@@ -46,6 +51,7 @@ const RESULTS: Record<keyof EngineApi, z.ZodType> = {
     z.object({ found: z.literal('one'), path: text, evidence, passedOver }),
     z.object({ found: z.literal('none-loadable'), passedOver }),
     z.object({ found: z.literal('nothing') }),
+    z.object({ found: z.literal('two-tries'), evidence }),
     z.object({ found: z.enum(['several', 'interrupted', 'unreadable']), paths: texts }),
     z.object({
       found: z.enum(['several-series', 'no-such-series']),

@@ -1,7 +1,7 @@
 import { ArrowDown, ArrowUp, ChevronDown, ChevronRight } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import { baseName, ROOT } from '../../app/model/paths';
-import type { Fix, FolderReport, Item } from '../../app/model/report';
+import { pathInside } from '../../app/model/paths';
+import { folderOf, type Fix, type FolderReport, type Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
 import { comparerFor, narrow, type Sort } from '../model/rows';
@@ -42,7 +42,7 @@ function NameCell({ item, folder, open }: { item: Item; folder: FolderReport; op
   const root = useStore(rootOf);
   const { path, partOf, reason, warnings } = item;
   const Chevron = open ? ChevronDown : ChevronRight;
-  const name = partOf && partOf !== ROOT ? path.slice(partOf.length + 1) : partOf ? path : baseName(path);
+  const name = pathInside(partOf ?? folderOf(item), path);
   return (
     <span role="gridcell" className={`name-cell ${partOf ? 'part' : ''}`}>
       <span className="twist">

@@ -9,7 +9,7 @@ import { ChangeButton } from '../parts/ChangeButton';
 import { Name } from '../parts/Name';
 import { Message } from '../parts/Message';
 import { VirtualList } from '../parts/VirtualList';
-import { change, confirmEmptyTrash, tell } from '../state/actions';
+import { change, confirmDeleteSpared, confirmEmptyTrash, tell } from '../state/actions';
 import { isReadOnly, useStore } from '../state/store';
 
 async function putBack(id: string, trustMount?: boolean): Promise<void> {
@@ -47,7 +47,7 @@ export function TrashView(): ReactNode {
         </button>
       </div>
       <VirtualList rows={items} rowHeight={54} className="cards" tabIndex={-1} data-keeps-focus="first">
-        {({ id, from, path, time, by, kept, ...sizes }, style) => (
+        {({ id, from, path, time, by, kept, isSpared, ...sizes }, style) => (
           <div key={id} className="line" style={style}>
             <span className="two" title={printable(path)}>
               <strong>
@@ -60,6 +60,11 @@ export function TrashView(): ReactNode {
               </span>
             </span>
             <span className="muted">{formatBytes(roomOf(sizes))}</span>
+            {isSpared && (
+              <ChangeButton onPress={() => confirmDeleteSpared({ id, from, path, kept, ...sizes })}>
+                Delete…
+              </ChangeButton>
+            )}
             <ChangeButton disabled={!from} onPress={() => putBack(id)}>
               Put back
             </ChangeButton>

@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react';
 import { allOf } from '../../app/model/collections';
-import { baseName } from '../../app/model/paths';
+import { pathInside } from '../../app/model/paths';
 import type { SaveFate } from '../../app/model/prune';
 import type { FolderReport } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
@@ -74,7 +74,7 @@ export function PrunePanel({ folder, version }: { folder?: FolderReport; version
         </ChangeButton>
       </div>
       {folder?.run && <Timeline folder={folder} run={folder.run} leaving={leaving} onPick={select} />}
-      <Fates saves={saves} nameOf={(path) => (folder ? baseName(path) : path)} />
+      <Fates saves={saves} nameOf={(path) => (folder ? pathInside(folder.path, path) : path)} />
     </section>
   );
 }

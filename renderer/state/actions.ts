@@ -4,6 +4,7 @@ import type { Preferences } from '../../app/model/preferences';
 import { roomOf, type Fix } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';
 import { conditionOf } from '../../app/text/grounds';
+import { printable } from '../../app/text/printable';
 import { countOf, formatBytes, formatNumber, listOf, sentences } from '../../app/text/wording';
 import { contestedPath, FIX_LABELS } from '../model/fixes';
 import { nameOf } from '../model/runs';
@@ -189,6 +190,22 @@ export function confirmEmptyTrash(items: TrashItem[]): void {
       confirm: `Delete ${bytes} for good`,
       final: true,
       onConfirm: () => void empty(),
+    },
+  });
+}
+
+export function confirmDeleteSpared({ id, from, path, kept = '' }: TrashItem): void {
+  const remove = async (trustMount?: boolean): Promise<void> => {
+    if (await change('emptyTrash', { ids: [id], only: [id], trustMount }, () => remove(true)))
+      tell(`Deleted ${from ?? path} for good.`);
+  };
+  setState({
+    question: {
+      title: `Delete ${printable(from ?? path)} for good?`,
+      paragraphs: [kept],
+      confirm: 'Delete it for good',
+      final: true,
+      onConfirm: () => void remove(),
     },
   });
 }

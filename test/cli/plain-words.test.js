@@ -71,8 +71,12 @@ test('latest --json gives the answer, its evidence and what was passed over', as
   expect([status, JSON.parse(stdout)]).toEqual([4, { schema: 1, found: 'nothing', latest: null }]);
 });
 
-test('latest warns when a higher step is much older, though it reads only the newest saves', async () => {
+test('latest gives no path when a higher step is much older, though it reads only the newest saves', async () => {
   const waits = Array.from({ length: 8 }, () => ({}));
   const root = folderInTurns({ 'step_300.pt': step(300) }, ...waits, { 'step_100.pt': step(100) });
-  expect((await cli(['latest', root])).stderr).toContain('may be left from an earlier try');
+  expect(await cli(['latest', root])).toMatchObject({
+    status: 2,
+    stdout: '',
+    stderr: expect.stringContaining('may have started over'),
+  });
 });

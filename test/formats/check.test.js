@@ -9,20 +9,27 @@ describe.each(['quick', 'deep'])('the %s check of a whole file', (depth) => {
   test.each([
     [
       'step_200.pt',
-      { format: 'torch', checksums: true, contents: { step: 200, epoch: 2, state: 'full', tensors: 16 } },
+      {
+        format: 'torch',
+        checksums: true,
+        facts: { step: 200, epoch: 2, parts: ['optimizer', 'scheduler', 'weights'], tensors: 16 },
+      },
     ],
-    ['weights.pt', { format: 'torch', contents: { state: 'weights', tensors: 4 } }],
-    ['protocol4.pt', { format: 'torch', contents: { step: 300, state: 'full' } }],
+    ['weights.pt', { format: 'torch', facts: { parts: ['weights'], tensors: 4 } }],
+    ['protocol4.pt', { format: 'torch', facts: { step: 300, parts: ['optimizer', 'scheduler', 'weights'] } }],
     ['no-crc.pt', { format: 'torch', checksums: false }],
-    ['odd.pt', { format: 'torch', contents: { step: 42 } }],
-    ['scripted.pt', { format: 'torchscript', contents: { state: 'weights' } }],
-    ['legacy.pt', { format: 'torch-legacy', checksums: false, contents: { step: 300, state: 'full' } }],
-    ['model.safetensors', { format: 'safetensors', contents: { step: 100, tensors: 4 } }],
-    ['model.npz', { format: 'npz', contents: { step: 100 } }],
-    ['model-deflated.npz', { format: 'npz', contents: { step: 100 } }],
+    ['odd.pt', { format: 'torch', facts: { step: 42 } }],
+    ['scripted.pt', { format: 'torchscript', facts: { parts: ['weights'] } }],
+    [
+      'legacy.pt',
+      { format: 'torch-legacy', checksums: false, facts: { step: 300, parts: ['optimizer', 'scheduler', 'weights'] } },
+    ],
+    ['model.safetensors', { format: 'safetensors', facts: { step: 100, tensors: 4 } }],
+    ['model.npz', { format: 'npz', facts: { step: 100 } }],
+    ['model-deflated.npz', { format: 'npz', facts: { step: 100 } }],
     ...[0, 1, 2, 3, 4, 5].map((protocol) => [
       `model-protocol${protocol}.pkl`,
-      { format: 'pickle', contents: { step: 100, loss: 0.25, tensors: 4 } },
+      { format: 'pickle', facts: { step: 100, metrics: { loss: 0.25 }, tensors: 4 } },
     ]),
   ])('says what %s holds', async (name, expected) => {
     expect(await check(fixture(name), depth)).toMatchObject({ verdict: 'whole', ...expected });
@@ -31,7 +38,7 @@ describe.each(['quick', 'deep'])('the %s check of a whole file', (depth) => {
 
 test('a cut names the tensor, the expected size and the step', async () => {
   const finding = await check(cut(step(200), 0.45));
-  expect(finding).toMatchObject({ verdict: 'torn', contents: { step: 200 } });
+  expect(finding).toMatchObject({ verdict: 'torn', facts: { step: 200 } });
   expect(finding.reason).toMatch(/^Ends at [\d.]+ kB of about [\d.]+ kB, inside tensor \d+ of 16 \(\S+\)\.$/);
 });
 

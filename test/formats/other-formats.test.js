@@ -20,23 +20,43 @@ const inspect = async (name, bytes = fixture(name)) =>
 const withFlip = (bytes, at) => Buffer.from(bytes).fill(bytes[at] ^ 1, at, at + 1);
 
 test.each([
-  ['model.keras', 'keras', { state: 'full' }, { name: 'layers/dense/vars/0', dtype: 'float32', shape: [5, 3] }],
-  ['model.weights.h5', 'hdf5', { state: 'full', tensors: 8 }, { name: 'layers/dense/vars/1', shape: [3], bytes: 12 }],
-  ['untrained.weights.h5', 'hdf5', { state: 'weights', tensors: 2 }, { name: 'layers/dense/vars/0' }],
+  [
+    'model.keras',
+    'keras',
+    { parts: ['optimizer', 'weights'] },
+    { name: 'layers/dense/vars/0', dtype: 'float32', shape: [5, 3] },
+  ],
+  [
+    'model.weights.h5',
+    'hdf5',
+    { parts: ['optimizer', 'weights'], tensors: 8 },
+    { name: 'layers/dense/vars/1', shape: [3], bytes: 12 },
+  ],
+  ['untrained.weights.h5', 'hdf5', { parts: ['weights'], tensors: 2 }, { name: 'layers/dense/vars/0' }],
   ['model-earliest.h5', 'hdf5', { tensors: 14 }, { name: 'layers/packed', dtype: 'int64', shape: [6, 10] }],
-  ['model-latest.h5', 'hdf5', { state: 'weights' }, { name: 'layers/plain', dtype: 'float32', shape: [3] }],
+  ['model-latest.h5', 'hdf5', { parts: ['weights'] }, { name: 'layers/plain', dtype: 'float32', shape: [3] }],
   ['model.gguf', 'gguf', { tensors: 2 }, { name: 'output.weight', dtype: 'Q8_0', shape: [16, 32], bytes: 16 * 34 }],
-  ['flax/checkpoint_200', 'msgpack', { state: 'full', step: 200 }, { name: 'params.kernel', shape: [12, 30] }],
-  ['tensorflow/ckpt-1.index', 'tensorflow-index', { state: 'full', tensors: 4 }, { name: 'kernel', shape: [20, 30] }],
+  [
+    'flax/checkpoint_200',
+    'msgpack',
+    { parts: ['optimizer', 'weights'], step: 200 },
+    { name: 'params.kernel', shape: [12, 30] },
+  ],
+  [
+    'tensorflow/ckpt-1.index',
+    'tensorflow-index',
+    { parts: ['optimizer', 'weights'], tensors: 4 },
+    { name: 'kernel', shape: [20, 30] },
+  ],
   [
     'stable-baselines/agent_200_steps.zip',
     'stable-baselines3',
-    { state: 'full', step: 200 },
+    { parts: ['optimizer', 'weights'], step: 200 },
     { name: 'policy.q_net.q_net.0.weight', shape: [2, 4] },
   ],
-])('%s is whole, and its tensors are listed', async (name, format, contents, tensor) => {
+])('%s is whole, and its tensors are listed', async (name, format, facts, tensor) => {
   expect(await check(name)).toMatchObject({ verdict: 'whole', format });
-  expect(await check(name, undefined, 'deep')).toMatchObject({ verdict: 'whole', depth: 'deep', contents });
+  expect(await check(name, undefined, 'deep')).toMatchObject({ verdict: 'whole', depth: 'deep', facts });
   expect((await inspect(name)).tensors).toContainEqual(expect.objectContaining({ ...tensor, state: 'whole' }));
 });
 
@@ -153,7 +173,7 @@ describe('TensorFlow', () => {
     (await dataReader((await readIndex(bufferSource(index))).data.variables).read(bufferSource(bytes), depth)).finding;
 
   test('a data file is whole by its index, and gives its step', async () => {
-    expect(await checkData(data, 'deep')).toMatchObject({ verdict: 'whole', checksums: true, contents: { step: 200 } });
+    expect(await checkData(data, 'deep')).toMatchObject({ verdict: 'whole', checksums: true, facts: { step: 200 } });
   });
 
   test('any cut of a data file is torn, and any flipped bit fails the deep check', async () => {

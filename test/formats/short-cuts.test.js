@@ -54,13 +54,14 @@ test("the third save of a run is known by the first one's pickle, and has its ow
   const save = (step) => everyWay(inMemory(bytesOf(checkpointOf({ tensors: 7, floats: 5, step }))));
   await save(100);
   await save(200);
-  expect((await save(400)).before.contents).toEqual({
+  expect((await save(400)).before.facts).toEqual({
     keys: 'step loss model',
-    state: 'weights',
+    parts: ['weights'],
+    signature: (await save(100)).before.facts.signature,
+    outline: expect.any(String),
     tensors: 7,
     step: 400,
-    loss: 2.5,
-    lossKey: 'loss',
+    metrics: { loss: 2.5 },
   });
 });
 
@@ -82,7 +83,7 @@ test('a file over 4 GiB is skimmed too, unless its zip64 field makes a tensor to
     });
 
   const whole = await check();
-  expect(whole.general).toMatchObject({ verdict: 'whole', contents: { tensors: 2 } });
+  expect(whole.general).toMatchObject({ verdict: 'whole', facts: { tensors: 2 } });
   expect(whole.skimmed).toEqual(whole.general);
 
   const sizes = (bytes) => Buffer.from(BigUint64Array.of(BigInt(bytes), BigInt(bytes)).buffer);
@@ -122,8 +123,8 @@ test('so it does for saves that differ in their strings, their numbers and their
 
 test('a save with a longer path of its own, or a larger sample, is known without being read', async () => {
   for (const name of UNLIKE.filter((one) => !one.includes('_2'))) await everyWay(inMemory(fixture(name)));
-  expect(skimWholeFile(fixture('unlike/framed_2.pt'), 'quick').contents).toMatchObject({ step: 70_000, tensors: 1 });
-  expect(skimWholeFile(fixture('unlike/sample_2.pt'), 'quick').contents).toMatchObject({ isData: true });
+  expect(skimWholeFile(fixture('unlike/framed_2.pt'), 'quick').facts).toMatchObject({ step: 70_000, tensors: 1 });
+  expect(skimWholeFile(fixture('unlike/sample_2.pt'), 'quick').facts).toMatchObject({ parts: [], tensors: 1 });
 });
 
 test('whatever the deep check in memory calls whole, the general deep check does', async () => {

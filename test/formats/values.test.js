@@ -59,7 +59,7 @@ test("a distributed checkpoint's tensors are searched too", async () => {
   const report = await scan(root, { values: true });
   expect(report.item('step_100')).toMatchObject({
     status: 'healthy',
-    warnings: ['non-finite'],
+    warnings: ['weights-only', 'non-finite'],
     nanTensors: ['weight'],
   });
 });
@@ -84,7 +84,7 @@ test('a copy of the newest save under a fixed name is searched too', async () =>
   const session = await scanned(root);
   await session.findLastFinite({ run: '.' });
   expect((await session.report()).runs).toMatchObject([
-    { resume: 'last.pt', lastFinite: 'step_500.pt', state: 'attention', restart: { outcome: 'loads-damage' } },
+    { lastFinite: 'step_500.pt', state: 'attention', restart: { outcome: 'loads-damage' } },
   ]);
 });
 

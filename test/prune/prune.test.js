@@ -1,13 +1,13 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bytesOf, checkpointOf } from '../bench/checkpoints.js';
 import { open, prune, refusalsOf, scan, scanned, undo, verify } from '../support/engine.js';
 import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, folderInTurns, has, read } from '../support/folders.js';
 import { runOf } from '../support/laid-out.js';
 import { cli } from '../support/processes.js';
 import { withSums } from '../support/sums.js';
+import { savesAt, training } from '../support/trainings.js';
 
 const STATE = fixture('stepless.pt');
 const saves = (numbers, name = (number) => `step_${number}.pt`) =>
@@ -44,10 +44,8 @@ describe('the rules', () => {
   });
 
   test('the best are those with the lowest loss', async () => {
-    // The benchmark's checkpoints have a loss of 1000 over their step, and here their names' order is the reverse.
-    const withLoss = (loss) => bytesOf(checkpointOf({ tensors: 2, floats: 4, step: 1000 / loss }));
-    const losses = { 1: 5, 2: 1, 3: 10, 4: 2, 5: 20 };
-    const files = Object.fromEntries(Object.entries(losses).map(([at, loss]) => [`step_${at}.pt`, withLoss(loss)]));
+    const losses = { 1: 0.5, 2: 0.1, 3: 1.5, 4: 0.2, 5: 2.5 };
+    const files = savesAt('step_#.pt', (at) => training().full(at, { loss: losses[at] }), [1, 2, 3, 4, 5]);
     expect((await pruned(files, { keepBest: 2 })).steps).toEqual([2, 4, 5]);
   });
 
@@ -150,6 +148,7 @@ describe('what always stays', () => {
     ['shards', numbered('consolidated.0#.pth', fixture('weights.pt'))],
     ['shards called model', numbered('model_#.safetensors', WEIGHTS)],
     ['patients', numbered('patient_#.safetensors', WEIGHTS, [120, 345, 901])],
+    ['copies whose numbers only rise as steps do', numbered('ckpt_#.pt', STATE, [500, 1000, 1500])],
     ['clients', numbered('client_#.pt', STATE)],
     ['ranks at one step', numbered('checkpoint_#.pt', step(300))],
     [
@@ -181,7 +180,6 @@ describe('what always stays', () => {
   });
 
   test.each([
-    ['rise as steps do', numbered('ckpt_#.pt', STATE, [500, 1000, 1500])],
     ["are the files' own epochs", { 'mine_1.pt': step(100), 'mine_2.pt': step(200), 'mine_3.pt': step(300) }],
     ['are of a declared series', { ...numbered('ckpt_#.pt', STATE), 'ckpt-triage.toml': 'series = ["ckpt_*.pt"]' }],
   ])('but not saves with bare numbers that %s', async (_, files) => {

@@ -25,12 +25,16 @@ test('on any crashed folder a fix leaves it resumable, a second does nothing, an
     ]);
     const root = folder({ ...Object.fromEntries(entries), 'latest_checkpoint.txt': text });
     const original = contentsOf(root);
-    const before = await scan(root, { deep: true });
+    const made = new Map(entries.map(([name], index) => [name, files[index][1]]));
+    const hasWholeStep = ['step_100.pt', 'step_200.pt', 'step_300.pt'].some((name) => made.get(name) === 'whole');
 
     if ((await fix(root, { deep: true })).batch) mended++;
     const after = contentsOf(root, { trash: true });
-    if (before.run.resume) expect(Object.values(contentsOf(root))).toContain(original[before.run.resume]);
-    if (before.run.resume) expect((await scan(root, { deep: true })).run.resume).not.toBeNull();
+    if (hasWholeStep) expect((await scan(root, { deep: true })).run.resume).not.toBeNull();
+    // A whole file under its own name is never what a fix takes away.
+    for (const [name, state] of made)
+      if (state === 'whole' && /^(step_\d+|last|best)\.pt$/.test(name))
+        expect(contentsOf(root)[name]).toBe(original[name]);
     expect((await fix(root, { deep: true })).outcomes).toEqual([]);
     expect(contentsOf(root, { trash: true })).toEqual(after);
 

@@ -20,11 +20,11 @@ const toyFormat = {
   names: [{ pattern: /\.toy\.db$/, claim: { key: 'toy', format: 'toy' } }],
   sniff: ({ bytes }) => bytes.length >= HEADER_BYTES && bytes.toString('latin1', 0, 4) === 'TOY1',
   async check(source, { bytes }, depth) {
-    const contents = { state: 'full', tensors: 1, step: bytes.readUInt32LE(4) };
-    if (source.size < HEADER_BYTES + bytes.readUInt32LE(8)) return torn('Its data is cut.', 'toy', contents);
+    const facts = { parts: ['optimizer', 'weights'], tensors: 1, step: bytes.readUInt32LE(4) };
+    if (source.size < HEADER_BYTES + bytes.readUInt32LE(8)) return torn('Its data is cut.', 'toy', facts);
     if (depth === 'deep' && crc32(await source.read(HEADER_BYTES, source.size)) !== bytes.readUInt32LE(12))
-      return corrupt('Its data has changed.', 'toy', contents);
-    return { verdict: 'whole', format: 'toy', depth, checksums: true, contents };
+      return corrupt('Its data has changed.', 'toy', facts);
+    return { verdict: 'whole', format: 'toy', depth, checksums: true, facts };
   },
   loaderError: () => 'ToyError: short read',
   async contents(source) {

@@ -1,4 +1,5 @@
-import { corrupt, overLimit, torn, type Contents, type Damaged, type Unreadable } from '../../model/finding';
+import type { Facts } from '../../model/facts';
+import { corrupt, overLimit, torn, type Damaged, type Unreadable } from '../../model/finding';
 import type { FormatName } from '../../model/report';
 import type { Source } from '../../model/source';
 import { excerpt, formatBytes, formatNumber } from '../../text/wording';
@@ -16,15 +17,15 @@ export async function explainFault(
   source: Source,
   format: FormatName,
   part: string,
-  contents: Contents = {},
+  facts: Facts = {},
 ): Promise<Damaged | Unreadable> {
   if (error instanceof TooMany)
     return overLimit(`the number of its ${error.message}`, formatNumber(LIMITS.listedValues));
   if (!(error instanceof Malformed)) throw error;
-  if (error instanceof EndsEarly) return torn(`Ends at ${formatBytes(source.size)}, inside ${part}.`, format, contents);
+  if (error instanceof EndsEarly) return torn(`Ends at ${formatBytes(source.size)}, inside ${part}.`, format, facts);
   const zeros = await trailingZeros(source);
-  if (zeros >= SUSPICIOUS_ZEROS) return tornByZeros(source, zeros, format, contents);
-  return corrupt(`There is damage in ${part}: ${error.message}.`, format, contents);
+  if (zeros >= SUSPICIOUS_ZEROS) return tornByZeros(source, zeros, format, facts);
+  return corrupt(`There is damage in ${part}: ${error.message}.`, format, facts);
 }
 
 /** For a reader that gives nothing where a file is too damaged to be read. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { corrupt, crashing, torn, type Contents, type Damaged } from '../../model/finding';
+import { corrupt, crashing, torn, type Damaged } from '../../model/finding';
 import { leadsDownwards } from '../../model/paths';
 import type { Source } from '../../model/source';
 import { excerpt } from '../../text/wording';
@@ -7,7 +7,7 @@ import { explainBrokenPickle } from '../pickle/damage';
 import { readPickle, type BrokenPickle } from '../pickle/read';
 import { entriesOf, fieldOf, itemsOf, typeName, type Value } from '../pickle/values';
 import type { Read, Reader } from '../reader';
-import { stateOfNames } from '../training/vocabulary';
+import { factsOfTensors } from '../facts/parts';
 import { skimMetadata } from './skim';
 import { NO_SPANS, SpanCollector, type Spans } from './spans';
 
@@ -65,11 +65,11 @@ function describe(entries: Map<string, boolean>, files: Map<string, Spans>): Rea
   if (outside !== undefined) {
     return { finding: corrupt(`It names "${excerpt(outside)}", which lies outside the checkpoint.`, FORMAT) };
   }
-  const contents: Contents = {
-    state: stateOfNames([...entries.keys()]),
-    tensors: [...entries.values()].filter(Boolean).length,
-  };
-  return { finding: { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: false, contents }, data: { files } };
+  // An optimizer that has no state yet shows only in its settings.
+  const hasSettings = [...entries.keys()].some((key) => key.includes('param_groups'));
+  const tensors = [...entries].filter(([, isTensor]) => isTensor).map(([name]) => ({ name }));
+  const facts = factsOfTensors(tensors, hasSettings ? ['optimizer'] : []);
+  return { finding: { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: false, facts }, data: { files } };
 }
 
 function isTensorEntry(entry: Value | undefined): boolean {

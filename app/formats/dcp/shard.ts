@@ -1,5 +1,6 @@
 import { memoized } from '../../model/collections';
-import { crashing, torn, type Contents, type Finding, type Values } from '../../model/finding';
+import type { Facts } from '../../model/facts';
+import { crashing, torn, type Finding, type Values } from '../../model/finding';
 import type { Depth } from '../../model/report';
 import { sliceSource, type Source } from '../../model/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
@@ -13,8 +14,8 @@ import { torch, TORCH_CLAIM } from '../torch';
 import { NO_ZIP_DIRECTORY } from '../torch/loader-error';
 import { readTorchObject } from '../torch/object';
 import { skimWholeFile } from '../torch/skim';
-import { scalarOf } from '../training/scalars';
-import { findProgress, PROGRESS_HOLDER } from '../training/vocabulary';
+import { scalarOf } from '../facts/scalars';
+import { FIGURE_HOLDER, findFigures } from '../facts/figures';
 import { tornByZeros, trailingZeros } from '../zeros';
 import { LOCAL_SIGNATURE } from '../zip/local-header';
 import type { Span, Spans } from './spans';
@@ -51,7 +52,7 @@ async function checkShard(source: Source, spans: Spans, depth: Depth, formats: F
     return crashing(torn(reason, FORMAT), spans.offsetAt(cut) >= source.size ? 'EOFError' : NO_ZIP_DIRECTORY);
   }
   const whole = { verdict: 'whole', format: FORMAT, depth } as const;
-  if (looksLikeSafetensors(await source.read(0, 4096), true)) return { ...whole, checksums: false, contents: {} };
+  if (looksLikeSafetensors(await source.read(0, 4096), true)) return { ...whole, checksums: false, facts: {} };
 
   let checksums = true;
   const small = new SmallValues(source, spans, depth);
@@ -65,14 +66,14 @@ async function checkShard(source: Source, spans: Spans, depth: Depth, formats: F
     else {
       const zeros = finding.verdict === 'torn' ? await trailingZeros(source) : 0;
       const zeroTail = zeros > 4 && source.size - zeros < spans.endAt(index);
-      if (zeroTail) return { ...finding, ...tornByZeros(source, zeros, FORMAT, finding.contents) };
+      if (zeroTail) return { ...finding, ...tornByZeros(source, zeros, FORMAT, finding.facts) };
       const reason = `Its ${placeOf(index, spans)} is damaged. ${finding.reason}`;
-      return { ...finding, verdict: 'corrupt', format: FORMAT, reason, contents: {} };
+      return { ...finding, verdict: 'corrupt', format: FORMAT, reason, facts: {} };
     }
   }
   const surplus = source.size - expected;
   const note = surplus > 0 ? `Its metadata does not account for its last ${countOf(surplus, 'byte')}.` : undefined;
-  return { ...whole, checksums, note, contents: await progressIn(source, spans, formats) };
+  return { ...whole, checksums, note, facts: await progressIn(source, spans, formats) };
 }
 
 /** Brings a shard's small values into memory. For a deep check, a row of them takes one read. */
@@ -123,24 +124,22 @@ async function checkSpan(
 
 const progressNameOf = memoized((key): string | undefined => {
   const [name = '', holder, ...rest] = key.toLowerCase().split('.').reverse();
-  return rest.length === 0 && (holder === undefined || PROGRESS_HOLDER.test(holder)) ? name : undefined;
+  return rest.length === 0 && (holder === undefined || FIGURE_HOLDER.test(holder)) ? name : undefined;
 });
 
 /** A saved step is a value like any other. */
-function progressIn(source: Source, spans: Spans, formats: FormatRegistry): Promise<Contents> {
+function progressIn(source: Source, spans: Spans, formats: FormatRegistry): Promise<Facts> {
   const candidates = new Map<string, Span>();
   for (let index = 0; index < spans.count; index++) {
     const name = progressNameOf(spans.keyAt(index));
     if (name !== undefined) candidates.set(name, spans.at(index));
   }
-  const read = async (name: string): Promise<number | undefined> => {
-    const span = candidates.get(name);
-    if (!span || span.length > 2 ** 16 || (await checkSpan(source, span, 'quick', formats))?.verdict !== 'whole')
-      return;
+  const read = async (span: Span): Promise<number | undefined> => {
+    if (span.length > 2 ** 16 || (await checkSpan(source, span, 'quick', formats))?.verdict !== 'whole') return;
     const object = await readTorchObject(sliceSource(source, span.offset, span.length));
     return scalarOf(object?.value, object?.readStorage);
   };
-  return findProgress((name) => candidates.has(name), read);
+  return findFigures(candidates, read);
 }
 
 async function searchShard(source: Source, spans: Span[]): Promise<Values | undefined> {

@@ -1,4 +1,5 @@
-import { crashing, torn, type Contents, type Finding } from '../../model/finding';
+import type { Facts } from '../../model/facts';
+import { crashing, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
 import type { Source } from '../../model/source';
 import { countOf, formatBytes } from '../../text/wording';
@@ -7,7 +8,7 @@ import { explainFault, unlessMalformed } from '../binary/damage';
 import type { Format, NameClaim } from '../format';
 import { flatMap } from '../tensors/flat-map';
 import type { TensorMap } from '../tensors/tensor-map';
-import { OPTIMIZER_KEY, PARAMETER_KEY } from '../training/vocabulary';
+import { PARAMETER_KEY } from '../facts/parts';
 import { DatasetWalk } from './datasets';
 import { Hdf5File, SIGNATURE } from './file';
 import { readMembers } from './groups';
@@ -17,16 +18,17 @@ const FORMAT = 'hdf5';
 export const HDF5_CLAIM: NameClaim = { key: FORMAT, format: FORMAT };
 
 /** What the root's members show. The quick check goes no deeper, since groups lie scattered among the data. */
-function contentsOfRoot(names: string[] | undefined): Contents {
-  if (names?.length === 0) return { state: 'unclear', tensors: 0 };
-  if (names?.some((name) => OPTIMIZER_KEY.test(name))) return { state: 'full' };
+function factsOfRoot(names: string[] | undefined): Facts {
+  if (names?.length === 0) return { parts: [], tensors: 0 };
+  // Keras 3 and Keras 2 give the optimizer's group these names.
+  if (names?.some((name) => /^optimizer(_weights)?$/.test(name))) return { parts: ['optimizer', 'weights'] };
   // Keras 2 has a group for each layer at the top of a file of weights.
   const isModel = names?.some((name) => PARAMETER_KEY.test(name) || /^(vars$|dense|conv|embedding|lstm)/.test(name));
-  return isModel ? { state: 'weights' } : { state: 'unclear' };
+  return isModel ? { parts: ['weights'] } : { parts: [], mayHoldMore: true };
 }
 
 async function checkStructure(source: Source, file: Hdf5File, depth: Depth): Promise<Finding> {
-  const contents = contentsOfRoot(
+  const facts = factsOfRoot(
     await readMembers(file, await readHeader(file, file.root)).then((members) => members && [...members.keys()]),
   );
   const surplus = source.size - file.end;
@@ -35,9 +37,9 @@ async function checkStructure(source: Source, file: Hdf5File, depth: Depth): Pro
   if (depth === 'deep' || surplus > 0) {
     const walk = new DatasetWalk(file);
     await walk.run();
-    if (!walk.isPartial) contents.tensors = walk.tensors.length;
+    if (!walk.isPartial) facts.tensors = walk.tensors.length;
   }
-  return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents, note };
+  return { verdict: 'whole', format: FORMAT, depth, checksums: false, facts, note };
 }
 
 export async function checkHdf5(source: Source, depth: Depth): Promise<Finding> {

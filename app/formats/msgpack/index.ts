@@ -1,4 +1,5 @@
-import { corrupt, crashing, isDamaged, type Contents, type Finding } from '../../model/finding';
+import { whatSurvives, type Facts } from '../../model/facts';
+import { corrupt, crashing, isDamaged, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
 import type { Source } from '../../model/source';
 import { countOf, excerpt } from '../../text/wording';
@@ -9,8 +10,9 @@ import { LIMITS } from '../limits';
 import type { Value } from '../pickle/values';
 import { flatMap, type PlacedTensor } from '../tensors/flat-map';
 import type { TensorMap } from '../tensors/tensor-map';
-import { decodeScalar } from '../training/scalars';
-import { findProgress, PARAMETER_KEY, stateOfNames } from '../training/vocabulary';
+import { decodeScalar } from '../facts/scalars';
+import { findFigures } from '../facts/figures';
+import { factsOfTensors } from '../facts/parts';
 import { readToken, type Token } from './tokens';
 
 const FORMAT = 'msgpack';
@@ -88,15 +90,9 @@ class TreeReader {
   }
 }
 
-async function contentsOf({ tensors, scalars }: TreeReader): Promise<Contents> {
-  const numbers = new Map(scalars.flatMap(([name, value]) => (typeof value === 'number' ? [[name, value]] : [])));
-  const progress = await findProgress(
-    (key) => numbers.has(key),
-    (key) => numbers.get(key),
-  );
-  const names = tensors.map(({ name }) => name);
-  const isModel = Object.keys(progress).length > 0 || names.some((name) => PARAMETER_KEY.test(name));
-  return { state: stateOfNames(names), tensors: names.length, ...progress, ...(!isModel && { isData: true }) };
+async function factsOf({ tensors, scalars }: TreeReader): Promise<Facts> {
+  const named = tensors.map((tensor) => ({ ...tensor, key: tensor.name }));
+  return { ...factsOfTensors(named), ...(await findFigures(new Map(scalars))) };
 }
 
 async function checkMsgpack(source: Source, { claim }: Head, depth: Depth): Promise<Finding | undefined> {
@@ -107,10 +103,9 @@ async function checkMsgpack(source: Source, { claim }: Head, depth: Depth): Prom
   );
   // Other programs use msgpack too, and only an array shows that Flax wrote this.
   if (!claim && reader.tensors.length === 0) return fault ? unlessMalformed(fault) : undefined;
-  const contents = await contentsOf(reader);
+  const facts = await factsOf(reader);
   if (fault) {
-    // An optimizer may have followed.
-    const partial = { ...contents, state: contents.state === 'full' ? contents.state : undefined, tensors: undefined };
+    const partial = { ...whatSurvives(facts), tensors: undefined };
     const last = reader.tensors.at(-1);
     const isInArray = last !== undefined && (last.offset ?? 0) + last.bytes > source.size;
     const place = isInArray ? `the array ${excerpt(last.name)}` : 'its tree';
@@ -118,9 +113,9 @@ async function checkMsgpack(source: Source, { claim }: Head, depth: Depth): Prom
     return isDamaged(finding) && fault instanceof EndsEarly ? crashing(finding, INCOMPLETE) : finding;
   }
   const surplus = source.size - reader.cursor.position;
-  if (surplus === 0) return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents };
+  if (surplus === 0) return { verdict: 'whole', format: FORMAT, depth, checksums: false, facts };
   if (reader.tensors.length === 0) return undefined;
-  return corrupt(`Its tree is followed by ${countOf(surplus, 'byte')}, which its loader refuses.`, FORMAT, contents);
+  return corrupt(`Its tree is followed by ${countOf(surplus, 'byte')}, which its loader refuses.`, FORMAT, facts);
 }
 
 /** Whether the bytes, as far as they go, start a map whose first key is a string. */

@@ -12,7 +12,7 @@ import { LONG_ZERO_RUN, trailingZeros } from '../zeros';
 import { readManifest, readNode, type Extent } from './nodes';
 
 const FORMAT = 'ocdbt';
-const WHOLE: Whole = { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: true, contents: {} };
+const WHOLE: Whole = { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: true, facts: {} };
 
 const isNode = ({ base }: Extent): boolean => base !== undefined;
 const keyOf = (extents: Extent[]): string => createHash('sha256').update(JSON.stringify(extents)).digest('hex');

@@ -2,7 +2,7 @@ import { corrupt, torn, type Damaged, type Unreadable } from '../../model/findin
 import type { FormatName } from '../../model/report';
 import type { Source } from '../../model/source';
 import { formatBytes, formatNumber } from '../../text/wording';
-import { describePartial } from '../training/contents';
+import { describePartial } from '../facts/pickle-facts';
 import { tornByZeros, trailingZeros, zerosReach } from '../zeros';
 import type { BrokenPickle } from './read';
 
@@ -13,11 +13,11 @@ export async function explainBrokenPickle(
   format: FormatName,
 ): Promise<Damaged | Unreadable> {
   if (reading.outcome === 'over-limit') return reading.finding;
-  const contents = await describePartial(reading.value);
+  const facts = await describePartial(reading.value);
   if (reading.outcome === 'cut') {
-    return torn(`Ends at ${formatBytes(source.size)}, in the middle of its pickle.`, format, contents);
+    return torn(`Ends at ${formatBytes(source.size)}, in the middle of its pickle.`, format, facts);
   }
   const zeros = await trailingZeros(source);
-  if (zerosReach(source, zeros, reading.at)) return tornByZeros(source, zeros, format, contents);
-  return corrupt(`Its pickle is invalid at byte ${formatNumber(reading.at)}: ${reading.problem}.`, format, contents);
+  if (zerosReach(source, zeros, reading.at)) return tornByZeros(source, zeros, format, facts);
+  return corrupt(`Its pickle is invalid at byte ${formatNumber(reading.at)}: ${reading.problem}.`, format, facts);
 }

@@ -8,7 +8,7 @@ import {
   textInteger,
 } from './literals';
 import { Op } from './opcodes';
-import { typeName, isNode, type Instance, type Node, type Sequence, type Value } from './values';
+import { typeName, isNode, type Bytes, type Instance, type Node, type Sequence, type Value } from './values';
 
 const HIGHEST_PROTOCOL = 5;
 const MOST_CLASSES = 1000;
@@ -99,6 +99,11 @@ export class Machine {
   /** Stands in for an opcode whose payload is too long to be read, and may not all be in `bytes`. */
   stepOver(_op: Op, _bytes: Buffer, _start: number, _end: number): void {
     this.pushUnread();
+  }
+
+  /** Notes where the payload lies that has just been stepped over. */
+  placeUnread(offset: number, length: number): void {
+    Object.assign(this.top() as Bytes, { place: { offset, length } });
   }
 
   protected pushUnread(): Value {

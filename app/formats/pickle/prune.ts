@@ -1,5 +1,5 @@
 import { bufferSource } from '../../model/source';
-import { asStorage } from '../training/tensors';
+import { asStorage } from '../facts/tensors';
 import { smallUnsigned } from './literals';
 import { Machine, memoIndex } from './machine';
 import { LENGTH_BYTES, LINES, Op } from './opcodes';

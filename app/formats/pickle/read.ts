@@ -117,6 +117,7 @@ class Decoder {
 
       if (end - start > LONGEST_PAYLOAD_READ) {
         machine.stepOver(op, bytes, start, end);
+        machine.placeUnread(base + start, end - start);
       } else {
         if (end > bytes.length) return undefined;
         machine.apply(op, bytes, start, end);

@@ -5,6 +5,8 @@ export type Value = null | boolean | number | bigint | string | Bytes | Sequence
 export interface Bytes {
   kind: 'bytes';
   data?: Buffer;
+  /** Where the pickle has bytes that were not read. */
+  place?: { offset: number; length: number };
 }
 
 export interface Sequence {

@@ -1,11 +1,14 @@
-import { corrupt, crashing, overLimit, torn, type Contents, type Finding } from '../../model/finding';
+import type { Facts } from '../../model/facts';
+import { corrupt, crashing, overLimit, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
 import { readUint64, type Source } from '../../model/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
 import { findJsonOverLimit, isJsonObject, parseJson, type JsonObject } from '../json';
 import { LIMITS } from '../limits';
 import { PARTIAL_LABEL, partialSalvage } from '../partial';
-import { findProgress, stateOfNames } from '../training/vocabulary';
+import { findFigures } from '../facts/figures';
+import { factsOfTensors } from '../facts/parts';
+import { torchNameOf } from './types';
 import { tornByZeros, trailingZeros, zerosReach } from '../zeros';
 
 const FORMAT = 'safetensors';
@@ -75,7 +78,7 @@ export async function readSafetensorsHeader(source: Source): Promise<Header | Fi
 }
 
 /** Whole files, the most recent first. The saves of one run mostly have one header, and parsing it is most of the work. */
-const familiar: { header: Buffer; size: number; contents: Contents }[] = [];
+const familiar: { header: Buffer; size: number; facts: Facts }[] = [];
 
 export async function checkSafetensors(source: Source, depth: Depth): Promise<Finding> {
   const length = HEADER_LENGTH_BYTES + readUint64(await source.read(0, HEADER_LENGTH_BYTES), 0);
@@ -83,20 +86,20 @@ export async function checkSafetensors(source: Source, depth: Depth): Promise<Fi
   const { size } = source;
   const header = await source.read(0, length);
   const twin = familiar.find((other) => other.size === size && other.header.equals(header));
-  if (twin) return whole(depth, { ...twin.contents });
+  if (twin) return whole(depth, { ...twin.facts });
 
   // The verdict must be of these very bytes, and a second read would cost a request too.
   const read: Source['read'] = async (offset, wanted) =>
     offset + wanted <= length ? header.subarray(offset, offset + wanted) : source.read(offset, wanted);
   const finding = await checkHeader({ size, read, fill: (target, offset) => source.fill(target, offset) }, depth);
   if (finding.verdict !== 'whole') return finding;
-  familiar.unshift({ header: Buffer.from(header), size, contents: { ...finding.contents } });
+  familiar.unshift({ header: Buffer.from(header), size, facts: { ...finding.facts } });
   familiar.splice(MOST_FAMILIAR);
   return finding;
 }
 
-function whole(depth: Depth, contents: Contents): Finding {
-  return { verdict: 'whole', format: FORMAT, depth, checksums: false, contents };
+function whole(depth: Depth, facts: Facts): Finding {
+  return { verdict: 'whole', format: FORMAT, depth, checksums: false, facts };
 }
 
 /** The header gives every tensor's range. The ranges must tile the data and meet the end of the file exactly. */
@@ -105,24 +108,24 @@ async function checkHeader(source: Source, depth: Depth): Promise<Finding> {
   if ('verdict' in header) return header;
   const { tensors, metadata, dataOffset } = header;
   const size = formatBytes(source.size);
-  const contents = await describe(tensors, metadata);
+  const facts = await describe(tensors, metadata);
 
   const stray = tensors.find((tensor, index) => tensor.begin !== (tensors[index - 1]?.end ?? 0));
   if (stray)
-    return corrupt(`Its header leaves a gap or an overlap before tensor ${excerpt(stray.name)}.`, FORMAT, contents);
+    return corrupt(`Its header leaves a gap or an overlap before tensor ${excerpt(stray.name)}.`, FORMAT, facts);
   const expected = dataOffset + (tensors.at(-1)?.end ?? 0);
   const index = tensors.findIndex((tensor) => dataOffset + tensor.end > source.size);
   const cut = tensors[index];
   if (cut) {
     const place = `tensor ${formatNumber(index + 1)} of ${formatNumber(tensors.length)} (${excerpt(cut.name)})`;
-    return torn(`Ends at ${size} of ${formatBytes(expected)}, inside ${place}.`, FORMAT, contents);
+    return torn(`Ends at ${size} of ${formatBytes(expected)}, inside ${place}.`, FORMAT, facts);
   }
   if (expected < source.size) {
     const surplus = countOf(source.size - expected, 'byte');
-    return corrupt(`Has ${surplus} after its last tensor, so the loader refuses it.`, FORMAT, contents);
+    return corrupt(`Has ${surplus} after its last tensor, so the loader refuses it.`, FORMAT, facts);
   }
-  if (PARTIAL_LABEL in metadata) return partialSalvage(FORMAT, contents);
-  return whole(depth, contents);
+  if (PARTIAL_LABEL in metadata) return partialSalvage(FORMAT, facts);
+  return whole(depth, facts);
 }
 
 function isCounts(value: unknown): value is number[] {
@@ -141,10 +144,11 @@ function asTensor(name: string, entry: unknown): HeaderEntry | undefined {
   return bytes === end - begin ? { name, dtype, shape, begin, end } : undefined;
 }
 
-async function describe(tensors: HeaderEntry[], fields: JsonObject): Promise<Contents> {
-  const progress = await findProgress(
-    (key) => typeof fields[key] === 'string' && fields[key] !== '',
-    (key) => Number(fields[key]),
-  );
-  return { state: stateOfNames(tensors.map(({ name }) => name)), tensors: tensors.length, ...progress };
+async function describe(tensors: HeaderEntry[], metadata: JsonObject): Promise<Facts> {
+  const texts = Object.entries(metadata).filter(([, value]) => typeof value === 'string' && value !== '');
+  const named = tensors.map(({ name, dtype, shape }) => ({ name, dtype: torchNameOf(dtype), shape }));
+  return {
+    ...factsOfTensors(named),
+    ...(await findFigures(new Map(texts.map(([key, value]) => [key, Number(value)])))),
+  };
 }

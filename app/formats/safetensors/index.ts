@@ -11,12 +11,12 @@ export const safetensors: Format = {
   sniff: ({ bytes, claim }) => looksLikeSafetensors(bytes, !claim),
   check: (source, _head, depth) => checkSafetensors(source, depth),
   shortestBytes: HEADER_LENGTH_BYTES + 1,
-  loaderError({ format, contents }, { size }, { bytes }) {
+  loaderError({ format, facts }, { size }, { bytes }) {
     if (size < HEADER_LENGTH_BYTES) return 'header too small';
     if (isAllZeros(bytes.subarray(0, 512))) return 'invalid JSON in header';
     if (!format && size > HEADER_LENGTH_BYTES) return 'header too large';
     if (HEADER_LENGTH_BYTES + readUint64(bytes, 0) > size) return 'invalid header length';
-    return contents.tensors === undefined ? undefined : 'incomplete metadata, file not fully covered';
+    return facts.tensors === undefined ? undefined : 'incomplete metadata, file not fully covered';
   },
   contents: mapSafetensors,
   values: true,

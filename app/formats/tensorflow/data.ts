@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { causedBy, corrupt, crashing, torn, type Contents, type Finding } from '../../model/finding';
+import type { Facts } from '../../model/facts';
+import { causedBy, corrupt, crashing, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
 import type { Source } from '../../model/source';
 import { excerpt, formatBytes } from '../../text/wording';
@@ -11,8 +12,8 @@ import type { Format } from '../format';
 import type { Reader } from '../reader';
 import { countElements, flatMap } from '../tensors/flat-map';
 import { searchValues } from '../tensors/values';
-import { decodeScalar } from '../training/scalars';
-import { findProgress } from '../training/vocabulary';
+import { decodeScalar } from '../facts/scalars';
+import { findFigures } from '../facts/figures';
 import { tornByZeros, trailingZeros } from '../zeros';
 import type { Variable } from './index-file';
 import { maskedCrc } from './table';
@@ -51,14 +52,10 @@ async function matchesCrc(source: Source, variable: Variable, blocks?: BlockRead
   return maskedCrc(crc) === variable.crc;
 }
 
-function progressOf(source: Source, variables: Variable[]): Promise<Contents> {
+function progressOf(source: Source, variables: Variable[]): Promise<Facts> {
   const scalars = new Map(variables.filter(({ bytes }) => bytes <= 8).map((one) => [one.name, one]));
-  return findProgress(
-    (key) => scalars.has(key),
-    async (key) => {
-      const { dtype, offset, bytes } = scalars.get(key) as Variable;
-      return decodeScalar(NUMPY_CODES[dtype], await source.read(offset, bytes));
-    },
+  return findFigures(scalars, async ({ dtype, offset, bytes }) =>
+    decodeScalar(NUMPY_CODES[dtype], await source.read(offset, bytes)),
   );
 }
 
@@ -77,7 +74,7 @@ async function checkData(source: Source, variables: Variable[], depth: Depth): P
     return crashing(damage, 'DataLossError: Checksum does not match');
   }
   const checksums = variables.every((variable) => variable.bytes === 0 || canVerify(variable));
-  return { verdict: 'whole', format: FORMAT, depth, checksums, contents: await progressOf(source, variables) };
+  return { verdict: 'whole', format: FORMAT, depth, checksums, facts: await progressOf(source, variables) };
 }
 
 /** Reads one of the files `PREFIX.data-*`, given the variables that its index places in it. */

@@ -7,7 +7,7 @@ import type { Format } from '../format';
 import { LIMITS } from '../limits';
 import type { Read } from '../reader';
 import { flatMap } from '../tensors/flat-map';
-import { OPTIMIZER_KEY } from '../training/vocabulary';
+import { factsOfTensors } from '../facts/parts';
 import { CompressedBlock, readTable } from './table';
 
 const FORMAT = 'tensorflow-index';
@@ -78,15 +78,10 @@ export async function readIndex(source: Source): Promise<Read<BundleIndex> & { f
   try {
     const [header, ...entries] = readTable(await source.read(0, source.size));
     const data = { shards: numberAt(fieldsOf(header?.[1]), 1), variables: entries.map(toVariable) };
-    const names = data.variables
-      .map(({ name }) => name)
-      .filter((name) => !/^(_CHECKPOINTABLE|save_counter)/.test(name));
-    // TensorFlow 1 names an optimizer's variables after it, and a plain SGD has none.
-    const state = names.some((name) => OPTIMIZER_KEY.test(name) || /\/(Adam|Momentum|RMSProp)/.test(name))
-      ? 'full'
-      : 'unclear';
-    const contents = { state, tensors: names.length } as const;
-    return { finding: { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: true, contents }, data };
+    const variables = data.variables.filter(({ name }) => !/^(_CHECKPOINTABLE|save_counter)/.test(name));
+    // A plain SGD has no variables, so nothing shows that there was no optimizer.
+    const facts = { ...factsOfTensors(variables), mayHoldMore: true };
+    return { finding: { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: true, facts }, data };
   } catch (error) {
     if (error instanceof CompressedBlock) return { finding: unreadable('Not checked: its index is compressed.') };
     return { finding: await explainFault(error, source, FORMAT, 'its table') };

@@ -1,11 +1,13 @@
 import { COMPONENTS, type Component, type Inspection, type Region } from '../../model/inspection';
+import type { Part } from '../../model/facts';
 import type { Source } from '../../model/source';
 import { excerpt } from '../../text/wording';
 import type { Format } from '../format';
 import { entriesOf, isNode, type Value } from '../pickle/values';
-import { scalarOf, type StorageReader } from '../training/scalars';
-import { dottedName, walkValues } from '../training/tensors';
-import { OPTIMIZER_KEY, PARAMETER_KEY } from '../training/vocabulary';
+import { scalarOf, type StorageReader } from '../facts/scalars';
+import { dottedName, walkValues } from '../facts/tensors';
+import { assignParts } from '../facts/parts';
+import { surveyPickle } from './pickled';
 import { presenceOf, stateOfTensor, verifyBlocks, type Conditions } from './condition';
 import type { TensorMap } from './tensor-map';
 
@@ -13,18 +15,17 @@ const MOST_REGIONS = 400;
 const MOST_SCALARS = 300;
 const MOST_TENSORS = 50_000;
 const LONGEST_SCALAR_NAME = 2000;
-const FIGURE_NAME = /(^|[._/])(loss(es)?|steps?|epoch|iter(ation)?|score|metrics?|acc(uracy)?|value|lr)$/i;
-const BOOKKEEPING = /^(callbacks|loops|metrics|history|hyper_parameters|(grad_|amp_)?scaler)\./i;
+
+const COMPONENT_OF: Partial<Record<Part, Component>> = {
+  weights: 'model',
+  'averaged weights': 'model',
+  optimizer: 'optimizer',
+  scheduler: 'scheduler',
+  'random state': 'random state',
+};
 
 /** Nothing for a figure that is kept beside the model, such as a loss. */
-export function componentOf(name: string, shape: number[] = []): Component | undefined {
-  if (/sched/i.test(name)) return 'scheduler';
-  if (OPTIMIZER_KEY.test(name) || /(^|\.)(param_groups\b|state\.\d+\.)/.test(name)) return 'optimizer';
-  if (/(^|[._])(rng|random)/i.test(name)) return 'random state';
-  const [top = ''] = name.split('.');
-  const isFigure = FIGURE_NAME.test(top) && (shape.length <= 1 || top === name);
-  return (isFigure && !PARAMETER_KEY.test(name.slice(top.length + 1))) || BOOKKEEPING.test(name) ? undefined : 'model';
-}
+export const componentOf = (part: Part | undefined): Component | undefined => part && COMPONENT_OF[part];
 
 /** Each block takes in the header before it. Neighbours too small to see are joined, if they are alike. */
 function mapRegions(
@@ -63,12 +64,13 @@ function mapRegions(
 async function listScalars(
   source: Source,
   { value: root, blocks, readStorage: readOwn }: TensorMap,
+  ofParts: ReadonlySet<string>,
 ): Promise<[string, string][]> {
   const fields: [string, Value][] = [];
   walkValues(root, (node, trail, tensor) => {
     if (tensor || fields.length > 20 * MOST_SCALARS) return;
     for (const [key, value] of entriesOf(node)) {
-      if (typeof key === 'string') fields.push([dottedName({ parent: trail, key, top: key }), value]);
+      if (typeof key === 'string') fields.push([dottedName({ parent: trail, key }), value]);
     }
   });
   const readStorage: StorageReader = async ({ key, bytes = 0 }) => {
@@ -78,7 +80,7 @@ async function listScalars(
   const scalars: [string, string][] = [];
   for (const [name, value] of fields) {
     // A model and its optimizer have tensors of one element by the hundred, and each would cost a read.
-    const isFigure = !name.includes('.') || componentOf(name) === undefined;
+    const isFigure = !name.includes('.') || !ofParts.has(name);
     const shown = isNode(value) ? await scalarOf(value, isFigure ? (readOwn ?? readStorage) : undefined) : value;
     if (shown === undefined || shown === null || /(^|\.)_metadata\b/.test(name)) continue;
     if (
@@ -104,12 +106,8 @@ export async function inspectSource(
   const tensorMap = await format?.contents?.(source);
   if (!tensorMap) return undefined;
   const conditions = verify ? await verifyBlocks(source, tensorMap) : presenceOf(tensorMap);
-  const keys = entriesOf(tensorMap.value).flatMap(([key]) => (typeof key === 'string' ? key : []));
-  const isOptimizer = keys.includes('param_groups');
-  const held = new Set([
-    ...tensorMap.tensors.map(({ name, shape }) => (isOptimizer ? 'optimizer' : componentOf(name, shape))),
-    ...keys.map((key) => componentOf(key)).filter((component) => component !== 'model'),
-  ]);
+  const parts = assignParts(tensorMap.tensors);
+  const held = new Set([...parts.values(), ...surveyPickle(tensorMap.value).parts].map(componentOf));
   return {
     verified: verify,
     regions: mapRegions(tensorMap, conditions, source.size),
@@ -117,7 +115,7 @@ export async function inspectSource(
       const { name, dtype, shape, bytes } = tensor;
       return { name, dtype, shape, bytes, state: stateOfTensor(tensor, conditions) };
     }),
-    scalars: await listScalars(source, tensorMap),
+    scalars: await listScalars(source, tensorMap, new Set([...parts.keys()].map(({ name }) => name))),
     holds: COMPONENTS.filter((component) => held.has(component)),
   };
 }

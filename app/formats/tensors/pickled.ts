@@ -1,6 +1,17 @@
 import { sumOf } from '../../model/collections';
-import { argsOf, isNode, itemsOf, typeName, type Value } from '../pickle/values';
-import { asStorage, dottedName, isTensor, storageOfTensor, walkValues } from '../training/tensors';
+import type { Part } from '../../model/facts';
+import {
+  argsOf,
+  entriesOf,
+  fieldOf,
+  isNode,
+  itemsOf,
+  typeName,
+  type Bytes,
+  type Node,
+  type Value,
+} from '../pickle/values';
+import { asStorage, dottedName, isTensor, storageOfTensor, walkValues, type Trail } from '../facts/tensors';
 import type { Tensor } from './tensor-map';
 
 const DTYPES: Record<string, string> = {
@@ -19,6 +30,9 @@ const NUMPY_KINDS: Record<string, string> = { f: 'float', i: 'int', u: 'uint', c
 /** A sparse tensor of a subclass, as a parameter, is about as deep as they come. */
 const DEEPEST_WRAPPING = 6;
 const MOST_ARGUMENTS = 16;
+const DEEPEST_STATE = 16;
+
+const isBytes = (value: Value | undefined): value is Bytes => isNode(value) && value.kind === 'bytes';
 
 const numbersOf = (value: Value | undefined): number[] => itemsOf(value).filter((item) => typeof item === 'number');
 
@@ -105,14 +119,55 @@ function describeTensor(name: string, outer: Value): Tensor {
     shape,
     bytes: shape.reduce((product, length) => product * length, Number(width)),
     keys: keysUnder(outer),
+    // Outside a zip, PyTorch passes a storage's bytes to `_load_from_bytes`.
+    inline: [state[4], argsOf(node)[0], argsOf(argsOf(node)[0])[0]].find(isBytes),
   };
 }
 
-export function tensorsIn(root: Value): Tensor[] {
-  const tensors: Tensor[] = [];
-  walkValues(
-    root,
-    (node, trail, tensor) => void (tensor && tensors.push(describeTensor(dottedName(trail) || 'tensor', node))),
-  );
-  return tensors;
+/** The part of a training's state that a value is, going by the fields that PyTorch and optax give each. */
+function partOf(node: Node): Part | undefined {
+  if (node.kind !== 'dict' && node.kind !== 'instance') return undefined;
+  const has = (key: string): boolean => fieldOf(node, key) !== undefined;
+  if (has('last_epoch') && (has('base_lrs') || has('_last_lr') || has('_step_count'))) return 'scheduler';
+  if (has('param_groups') || /^(torch\.optim|optax)\./.test(typeName(node))) return 'optimizer';
+  return has('growth_factor') ? 'scaler' : undefined;
+}
+
+/** Adam counts its steps beside each parameter's state. Fused optimizers count them once, in the group. */
+const countOfOptimizer = (node: Node): Value | undefined =>
+  fieldOf(entriesOf(fieldOf(node, 'state'))[0]?.[1], 'step') ??
+  fieldOf(itemsOf(fieldOf(node, 'param_groups'))[0], 'step');
+
+/** What one walk through a pickle finds. */
+export interface Survey {
+  tensors: Tensor[];
+  /** The parts that its values show, with or without tensors. */
+  parts: Set<Part>;
+  /** Of the first optimizer, and the first scheduler. */
+  optimizerCount?: Value;
+  schedulerCount?: Value;
+}
+
+export function surveyPickle(root: Value): Survey {
+  const survey: Survey = { tensors: [], parts: new Set() };
+  const states = new Map<Trail | undefined, Part>();
+  const partAbove = (last: Trail | undefined): Part | undefined => {
+    let trail = last;
+    for (let depth = 0; trail && !states.has(trail) && depth < DEEPEST_STATE; depth++) trail = trail.parent;
+    return states.get(trail);
+  };
+  walkValues(root, (node, trail, isTensorNode) => {
+    if (isTensorNode) {
+      const tensor = describeTensor(dottedName(trail) || 'tensor', node);
+      return void survey.tensors.push(Object.assign(tensor, { key: trail?.key ?? '', part: partAbove(trail) }));
+    }
+    const part = partOf(node);
+    if (!part) return;
+    survey.parts.add(part);
+    // A script may spread an optimizer's fields among its own.
+    if (trail || part !== 'optimizer' || entriesOf(node).length <= 2) states.set(trail, part);
+    if (part === 'optimizer') survey.optimizerCount ??= countOfOptimizer(node);
+    if (part === 'scheduler') survey.schedulerCount ??= fieldOf(node, 'last_epoch');
+  });
+  return survey;
 }

@@ -1,5 +1,6 @@
-import type { Value } from '../pickle/values';
-import type { StorageReader } from '../training/scalars';
+import type { NamedTensor } from '../facts/parts';
+import type { Bytes, Value } from '../pickle/values';
+import type { StorageReader } from '../facts/scalars';
 
 /** A run of tensor data in a file. Several tensors may be views of one. */
 export interface Block {
@@ -15,8 +16,7 @@ export interface Block {
   crc?: number;
 }
 
-export interface Tensor {
-  name: string;
+export interface Tensor extends NamedTensor {
   /** As PyTorch names it, without `torch.`. */
   dtype: string;
   shape: number[];
@@ -25,6 +25,8 @@ export interface Tensor {
   keys: string[];
   /** For a dense tensor, the bytes of its block that it reaches. */
   reach?: { start: number; end: number };
+  /** Its data, if that is inside the pickle. */
+  inline?: Bytes;
 }
 
 /** Where everything lies in a file, which may be torn. */

@@ -1,13 +1,14 @@
-import { causedBy, corrupt, crashing, torn, type Contents, type Finding } from '../../model/finding';
+import type { Facts } from '../../model/facts';
+import { causedBy, corrupt, crashing, torn, type Finding } from '../../model/finding';
 import type { FormatName } from '../../model/report';
 import type { Source } from '../../model/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
 import type { ArchiveReading } from '../format';
 import { PARTIAL_LABEL, partialSalvage } from '../partial';
 import type { WholePickle } from '../pickle/read';
-import { describeContents } from '../training/contents';
-import { describeOrigin } from '../training/origin';
-import { nameOfStorage, storagesOf } from '../training/tensors';
+import { describePickle } from '../facts/pickle-facts';
+import { describeOrigin } from '../facts/origin';
+import { nameOfStorage, storagesOf } from '../facts/tensors';
 import { labelOf, type ZipDirectory, type ZipRecord } from '../zip/directory';
 import { PICKLE_RECORD, TorchArchive } from './open';
 
@@ -31,34 +32,31 @@ export async function checkTorchArchive(source: Source, directory: ZipDirectory)
   const find = (name: string): ZipRecord | undefined => archive.record(name);
   const scripted = isScripted(directory.records);
   const format: FormatName = scripted ? 'torchscript' : 'torch';
-  const lacks = (name: string, contents?: Contents): ArchiveReading => ({
-    finding: torn(`The zip was closed without its ${name} record: the save was interrupted.`, format, contents),
+  const lacks = (name: string, facts?: Facts): ArchiveReading => ({
+    finding: torn(`The zip was closed without its ${name} record: the save was interrupted.`, format, facts),
   });
 
   const pickle = await readWholePickle(archive, 'data.pkl', format);
   if (!pickle) return lacks('data.pkl');
   if ('verdict' in pickle) return { finding: pickle };
 
-  const contents = await describeContents(pickle.value, archive.readStorage);
-  if (scripted) contents.state = 'weights';
-  else Object.assign(contents, describeOrigin(pickle));
-  const fault = checkStorages(pickle, (key) => find(`data/${key}`), format, contents);
+  const facts = await describePickle(pickle.value, archive.readStorage);
+  Object.assign(facts, scripted ? { parts: ['weights'] } : describeOrigin(pickle));
+  const fault = checkStorages(pickle, (key) => find(`data/${key}`), format, facts);
   if (fault) return { finding: fault };
 
   if (scripted) {
     const constants = await readWholePickle(archive, 'constants.pkl', format);
-    if (!constants) return lacks('constants.pkl', contents);
+    if (!constants) return lacks('constants.pkl', facts);
     const fault =
-      'verdict' in constants
-        ? constants
-        : checkStorages(constants, (key) => find(`constants/${key}`), format, contents);
+      'verdict' in constants ? constants : checkStorages(constants, (key) => find(`constants/${key}`), format, facts);
     if (fault) return { finding: fault };
   }
-  if (!find('version') && !find('.data/version')) return lacks('version', contents);
-  if (find(PARTIAL_LABEL)) return { finding: partialSalvage(format, contents) };
+  if (!find('version') && !find('.data/version')) return lacks('version', facts);
+  if (find(PARTIAL_LABEL)) return { finding: partialSalvage(format, facts) };
 
   return {
-    finding: { verdict: 'whole', format, depth: 'quick', checksums: directory.checksums, contents },
+    finding: { verdict: 'whole', format, depth: 'quick', checksums: directory.checksums, facts },
     describe: (record) => describeRecord(pickle, labelOf(record)),
   };
 }
@@ -99,7 +97,7 @@ function checkStorages(
   pickle: WholePickle,
   recordOf: (key: string) => ZipRecord | undefined,
   format: FormatName,
-  contents: Contents,
+  facts: Facts,
 ): Finding | undefined {
   const storages = [...storagesOf(pickle.references).values()];
   const absent = storages.filter(({ key }) => !recordOf(key));
@@ -108,7 +106,7 @@ function checkStorages(
     const first = describeRecord(pickle, `data/${absent[0].key}`);
     const reason = `The zip is closed but lacks ${share}, starting with ${first}: the save was interrupted.`;
     return crashing(
-      torn(reason, format, contents),
+      torn(reason, format, facts),
       `PytorchStreamReader failed locating file data/${excerpt(absent[0].key)}: file not found`,
     );
   }
@@ -116,7 +114,7 @@ function checkStorages(
     const size = recordOf(key)?.size ?? 0;
     if (size >= bytes) continue;
     const needs = `${describeRecord(pickle, `data/${key}`)} needs ${formatNumber(bytes)}`;
-    return corrupt(`The zip holds ${countOf(size, 'byte')} where ${needs}.`, format, contents);
+    return corrupt(`The zip holds ${countOf(size, 'byte')} where ${needs}.`, format, facts);
   }
   return undefined;
 }

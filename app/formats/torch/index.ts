@@ -5,6 +5,7 @@ import { describeCutArchive } from './cut-archive';
 import { torchLoaderError } from './loader-error';
 import { PICKLE_RECORD } from './open';
 import { rebuildTorchArchive } from './rebuild';
+import { sampleTorchFile } from './sample';
 import { skimTorchFile } from './skim';
 import { mapTorchArchive } from './tensor-map';
 
@@ -32,6 +33,7 @@ export const torch: Format = {
   },
   loaderError: torchLoaderError,
   contents: mapTorchArchive,
+  sample: sampleTorchFile,
   values: true,
   salvage: rebuildTorchArchive,
 };
@@ -45,7 +47,7 @@ export const torchScript: Format = {
   archive: {
     holds: (records) => isTorchArchive(records) && isScripted(records),
     read: checkTorchArchive,
-    describeCut: () => ({ contents: { state: 'weights' } }),
+    describeCut: () => ({ facts: { parts: ['weights'] } }),
   },
   contents: mapTorchArchive,
 };

@@ -1,7 +1,7 @@
 import type { Source } from '../../model/source';
 import type { Value } from '../pickle/values';
 import type { Reader } from '../reader';
-import type { StorageReader } from '../training/scalars';
+import type { StorageReader } from '../facts/scalars';
 import { TORCH_CLAIM } from './index';
 import { TorchArchive } from './open';
 

@@ -4,8 +4,8 @@ import { formatBytes } from '../../text/wording';
 import { crc32 } from '../digest/crc';
 import { LIMITS } from '../limits';
 import { readPickle, type PickleReading } from '../pickle/read';
-import type { StorageReader } from '../training/scalars';
-import type { Storage } from '../training/tensors';
+import type { StorageReader } from '../facts/scalars';
+import type { Storage } from '../facts/tensors';
 import { unlessZipFault } from '../zip/archive';
 import { readDirectory, STORED, type ZipDirectory, type ZipRecord } from '../zip/directory';
 import { readLocalHeader, type LocalHeader } from '../zip/local-header';
@@ -89,13 +89,21 @@ export class TorchArchive {
     return (this.placement ??= placeStorages(this.source, this.folder, pickleEnd, storages));
   }
 
-  /** The first bytes of a storage. With no directory, `place` must have been called. */
-  readonly readStorage: StorageReader = async ({ key, bytes = 0 }) => {
+  /** The first bytes of a storage. */
+  readonly readStorage: StorageReader = ({ key, bytes = 0 }) => this.readData(key, 0, Math.min(bytes, SCALAR_BYTES));
+
+  /** A range of a storage's bytes. With no directory, `place` must have been called. */
+  async readData(key: string, start: number, length: number): Promise<Buffer | undefined> {
     const { source, directory } = this;
     const record = this.record(`data/${key}`);
-    if (directory) return record && readRecord(source, directory, record, SCALAR_BYTES).catch(unlessZipFault);
+    if (directory) {
+      const isNear = record && start <= LIMITS.inflatedBytes;
+      return isNear
+        ? (await readRecord(source, directory, record, start + length).catch(unlessZipFault))?.subarray(start)
+        : undefined;
+    }
     const range = (await this.placement)?.places.find((place) => place.key === key);
     const header = range && (await readLocalHeader(source, range.headerOffset));
-    return header?.name === `${this.folder}data/${key}` ? source.read(header.dataOffset, bytes) : undefined;
-  };
+    return header?.name === `${this.folder}data/${key}` ? source.read(header.dataOffset + start, length) : undefined;
+  }
 }

@@ -1,8 +1,8 @@
 import { Machine } from '../pickle/machine';
 import { Op } from '../pickle/opcodes';
 import { LONGEST_PAYLOAD_READ } from '../pickle/read';
-import { isNode, itemsOf, type Value } from '../pickle/values';
-import { traitsOfKey } from '../training/vocabulary';
+import { argsOf, isNode, itemsOf, type Value } from '../pickle/values';
+import { isTensor } from '../facts/tensors';
 
 /** The numbers and strings of a pickle that another save of the same run may have others for. */
 
@@ -19,6 +19,9 @@ const SORTS: Partial<Record<Op, [sort: Sort, headBytes: number]>> = {
   [Op.FRAME]: ['frame', 9],
 };
 
+const FILE_PATH = /[/\\].*\.\w+$/;
+const DEEPEST_TENSOR = 6;
+
 /** One opcode with its argument. */
 export interface Token {
   sort: Sort;
@@ -30,8 +33,8 @@ export interface Token {
   original: number | string;
   /** Something rests on its value, so another pickle must have the same. */
   isFixed?: boolean;
-  /** For a key: what another must share with it to be taken the same way. */
-  traits?: number;
+  /** It is a key that is a file's path, so only another such can stand in its place. */
+  isPath?: boolean;
   /** It is a storage's count of elements. */
   isCount?: boolean;
 }
@@ -46,7 +49,7 @@ export function takeValue(token: Token, bytes: Buffer, at: number): number {
     const length = bytes.readUIntLE(at + 1, headBytes - 1);
     if (length > LONGEST_PAYLOAD_READ || end + length > bytes.length) return -1;
     token.value = bytes.toString('utf8', end, (end += length));
-    return token.traits === undefined || traitsOfKey(token.value) === token.traits ? end : -1;
+    return !token.isPath || FILE_PATH.test(token.value) ? end : -1;
   }
   if (sort === 'float') token.value = bytes.readDoubleBE(at + 1);
   else if (op === Op.BININT) token.value = bytes.readInt32LE(at + 1);
@@ -93,10 +96,21 @@ export class Tracer extends Machine {
     values[index] = token.original;
   }
 
-  /** A path may change, as Lightning's keys for its best saves do. Any other key may be one that is looked up. */
+  /** Fixes every number and string of a tensor, since a signature rests on its shape and type. */
+  fixTensor(value: Value | undefined, depth = 0): void {
+    const token = this.tokens.get(value);
+    if (token) token.isFixed = true;
+    if (!isNode(value) || depth > DEEPEST_TENSOR) return;
+    const state = value.kind === 'instance' ? value.state : undefined;
+    for (const inner of [state, ...argsOf(value), ...itemsOf(value)]) this.fixTensor(inner, depth + 1);
+  }
+
+  /** The path under which a number is kept may change, as those of Lightning's best saves do. No other key may. */
   private noteKeyAt(slot: number): void {
-    const token = this.tokens.get(this.stack[slot]);
-    if (typeof token?.original === 'string' && /[/\\]/.test(token.original)) token.traits = traitsOfKey(token.original);
+    const [token, value] = [this.tokens.get(this.stack[slot]), this.stack[slot + 1]];
+    const size = isTensor(value) ? argsOf(value)[2] : undefined;
+    const isNumber = this.tokens.has(value) || (isNode(size) && size.kind === 'tuple' && size.items.length === 0);
+    if (isNumber && typeof token?.original === 'string' && FILE_PATH.test(token.original)) token.isPath = true;
     else this.fixAt(this.stack, slot);
   }
 

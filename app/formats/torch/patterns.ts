@@ -1,16 +1,17 @@
-import type { Contents } from '../../model/finding';
+import type { Facts } from '../../model/facts';
 import { bufferSource } from '../../model/source';
 import { readPickle, type WholePickle } from '../pickle/read';
 import { isNode, itemsOf, type Value } from '../pickle/values';
-import { classify, progressFields, progressFrom } from '../training/contents';
-import { describeOrigin, lastPathAmong, lastPathFields } from '../training/origin';
-import type { StorageReader } from '../training/scalars';
-import { asStorage, storagesOf, type Storage } from '../training/tensors';
-import { hasFigure, noteFigure, progressKeys, type ProgressKey } from '../training/vocabulary';
+import { describeStructure, figureFields, readFigures } from '../facts/pickle-facts';
+import { surveyPickle } from '../tensors/pickled';
+import { describeOrigin, lastPathAmong, lastPathFields } from '../facts/origin';
+import type { StorageReader } from '../facts/scalars';
+import { asStorage, storagesOf, walkValues, type Storage } from '../facts/tensors';
+import { figureKeys, isWorthReading, noteFigure, type FigureKey } from '../facts/figures';
 import { resolve, takeValue, Tracer, type Token } from './pattern-tokens';
 
 export const LARGEST_PATTERN_BYTES = 2 ** 20;
-/** The tensors of a smaller pickle, such as a sample's, may differ in size. In a larger one that means another model. */
+/** The tensors of a smaller pickle that holds only data may differ in size. In a larger one that means another model. */
 const SMALL_PATTERN_BYTES = 2048;
 /** Past this many, a match would cost as much as a reading. */
 const MOST_VARYING = 256;
@@ -25,7 +26,7 @@ export interface KnownPickle {
   value: Value;
   end: number;
   storages: Storage[];
-  contents: (readStorage: StorageReader) => Promise<Contents>;
+  facts: (readStorage: StorageReader) => Promise<Facts>;
 }
 
 /**
@@ -39,8 +40,8 @@ export class Pattern {
   /** For each storage by its number, the bytes that it needs. Absent unless they are numbered from 0. */
   readonly needs?: Float64Array;
   private readonly ownStorages: Storage[];
-  private readonly kind: Contents;
-  private readonly keys: ProgressKey[];
+  private readonly structure: Facts;
+  private readonly keys: FigureKey[];
   private end = 0;
   private fields: Map<string, Value>;
   private lastPaths: Value[];
@@ -60,16 +61,17 @@ export class Pattern {
       this.needs = Float64Array.from(this.ownStorages, ({ bytes = 0 }) => bytes);
     }
     const { lastPath: _, ...origin } = describeOrigin(pickle);
-    this.kind = { ...classify(pickle.value), ...origin };
-    this.fields = progressFields(pickle.value);
+    const survey = surveyPickle(pickle.value);
+    this.structure = { ...describeStructure(pickle.value, survey), ...origin };
+    this.fields = figureFields(pickle.value, survey);
     this.lastPaths = lastPathFields(pickle.value);
-    this.keys = progressKeys((key) => this.fields.has(key));
+    this.keys = figureKeys(this.fields);
   }
 
   /** The pickle as a reading would give it. Nothing if its tensors may have other names or sizes than the pattern's. */
   asRead(): KnownPickle | undefined {
-    if (this.varying.some(({ isCount, traits }) => isCount ?? traits !== undefined)) return undefined;
-    return { value: this.pickle.value, end: this.end, storages: this.ownStorages, contents: this.contentsReader() };
+    if (this.varying.some(({ isCount, isPath }) => isCount ?? isPath)) return undefined;
+    return { value: this.pickle.value, end: this.end, storages: this.ownStorages, facts: this.factsReader() };
   }
 
   /** Whether tracing it might make it match a pickle that it does not. */
@@ -79,10 +81,12 @@ export class Pattern {
 
   /** Finds its free numbers and strings. That takes a second reading, so it is put off until a likely pickle has come. */
   async trace(): Promise<void> {
-    const tracer = new Tracer(this.bytes, this.needs !== undefined && this.pickle.end <= SMALL_PATTERN_BYTES);
+    const isData = this.structure.parts?.length === 0;
+    const tracer = new Tracer(this.bytes, isData && this.needs !== undefined && this.pickle.end <= SMALL_PATTERN_BYTES);
     const traced = await readPickle(bufferSource(this.bytes), 0, tracer);
     this.free = [];
     if (traced.outcome !== 'whole') return;
+    if (!isData) walkValues(traced.value, (node, _, isTensor) => isTensor && tracer.fixTensor(node));
     const { tokens } = tracer;
     const seen = new Set<string>();
     for (const id of traced.references) {
@@ -91,7 +95,8 @@ export class Pattern {
       if (!storage || seen.size === seen.add(storage.key).size || !token?.isCount) continue;
       this.counts.push({ storage: Number(storage.key), itemBytes: storage.bytes ?? 0, token });
     }
-    [this.tokens, this.fields, this.lastPaths] = [tokens, progressFields(traced.value), lastPathFields(traced.value)];
+    this.fields = figureFields(traced.value, surveyPickle(traced.value));
+    [this.tokens, this.lastPaths] = [tokens, lastPathFields(traced.value)];
     this.free = [...tokens.values()].filter(({ isFixed }) => !isFixed);
   }
 
@@ -120,29 +125,28 @@ export class Pattern {
   }
 
   /** A way to say later what the pickle holds, with its own step, epoch and loss. */
-  contentsReader(): KnownPickle['contents'] {
-    const own = this.ownContents();
+  factsReader(): KnownPickle['facts'] {
+    const own = this.ownFacts();
     const fields = new Map([...this.fields].map(([key, field]) => [key, resolve(field, this.tokens)]));
-    return async (readStorage) => ({ ...own, ...(await progressFrom(fields, readStorage)) });
+    return async (readStorage) => ({ ...own, ...(await readFigures(fields, readStorage)) });
   }
 
   /** What the pickle holds. It gives nothing if the step or the loss is an object, such as a tensor that must be read. */
-  plainContents(): Contents | undefined {
-    const contents = this.ownContents();
+  plainFacts(): Facts | undefined {
+    const facts = this.ownFacts();
     for (const one of this.keys) {
-      const field = hasFigure(contents, one.figure) ? null : this.fields.get(one.key);
+      const field = this.fields.get(one.key);
       const value = this.tokens.get(field)?.value ?? field;
-      if (isNode(value)) return undefined;
-      if (typeof value === 'number') noteFigure(contents, one, value);
+      if (isNode(value) && isWorthReading(facts, one)) return undefined;
+      if (typeof value === 'number') noteFigure(facts, one, value);
     }
-    return contents;
+    return facts;
   }
 
-  private ownContents(): Contents {
-    // Spelled out, since adding to a spread object is many times slower.
-    const { state, tensors, isData, keys, refusedClasses } = this.kind;
-    const lastPath = lastPathAmong(this.lastPaths.map((field) => this.tokens.get(field)?.value ?? field))?.lastPath;
-    return { state, tensors, isData, keys, refusedClasses, lastPath };
+  private ownFacts(): Facts {
+    const lastPath = lastPathAmong(this.lastPaths.map((field) => this.tokens.get(field)?.value ?? field));
+    // Adding to a spread object is many times slower.
+    return Object.assign({}, this.structure, lastPath);
   }
 
   /** The first byte of a stretch in which the other pickle differs, or -1. */

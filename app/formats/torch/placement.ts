@@ -1,5 +1,5 @@
 import type { Source } from '../../model/source';
-import type { Storage } from '../training/tensors';
+import type { Storage } from '../facts/tensors';
 import { END_RECORDS_BYTES, ENTRY_BYTES, SEE_ZIP64 } from '../zip/directory';
 import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';
 

@@ -2,12 +2,13 @@
  * The quick check of an ordinary `torch.save` file, many times faster than the general one. It only ever says "whole":
  * at anything unusual it returns nothing, and the general check decides. A property test holds the two together.
  */
-import type { Contents, Whole } from '../../model/finding';
+import type { Facts } from '../../model/facts';
+import type { Whole } from '../../model/finding';
 import type { Depth } from '../../model/report';
 import type { Source } from '../../model/source';
 import { crc32 } from '../digest/crc';
 import { LIMITS } from '../limits';
-import type { StorageReader } from '../training/scalars';
+import type { StorageReader } from '../facts/scalars';
 import { END_RECORDS_BYTES, findEnd, parseBareEnd, parseEntry, STORED, type EndRecord } from '../zip/directory';
 import { recordsAreSound } from '../zip/skim-records';
 import { parseLocalHeader, readLocalHeader, type LocalHeader } from '../zip/local-header';
@@ -37,8 +38,8 @@ function skimDirectory(
   return fits ? pickle : undefined;
 }
 
-function skimmedFinding(checksums: boolean, contents: Contents): Whole {
-  return { verdict: 'whole', format: 'torch', depth: 'quick', checksums, contents };
+function skimmedFinding(checksums: boolean, facts: Facts): Whole {
+  return { verdict: 'whole', format: 'torch', depth: 'quick', checksums, facts };
 }
 
 /** `first` is the file's first record. */
@@ -59,8 +60,8 @@ function skimLoaded(source: Pick<Source, 'size' | 'peek'>, first: LocalHeader): 
   const bytes = record && source.peek?.(first.dataOffset, record.size);
   if (!bytes || (sharedTable.checksums && crc32(bytes) !== record.crc)) return undefined;
   const pattern = findPattern(bytes);
-  const contents = pattern?.needs && sharedTable.holds(pattern.needs) && pattern.plainContents();
-  return contents ? skimmedFinding(sharedTable.checksums, contents) : undefined;
+  const facts = pattern?.needs && sharedTable.holds(pattern.needs) && pattern.plainFacts();
+  return facts ? skimmedFinding(sharedTable.checksums, facts) : undefined;
 }
 
 /** The quick or the deep check of a file that is all in memory, if it is like an earlier one. */
@@ -89,5 +90,5 @@ async function skimByReading(source: Source, first: LocalHeader): Promise<Whole 
     const isRight = header?.name === first.name.replace(/\.pkl$/, `/${key}`) && header.method === STORED;
     return isRight ? source.read(header.dataOffset, Math.min(16, table.sizes[Number(key)] ?? 0)) : undefined;
   };
-  return skimmedFinding(table.checksums, await pattern.contentsReader()(readStorage));
+  return skimmedFinding(table.checksums, await pattern.factsReader()(readStorage));
 }

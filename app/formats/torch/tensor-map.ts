@@ -3,9 +3,9 @@ import { readTail, type Source } from '../../model/source';
 import { crc32 } from '../digest/crc';
 import { LIMITS } from '../limits';
 import { PARTIAL_LABEL } from '../partial';
-import { tensorsIn } from '../tensors/pickled';
+import { surveyPickle } from '../tensors/pickled';
 import type { Block, TensorMap } from '../tensors/tensor-map';
-import { storagesOf, type Storage } from '../training/tensors';
+import { storagesOf, type Storage } from '../facts/tensors';
 import { Archive, unlessZipFault } from '../zip/archive';
 import { STORED, type ZipDirectory, type ZipRecord } from '../zip/directory';
 import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';
@@ -97,7 +97,7 @@ export async function mapTorchArchive(source: Source): Promise<TensorMap | undef
 
   const { directory, folder } = archive;
   const storages = storagesOf(pickle.references);
-  tensorMap.tensors = tensorsIn(pickle.value);
+  tensorMap.tensors = surveyPickle(pickle.value).tensors;
   const isCompressed = directory?.records.some(
     ({ name, method }) => method !== STORED && name.startsWith(`${folder}data`),
   );

@@ -21,7 +21,13 @@ export const anyZip: Format = {
     holds: () => false,
     read: (_source, { checksums }) =>
       Promise.resolve({
-        finding: { verdict: 'whole', format: 'zip', depth: 'quick', checksums, contents: { state: 'unclear' } },
+        finding: {
+          verdict: 'whole',
+          format: 'zip',
+          depth: 'quick',
+          checksums,
+          facts: { parts: [], mayHoldMore: true },
+        },
       }),
   },
 };
@@ -71,7 +77,7 @@ async function checkRecords(
   const damage = depth === 'deep' ? await verifyRecords(source, directory, describe) : undefined;
   if (damage) {
     const silent = damage.onlyChecksums && !archive.verifiesChecksums;
-    const found = { ...corrupt(damage.reason, finding.format, finding.contents), cause: damage.cause };
+    const found = { ...corrupt(damage.reason, finding.format, finding.facts), cause: damage.cause };
     return silent ? { ...found, onLoad: { outcome: 'loads-damage' } } : found;
   }
   const surplus = source.size - directory.end;
@@ -85,11 +91,11 @@ async function explainNoDirectory(
   { name: format, archive }: Format,
 ): Promise<Finding> {
   const cut = first && (await archive?.describeCut?.(source, first));
-  const contents = cut?.contents ?? {};
+  const facts = cut?.facts ?? {};
   const zeros = await trailingZeros(source);
   // A file that was only cut may well end in zeros: fresh optimizer state is little else.
   // And fewer than an end record's worth may be empty fields of a directory that was cut.
   const zeroFilled = cut?.fullLength === false ? false : zeros >= (cut?.fullLength ? END_BYTES : SUSPICIOUS_ZEROS);
-  if (zeroFilled) return tornByZeros(source, zeros, format, contents);
-  return torn(cut?.reason ?? `Ends at ${formatBytes(source.size)}, before its zip directory.`, format, contents);
+  if (zeroFilled) return tornByZeros(source, zeros, format, facts);
+  return torn(cut?.reason ?? `Ends at ${formatBytes(source.size)}, before its zip directory.`, format, facts);
 }

@@ -1,10 +1,9 @@
 import { groupBy } from '../../model/collections';
 import { listOf } from '../../text/wording';
 import { withCompanions } from './index';
-import type { PlannedFix } from './planner';
+import { empties, type PlannedFix } from './planner';
 
-const takenBy = ({ steps }: PlannedFix): string[] =>
-  steps.flatMap((step) => (step.does === 'trash' || step.does === 'rename' ? step.name : []));
+const takenBy = ({ steps }: PlannedFix): string[] => steps.filter(empties).map(({ name }) => name);
 
 const filledBy = ({ steps }: PlannedFix): string[] => steps.flatMap((step) => ('to' in step ? step.to : []));
 

@@ -1,10 +1,10 @@
 import type { Artifact } from '../../model/artifact';
 import { known } from '../../model/evidence';
 import { formatBytes } from '../../text/wording';
-import { describeProgress, nameWithProgress } from '../describe';
-import { findingOf, isTrusted, isWhole, mainsOf, type Entry, type Save, type Slot } from '../entries';
-import { compareProgress, hasProgress } from '../order';
-import { compareInSlot } from '../resume';
+import { describeProgress, nameWithProgress } from '../report/describe';
+import { findingOf, isTrusted, isWhole, mainsOf, type Entry, type Save, type Slot } from '../../series/entries';
+import { compareProgress, hasProgress } from '../../series/order';
+import { compareInSlot } from '../../series/resume';
 import { LAST_COPY } from './bad-checkpoints';
 import { isPinned, trashSteps, type Planner } from './planner';
 import { proposeTakeover } from './restore';
@@ -88,14 +88,13 @@ function planBackup(planner: Planner, backup: Entry, slot: Slot, save: Save): vo
     return proposeDelete(planner, backup.checkpoint, caution);
   }
 
-  const gap = compareProgress(backup.position, main.position);
-  const [kept, lost] = [main.position.contents, backup.position.contents];
+  const gap = compareProgress(backup, main);
   let caution: string | undefined;
-  if (gap === undefined ? hasProgress(backup.position) : gap > 0) {
-    caution = `It is at ${describeProgress(backup.position) ?? 'a later step'}, which ${nameWithProgress(main)} may not have reached.`;
+  if (gap === undefined ? hasProgress(backup) : gap > 0) {
+    caution = `It is at ${describeProgress(backup) ?? 'a later step'}, which ${nameWithProgress(main)} may not have reached.`;
   } else if (!finding.checksums) {
     caution = `${slot.name} has no checksums, so nothing can prove that its data is right.`;
-  } else if (kept.state === 'weights' && lost.state === 'full') {
+  } else if (main.holding === 'weights' && backup.holding === 'full') {
     caution = `It holds optimizer state, and ${slot.name} does not.`;
   } else if (!mainsOf(save).every(isWhole)) {
     caution = 'Another file of the same save is not intact, so the whole save before it may be needed.';

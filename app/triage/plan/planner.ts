@@ -2,11 +2,11 @@ import { createHash } from 'node:crypto';
 import type { Artifact } from '../../model/artifact';
 import { isDefined, sumOf } from '../../model/collections';
 import { guessed, type Evidence, type Known } from '../../model/evidence';
-import { childPath } from '../../model/paths';
+import { childPath, parentPath, ROOT } from '../../model/paths';
 import { FIX_KINDS, type Fix, type FixKind } from '../../model/report';
 import { freedBy, withoutSpace, type Stamp } from '../../model/stamp';
 import { capitalised, listOf, sentences } from '../../text/wording';
-import { findingOf } from '../entries';
+import { findingOf } from '../../series/entries';
 import { judge, type Judgement } from '../judge';
 
 /** Names are in the fix's folder, as they will be when the step's turn comes. */
@@ -74,7 +74,8 @@ function findOnlyDiffering({ entries, pointers }: Judgement): Set<string> {
   return names;
 }
 
-const topOf = (name: string): string => name.split('/', 1)[0] ?? name;
+export const empties = (step: Step): step is Extract<Step, { does: 'trash' | 'rename' }> =>
+  step.does === 'trash' || step.does === 'rename';
 
 export function trashSteps(artifacts: (Artifact | undefined)[]): Step[] {
   return artifacts.flatMap((artifact): Step[] =>
@@ -116,8 +117,9 @@ export class Planner {
     ]);
   }
 
-  add({ kind, summary, evidence: given, caution, names, steps, reliesOn = [], yields }: Proposal): PlannedFix {
-    const isDoubted = steps.some((step) => 'name' in step && this.onlyDiffering.has(topOf(step.name)));
+  add({ kind, summary, evidence: given, names, steps, reliesOn = [], yields, ...proposal }: Proposal): PlannedFix {
+    const caution = proposal.caution ?? this.describeDangling(steps);
+    const isDoubted = steps.some((step) => 'name' in step && this.onlyDiffering.has(this.topOf(step.name)));
     const evidence = isDoubted ? ONLY_DIFFERS : given;
     const reliances = reliesOn.flatMap(({ name }) => {
       const origin = this.originOf(name);
@@ -150,7 +152,7 @@ export class Planner {
       bytes: sumOf(steps, (step) => (step.does === 'trash' ? step.stamp.size : 0)),
       diskBytes: sumOf(steps, (step) => (step.does === 'trash' ? freedBy(step.stamp) : 0)),
       fills: steps.flatMap((step) => ('to' in step ? childPath(this.folder, step.to) : [])),
-      together: [...new Set(touched.map((name) => this.fixThatFills(topOf(name))?.id).filter(isDefined))],
+      together: [...new Set(touched.map((name) => this.fixThatFills(this.topOf(name))?.id).filter(isDefined))],
       steps,
       reliesOn: reliances,
     };
@@ -206,9 +208,26 @@ export class Planner {
     return paths.length > 0 ? `The salvaged ${listOf(paths)} goes too, so copy it out if you want it.` : undefined;
   }
 
+  /** What a name in a fix belongs to: itself, or the folder checkpoint that it lies in. */
+  private topOf(name: string): string {
+    let top = name;
+    while (top !== ROOT && !this.state.entries.has(top) && !this.before.entries.has(top)) top = parentPath(top);
+    return top === ROOT ? name : top;
+  }
+
+  /** A name that is emptied and not filled again would leave whatever refers to it naming nothing. */
+  private describeDangling(steps: Step[]): string | undefined {
+    const isFilled = (name: string): boolean => steps.some((step) => 'to' in step && step.to === name);
+    for (const step of steps) {
+      const referrer = empties(step) && !isFilled(step.name) && this.before.referrerOf?.(step.name);
+      if (referrer) return `${referrer} refers to ${step.name}, and would be left naming nothing.`;
+    }
+    return undefined;
+  }
+
   /** The name that the content of `name` has before any fix. */
   private originOf(name: string): string {
-    const top = topOf(name);
+    const top = this.topOf(name);
     return (this.filled.get(top)?.origin ?? top) + name.slice(top.length);
   }
 

@@ -1,14 +1,15 @@
-import { progressInName } from '../../layout/steps';
 import type { Place, Pointer, PointerDialect } from '../../model/artifact';
 import { isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
 import { isBad } from '../../model/report';
-import { nameWithProgress } from '../describe';
-import { isRecent, isTrusted, type Entry } from '../entries';
+import { baseName, parentPath } from '../../model/paths';
+import { parseName } from '../../names/name';
+import { nameWithProgress } from '../report/describe';
+import { isRecent, isTrusted, type Entry } from '../../series/entries';
 import { findUnsettled } from '../judge';
-import { compareProgress } from '../order';
+import { gapBetween } from '../../series/order';
 import type { JudgedPointer } from '../pointers';
-import { loadableVersion, type Version } from '../resume';
+import { loadableVersion, type Version } from '../../series/resume';
 import { evidenceForResume } from '../resume-evidence';
 import { trashSteps, type PlannedFix, type Planner, type Step } from './planner';
 
@@ -55,6 +56,7 @@ export function planRepoints(planner: Planner): void {
 function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, witnesses: JudgedPointer[]): void {
   const { pointer, status, target } = judged;
   const newest = memberLike(latest, pointer);
+  if (parentPath(newest.name) !== parentPath(pointer.name)) return;
   if (isBad(status)) {
     const isSaveWhole = planner.state.saves.some((save) => target && loadableVersion(save)?.entries.includes(target));
     // Only its spelling is wrong. It was edited by hand, so the checkpoint that it names was chosen on purpose.
@@ -75,7 +77,7 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
     });
     return;
   }
-  if (!target || latest.entries.includes(target) || compareProgress(target.position, latest.position) === 0) return;
+  if (!target || latest.entries.includes(target) || gapBetween(target, latest.counter) === 0) return;
 
   const promotion = latest.entries.map(({ name }) => planner.fixThatFills(name)).find((fix) => fix?.kind === 'promote');
   if (promotion || witnesses.length > 0) {
@@ -96,8 +98,8 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
 
 /** Of a save's files, the one that the pointer is in the habit of naming. */
 function memberLike({ entries, lead }: Version, { reading }: Pointer): Entry {
-  const series = reading.says === 'nothing' ? undefined : progressInName(reading.target).series;
-  return entries.find(({ position }) => position.named.series === series) ?? lead;
+  const pattern = reading.says === 'nothing' ? undefined : parseName(reading.target).pattern;
+  return entries.find(({ parsed }) => parsed.pattern === pattern) ?? lead;
 }
 
 function propose(
@@ -137,7 +139,7 @@ function writeStep(
   target: Entry,
 ): Step | undefined {
   if (dialect.canName?.(target.name) === false) return undefined;
-  if (!dialect.copyOf) return { does: 'write', to, text: dialect.spell(target.name, previous, place) };
+  if (!dialect.copyOf) return { does: 'write', to, text: dialect.spell(baseName(target.name), previous, place) };
   const stamp = target.checkpoint?.folder?.files?.get(dialect.copyOf)?.stamp;
   return stamp?.kind === 'file' ? { does: 'copy', name: `${target.name}/${dialect.copyOf}`, stamp, to } : undefined;
 }
@@ -152,7 +154,7 @@ export function repointSteps(
 ): Step[] | undefined {
   const step: Step | undefined =
     (old ?? model).stamp?.kind === 'link'
-      ? { does: 'link', to: name, target: target.name }
+      ? { does: 'link', to: name, target: baseName(target.name) }
       : writeStep(place, name, model.dialect, model.text, target);
   return step && [...trashSteps([old]), step];
 }

@@ -1,24 +1,21 @@
-import { isBestName, isFixedName } from '../../layout/names';
-import { isDefined } from '../../model/collections';
+import { allOf, isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { listOf } from '../../text/wording';
-import { nameWithProgress } from '../describe';
+import { nameWithProgress } from '../report/describe';
 import { findDivergence } from '../divergence';
-import { mainsOf, type Entry } from '../entries';
+import { mainsOf, type Entry, type Save } from '../../series/entries';
 import { findUnsettled, type Judgement } from '../judge';
-import { mayBeNewer, type Version } from '../resume';
+import { mayBeNewer, type Version } from '../../series/resume';
 import { isPinned, trashSteps, type Planner, type Step } from './planner';
 import { repointSteps } from './repoint';
 
 /** The files of the damaged saves after a version. A restart would pick one of those, and miss the rollback. */
 function findBadSince({ present }: Judgement, version: Version): Entry[] {
-  const isInTheWay = (entry: Entry): boolean =>
-    isBad(entry.status) && !isBestName(entry.name) && (mayBeNewer(entry, version) || isFixedName(entry.name));
-  return present.saves
-    .map(mainsOf)
-    .filter((mains) => mains.some(isInTheWay))
-    .flatMap((mains) => mains.filter(({ checkpoint }) => checkpoint));
+  const isInTheWay = (save: Save): boolean =>
+    save.lead.parsed.standing !== 'best' &&
+    mainsOf(save).some((entry) => isBad(entry.status) && (mayBeNewer(entry, version) || save.isRewritten));
+  return allOf(present.own.saves.filter(isInTheWay), mainsOf).filter(({ checkpoint }) => checkpoint);
 }
 
 /** Offers to go back to the last finite save. It is judged on the folder as it stands, before any other fix. */
@@ -32,7 +29,7 @@ export function planRollBack(planner: Planner): void {
   const { lead, entries } = lastFinite;
   const stamp = lead.checkpoint?.stamp;
   // Without the name that it loads, a job would silently start from step 0.
-  const fixed = removed.filter(({ name }) => isFixedName(name));
+  const fixed = before.saves.flatMap(({ lead, isRewritten }) => (isRewritten && removed.includes(lead) ? lead : []));
   if (!stamp || (fixed.length > 0 && (entries.length > 1 || stamp.kind !== 'file'))) return;
   const pointers = before.pointers.filter(
     ({ pointer, target, status }) =>

@@ -1,0 +1,69 @@
+import pLimit from 'p-limit';
+import { contentStampOf, type Artifact, type Checkpoint } from '../model/artifact';
+import { holdingOf, type Sample } from '../model/facts';
+import { childPath, compareNames } from '../model/paths';
+import type { FormatName } from '../model/report';
+import { sameStamp, type Stamp } from '../model/stamp';
+import type { JudgeContext } from '../series/context';
+import { unlessStorageError } from '../storage/errors';
+import { judge, type Judgement } from '../triage/judge';
+import type { ReadCache } from './read-cache';
+
+const SAMPLES_IN_FLIGHT = 32;
+/** About 30 MB. */
+const MOST_REMEMBERED = 4000;
+
+/** Reads the samples of weights that a judgement asks for, and remembers them while their files do not change. */
+export class WeightSamples {
+  private readonly remembered = new Map<string, { stamp: Stamp | undefined; sample: Sample | null }>();
+  private readonly inFlight: ReturnType<typeof pLimit>;
+
+  constructor(
+    private readonly readCache: ReadCache,
+    jobs = SAMPLES_IN_FLIGHT,
+  ) {
+    this.inFlight = pLimit(Math.min(jobs, SAMPLES_IN_FLIGHT));
+  }
+
+  /** Judges a folder again and again, until it has every sample that it wants. */
+  async judge(folder: string, found: Artifact[], context: JudgeContext): Promise<Judgement> {
+    for (let artifacts = found; ;) {
+      const judgement = judge(artifacts, context);
+      if (judgement.wanted.length === 0) return judgement;
+      const samples = new Map(
+        await this.inFlight.map(judgement.wanted, async (one) => [one.name, await this.of(folder, one)] as const),
+      );
+      artifacts = artifacts.map((one) => (samples.has(one.name) ? { ...one, sample: samples.get(one.name) } : one));
+    }
+  }
+
+  private async of(folder: string, checkpoint: Checkpoint): Promise<Sample | null> {
+    const [path, stamp] = [childPath(folder, checkpoint.name), contentStampOf(checkpoint)];
+    const known = this.remembered.get(path);
+    if (known && sameStamp(known.stamp, stamp)) return known.sample;
+    const sample = await this.read(path, checkpoint).catch(unlessStorageError);
+    if (sample === undefined) return null;
+    if (this.remembered.size >= MOST_REMEMBERED) this.remembered.clear();
+    this.remembered.set(path, { stamp, sample });
+    return sample;
+  }
+
+  /** A folder's weights are those of its first part that has any. Its optimizer is asked only if nothing else counts. */
+  private async read(path: string, { finding, folder }: Checkpoint): Promise<Sample | null> {
+    if (finding.verdict !== 'whole') return null;
+    if (!folder) return this.readFile(path, finding.format);
+    const parts = folder.parts.filter(({ role }) => role === 'part').sort((a, b) => compareNames(a.name, b.name));
+    const weights = parts.find(({ whole }) => whole?.facts?.parts?.includes('weights'));
+    const hasCounter = (finding.facts.step ?? finding.facts.epoch) !== undefined;
+    const optimizer = hasCounter ? undefined : parts.find(({ whole }) => holdingOf(whole?.facts ?? {}) === 'optimizer');
+    const [own, counted] = await Promise.all(
+      [weights, optimizer].map(async (part) => part && this.readFile(childPath(path, part.name), part.whole?.format)),
+    );
+    return { matrices: own?.matrices ?? new Map(), optimizerStep: own?.optimizerStep ?? counted?.optimizerStep };
+  }
+
+  private async readFile(path: string, format: FormatName | undefined): Promise<Sample | null> {
+    const { disk, frameworks } = this.readCache;
+    return (await disk.withFile(path, {}, (source) => frameworks.formats.sample(source, format))) ?? null;
+  }
+}

@@ -1,0 +1,168 @@
+import { allOf } from '../model/collections';
+import { guessed, known, type Evidence } from '../model/evidence';
+import { CONFIG_FILE, configLine } from '../model/run-config';
+import { compareNumbers, globOf, isLabelled } from '../names/name';
+import { counterOf, entriesOfSave, isWholeSave, writtenOf, type Entry, type Save } from './entries';
+import { APART_MS } from './habits';
+import { haveSameNetwork, signaturesOf, type Sampler } from './networks';
+import { compareCounts, compareInside, compareOptimizers, optimizerStepOf } from './order';
+import { compareWeights, liesOnPath } from './weights';
+
+/** A pattern of names proposes a line of saves. This puts it in order, and finds whether each save continues the one before. */
+
+export interface LineContext {
+  sampler: Sampler;
+  comparesAll: boolean;
+  /** A framework's layout makes the saves that are named alike one training's. */
+  isTied: boolean;
+  hasFramework: boolean;
+  isDeclared: boolean;
+}
+
+interface Line extends LineContext {
+  /** Its numbers are known to be steps or epochs. */
+  isCounted: boolean;
+  /** Its order is not that of its names. */
+  isReordered: boolean;
+}
+
+/** The counts that a bare number may be, each with how far apart the two may lie. Mixed precision skips some steps. */
+const COUNTS: [unit: 'step' | 'epoch', countOf: (entry: Entry) => number | undefined, share: number][] = [
+  ['step', ({ facts }) => facts.step, 0],
+  ['epoch', ({ facts }) => facts.epoch, 0],
+  ['step', optimizerStepOf, 0.05],
+  ['step', ({ facts }) => facts.schedulerStep, 0],
+];
+
+/** If the saves show what the bare number in their names counts, gives it to each as that, torn ones too. */
+function learnUnit(saves: Save[]): boolean {
+  const entries = allOf(saves, entriesOfSave);
+  const numberOf = ({ parsed }: Entry): number => parsed.numbers.at(-1) as number;
+  const [unit] =
+    COUNTS.find(([, countOf, share]) => {
+      const counted = entries.filter((entry) => countOf(entry) !== undefined && !entry.checkpoint?.leftover);
+      const fits = (entry: Entry): boolean =>
+        Math.abs((countOf(entry) as number) - numberOf(entry)) <= 1 + share * numberOf(entry);
+      // Clients 0 to 2 that have each had one epoch are all near their numbers too.
+      const varies = new Set(counted.map(countOf)).size >= new Set(counted.map(numberOf)).size;
+      return counted.length > 0 && varies && counted.every(fits);
+    }) ?? [];
+  if (unit) for (const entry of entries) entry[unit] = numberOf(entry);
+  return unit !== undefined;
+}
+
+/** Slots that are written in turn, rotated files and a counter that began again all run against their names. */
+function findOrderByTime(byName: Save[]): Save[] | undefined {
+  const byTime = byName.toSorted((a, b) => writtenOf(a) - writtenOf(b));
+  if (byTime.every((save, index) => save === byName[index])) return undefined;
+  const rises = (saves: Save[], compare: typeof compareInside): boolean =>
+    saves
+      .map(counterOf)
+      .filter((entry) => compare(entry, entry) !== undefined)
+      .every((entry, index, all) => index === 0 || (compare(entry, all[index - 1] as Entry) ?? 0) >= 0);
+  const measures = [(a: Entry, b: Entry) => compareCounts(a.facts, b.facts), compareOptimizers];
+  const isRotated =
+    byName[0]?.lead.parsed.counts === 'generation' &&
+    byName.every(
+      (save, index) => save === byTime.at(-1 - index) && !compareInside(save.lead, byName[0]?.lead as Entry),
+    );
+  return isRotated || measures.some((one) => !rises(byName, one) && rises(byTime, one)) ? byTime : undefined;
+}
+
+/** Why the second of `around`'s middle two continues the first. Nothing if that is refuted. */
+function findLink(around: (Save | undefined)[], line: Line): Evidence | undefined {
+  const [, before, save] = around as [unknown, Save, Save];
+  const [earlier, { name, parsed }] = [before.lead.name, save.lead];
+  if (line.isDeclared) return known(`${CONFIG_FILE} says that they are one series.`);
+  const samples = around.map((one) => line.sampler.of(one));
+  const likeness = compareWeights(samples[1], samples[2]);
+  const gap = compareInside(counterOf(save), counterOf(before));
+  const doubt = (why: string): Evidence =>
+    guessed(`${name} may not continue it: ${why}.`, configLine('series', [globOf(parsed)]));
+
+  // Over a long stretch weights can drift that far, so it is not held against a number that is known to be a step.
+  if (likeness === 'unrelated') return line.isCounted ? doubt('their weights are unrelated') : undefined;
+  if (gap !== undefined && gap < 0 && !line.isReordered)
+    return line.isCounted ? doubt('its counter is lower') : undefined;
+  if (haveSameNetwork(before, save, 'signature') === false) return doubt('its tensors have other shapes');
+  if (line.isReordered) return doubt('the numbers in their names do not follow the training');
+  const isOnPath = likeness && liesOnPath(samples);
+  if (writtenOf(before) - writtenOf(save) > APART_MS && !isOnPath) return doubt('it was written earlier');
+
+  if (line.isTied) return known(`Their framework saves ${name} after ${earlier}.`);
+  // Separate trainings may end at rising steps too, so a number that counts something else needs a third save's word.
+  const isLevel = isOnPath === false || (!around[0] && !around[3] && parsed.counts !== 'time');
+  if (gap && (line.isCounted || !isLevel)) return known(`It holds the network of ${earlier}, at a later step.`);
+  if (likeness === 'close' && isOnPath) return known(`Its weights go on along the path of ${earlier}'s.`);
+  if (line.isCounted && (likeness === 'close' || (!likeness && line.hasFramework)))
+    return known(
+      `It is named as a later step than ${earlier}, and ${likeness ? 'has close weights' : 'has its layout'}.`,
+    );
+  return doubt(isOnPath === false ? 'their weights lie on no path' : 'only their names say so');
+}
+
+/** Sets the links, and cuts the line where one is refuted. Saves that are not whole go with the one before. */
+function linkSaves(saves: Save[], line: Line): Save[][] {
+  const whole = saves.filter(isWholeSave);
+  const cuts = new Set<Save>();
+  whole.forEach((save, index) => {
+    const before = whole[index - 1];
+    const evidence = before && findLink([whole[index - 2], before, save, whole[index + 1]], line);
+    if (evidence) save.link = { before, evidence };
+    else if (before) cuts.add(save);
+  });
+  // One number that is no step counts something else, such as seeds or folds, and then no save continues another.
+  const { numbers, counts } = (saves[0] as Save).lead.parsed;
+  const isIndex = (cuts.size > 0 && numbers.length === 1) || (counts === 'setting' && !line.isCounted);
+  const pieces: Save[][] = [];
+  for (const save of saves) {
+    if (isIndex) delete save.link;
+    if (isIndex || cuts.has(save) || pieces.length === 0) pieces.push([]);
+    pieces.at(-1)?.push(save);
+  }
+  return pieces;
+}
+
+/** A save that has lost its signature goes with the neighbour that was written nearest to it. */
+function splitByNetwork(saves: Save[], isTied: boolean): Save[][] {
+  const networks: Save[][] = [];
+  // What is left of a framework's torn save is not held against its layout.
+  const signed = new Set(saves.filter((save) => signaturesOf(save).size > 0 && (!isTied || isWholeSave(save))));
+  for (const save of signed) {
+    const network = networks.find((own) => haveSameNetwork(own.at(-1) as Save, save, 'outline') !== false);
+    if (network) network.push(save);
+    else networks.push([save]);
+  }
+  if (networks.length < 2) return [saves];
+  const homes = new Map(networks.flatMap((own) => own.map((save) => [save, own])));
+  saves.forEach((save, index) => {
+    if (signed.has(save)) return;
+    const isSigned = (other: Save): boolean => signed.has(other);
+    const [nearest] = [saves.slice(0, index).findLast(isSigned) ?? [], saves.slice(index).find(isSigned) ?? []]
+      .flat()
+      .sort((a, b) => Math.abs(writtenOf(a) - writtenOf(save)) - Math.abs(writtenOf(b) - writtenOf(save)));
+    homes.set(save, homes.get(nearest as Save) as Save[]);
+  });
+  return networks.map((own) => saves.filter((save) => homes.get(save) === own));
+}
+
+/** The trainings among saves that are named alike, each with its oldest save first. */
+export function splitLine(given: Save[], context: LineContext): Save[][] {
+  const { sampler, isTied, isDeclared } = context;
+  const sorted = given.toSorted((a, b) => compareNumbers(a.lead.parsed, b.lead.parsed) ?? 0);
+  return splitByNetwork(sorted, isTied).flatMap((saves) => {
+    const { parsed } = (saves[0] as Save).lead;
+    const isCounted = isLabelled(parsed) || learnUnit(saves) || isTied || isDeclared;
+    const whole = saves.filter(isWholeSave);
+    if (context.comparesAll && whole.length > 1 && !isDeclared) for (const save of whole) sampler.ask(save);
+    const newest = whole.at(-1);
+    if (!isCounted && newest && saves.length > 1) {
+      // The optimizer's own count may settle what the number is, and spare the second sample.
+      const mayCount = entriesOfSave(newest).some(({ facts }) => facts.parts?.includes('optimizer'));
+      sampler.ask(newest);
+      if (!mayCount || newest.lead.checkpoint?.sample !== undefined) sampler.ask(whole.at(-2));
+    }
+    const byTime = parsed.counts === 'setting' ? undefined : findOrderByTime(saves);
+    return linkSaves(byTime ?? saves, { ...context, isCounted, isReordered: byTime !== undefined });
+  });
+}

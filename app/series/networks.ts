@@ -1,0 +1,51 @@
+import { holdingOf, holdsWeights, type Facts, type Sample } from '../model/facts';
+import { existingOf, isWhole, mainsOf, type Entry, type Save } from './entries';
+
+/** Compares what two saves hold: their networks by signature, and their weights by sample. */
+
+/** The facts of each file that has a signature, by its place in the save. */
+function networksOf({ slots }: Save): Map<string, Facts> {
+  const networks = new Map<string, Facts>();
+  for (const { checkpoint, parsed, facts } of slots.map(existingOf)) {
+    if (facts.signature) networks.set(slots.length > 1 ? `${parsed.stem} ${parsed.ranks.join()}` : '', facts);
+    for (const { name, whole } of checkpoint?.folder?.parts ?? [])
+      if (whole?.facts?.signature) networks.set(name, whole.facts);
+  }
+  return networks;
+}
+
+const remembered = new WeakMap<Save, Map<string, Facts>>();
+
+export function signaturesOf(save: Save): Map<string, Facts> {
+  if (!remembered.has(save)) remembered.set(save, networksOf(save));
+  return remembered.get(save) as Map<string, Facts>;
+}
+
+/** Nothing if either has no signature left. With `outline`, tensors that have only grown count as the same. */
+export function haveSameNetwork(a: Save, b: Save, hash: 'signature' | 'outline'): boolean | undefined {
+  const [own, others] = [signaturesOf(a), signaturesOf(b)];
+  if (own.size === 0 || others.size === 0) return undefined;
+  const shared = [...own].filter(([place]) => others.has(place));
+  if (shared.length > 0) return shared.every(([place, facts]) => facts[hash] === others.get(place)?.[hash]);
+  const hashes = new Set([...others.values()].map((facts) => facts[hash]));
+  // Shards that have been cut anew have nothing in common, and show nothing.
+  return [...own.values()].some((facts) => hashes.has(facts[hash])) || (own.size + others.size > 2 && undefined);
+}
+
+/** Gives the samples that have been read, and notes the files whose samples are wanted next. */
+export class Sampler {
+  readonly wanted = new Set<Entry>();
+
+  of(save: Save | undefined): Sample | undefined {
+    return save?.lead.checkpoint?.sample ?? undefined;
+  }
+
+  /** Its optimizer's file is wanted too, if that is the only one to have a count. */
+  ask(save: Save | undefined): Sample | undefined {
+    if (!save) return undefined;
+    const optimizer = mainsOf(save).find(({ facts }) => holdingOf(facts) === 'optimizer');
+    for (const entry of [holdsWeights(save.lead.holding) ? save.lead : undefined, optimizer])
+      if (entry && isWhole(entry) && entry.checkpoint?.sample === undefined) this.wanted.add(entry);
+    return this.of(save);
+  }
+}

@@ -1,0 +1,57 @@
+import { sumOf } from '../model/collections';
+import type { Sample } from '../model/facts';
+
+/** What samples of weights show. The gaps between the thresholds are wide, and what falls in them shows nothing. */
+
+/** Neighbouring saves of one training correlate by 0.89 or more, and those of two seeds by about 0.05. */
+const [CLOSE, UNRELATED] = [0.8, 0.3];
+/** The cosine between two moves is 0 or more along a training, and -0.5 between separate departures from one base. */
+const [ON_PATH, OFF_PATH] = [-0.15, -0.33];
+
+export type Likeness = 'close' | 'unclear' | 'unrelated';
+
+const minus = (a: Float32Array, b: Float32Array): number[] => Array.from(a, (value, at) => value - (b[at] as number));
+
+function cosine(a: number[], b: number[]): number {
+  const dot = (x: number[], y: number[]): number => x.reduce((sum, value, at) => sum + value * (y[at] as number), 0);
+  return dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
+}
+
+function centred(values: Float32Array): number[] {
+  const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
+  return Array.from(values, (value) => value - mean);
+}
+
+/** The values of each matrix that all of the samples have. */
+function inCommon(samples: (Sample | undefined)[]): Float32Array[][] {
+  return [...(samples[0]?.matrices.keys() ?? [])]
+    .map((key) => samples.flatMap((sample) => sample?.matrices.get(key) ?? []))
+    .filter((matrices) => matrices.length === samples.length);
+}
+
+/** Larger matrices count for more. One that gives no number, such as a mask or one that starts at zero, is left out. */
+function meanOf(matrices: Float32Array[][], measure: (...values: Float32Array[]) => number): number {
+  const measured = matrices
+    .map((values) => ({ result: measure(...values), count: values[0]?.length ?? 0 }))
+    .filter(({ result }) => Number.isFinite(result));
+  return sumOf(measured, ({ result, count }) => result * count) / sumOf(measured, ({ count }) => count);
+}
+
+/** Nothing if they cannot be compared. A frozen layer says nothing, unless nothing has moved at all. */
+export function compareWeights(a: Sample | undefined, b: Sample | undefined): Likeness | undefined {
+  const common = inCommon([a, b]);
+  const moved = common.filter(([x, y]) => x?.some((value, at) => value !== y?.[at]));
+  if (moved.length === 0) return common.length > 0 ? 'close' : undefined;
+  const correlation = meanOf(moved, (x, y) => cosine(centred(x), centred(y)));
+  if (Number.isNaN(correlation)) return undefined;
+  return correlation >= CLOSE ? 'close' : correlation < UNRELATED ? 'unrelated' : 'unclear';
+}
+
+/** Whether the weights go on through the join between the middle two of four saves. The outer two may be absent. */
+export function liesOnPath(samples: (Sample | undefined)[]): boolean | undefined {
+  const turns = [samples.slice(0, 3), samples.slice(1)].map((three) =>
+    meanOf(inCommon(three), (x, y, z) => cosine(minus(y, x), minus(z, y))),
+  );
+  if (turns.some((turn) => turn < OFF_PATH)) return false;
+  return turns.some((turn) => turn > ON_PATH) || undefined;
+}

@@ -1,0 +1,190 @@
+import { contentStampOf, modifiedOf, type Artifact } from '../../model/artifact';
+import { isDamaged } from '../../model/finding';
+import { childPath } from '../../model/paths';
+import { isBad, type Item, type Status, type Warning } from '../../model/report';
+import { lossOf } from '../../model/facts';
+import { areWeightsOnly } from '../../series/resume';
+import { sentences } from '../../text/wording';
+import type { JudgedAuxiliary } from '../auxiliary';
+import { describeQuietPeriod, reasonFor } from './describe';
+import { describeValues } from '../divergence';
+import {
+  entriesOfSlot,
+  findingOf,
+  isWhole,
+  mainsOf,
+  type Clock,
+  type Entry,
+  type Save,
+  type Slot,
+} from '../../series/entries';
+import type { Judgement } from '../judge';
+import type { JudgedPointer } from '../pointers';
+
+/** A judged folder as the rows of a report. */
+export function listItems(folder: string, judgement: Judgement): Item[] {
+  const { saves, pointers, closed, auxiliary, clock } = judgement;
+  const checkpoints: Item[] = [];
+  for (const save of saves) {
+    // A model's file is not weights-only while its optimizer lies in the next one.
+    const weightsOnly = save.slots.length === 1 || areWeightsOnly(mainsOf(save));
+    for (const slot of save.slots)
+      for (const entry of entriesOfSlot(slot))
+        if (entry.status !== 'unread')
+          checkpoints.push(checkpointItem(folder, entry, slot, save, weightsOnly, judgement));
+  }
+  return [
+    ...checkpoints,
+    ...pointers.map((pointer) => pointerItem(folder, pointer, clock)),
+    ...auxiliary
+      // A stray that is a checkpoint has its row already.
+      .filter(({ name, auxiliary: { role } }) => role !== 'stray' || !judgement.entries.has(name))
+      .map((one) => auxiliaryItem(folder, one, judgement)),
+    ...closed.map(({ name, reason }): Item => ({
+      path: childPath(folder, name),
+      status: 'unreadable',
+      kind: 'folder',
+      reason,
+      warnings: [],
+    })),
+  ];
+}
+
+/** Only an orphan says whether it is intact. */
+function withIntact(item: Omit<Item, 'status'> & { status: Status }, intact: boolean): Item {
+  return (item.status === 'orphaned' ? Object.assign(item, { intact }) : item) as Item;
+}
+
+const sizeOf = (artifact: Artifact | undefined): number | undefined => artifact && contentStampOf(artifact)?.size;
+
+function timeOf(artifact: Artifact | undefined): string | undefined {
+  const modified = new Date((artifact && modifiedOf(artifact)) ?? NaN);
+  return Number.isNaN(modified.getTime()) ? undefined : modified.toISOString();
+}
+
+function checkpointItem(
+  folder: string,
+  entry: Entry,
+  slot: Slot,
+  save: Save,
+  weightsOnly: boolean,
+  { clock, frameworks, restartRule }: Judgement,
+): Item {
+  const finding = findingOf(entry);
+  const whole = finding?.verdict === 'whole' ? finding : undefined;
+  const { step, epoch, holding, parsed, facts } = entry;
+  const { loss, nonFiniteLoss, lossKey } = lossOf(facts);
+  const warnings: Warning[] = whole ? [...(entry.checkpoint?.folder?.warnings ?? [])] : [];
+  if (whole && holding === 'weights' && weightsOnly) warnings.push('weights-only');
+  if (whole && !whole.checksums) warnings.push('no-checksum');
+  if (whole && save.isMixed) warnings.push('mixed-steps');
+  if (whole?.zeroed) warnings.push('zeroed');
+  if (whole?.differsFrom) warnings.push('differs-from-sum');
+  if (whole?.values?.nanTensors) warnings.push('non-finite');
+  const refusedClasses = whole?.facts.refusedClasses?.split(' ');
+  if (refusedClasses) warnings.push('refused-classes');
+  const loadedAs =
+    restartRule?.loadedAs && (entry === save.lead || parsed.ranks.length === 0)
+      ? restartRule.loadedAs(entry.name)
+      : undefined;
+  const format = finding?.verdict === 'unreadable' ? undefined : finding?.format;
+  const onLoad = finding && 'onLoad' in finding && isBad(entry.status) ? finding.onLoad : undefined;
+  return withIntact(
+    {
+      path: childPath(folder, entry.name),
+      status: entry.status as Status,
+      kind: entry.checkpoint?.leftover?.kind ?? 'checkpoint',
+      leftoverOf: entry.checkpoint?.leftover && childPath(folder, slot.name),
+      reason: reasonFor(entry, slot, save, clock),
+      cause: isDamaged(finding) ? finding.cause : undefined,
+      evidence: entry.evidence ?? entry.checkpoint?.folder?.evidence ?? save.doubt ?? save.grouping,
+      // An array that has been pushed to keeps room for 16 more.
+      warnings: warnings.slice(),
+      refusedClasses,
+      loadedAs: loadedAs && childPath(folder, loadedAs),
+      loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
+      check: whole?.depth,
+      verified: finding && 'verified' in finding ? finding.verified : undefined,
+      nanTensors: whole?.values?.names,
+      infinities: whole?.values?.infinite,
+      format,
+      can: frameworks.formats.abilitiesOf(format),
+      size: sizeOf(entry.checkpoint),
+      modified: timeOf(entry.checkpoint),
+      step,
+      epoch,
+      loss,
+      nonFiniteLoss,
+      lossKey,
+      tensors: facts.tensors,
+      optimizer:
+        facts.parts?.includes('optimizer') ||
+        (!facts.parts || facts.mayHoldMore || facts.tensors === 0 ? undefined : false),
+      onTape: finding?.verdict === 'unreadable' ? finding.onTape : undefined,
+    },
+    isWhole(entry),
+  );
+}
+
+function pointerItem(folder: string, { pointer, status, reason, works, behind }: JudgedPointer, clock: Clock): Item {
+  return withIntact(
+    {
+      path: childPath(folder, pointer.name),
+      status: status,
+      kind: pointer.leftover?.kind ?? 'pointer',
+      reason: sentences(
+        reason,
+        status === 'writing' && describeQuietPeriod(pointer.stamp?.modified ?? clock.now, clock),
+      ),
+      warnings: behind ? ['behind'] : [],
+      check: status === 'healthy' ? 'quick' : undefined,
+      size: sizeOf(pointer),
+      modified: timeOf(pointer),
+    },
+    works,
+  );
+}
+
+function auxiliaryItem(
+  folder: string,
+  { name, auxiliary, status, owner }: JudgedAuxiliary,
+  { clock, frameworks }: Judgement,
+): Item {
+  const { role, reason, whole } = auxiliary;
+  const warnings: Warning[] = role === 'salvage' ? ['partial'] : whole?.zeroed ? ['zeroed'] : [];
+  if (whole?.differsFrom) warnings.push('differs-from-sum');
+  if (whole?.values?.nanTensors) warnings.push('non-finite');
+  const refusedClasses = whole?.facts?.refusedClasses?.split(' ');
+  if (refusedClasses) warnings.push('refused-classes');
+  const since = owner?.status === 'writing' ? owner.modified : modifiedOf(auxiliary);
+  return withIntact(
+    {
+      path: childPath(folder, name),
+      status: status,
+      kind: role,
+      partOf: owner && role !== 'marker' ? childPath(folder, owner.name) : undefined,
+      reason: sentences(
+        reason,
+        describeValues(whole?.values),
+        status === 'writing' && describeQuietPeriod(since ?? clock.now, clock),
+      ),
+      cause: auxiliary.cause,
+      evidence: auxiliary.evidence,
+      warnings,
+      refusedClasses,
+      rank: role === 'part' ? frameworks.rankOf(auxiliary.name) : undefined,
+      loaderError: isBad(status) ? auxiliary.loaderError : undefined,
+      check: whole?.depth,
+      verified: whole?.verified,
+      format: whole?.format ?? auxiliary.format,
+      can: frameworks.formats.abilitiesOf(whole?.format ?? auxiliary.format),
+      nanTensors: whole?.values?.names,
+      infinities: whole?.values?.infinite,
+      size: sizeOf(auxiliary),
+      modified: timeOf(auxiliary),
+      tensors: whole?.facts?.tensors,
+      onTape: auxiliary.onTape,
+    },
+    whole !== undefined,
+  );
+}

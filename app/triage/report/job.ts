@@ -1,0 +1,85 @@
+import type { Artifact } from '../../model/artifact';
+import { allOf, greatest, sumOf } from '../../model/collections';
+import { jobStateAt } from '../../model/job-state';
+import { isBad, type Job } from '../../model/report';
+import { BlockCounter } from '../blocks';
+import { entriesOfSave, isUnknown, isWhole, type Entry } from '../../series/entries';
+import type { Judgement } from '../judge';
+import { compareTimes } from '../../series/order';
+import { mayBeNewer } from '../../series/resume';
+
+const MOST_GAPS = 8;
+/** Saves that are closer together than this were copied, or are parts of one. */
+const SHORTEST_GAP_MS = 5000;
+/** A save is overdue after this many usual gaps, and the quiet period. */
+const GAPS_ALLOWED = 2;
+
+/** The times at which training saved, the oldest first. A later copy of a step is no save. */
+function findSaveTimes(entries: Entry[]): number[] {
+  const byProgress = new Map<number | string, number>();
+  for (const { name, parsed, step, epoch, modified } of entries) {
+    if (modified === undefined) continue;
+    const key = step === undefined ? (epoch ?? (parsed.numbers.join() || name)) : step + (epoch ?? 0) * 2 ** 32;
+    byProgress.set(key, Math.min(byProgress.get(key) ?? Infinity, modified));
+  }
+  return [...byProgress.values()].sort((a, b) => a - b);
+}
+
+/** The median of the last few gaps, which one night in the queue does not move. One gap is no rhythm. */
+function findRhythm(times: number[]): number | undefined {
+  const recent = times.slice(-MOST_GAPS - 1);
+  const gaps = recent.slice(1).map((time, index) => time - (recent[index] as number));
+  const usable = gaps.filter((gap) => gap >= SHORTEST_GAP_MS).sort((a, b) => a - b);
+  return usable.length >= 2 ? usable[(usable.length - 1) >> 1] : undefined;
+}
+
+function diskBytesIn(artifacts: Artifact[]): number {
+  const counter = new BlockCounter();
+  return sumOf(artifacts, (one) => (one.kind === 'auxiliary' && one.role === 'data' ? 0 : counter.count(one)));
+}
+
+function findWhyFinished({ finishedBy, resume }: Judgement, entries: Entry[], lastSave: number): string | undefined {
+  if (finishedBy) return `${finishedBy.name} is marked as the end of the training.`;
+  if (resume?.counter.facts.isFinal) return `${resume.lead.name} is at the last step of its training.`;
+  const isLast = ({ modified }: Entry): boolean => (modified ?? 0) >= lastSave - SHORTEST_GAP_MS;
+  const final = entries.find((entry) => isLast(entry) && isWhole(entry) && entry.parsed.standing === 'final');
+  return final && `Its last save is called ${final.name}.`;
+}
+
+const asText = (time: number): string | undefined =>
+  Number.isNaN(new Date(time).getTime()) ? undefined : new Date(time).toISOString();
+
+/** What a run's files show of its job. */
+export function describeJob(judgement: Judgement): Job {
+  const { present, resume, finishedBy, clock, artifacts } = judgement;
+  const entries = allOf(present.own.saves, entriesOfSave);
+  const times = findSaveTimes(entries.filter(({ parsed }) => entries.length === 1 || parsed.standing !== 'best'));
+  const written = entries.filter(({ modified }) => modified !== undefined);
+  const newest = greatest(written, compareTimes);
+  const lastSave = times.at(-1) ?? newest?.modified ?? NaN;
+  const rhythm = findRhythm(times);
+
+  const isWriting = entries.some(({ status }) => status === 'writing');
+  const isCut = (entry: Entry): boolean =>
+    !isUnknown(entry.status) && !isWhole(entry) && entry.status !== 'corrupt' && (entry.modified ?? 0) >= lastSave;
+  const wholeUntil = (resume?.counter.modified ?? 0) + SHORTEST_GAP_MS;
+  const lacksPart = resume === undefined && entries.some(({ status }) => isBad(status) && status !== 'corrupt');
+  const diedSaving =
+    !isWriting &&
+    (written.some((entry) => isCut(entry) && (mayBeNewer(entry, resume) || (entry.modified ?? 0) > wholeUntil)) ||
+      lacksPart);
+  const busyFor = clock.still?.has(lastSave) ? 0 : clock.quietMs + GAPS_ALLOWED * (rhythm ?? 0);
+  const lastWrite = isWriting ? Math.max(lastSave, newest?.modified ?? lastSave) : lastSave;
+  const reached = resume?.counter ?? finishedBy;
+  const job = {
+    step: reached?.step,
+    epoch: reached?.epoch,
+    lastSave: asText(lastSave),
+    saveSeconds: rhythm && Math.round(rhythm / 1000),
+    dueBy: asText(lastWrite + busyFor),
+    diedSaving: diedSaving || undefined,
+    finishedBecause: isWriting || diedSaving ? undefined : findWhyFinished(judgement, entries, lastSave),
+    diskBytes: diskBytesIn(artifacts),
+  };
+  return { state: jobStateAt(clock.now, job, undefined), ...job };
+}

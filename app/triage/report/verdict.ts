@@ -1,0 +1,310 @@
+import type { FormatRegistry } from '../../formats/registry';
+import { contentStampOf } from '../../model/artifact';
+import { allOf, greatest, sumOf } from '../../model/collections';
+import { isDamaged } from '../../model/finding';
+import { baseName, childPath } from '../../model/paths';
+import { isBad, NOTHING_TO_ADD, type Run, type RunState } from '../../model/report';
+import { lossOf } from '../../model/facts';
+import { isPast } from '../../series/present';
+import { countOf, formatDuration, listOf, sentences } from '../../text/wording';
+import { hangsRestart } from '../auxiliary';
+import { nameWithProgress, unitOf } from './describe';
+import { findDivergence, findEarlierNaN, holdsNaN, isSearched, type Divergence } from '../divergence';
+import {
+  awaitsCommit,
+  entriesOfSave,
+  findingOf,
+  isUnknown,
+  isWhole,
+  mainsOf,
+  slotNameOf,
+  wholeFindingOf,
+  type Entry,
+} from '../../series/entries';
+import { describeJob } from './job';
+import { findUnsettled, type Judgement, type Unsettled } from '../judge';
+import {
+  describeLoadingRisks,
+  describeOtherDamage,
+  describePassedOver,
+  describeRendezvous,
+  describeStrays,
+  statusClauses,
+} from './obstacles';
+import { compareEntries, compareTimes, gapBetween } from '../../series/order';
+import { predictRestart } from '../restart';
+import { holdsNoTensor, isLeftover, mayBeNewer, type Version } from '../../series/resume';
+import { evidenceForResume } from '../resume-evidence';
+
+/** The answer for one run, or nothing if the folder holds no checkpoint. */
+export function summariseRun(folder: string, judgement: Judgement): Run | undefined {
+  const { resume, latest, finishedBy, saves, present, location, restartRule: rule } = judgement;
+  if (saves.length === 0) return undefined;
+  const loadedAs = (name: string): string => childPath(folder, rule?.loadedAs?.(name) ?? name);
+  const pathOf = (version: Version | undefined): string | null => (version ? loadedAs(version.lead.name) : null);
+  const unsettled = findUnsettled(judgement, resume);
+  const { evidence: restartEvidence, ...restart } = predictRestart(folder, judgement);
+  const evidence = resume && evidenceForResume(judgement, resume);
+  const current = allOf(present.own.saves, entriesOfSave);
+  const divergence = findDivergence(judgement);
+  const lostMs = resume && findTimeLost(current, resume);
+  const words =
+    resume && divergence
+      ? describeDiverged(resume, divergence)
+      : resume
+        ? describeResumable(
+            judgement,
+            resume,
+            unsettled,
+            current,
+            restart.picks && restart.picks.slice(childPath(folder, '').length),
+          )
+        : finishedBy
+          ? describeFinished(judgement, finishedBy)
+          : describeUnresumable(judgement, unsettled);
+  const goesWrong =
+    restart.outcome === 'crashes' || (!restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly);
+  const safe = divergence ? divergence.lastFinite : resume;
+  const target = safe && `${location}/${slotNameOf(safe.lead)}`;
+  return {
+    path: folder,
+    resume: pathOf(resume),
+    latest: pathOf(latest),
+    ...words,
+    ...(goesWrong &&
+      resume &&
+      words.state === 'ready' && { state: 'attention', detail: 'A restart would not load it.' }),
+    finished: finishedBy && true,
+    job: describeJob(judgement),
+    framework: rule?.name ?? null,
+    writer: rule?.name ?? null,
+    restart: { ...restart, picks: restart.picks && rule?.loadedAs ? loadedAs(baseName(restart.picks)) : restart.picks },
+    evidence: { resume: evidence, restart: restartEvidence },
+    series:
+      present.series.length === 0
+        ? undefined
+        : present.series.map(({ name, resume: own, saves: its }) => ({
+            name,
+            resume: pathOf(own),
+            current: its.some(({ lead }) => !isPast(present, lead)),
+          })),
+    checksums: resume?.entries.every((entry) => wholeFindingOf(entry)?.checksums),
+    stepsLost: resume && findLoss(current, resume, 'step'),
+    secondsLost: lostMs && Math.round(lostMs / 1000),
+    check: resume && (resume.entries.every(isReadThrough) ? 'deep' : 'quick'),
+    lastFinite:
+      pathOf(resume && isSearched(resume) && !holdsNaN(resume) ? resume : divergence?.lastFinite) ?? undefined,
+    saveBytes:
+      resume && sumOf(resume.entries, ({ checkpoint }) => (checkpoint && contentStampOf(checkpoint)?.size) ?? 0),
+    resumeWith: target && (rule?.resumeWith?.(target) ?? target),
+  };
+}
+
+interface Words {
+  state: RunState;
+  verdict: string;
+  detail: string;
+}
+
+/** Whether a damaged file still has its list of tensors, without which nothing can be salvaged. */
+function maySalvage(entry: Entry, formats: FormatRegistry): boolean {
+  const finding = findingOf(entry);
+  if (!isDamaged(finding)) return false;
+  return !finding.salvaged && !!finding.facts.tensors && formats.named(finding.format)?.salvage !== undefined;
+}
+
+function describeFinished(judgement: Judgement, mark: Entry): Words {
+  const damage = describeOtherDamage(judgement, new Set());
+  const detail = sentences(damage, `${mark.name} holds its final weights, and there is nothing to resume.`);
+  return { state: damage ? 'attention' : 'ready', verdict: 'The training has finished.', detail };
+}
+
+function describeUnresumable({ entries, saves, hasFullState, frameworks }: Judgement, unsettled: Unsettled[]): Words {
+  const all = [...entries.values()];
+  const broken = all.filter((entry) => isBad(entry.status) || (entry.status === 'orphaned' && !isWhole(entry)));
+  const weights = all.filter((entry) => isWhole(entry) && entry.holding === 'weights');
+  const salvageable = broken.find((entry) => maySalvage(entry, frameworks.formats));
+  const detail = sentences(
+    statusClauses([
+      ...unsettled,
+      ...broken.map((entry) => ({
+        name: entry.name,
+        status: entry.status === 'orphaned' ? (findingOf(entry)?.verdict ?? 'torn') : entry.status,
+      })),
+    ]),
+    all.some(holdsNoTensor) &&
+      broken.length === 0 &&
+      `${listOf(
+        all.filter(holdsNoTensor).map(({ name }) => name),
+        2,
+      )} holds no tensor.`,
+    all.every(({ holding }) => holding === 'optimizer') && 'It holds only optimizer state.',
+    saves.some(({ isMixed }) => isMixed) && 'The files of its save hold different steps.',
+    hasFullState &&
+      weights.length > 0 &&
+      `Only weights are left, in ${listOf(
+        weights.map(({ name }) => name),
+        2,
+      )}.`,
+    salvageable && `Salvage can copy what is whole in ${salvageable.name} to a new file.`,
+  );
+  if (unsettled.length > 0) return { state: 'undecided', verdict: 'No checkpoint is known to be intact yet.', detail };
+  return { state: 'unresumable', verdict: 'There is no intact checkpoint to resume from.', detail };
+}
+
+function describeResumable(
+  judgement: Judgement,
+  resume: Version,
+  unsettled: Unsettled[],
+  all: Entry[],
+  picks: string | null,
+): Words {
+  const { present } = judgement;
+  const rewritten = new Set(allOf(present.own.saves, (save) => (save.isRewritten ? mainsOf(save) : [])));
+  const inTheWay = all.filter(
+    (entry) =>
+      isBad(entry.status) &&
+      !resume.entries.includes(entry) &&
+      (mayBeNewer(entry, resume) ||
+        rewritten.has(entry) ||
+        entry.name === judgement.config.loads ||
+        resume.save.slots.some(({ main }) => main === entry)),
+  );
+  const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
+  const badPointers = pointers
+    .filter(({ status }) => isBad(status))
+    .map(({ pointer, status, target }) => ({
+      name: pointer.name,
+      status: target && isBad(target.status) ? `pointing at ${target.name}` : status,
+    }));
+  const uncommitted = resume.entries.find(awaitsCommit);
+  const earlierNaN = findEarlierNaN(judgement);
+  const behind = pointers.find((pointer) => pointer.behind);
+  const renamed = resume.entries.some(isLeftover);
+  const fatalBackup = findFatalBackup(judgement, resume);
+
+  const hanging = judgement.auxiliary.find(hangsRestart);
+
+  const picked = picks === null ? undefined : judgement.entries.get(picks);
+  const { passedOver, exported } = describePassedOver(judgement, resume);
+  const obstacles = sentences(
+    statusClauses([...inTheWay, ...badPointers]),
+    uncommitted && 'Its parts are whole, but it will not load until its save is finished by a rename.',
+    earlierNaN && `${earlierNaN.lead.name} holds NaN, so ${resume.lead.name} may too.`,
+    behind?.target && `${behind.pointer.name} still names ${behind.target.name}.`,
+    renamed &&
+      unsettled.length === 0 &&
+      `No job loads ${listOf(resume.entries.filter(isLeftover).map(({ name }) => name))} under that name.`,
+    hanging && `${hanging.name} is a rendezvous file that a killed job left cut.`,
+    fatalBackup && `The job's next save may die on ${fatalBackup.name}.`,
+    passedOver,
+    picked && isPast(present, picked) && isWhole(picked) && `A restart may load ${picked.name} instead.`,
+    describeOtherDamage(judgement, new Set([...inTheWay, ...resume.entries])),
+    describeRendezvous(judgement),
+    describeStrays(judgement),
+    judgement.restartRule?.warning,
+  );
+  const isTwin =
+    picked && !resume.entries.includes(picked) && isWhole(picked) && gapBetween(picked, resume.counter) === 0;
+  const evidence = evidenceForResume(judgement, resume);
+  const isInDoubt =
+    evidence.basis === 'guessed' && [present.evidence, present.own.doubt, resume.save.doubt].includes(evidence);
+  // Series that can each be resumed leave the user a choice, but nothing is wrong with them.
+  const { rivals } = present;
+  const isChoice =
+    rivals.length > 0 &&
+    !present.own.doubt &&
+    rivals.every(({ latest, saves }) => latest && saves.every(({ doubt }) => !doubt));
+  const loadedAs = judgement.restartRule?.loadedAs?.(resume.lead.name) ?? resume.lead.name;
+  const names =
+    loadedAs !== resume.lead.name
+      ? loadedAs
+      : resume.entries.length > 1
+        ? listOf(
+            [resume.lead, ...resume.entries.filter((entry) => entry !== resume.lead)].map(({ name }) => name),
+            2,
+          )
+        : nameWithProgress(resume.lead);
+  const detail = sentences(
+    obstacles,
+    statusClauses(unsettled.filter(({ name }) => !resume.entries.some((entry) => entry.name === name))),
+    present.evidence?.basis === 'known' && present.evidence.why,
+    isInDoubt && evidence.why,
+    isTwin && `${picked.name} is the same save under another name.`,
+    exported,
+    describeLoadingRisks(judgement, resume),
+    describeLoss(all, resume),
+    lossOf(resume.counter.facts).nonFiniteLoss === 'NaN' &&
+      !isSearched(resume) &&
+      `The loss in ${resume.lead.name} is NaN, so its weights may be too.`,
+    resume.weightsOnly &&
+      `${obstacles ? resume.lead.name : 'It'} holds weights only, so the optimizer would start afresh.`,
+  );
+  return {
+    state:
+      unsettled.length > 0 ? 'undecided' : obstacles ? 'attention' : isInDoubt && !isChoice ? 'undecided' : 'ready',
+    verdict: `Resume from ${names}.`,
+    detail: detail || NOTHING_TO_ADD,
+  };
+}
+
+/** Finds a backup that would make the job's next save fail, since it lies beside a name that is saved again. */
+function findFatalBackup({ saves }: Judgement, resume: Version): Entry | undefined {
+  const isBackupFile = ({ status, checkpoint }: Entry): boolean =>
+    status === 'orphaned' && checkpoint?.leftover?.blocksSaveWith !== undefined && !checkpoint.folder;
+  for (const { slots } of saves) {
+    for (const { main, leftovers } of slots) {
+      const backup = main?.status === 'healthy' ? leftovers.find(isBackupFile) : undefined;
+      if (backup && main && (main.parsed.numbers.length === 0 || resume.entries.includes(main))) return backup;
+    }
+  }
+  return undefined;
+}
+
+function describeDiverged(resume: Version, { lastFinite }: Divergence): Words {
+  const verdict = `${nameWithProgress(resume.lead)} is whole, but holds NaN: training has diverged.`;
+  const detail = lastFinite
+    ? `${nameWithProgress(lastFinite.lead)} is the last finite save.`
+    : 'No save is known to be the last finite one.';
+  return { state: 'attention', verdict, detail };
+}
+
+function isReadThrough(entry: Entry): boolean {
+  const finding = wholeFindingOf(entry);
+  return finding?.depth === 'deep' && !finding.hasUnreadParts;
+}
+
+function describeLoss(entries: Entry[], resume: Version): string | undefined {
+  const units = [unitOf(resume.counter), 'step', 'epoch'] as const;
+  const [count] = units.flatMap((unit) => {
+    const lost = findLoss(entries, resume, unit);
+    return lost ? countOf(lost, unit) : [];
+  });
+  const time = findTimeLost(entries, resume);
+  const lost = [count, time && `about ${formatDuration(time)}`].filter(Boolean).join(', ');
+  return lost ? `You lose ${lost}.` : undefined;
+}
+
+function furthestLost(entries: Entry[]): Entry | undefined {
+  const lost = entries.filter((entry) => entry.status !== 'writing' && !isUnknown(entry.status) && !isWhole(entry));
+  return greatest(lost, compareEntries);
+}
+
+/** Files less than a minute apart have more likely been copied than trained. */
+function findTimeLost(entries: Entry[], resume: Version): number | undefined {
+  const furthest = furthestLost(entries);
+  const gap = furthest && mayBeNewer(furthest, resume) ? compareTimes(furthest, resume.counter) : 0;
+  return gap >= 60_000 ? gap : undefined;
+}
+
+/** How far training had got beyond the resume point, going by the saves that did not survive. */
+function findLoss(entries: Entry[], resume: Version, unit: 'step' | 'epoch'): number | undefined {
+  const furthest = furthestLost(entries);
+  if (!furthest) return 0;
+  const { parsed, step, epoch } = resume.counter;
+  const number = parsed.numbers.at(-1) ?? 0;
+  // The name may give the true step, and the counter inside something coarser.
+  if (parsed.counts !== 'time' && number > Math.max(step ?? 0, epoch ?? 0)) return undefined;
+  const gap = (furthest[unit] ?? NaN) - (resume.counter[unit] ?? NaN);
+  return Number.isNaN(gap) ? undefined : Math.max(0, gap);
+}
