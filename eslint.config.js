@@ -40,6 +40,6 @@ export default typescript.config(
   restrict(
     ['renderer/**/*.{ts,tsx}'],
     { regex: '^node:|^electron$', message: 'The page reaches its host only through the bridge.' },
-    { regex: '/app/model/api$', allowTypeImports: true, message: 'Its validators would swell the page.' },
+    { regex: '/app/model/protocol/api$', allowTypeImports: true, message: 'Its validators would swell the page.' },
   ),
 );

@@ -1,7 +1,7 @@
 import os from 'node:os';
 import nodePath from 'node:path';
-import { spellAddress, type Address } from '../app/model/address';
-import type { FolderChoices } from '../app/model/api';
+import { spellAddress, type Address } from '../app/model/protocol/address';
+import type { FolderChoices } from '../app/model/protocol/api';
 import { Failure } from '../app/model/failure';
 import type { Engine } from './engine/client';
 import { EngineLauncher } from './engine/launcher';

@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import nodePath from 'node:path';
 import { z } from 'zod';
-import { PREFERENCES } from '../app/model/api';
-import { DEFAULT_PREFERENCES, type Preferences } from '../app/model/preferences';
+import { PREFERENCES } from '../app/model/protocol/api';
+import { DEFAULT_PREFERENCES, type Preferences } from '../app/model/protocol/preferences';
 import { userFolder } from '../app/storage/user-folders';
 
 const VERSION = 1;

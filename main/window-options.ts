@@ -1,4 +1,4 @@
-import type { WatchMode } from '../app/model/api';
+import type { WatchMode } from '../app/model/protocol/api';
 import { DEFAULT_QUIET_SECONDS } from '../app/model/report';
 import type { SessionOptions } from '../app/session/session';
 

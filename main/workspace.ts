@@ -1,5 +1,5 @@
 import nodePath from 'node:path';
-import { spellAddress, type Address } from '../app/model/address';
+import { spellAddress, type Address } from '../app/model/protocol/address';
 import {
   FOLDER_REQUESTS,
   REQUESTS,
@@ -9,10 +9,10 @@ import {
   type Handlers,
   type Method,
   type Update,
-} from '../app/model/api';
+} from '../app/model/protocol/api';
 import { Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
 import type { Explanation } from '../app/model/inspection';
-import type { Preferences } from '../app/model/preferences';
+import type { Preferences } from '../app/model/protocol/preferences';
 import type { Report } from '../app/model/report';
 import {
   applyUpdate,
@@ -22,7 +22,7 @@ import {
   inPortions,
   NO_FOLDER,
   type Snapshot,
-} from '../app/model/snapshot';
+} from '../app/model/protocol/snapshot';
 import type { Engine } from './engine/client';
 import type { EngineLauncher } from './engine/launcher';
 import { Places, type Place } from './places';

@@ -7,7 +7,7 @@ const RUNS_PER_SEED = 2000;
 const SLOWEST_MS = 2000;
 const MOST_MEMORY = 2 ** 30;
 
-const { anyBytes, readWithEveryReader } = await importSource('test/support/mutations.js');
+const { anyBytes, readWithEveryReader } = await importSource('test/support/inputs/mutations.js');
 
 const property = fc.asyncProperty(anyBytes, async (bytes) => {
   const began = Date.now();

@@ -1,5 +1,5 @@
 import { LOADING, type LogLine } from '../logs/lines';
-import { parentPath, ROOT } from '../model/paths';
+import { parentPath, ROOT } from '../model/files/paths';
 import type { Report } from '../model/report';
 import { isPlainFolder } from '../text/run-names';
 import type { LastError } from './last-error';

@@ -2,7 +2,7 @@ import { cutJsonReader } from '../formats/json-file';
 import { looseReader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import { isDamaged } from '../model/finding';
-import { baseName, childPath } from '../model/paths';
+import { baseName, childPath } from '../model/files/paths';
 import type { Disk } from '../storage/disk';
 import { StorageError, unlessStorageError } from '../storage/errors';
 import { formatBytes } from '../text/wording';

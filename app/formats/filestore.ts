@@ -1,4 +1,4 @@
-import type { Source } from '../model/source';
+import type { Source } from '../model/files/source';
 
 /** A store for thousands of ranks is a few megabytes. */
 const LARGEST_STORE = 2 ** 24;

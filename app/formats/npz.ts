@@ -1,6 +1,6 @@
 import type { Sample } from '../model/facts';
 import { corrupt, torn, type Finding } from '../model/finding';
-import type { Source } from '../model/source';
+import type { Source } from '../model/files/source';
 import { formatBytes } from '../text/wording';
 import type { Format } from './format';
 import { torchLoaderError } from './torch/loader-error';

@@ -1,6 +1,6 @@
 import { corrupt, torn, type Damaged } from '../model/finding';
 import { countOf, formatBytes } from '../text/wording';
-import { allZeros, isAllZeros } from './zeros';
+import { allZeros, isAllZeros } from './binary/zeros';
 
 export const LONGEST_POINTER = 4096;
 

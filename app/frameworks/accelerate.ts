@@ -1,7 +1,7 @@
 import type { Checklist } from '../layout/checklist';
 import type { Framework } from '../layout/framework';
 import type { RestartRule } from '../model/artifact';
-import { ROOT } from '../model/paths';
+import { ROOT } from '../model/files/paths';
 import { isNumbered, parseName } from '../names/name';
 import { MOST_RANKS } from './distributed-checkpoint';
 import { inspectModel, inspectSubfolders, isModelFile } from './model-folder';

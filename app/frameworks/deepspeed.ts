@@ -7,7 +7,7 @@ import { badAt } from '../layout/messages';
 import type { Shape } from '../layout/shape';
 import type { PointerDialect, RestartRule } from '../model/artifact';
 import { isDefined } from '../model/collections';
-import { baseName, childPath, parentPath, ROOT } from '../model/paths';
+import { baseName, childPath, parentPath, ROOT } from '../model/files/paths';
 import { MOST_RANKS } from './distributed-checkpoint';
 
 /** The groups are the precision's prefix, the data-parallel rank, the model-parallel rank and the kind. */

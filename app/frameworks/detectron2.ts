@@ -1,7 +1,7 @@
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
-import { parentPath } from '../model/paths';
+import { parentPath } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
 
 const POINTER = 'last_checkpoint';

@@ -4,7 +4,7 @@ import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
 import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
-import { baseName, ROOT } from '../model/paths';
+import { baseName, ROOT } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
 import { inspectAccelerate } from './accelerate';
 import { inspectModel } from './model-folder';

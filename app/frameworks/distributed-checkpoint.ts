@@ -8,7 +8,7 @@ import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
 import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
-import { baseName, childPath, ROOT } from '../model/paths';
+import { baseName, childPath, ROOT } from '../model/files/paths';
 import { isNumbered, parseName } from '../names/name';
 import { formatDuration } from '../text/wording';
 

@@ -4,7 +4,7 @@ import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
 import { isDefined } from '../model/collections';
-import { parentPath } from '../model/paths';
+import { parentPath } from '../model/files/paths';
 import { parseName } from '../names/name';
 
 const SAVE = /\.(keras|weights\.h5)$/;

@@ -1,6 +1,6 @@
 import type { Framework } from '../layout/framework';
 import { isDesktopLitter } from '../layout/file-kinds';
-import { baseName } from '../model/paths';
+import { baseName } from '../model/files/paths';
 
 const METRIC_FOLDER = /(epoch|step)=\d+.*[-_][a-z]+$/i;
 const METRIC_FILE = /^[^/=]+=.*\.ckpt$/;

@@ -7,7 +7,7 @@ import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
 import { known } from '../model/evidence';
 import { crashing, torn } from '../model/finding';
-import { ROOT } from '../model/paths';
+import { ROOT } from '../model/files/paths';
 import { inspectDeepSpeed } from './deepspeed';
 import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';
 

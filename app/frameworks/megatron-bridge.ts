@@ -5,7 +5,7 @@ import type { Dialect, Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
 import { corrupt } from '../model/finding';
-import { parentPath } from '../model/paths';
+import { parentPath } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
 import { folderOfStep, TRACKER } from './iteration-tracker';
 import { inspectMegatron, ITERATION } from './megatron';

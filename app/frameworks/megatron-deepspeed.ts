@@ -1,7 +1,7 @@
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
-import { parentPath, ROOT } from '../model/paths';
+import { parentPath, ROOT } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
 import { inspectDeepSpeed, isDeepSpeedFolder } from './deepspeed';
 import { TRACKER } from './iteration-tracker';

@@ -7,7 +7,7 @@ import type { Framework, HashList, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
-import { childPath, parentPath, ROOT } from '../model/paths';
+import { childPath, parentPath, ROOT } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
 import { inspectDistributed, isDistributedCheckpoint, MOST_RANKS } from './distributed-checkpoint';
 import { TRACKER } from './iteration-tracker';

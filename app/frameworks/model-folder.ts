@@ -4,7 +4,7 @@ import type { Checklist } from '../layout/checklist';
 import type { Framework } from '../layout/framework';
 import { verdictOf, type RestartRule } from '../model/artifact';
 import { groupBy } from '../model/collections';
-import { childPath, compareNames, leadsDownwards, ROOT } from '../model/paths';
+import { childPath, compareNames, leadsDownwards, ROOT } from '../model/files/paths';
 import { excerpt } from '../text/wording';
 import { inspectDeepSpeed, isDeepSpeedFolder } from './deepspeed';
 import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';

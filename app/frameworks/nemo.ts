@@ -2,7 +2,7 @@ import { anyJson } from '../formats/json-file';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import type { RestartRule } from '../model/artifact';
 import { torn } from '../model/finding';
-import { ROOT } from '../model/paths';
+import { ROOT } from '../model/files/paths';
 import { isDistributedCheckpoint } from './distributed-checkpoint';
 import { inspectTorchDist } from './megatron';
 

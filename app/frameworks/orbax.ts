@@ -7,7 +7,7 @@ import type { Framework, LoaderMessage } from '../layout/framework';
 import type { RestartRule } from '../model/artifact';
 import { guessed } from '../model/evidence';
 import { crashing, torn } from '../model/finding';
-import { baseName, childPath, leadsDownwards, ROOT } from '../model/paths';
+import { baseName, childPath, leadsDownwards, ROOT } from '../model/files/paths';
 import { countOf } from '../text/wording';
 import { inspectArrays } from './orbax-arrays';
 

@@ -6,7 +6,7 @@ import type { Framework } from '../layout/framework';
 import { isDesktopLitter } from '../layout/file-kinds';
 import type { Shape } from '../layout/shape';
 import { torn, type Finding } from '../model/finding';
-import type { Source } from '../model/source';
+import type { Source } from '../model/files/source';
 import { formatBytes } from '../text/wording';
 import { inspectBundles } from './tensorflow';
 

@@ -9,7 +9,7 @@ import { badAt, isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
 import type { Facts } from '../model/facts';
 import { corrupt } from '../model/finding';
-import { ROOT } from '../model/paths';
+import { ROOT } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
 import { CONFIG, inspectModel, inspectSubfolders, isModelFile } from './model-folder';
 

@@ -6,7 +6,7 @@ import { badAt, isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
 import { isDefined } from '../model/collections';
 import { torn } from '../model/finding';
-import { baseName, childPath, ROOT } from '../model/paths';
+import { baseName, childPath, ROOT } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
 import { inspectDistributed, MOST_RANKS } from './distributed-checkpoint';
 import { TRACKER } from './iteration-tracker';

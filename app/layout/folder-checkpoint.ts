@@ -9,8 +9,8 @@ import {
 } from '../model/artifact';
 import { greatest, groupBy } from '../model/collections';
 import { torn, type Finding } from '../model/finding';
-import { baseName, childPath, parentPath } from '../model/paths';
-import { ownStamp, stampOfFiles } from '../model/stamp';
+import { baseName, childPath, parentPath } from '../model/files/paths';
+import { ownStamp, stampOfFiles } from '../model/files/stamp';
 import { countOf, sentences } from '../text/wording';
 import { Checklist, type CheckedPart } from './checklist';
 import { judgeChecklist } from './folder-verdict';

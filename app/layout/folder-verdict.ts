@@ -2,7 +2,7 @@ import { mergeValues } from '../formats/tensors/values';
 import { isDefined, sumOf } from '../model/collections';
 import { holdingOf, whatSurvives, type Facts } from '../model/facts';
 import { unreadable, type Damaged, type Finding, type Whole } from '../model/finding';
-import { baseName } from '../model/paths';
+import { baseName } from '../model/files/paths';
 import { parseName } from '../names/name';
 import { countOf, excerpt, formatNumber, listOf, sentences } from '../text/wording';
 import type { CheckedPart, Checklist } from './checklist';

@@ -6,7 +6,7 @@ import type { AuxiliaryFile, AuxiliaryVerdict, Leftover, PointerDialect, Restart
 import type { Known } from '../model/evidence';
 import type { Facts } from '../model/facts';
 import type { FormatName, Item } from '../model/report';
-import type { Source } from '../model/source';
+import type { Source } from '../model/files/source';
 import type { Checklist, NestedLayout } from './checklist';
 import type { Shape } from './shape';
 import type { Tree } from './tree';

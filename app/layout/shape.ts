@@ -1,4 +1,4 @@
-import type { EntryKind } from '../model/stamp';
+import type { EntryKind } from '../model/files/stamp';
 
 /** What a folder's listing shows. */
 export interface Shape {

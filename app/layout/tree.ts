@@ -1,6 +1,6 @@
 import type { Read, Reader } from '../formats/reader';
 import type { Rename } from '../model/artifact';
-import type { Stamp, TreeEntry } from '../model/stamp';
+import type { Stamp, TreeEntry } from '../model/files/stamp';
 
 /** A folder as a layout sees it. Only its own paths can be read, whatever a file inside it may name. */
 export interface Tree {

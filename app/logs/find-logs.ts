@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { guessed, known, type Evidence } from '../model/evidence';
-import { baseName, compareNames } from '../model/paths';
-import { readTail } from '../model/source';
+import { baseName, compareNames } from '../model/files/paths';
+import { readTail } from '../model/files/source';
 import type { Disk, Listing } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import { isPlainFolder } from '../text/run-names';

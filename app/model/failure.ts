@@ -1,4 +1,4 @@
-import type { FailedAnswer } from './api';
+import type { FailedAnswer } from './protocol/api';
 
 /** Something went wrong for a reason that the user can act on. The message is a whole sentence, shown as it is. */
 export class Failure extends Error {}

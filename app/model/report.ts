@@ -1,5 +1,5 @@
 import type { Evidence } from './evidence';
-import { parentPath } from './paths';
+import { parentPath } from './files/paths';
 
 /** The report. `scan --json` prints these types, so a field, once released, keeps its name and meaning. */
 

@@ -1,5 +1,5 @@
 import { allOf, groupBy } from '../model/collections';
-import { baseName, childPath, parentPath } from '../model/paths';
+import { baseName, childPath, parentPath } from '../model/files/paths';
 import { isNumbered, parseName } from '../names/name';
 import type { Folder } from '../scan/scanner';
 import { writtenOf, type Save } from '../series/entries';

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import { allOf, sumOf } from '../model/collections';
 import { known } from '../model/evidence';
-import { childPath } from '../model/paths';
+import { childPath } from '../model/files/paths';
 import type { PruneRules, RunPruning, SaveFate } from '../model/prune';
-import { diskBytesOf, freedBy, withoutSpace } from '../model/stamp';
-import type { References } from '../scan/references';
+import { diskBytesOf, freedBy, withoutSpace } from '../model/files/stamp';
+import type { References } from '../scan/references/references';
 import { listOf } from '../text/wording';
 import { entriesOfSave, type Entry, type Save } from '../series/entries';
 import { judge, type Judgement } from '../triage/judge';

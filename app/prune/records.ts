@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import { unlessLeadsNowhere } from '../scan/references';
+import { unlessLeadsNowhere } from '../scan/references/references';
 import type { Folder, Scanner } from '../scan/scanner';
 import { isTrusted } from '../series/entries';
 import { foldersFrom, pathOfSum, readSums } from '../sums/sums-file';

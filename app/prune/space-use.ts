@@ -1,9 +1,9 @@
-import type { TrashItem } from '../model/api';
+import type { TrashItem } from '../model/protocol/api';
 import type { Artifact } from '../model/artifact';
-import { parentPath } from '../model/paths';
+import { parentPath } from '../model/files/paths';
 import { isBad, roomOf } from '../model/report';
 import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../model/space-use';
-import { freedBy } from '../model/stamp';
+import { freedBy } from '../model/files/stamp';
 import type { Scanner } from '../scan/scanner';
 import { BlockCounter } from '../triage/blocks';
 import { entriesOfSave, isUnknown, type Entry } from '../series/entries';

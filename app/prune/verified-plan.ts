@@ -1,9 +1,9 @@
 import { allOf, sumOf } from '../model/collections';
 import { Failure, Refusal } from '../model/failure';
-import { ROOT, sortedByPath } from '../model/paths';
+import { ROOT, sortedByPath } from '../model/files/paths';
 import type { PruneRules } from '../model/prune';
-import { checkDeeply, type DeepControl } from '../scan/deep-check';
-import type { References } from '../scan/references';
+import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
+import type { References } from '../scan/references/references';
 import type { Folder, Scanner } from '../scan/scanner';
 import { withStorageFailure } from '../storage/errors';
 import { indexRankFolders } from './partners';

@@ -1,15 +1,14 @@
 import { posix } from 'node:path';
-import type { FixOutcome } from '../model/api';
-import { childPath } from '../model/paths';
+import type { FixOutcome } from '../model/protocol/api';
+import { childPath } from '../model/files/paths';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { PlannedFix, Step } from '../triage/plan/planner';
 import { applyFixes, type Repair } from './apply';
-import { withLock } from './lock';
+import { withLock } from './trash/lock';
 import { Mover } from './mover';
-import { holdNewestWeights } from '../scan/newest-weights';
 import { applied, groupFixes, notBegun, refused, unfinished } from './outcome';
 import { stage } from './staging';
-import { chooseHolder, makeTrash, STAGED, TRASHED } from './trash';
+import { chooseHolder, makeTrash, STAGED, TRASHED } from './trash/trash';
 
 /** Applies one folder's fixes with no trash and no journal, for a disk that has room for neither. A run's newest weights still go to the trash. */
 export async function applyForGood(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {

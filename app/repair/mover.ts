@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { TRASH_FOLDER } from '../layout/file-kinds';
 import { Failure } from '../model/failure';
-import { isOutside } from '../model/paths';
-import { sameStamp, withoutInode, type Stamp } from '../model/stamp';
+import { isOutside } from '../model/files/paths';
+import { sameStamp, withoutInode, type Stamp } from '../model/files/stamp';
 import type { Changes } from '../storage/changes';
 import { isMountDown, NO_RENAME, StorageError } from '../storage/errors';
 import { identityOf } from '../storage/tree';

@@ -1,4 +1,4 @@
-import type { FixOutcome } from '../model/api';
+import type { FixOutcome } from '../model/protocol/api';
 import { Failure, isAbort, UntrustedMount } from '../model/failure';
 import { hasCode, isForbidden, isMountDown, isOutOfRoom, NO_RENAME, StorageError } from '../storage/errors';
 import type { PlannedFix } from '../triage/plan/planner';

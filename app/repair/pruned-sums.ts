@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
 import { groupBy } from '../model/collections';
 import { Failure } from '../model/failure';
-import { childPath, parentPath, ROOT } from '../model/paths';
+import { childPath, parentPath, ROOT } from '../model/files/paths';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import { foldersFrom, parseLine, pathOfSum, readSums, textOf, type SumsFile, type SumsLine } from '../sums/sums-file';
-import type { Group, RemovedSum } from './journal';
-import { fromHolder, STAGED } from './trash';
+import type { Group, RemovedSum } from './trash/journal';
+import { fromHolder, STAGED } from './trash/trash';
 
 /** Takes a pruned save's lines out of each `SHA256SUMS` that names it, and puts them back when it returns. */
 

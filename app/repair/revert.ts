@@ -1,9 +1,9 @@
-import { isWithin } from '../model/paths';
-import { sameStamp, withoutInode, type Stamp } from '../model/stamp';
+import { isWithin } from '../model/files/paths';
+import { sameStamp, withoutInode, type Stamp } from '../model/files/stamp';
 import type { Disk } from '../storage/disk';
 import { areTwins } from '../storage/same-bytes';
 import { identityOf } from '../storage/tree';
-import type { Move } from './journal';
+import type { Move } from './trash/journal';
 import { isInTrash, type Mover } from './mover';
 
 export interface Reversal {

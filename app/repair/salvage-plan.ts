@@ -6,7 +6,7 @@ import type { Tensor, TensorMap } from '../formats/tensors/tensor-map';
 import { assignParts, parameterOfState } from '../formats/facts/parts';
 import { groupBy } from '../model/collections';
 import type { SalvagePlan } from '../model/inspection';
-import type { Source } from '../model/source';
+import type { Source } from '../model/files/source';
 import { capitalised, countOf, formatNumber, sentences } from '../text/wording';
 
 export interface Salvage extends SalvagePlan {

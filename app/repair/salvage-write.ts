@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { BlockReader } from '../formats/block-reader';
+import { BlockReader } from '../formats/binary/block-reader';
 import type { Segment } from '../formats/format';
 import { sumOf } from '../model/collections';
 import { Failure } from '../model/failure';
-import { baseName, parentPath } from '../model/paths';
-import type { Source } from '../model/source';
-import type { Stamp } from '../model/stamp';
+import { baseName, parentPath } from '../model/files/paths';
+import type { Source } from '../model/files/source';
+import type { Stamp } from '../model/files/stamp';
 import type { Changes } from '../storage/changes';
 import type { Listing } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';

@@ -1,10 +1,10 @@
-import { BlockReader } from '../formats/block-reader';
+import { BlockReader } from '../formats/binary/block-reader';
 import { Failure } from '../model/failure';
-import { childPath } from '../model/paths';
-import { sameStamp, type Stamp } from '../model/stamp';
+import { childPath } from '../model/files/paths';
+import { sameStamp, type Stamp } from '../model/files/stamp';
 import type { Changes } from '../storage/changes';
 import { unlessAbsent } from '../storage/errors';
-import type { ReadControl } from '../storage/file-source';
+import type { ReadControl } from '../storage/io/file-source';
 import { handOver, permissionsForFileIn, permissionsOf, writable } from '../storage/permissions';
 import type { Step } from '../triage/plan/planner';
 

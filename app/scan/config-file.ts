@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
 import { Failure } from '../model/failure';
-import { ROOT } from '../model/paths';
+import { ROOT } from '../model/files/paths';
 import { CONFIG_FILE, CONFIG_VERSION, NO_CONFIG, type RunConfig } from '../model/run-config';
 import type { Disk } from '../storage/disk';
 import { unlessAbsent, unlessStorageError, withStorageFailure } from '../storage/errors';

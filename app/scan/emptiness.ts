@@ -1,4 +1,4 @@
-import { parentPath, ROOT } from '../model/paths';
+import { parentPath, ROOT } from '../model/files/paths';
 import { listOf, sentences } from '../text/wording';
 import type { Excludes } from './excludes';
 import type { Scanner } from './scanner';

@@ -1,5 +1,5 @@
 import { isSkippedFolder } from '../layout/file-kinds';
-import { childPath, ROOT } from '../model/paths';
+import { childPath, ROOT } from '../model/files/paths';
 import type { Disk, Listing } from '../storage/disk';
 import { hasCode, isForbidden, StorageError } from '../storage/errors';
 

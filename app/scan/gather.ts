@@ -1,18 +1,18 @@
 import pLimit from 'p-limit';
 import { TRASH_FOLDER } from '../layout/file-kinds';
-import { childPath, ROOT } from '../model/paths';
+import { childPath, ROOT } from '../model/files/paths';
 import { CONFIG_FILE, type RunConfig } from '../model/run-config';
 import { unlessStorageError } from '../storage/errors';
-import type { ReadPass } from './file-result';
-import { scanCheckpointFolder, scanStore } from './folder-checkpoints';
-import { scanTrash } from './interrupted';
+import type { ReadPass } from './reads/file-result';
+import { scanCheckpointFolder, scanStore } from './entries/folder-checkpoints';
+import { scanTrash } from './entries/interrupted';
 import type { FolderListing } from './listing';
-import { findOlder, notYetRead } from './older-saves';
-import type { ReadCache } from './read-cache';
-import { scanRunFiles } from './run-files';
-import { takeSamples, type SampleHandling } from './dataset';
-import type { ScannedEntry } from './scanned-entry';
-import { scanStrays, STRAYS } from './strays';
+import { findOlder, notYetRead } from './entries/older-saves';
+import type { ReadCache } from './reads/read-cache';
+import { scanRunFiles } from './entries/run-files';
+import { takeSamples, type SampleHandling } from './entries/dataset';
+import type { ScannedEntry } from './entries/scanned-entry';
+import { scanStrays, STRAYS } from './entries/strays';
 import type { Subfolder } from './subfolders';
 
 /** If this many of the newest saves do not settle a run's verdict, the rest are read together. */

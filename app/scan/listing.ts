@@ -2,8 +2,8 @@ import { isSampleName, isSkippedFolder } from '../layout/file-kinds';
 import type { FrameworkRegistry } from '../layout/registry';
 import { namesOf, toShape, type Shape } from '../layout/shape';
 import { mayBeStepName } from '../layout/step-folder';
-import { baseName, childPath, ROOT } from '../model/paths';
-import type { Stamp } from '../model/stamp';
+import { baseName, childPath, ROOT } from '../model/files/paths';
+import type { Stamp } from '../model/files/stamp';
 import type { Disk, Listing } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 

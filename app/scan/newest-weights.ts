@@ -2,14 +2,14 @@ import { recogniseFolders } from '../layout/recognise-folders';
 import { stepFolder } from '../layout/step-folder';
 import type { AuxiliaryFile, Checkpoint } from '../model/artifact';
 import { holdingOf, holdsWeights } from '../model/facts';
-import { baseName, childPath, parentPath } from '../model/paths';
+import { baseName, childPath, parentPath } from '../model/files/paths';
 import { isBad } from '../model/report';
 import { compareNumbers, parseName } from '../names/name';
-import type { SetAside } from '../repair/trash';
-import { runFileOf, scanFile } from './files';
-import { scanCheckpointFolder } from './folder-checkpoints';
+import type { SetAside } from '../repair/trash/trash';
+import { runFileOf, scanFile } from './entries/files';
+import { scanCheckpointFolder } from './entries/folder-checkpoints';
 import { listFolder, shapeOf } from './listing';
-import type { ReadCache } from './read-cache';
+import type { ReadCache } from './reads/read-cache';
 import { unlessStorageError } from '../storage/errors';
 
 /** A final save that lacks a part on purpose looks exactly like a killed one, so setting it aside must not destroy it. */

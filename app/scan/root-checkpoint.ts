@@ -1,4 +1,4 @@
-import { ROOT } from '../model/paths';
+import { ROOT } from '../model/files/paths';
 import { toFix, type Triage } from '../triage/triage';
 
 /** The path under the root, for a path under its parent. Nothing for what lies beside the root. */

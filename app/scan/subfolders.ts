@@ -3,17 +3,17 @@ import type { FolderLayout } from '../layout/framework';
 import { isSkippedFolder } from '../layout/file-kinds';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
-import { childPath } from '../model/paths';
-import { sameStamp, type Stamp } from '../model/stamp';
+import { childPath } from '../model/files/paths';
+import { sameStamp, type Stamp } from '../model/files/stamp';
 import { isNumbered, parseName } from '../names/name';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
-import type { ReadPass } from './file-result';
-import { isMisspelled, MISSPELLED } from './files';
+import type { ReadPass } from './reads/file-result';
+import { isMisspelled, MISSPELLED } from './entries/files';
 import { listFolder, shapeOf, type FolderListing } from './listing';
-import type { ReadCache } from './read-cache';
-import type { ReadQueue } from './read-queue';
-import { recogniseByContent } from './unnamed-saves';
+import type { ReadCache } from './reads/read-cache';
+import type { ReadQueue } from './reads/read-queue';
+import { recogniseByContent } from './entries/unnamed-saves';
 
 export interface Subfolder {
   name: string;

@@ -1,7 +1,7 @@
 import type { FrameworkRegistry } from '../layout/registry';
 import { Failure } from '../model/failure';
-import { baseName, ROOT } from '../model/paths';
-import type { Stamp } from '../model/stamp';
+import { baseName, ROOT } from '../model/files/paths';
+import type { Stamp } from '../model/files/stamp';
 import { isLabelled, isNumbered, parseName } from '../names/name';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';

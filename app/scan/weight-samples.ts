@@ -1,13 +1,13 @@
 import pLimit from 'p-limit';
 import { contentStampOf, type Artifact, type Checkpoint } from '../model/artifact';
 import { holdingOf, type Sample } from '../model/facts';
-import { childPath, compareNames } from '../model/paths';
+import { childPath, compareNames } from '../model/files/paths';
 import type { FormatName } from '../model/report';
-import { sameStamp, type Stamp } from '../model/stamp';
+import { sameStamp, type Stamp } from '../model/files/stamp';
 import type { JudgeContext } from '../series/context';
 import { unlessStorageError } from '../storage/errors';
 import { judge, type Judgement } from '../triage/judge';
-import type { ReadCache } from './read-cache';
+import type { ReadCache } from './reads/read-cache';
 
 const SAMPLES_IN_FLIGHT = 32;
 /** About 30 MB. */

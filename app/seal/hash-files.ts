@@ -1,10 +1,10 @@
 import os from 'node:os';
 import pLimit from 'p-limit';
 import { hashOf } from '../formats/digest/hash';
-import { sameStamp, type Stamp } from '../model/stamp';
+import { sameStamp, type Stamp } from '../model/files/stamp';
 import type { Disk } from '../storage/disk';
 import { StorageError } from '../storage/errors';
-import type { ReadControl } from '../storage/file-source';
+import type { ReadControl } from '../storage/io/file-source';
 
 /** Two for each worker, so that one is hashed while the other's next block is handed over. */
 const FILES_IN_FLIGHT = 2 * Math.min(os.availableParallelism(), 8);

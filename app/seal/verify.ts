@@ -1,9 +1,9 @@
 import { allOf, sumOf } from '../model/collections';
 import { Failure } from '../model/failure';
-import { compareNames, isOutside, ROOT } from '../model/paths';
+import { compareNames, isOutside, ROOT } from '../model/files/paths';
 import { SUMS_FILE, type SumProblem, type Verification } from '../model/sums';
 import { findFoldersHolding } from '../scan/find-folders';
-import type { DeepControl } from '../scan/deep-check';
+import type { DeepControl } from '../scan/deep/deep-check';
 import type { Disk } from '../storage/disk';
 import { asFailure, hasCode, isForbidden, StorageError, unlessStorageError } from '../storage/errors';
 import { countOf, listOf } from '../text/wording';

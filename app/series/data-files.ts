@@ -5,7 +5,7 @@ import { holdingOf, holdsWeights, type Holding } from '../model/facts';
 import type { Finding } from '../model/finding';
 import type { Item } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
-import type { Stamp } from '../model/stamp';
+import type { Stamp } from '../model/files/stamp';
 import { compareNumbers, isNumbered, parseName, type Name } from '../names/name';
 import type { JudgeContext } from './context';
 

@@ -6,7 +6,7 @@ import { groupBy } from '../model/collections';
 import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
 import { holdingOf, holdsTrainingState, whatSurvives, type Holding } from '../model/facts';
 import { crashing, torn } from '../model/finding';
-import { baseName } from '../model/paths';
+import { baseName } from '../model/files/paths';
 import { isBad } from '../model/report';
 import { CONFIG_FILE, configLine, type RunConfig } from '../model/run-config';
 import { compareNumbers, isNumbered, nameAtSameStep, parseName, withoutExtension, type Name } from '../names/name';

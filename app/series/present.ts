@@ -1,7 +1,7 @@
 import { isGlob, matchesGlob } from '../layout/globs';
 import { allOf } from '../model/collections';
 import { guessed, known, type Evidence } from '../model/evidence';
-import { compareNames } from '../model/paths';
+import { compareNames } from '../model/files/paths';
 import { configLine, type RunConfig } from '../model/run-config';
 import { isNumbered, parseName } from '../names/name';
 import { listOf } from '../text/wording';

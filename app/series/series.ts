@@ -166,8 +166,9 @@ function sortSeries(lines: Save[][]): Save[] {
 
 function toSeries(saves: Save[], isNamedByGlob: boolean): Series {
   const points = findResumePoints(saves);
-  const namesake = saves.findLast((save) => isNumbered(save.lead.parsed) && !save.isStranger) ?? (saves[0] as Save);
-  const { lead, declared } = namesake;
+  const numbered = saves.findLast((save) => isNumbered(save.lead.parsed) && !save.isStranger);
+  const [first] = saves as [Save];
+  const { lead, declared } = numbered ?? first;
   const series = { name: isNamedByGlob ? (declared ?? globOf(lead.parsed)) : lead.name, saves, ...points };
   for (const save of saves) for (const entry of entriesOfSave(save)) entry.series = series;
   return series;

@@ -1,8 +1,8 @@
 import { posix } from 'node:path';
 import { Refusal } from '../model/failure';
-import { isOutside } from '../model/paths';
+import { isOutside } from '../model/files/paths';
 import { CONFIG_FILE } from '../model/run-config';
-import { chooseHolder } from '../repair/trash';
+import { chooseHolder } from '../repair/trash/trash';
 import { parseConfig, readConfigText } from '../scan/config-file';
 import type { Scanner } from '../scan/scanner';
 import type { Changes } from '../storage/changes';

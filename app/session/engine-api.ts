@@ -9,13 +9,13 @@ import type {
   TrashItem,
   Update,
   WatchMode,
-} from '../model/api';
+} from '../model/protocol/api';
 import { Failure } from '../model/failure';
 import type { Salvaged } from '../model/inspection';
 import type { Fix, Report } from '../model/report';
 import type { Verification } from '../model/sums';
-import type { DeepCheckPart, PartVerdicts } from '../scan/deep-check-parts';
-import { printedReport, type PrintedReport, type ReportStyle } from '../text/terminal-report';
+import type { DeepCheckPart, PartVerdicts } from '../scan/deep/deep-check-parts';
+import { printedReport, type PrintedReport, type ReportStyle } from '../text/reports/terminal-report';
 import type { LatestAnswer } from '../triage/latest';
 import { browse, type Opening } from './browse';
 import { Session, type EngineParts, type SessionOptions } from './session';

@@ -1,9 +1,9 @@
-import type { Arguments, PruneResult } from '../model/api';
+import type { Arguments, PruneResult } from '../model/protocol/api';
 import type { RunPruning } from '../model/prune';
 import type { SpaceUse } from '../model/space-use';
 import type { Sealed, Verification } from '../model/sums';
 import { toPruning } from '../prune/plan';
-import type { References } from '../scan/references';
+import type { References } from '../scan/references/references';
 import { measureSpace } from '../prune/space-use';
 import { previewPruning } from '../prune/verified-plan';
 import type { Scanner } from '../scan/scanner';

@@ -1,7 +1,7 @@
-import type { Activity, Update } from '../model/api';
+import type { Activity, Update } from '../model/protocol/api';
 import { isDefined } from '../model/collections';
 import type { FolderReport } from '../model/report';
-import { differenceOf, inPortions } from '../model/snapshot';
+import { differenceOf, inPortions } from '../model/protocol/snapshot';
 
 const BATCH_MS = 80;
 

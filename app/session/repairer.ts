@@ -8,22 +8,22 @@ import type {
   PurgeResult,
   TrashItem,
   UndoResult,
-} from '../model/api';
+} from '../model/protocol/api';
 import { allOf, groupBy, sumOf } from '../model/collections';
 import { Failure, isAbort, messageOf, Refusal } from '../model/failure';
-import { isOutside, ROOT } from '../model/paths';
+import { isOutside, ROOT } from '../model/files/paths';
 import type { Sealed } from '../model/sums';
 import { toPruning } from '../prune/plan';
 import { verifyPruning, type PruneRequest } from '../prune/verified-plan';
 import { applyFixes, newBatch } from '../repair/apply';
 import { applyForGood } from '../repair/for-good';
-import { checkChanges, listChanges } from '../repair/history';
+import { checkChanges, listChanges } from '../repair/trash/history';
 import { explainRefusal, FOLDER_AWAY, notBegun, refused } from '../repair/outcome';
 import { dropSumLines } from '../repair/pruned-sums';
-import { purge, type PurgeChoice } from '../repair/purge';
+import { purge, type PurgeChoice } from '../repair/trash/purge';
 import { asShellScript, type ScriptFolder } from '../repair/shell-preview';
-import { chooseHolder, HOLDERS_ABOVE_ROOT, trashIn, type TrashBatch, type WeightsCheck } from '../repair/trash';
-import { listTrash, putBack } from '../repair/trash-contents';
+import { chooseHolder, HOLDERS_ABOVE_ROOT, trashIn, type TrashBatch, type WeightsCheck } from '../repair/trash/trash';
+import { listTrash, putBack } from '../repair/trash/trash-contents';
 import { listAllTrashBatches, recover, undoChanges, type UndoChoice, type UndoContext } from '../repair/undo';
 import { findFoldersHolding } from '../scan/find-folders';
 import { holdNewestWeights } from '../scan/newest-weights';

@@ -14,11 +14,11 @@ import type {
   UndoResult,
   Update,
   WatchMode,
-} from '../model/api';
+} from '../model/protocol/api';
 import { allOf } from '../model/collections';
 import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/inspection';
-import { isOutside, ROOT, sortedByPath } from '../model/paths';
+import { isOutside, ROOT, sortedByPath } from '../model/files/paths';
 import {
   REPORT_SCHEMA,
   type Depth,
@@ -28,14 +28,14 @@ import {
   type Report,
   type Run,
 } from '../model/report';
-import { checkDeeply, verifyNewest } from '../scan/deep-check';
-import { checkPart, divide, mergeParts, type DeepCheckPart, type PartVerdicts } from '../scan/deep-check-parts';
+import { checkDeeply, verifyNewest } from '../scan/deep/deep-check';
+import { checkPart, divide, mergeParts, type DeepCheckPart, type PartVerdicts } from '../scan/deep/deep-check-parts';
 import { Excludes } from '../scan/excludes';
 import { explainEmptiness } from '../scan/emptiness';
-import { findLastFinite } from '../scan/last-finite';
+import { findLastFinite } from '../scan/deep/last-finite';
 import { belowRoot } from '../scan/root-checkpoint';
 import { Scanner } from '../scan/scanner';
-import type { WorkerPool } from '../scan/worker-pool';
+import type { WorkerPool } from '../scan/reads/worker-pool';
 import type { Disk } from '../storage/disk';
 import { withStorageFailure } from '../storage/errors';
 import { isDamagedItem, summariseCheck } from '../text/check-summary';

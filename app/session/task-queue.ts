@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import type { Activity } from '../model/api';
+import type { Activity } from '../model/protocol/api';
 import { CANCELLED, Failure } from '../model/failure';
-import type { DeepControl } from '../scan/deep-check';
+import type { DeepControl } from '../scan/deep/deep-check';
 import type { Publisher } from './publisher';
 
 type Task = Activity['task'];

@@ -1,11 +1,11 @@
 import { posix } from 'node:path';
-import type { FixOutcome } from '../model/api';
+import type { FixOutcome } from '../model/protocol/api';
 import { Refusal } from '../model/failure';
 import { isDamaged } from '../model/finding';
-import { isWithin, ROOT, sortedByPath } from '../model/paths';
+import { isWithin, ROOT, sortedByPath } from '../model/files/paths';
 import { isProblem, type FixKind } from '../model/report';
-import { withoutSpace } from '../model/stamp';
-import { checkDeeply, type DeepControl } from '../scan/deep-check';
+import { withoutSpace } from '../model/files/stamp';
+import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { Scanner } from '../scan/scanner';
 import { findingOf } from '../series/entries';
 import { withCompanions } from '../triage/plan';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import nodePath from 'node:path';
 import { unlessStorageError } from './errors';
-import { fromPromise, IoWatchdog } from './io-watchdog';
+import { fromPromise, IoWatchdog } from './io/io-watchdog';
 import { userFolder } from './user-folders';
 
 /** A home folder can hang too, and nothing in a cache is worth waiting for. */

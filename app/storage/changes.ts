@@ -1,7 +1,7 @@
 import fs, { type FileHandle } from 'node:fs/promises';
 import { posix } from 'node:path';
-import { parentPath } from '../model/paths';
-import { sameStamp, withoutInode, type Stamp } from '../model/stamp';
+import { parentPath } from '../model/files/paths';
+import { sameStamp, withoutInode, type Stamp } from '../model/files/stamp';
 import type { Disk } from './disk';
 import { hasCode, MAYBE_FULL, NO_RENAME, StorageError, unlessAbsent, unlessStorageError } from './errors';
 import { MountTrust } from './mount-trust';

@@ -4,19 +4,32 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { crc32 } from 'node:zlib';
 import pLimit from 'p-limit';
 import { Failure } from '../model/failure';
-import { isWithin, parentPath, ROOT } from '../model/paths';
+import { isWithin, parentPath, ROOT } from '../model/files/paths';
 import type { Space } from '../model/report';
-import type { Digester, Source } from '../model/source';
-import { kindOf, stampOf, type EntryKind, type Stamp } from '../model/stamp';
-import { Arena } from './arena';
+import type { Digester, Source } from '../model/files/source';
+import { kindOf, stampOf, type EntryKind, type Stamp } from '../model/files/stamp';
+import { Arena } from './io/arena';
 import { hasCode, isMountDown, StorageError, unlessAbsent, unlessStorageError } from './errors';
-import { FileSource, LearnedReadAhead, LOCAL_READ_AHEAD, MOST_READ_AHEAD_BYTES, type ReadControl } from './file-source';
-import { scaledToThreads } from './io-threads';
-import { fromPromise, IoWatchdog, type Operation } from './io-watchdog';
+import {
+  FileSource,
+  LearnedReadAhead,
+  LOCAL_READ_AHEAD,
+  MOST_READ_AHEAD_BYTES,
+  type ReadControl,
+} from './io/file-source';
+import { scaledToThreads } from './io/io-threads';
+import { fromPromise, IoWatchdog, type Operation } from './io/io-watchdog';
 import { listMounts, mountOf, MountTable, type Mount } from './mounts';
-import { listDirectly, openDirectly, openWithTimeouts, statDirectly, type Attempt, type OpenFile } from './open-file';
+import {
+  listDirectly,
+  openDirectly,
+  openWithTimeouts,
+  statDirectly,
+  type Attempt,
+  type OpenFile,
+} from './io/open-file';
 import { looksReleased, onTapeError } from './tape';
-import { Throttle } from './throttle';
+import { Throttle } from './io/throttle';
 
 /** The pauses before each retry of an error that a busy or restarting server gives. */
 const RETRY_MS = [50, 200];

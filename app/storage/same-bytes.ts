@@ -1,5 +1,5 @@
-import type { Source } from '../model/source';
-import { sameStamp, withoutInode } from '../model/stamp';
+import type { Source } from '../model/files/source';
+import { sameStamp, withoutInode } from '../model/files/stamp';
 import type { Disk } from './disk';
 
 const BLOCK_BYTES = 2 ** 22;

@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
-import { childPath, ROOT } from '../model/paths';
-import { ownStamp, type Stamp, type TreeEntry } from '../model/stamp';
+import { childPath, ROOT } from '../model/files/paths';
+import { ownStamp, type Stamp, type TreeEntry } from '../model/files/stamp';
 import { formatNumber } from '../text/wording';
 import type { Disk, Listing } from './disk';
 import { hasCode, StorageError, unlessAbsent } from './errors';

@@ -1,4 +1,4 @@
-import type { CheckSummary } from '../model/api';
+import type { CheckSummary } from '../model/protocol/api';
 import { isBad, type Item } from '../model/report';
 import { countOf, listOf, sentences } from './wording';
 

@@ -1,5 +1,5 @@
 import type { Evidence } from '../model/evidence';
-import { baseName } from '../model/paths';
+import { baseName } from '../model/files/paths';
 import type { Run } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
 

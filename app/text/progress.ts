@@ -1,4 +1,4 @@
-import type { Activity } from '../model/api';
+import type { Activity } from '../model/protocol/api';
 import { countOf, formatBytes, formatDuration } from './wording';
 
 const TASKS: Record<Activity['task'], string> = {

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections';
-import { ROOT } from '../model/paths';
+import { ROOT } from '../model/files/paths';
 
 /** Folders that say what they hold, and not whose it is. */
 const PLAIN_FOLDER =

@@ -1,4 +1,4 @@
-import type { Arguments } from '../model/api';
+import type { Arguments } from '../model/protocol/api';
 import type { Sealed, Verification } from '../model/sums';
 import { countOf, formatBytes, listOf, sentences } from './wording';
 

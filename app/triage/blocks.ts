@@ -1,6 +1,6 @@
 import type { Artifact } from '../model/artifact';
 import { sumOf } from '../model/collections';
-import { diskBytesOf, type Stamp } from '../model/stamp';
+import { diskBytesOf, type Stamp } from '../model/files/stamp';
 
 /** Counts the room that artifacts take. A file with several hard links counts only where it is first met. */
 export class BlockCounter {

@@ -7,7 +7,7 @@ import {
   type RestartRule,
 } from '../model/artifact';
 import { isDefined } from '../model/collections';
-import { compareNames } from '../model/paths';
+import { compareNames } from '../model/files/paths';
 import { HIGHEST, type RunConfig } from '../model/run-config';
 import { STEP_FOLDER_RULE } from '../layout/step-folder';
 

@@ -1,7 +1,7 @@
 import { matchesGlob } from '../layout/globs';
 import { allOf } from '../model/collections';
 import { known, type Evidence, type Guessed } from '../model/evidence';
-import { childPath } from '../model/paths';
+import { childPath } from '../model/files/paths';
 import { isBad, type Status } from '../model/report';
 import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from '../series/entries';
 import { APART_MS } from '../series/habits';

@@ -3,7 +3,7 @@ import type { RestartRule } from '../model/artifact';
 import { allOf, greatest, isDefined } from '../model/collections';
 import { guessed, known, type Evidence } from '../model/evidence';
 import type { OnLoad } from '../model/finding';
-import { childPath } from '../model/paths';
+import { childPath } from '../model/files/paths';
 import { isBad, type Restart, type RestartOutcome } from '../model/report';
 import { CONFIG_FILE, configLine, HIGHEST } from '../model/run-config';
 import { isNumbered } from '../names/name';

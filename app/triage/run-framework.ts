@@ -3,7 +3,7 @@ import type { FrameworkRegistry } from '../layout/registry';
 import type { Artifact, Pointer, RestartRule } from '../model/artifact';
 import { greatest } from '../model/collections';
 import type { Whole } from '../model/finding';
-import { baseName, childPath, parentPath } from '../model/paths';
+import { baseName, childPath, parentPath } from '../model/files/paths';
 import { isNumbered } from '../names/name';
 import { compareEntries } from '../series/order';
 import type { Entry } from '../series/entries';

@@ -19,7 +19,7 @@ export interface Triage {
   expires: number | undefined;
 }
 
-const TRASH_IS_UPLOADED = `This run has push_to_hub set, so the Trainer would upload the trash (${TRASH_FOLDER}) with the model. Empty the trash before the job restarts.`;
+const TRASH_IS_UPLOADED = `This run has push_to_hub set, so the Trainer would upload the trash (${TRASH_FOLDER}) with the model. Empty the trash before the job restarts, and move away or delete whatever that leaves.`;
 
 export const isUnread = (artifact: Artifact): boolean =>
   artifact.kind === 'checkpoint' && artifact.finding.verdict === 'unread';

@@ -1,8 +1,8 @@
 import { parseName } from '../names/name';
 import { isSkippedFolder } from '../layout/file-kinds';
-import type { Watching, WatchMode } from '../model/api';
+import type { Watching, WatchMode } from '../model/protocol/api';
 import { Failure } from '../model/failure';
-import { baseName, ROOT } from '../model/paths';
+import { baseName, ROOT } from '../model/files/paths';
 import { DEFAULT_QUIET_SECONDS } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
 import type { Folder, Scanner } from '../scan/scanner';

@@ -1,5 +1,5 @@
 import type { Stats } from 'node:fs';
-import { ROOT } from '../model/paths';
+import { ROOT } from '../model/files/paths';
 import type { Disk } from '../storage/disk';
 
 export interface Watcher {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { sameStamp, type Stamp } from '../model/stamp';
+import { sameStamp, type Stamp } from '../model/files/stamp';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import type { Watcher } from './native-watcher';

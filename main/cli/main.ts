@@ -4,9 +4,9 @@ import { messageOf, Refusal, UntrustedMount } from '../../app/model/failure';
 import { FIX_KINDS } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { printCompletion, SHELLS } from './completion';
-import { explain } from './explain';
-import { fix } from './fix';
-import { history, undo } from './history';
+import { explain } from './commands/explain';
+import { fix } from './commands/fix';
+import { history, undo } from './commands/history';
 import {
   age,
   collect,
@@ -17,16 +17,16 @@ import {
   watchOption,
   withReadOptions,
 } from './options';
-import { merge, part, scanOnSlurm, split } from './parts';
-import { prune } from './prune';
-import { runs } from './runs';
-import { salvage } from './salvage';
-import { latest } from './latest';
-import { scan, type ScanOptions } from './scan';
-import { serve } from './serve';
-import { seal, verify } from './sums';
+import { merge, part, scanOnSlurm, split } from './commands/parts';
+import { prune } from './commands/prune';
+import { runs } from './commands/runs';
+import { salvage } from './commands/salvage';
+import { latest } from './commands/latest';
+import { scan, type ScanOptions } from './commands/scan';
+import { serve } from './commands/serve';
+import { seal, verify } from './commands/sums';
 import { HOW_TO_TRUST, showProgress, warn } from './terminal';
-import { purge } from './trash';
+import { purge } from './commands/trash';
 import { hosts } from './with-folder';
 import { version } from '../../package.json';
 
@@ -65,8 +65,8 @@ function subcommand(
 withReadOptions(
   program.argument('[path]', 'the folder to open in the desktop window', nonEmpty).addOption(watchOption()),
 ).action(
-  exiting(async (...args: Parameters<typeof import('./window').openWindow>) =>
-    (await import('./window')).openWindow(...args),
+  exiting(async (...args: Parameters<typeof import('./commands/window').openWindow>) =>
+    (await import('./commands/window')).openWindow(...args),
   ),
 );
 

@@ -1,5 +1,5 @@
 import { printable } from '../../app/text/printable';
-import { stylerFor, type Screen } from '../../app/text/terminal-style';
+import { stylerFor, type Screen } from '../../app/text/reports/terminal-style';
 
 const { isTTY, columns } = process.stdout;
 

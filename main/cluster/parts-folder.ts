@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import nodePath from 'node:path';
 import { isJsonObject, parseJson } from '../../app/formats/json';
 import { Failure } from '../../app/model/failure';
-import type { DeepCheckPart, PartVerdicts } from '../../app/scan/deep-check-parts';
+import type { DeepCheckPart, PartVerdicts } from '../../app/scan/deep/deep-check-parts';
 import type { ReadOptions } from '../window-options';
 
 const VERSION = 1;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import nodePath from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { app, dialog, ipcMain, shell, type BrowserWindow, type IpcMainEvent, type IpcMainInvokeEvent } from 'electron';
-import { parseAddress } from '../../app/model/address';
+import { parseAddress } from '../../app/model/protocol/address';
 import { EngineLauncher } from '../engine/launcher';
 import { SettingsFile } from '../settings';
 import { DEFAULT_OPTIONS, OPTIONS_VARIABLE, type WindowOptions } from '../window-options';

@@ -1,5 +1,5 @@
 import { Menu, type MenuItemConstructorOptions } from 'electron';
-import { COMMANDS, type Command } from '../../app/model/commands';
+import { COMMANDS, type Command } from '../../app/model/protocol/commands';
 import { printable } from '../../app/text/printable';
 
 export interface MenuActions {

@@ -1,6 +1,6 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
-import type { Bridge, Update } from '../../app/model/api';
-import type { Command } from '../../app/model/commands';
+import type { Bridge, Update } from '../../app/model/protocol/api';
+import type { Command } from '../../app/model/protocol/commands';
 import { CHANNELS } from './channels';
 
 /** Named actions only. The page never gets `ipcRenderer`, nor the events that it passes to listeners. */

@@ -1,6 +1,6 @@
 import { fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Answer, Update } from '../../app/model/api';
+import type { Answer, Update } from '../../app/model/protocol/api';
 import { Failure, fromAnswer } from '../../app/model/failure';
 import type { EngineApi } from '../../app/session/engine-api';
 import { ENGINE_ENTRY } from '../built-files';

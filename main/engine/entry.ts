@@ -1,6 +1,6 @@
 /** The engine's process. All storage I/O happens here, because only ending a process frees a call that hangs. */
 import { Failure, toAnswer } from '../../app/model/failure';
-import { WorkerPool } from '../../app/scan/worker-pool';
+import { WorkerPool } from '../../app/scan/reads/worker-pool';
 import { createEngine } from '../../app/session/engine-api';
 import { WORKER_ENTRY } from '../built-files';
 import { builtInFrameworks } from './frameworks';

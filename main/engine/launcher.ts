@@ -1,4 +1,4 @@
-import type { Update } from '../../app/model/api';
+import type { Update } from '../../app/model/protocol/api';
 import { Engine, type SpawnEngine } from './client';
 
 interface Listener {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import nodePath from 'node:path';
-import { MOST_IO_THREADS } from '../../app/storage/io-threads';
+import { MOST_IO_THREADS } from '../../app/storage/io/io-threads';
 import { formatBytes, formatNumber } from '../../app/text/wording';
 
 /** The engine's main thread, V8's helpers and two workers. */

@@ -1,4 +1,4 @@
-import type { Answer, Update } from '../../app/model/api';
+import type { Answer, Update } from '../../app/model/protocol/api';
 import type { EngineApi } from '../../app/session/engine-api';
 
 export interface Call {

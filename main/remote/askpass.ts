@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import os from 'node:os';
 import nodePath from 'node:path';
-import type { LoginPrompt } from '../../app/model/api';
+import type { LoginPrompt } from '../../app/model/protocol/api';
 
 /** It needs only `sh`, since the desktop app has no Node to run a script with. A notice, such as to touch a key, has no answer. */
 const SCRIPT = `#!/bin/sh

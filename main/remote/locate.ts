@@ -1,5 +1,5 @@
 import fs from 'node:fs/promises';
-import { parseAddress, type Address } from '../../app/model/address';
+import { parseAddress, type Address } from '../../app/model/protocol/address';
 
 /** What a path that the user has given stands for. A local name with a colon in it goes before a host. */
 export async function locate(text: string): Promise<Address> {

@@ -1,4 +1,4 @@
-import type { Arguments, LoginPrompt, Update } from '../../app/model/api';
+import type { Arguments, LoginPrompt, Update } from '../../app/model/protocol/api';
 import { Askpass } from './askpass';
 import type { Login } from './hosts';
 

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { Fragment, useMemo, useState, type ReactNode } from 'react';
-import { baseName } from '../../app/model/paths';
+import { baseName } from '../../app/model/files/paths';
 import type { Fix, FolderReport, Item, Warning } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { describeRefusedClasses } from '../../app/text/refused-classes';

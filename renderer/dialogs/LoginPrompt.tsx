@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { LoginPrompt as Prompt } from '../../app/model/api';
+import type { LoginPrompt as Prompt } from '../../app/model/protocol/api';
 import { printable } from '../../app/text/printable';
 import { ask } from '../state/requests';
 import { Dialog } from './Dialog';

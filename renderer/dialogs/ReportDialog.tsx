@@ -1,5 +1,5 @@
 import { useMemo, useState, type ReactNode } from 'react';
-import { asMarkdown } from '../../app/text/markdown';
+import { asMarkdown } from '../../app/text/reports/markdown';
 import { printableJson } from '../../app/text/printable';
 import { copy } from '../state/actions';
 import { useAnswer } from '../state/requests';

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { THEMES, type Preferences } from '../../app/model/preferences';
+import { THEMES, type Preferences } from '../../app/model/protocol/preferences';
 import { prefer } from '../state/actions';
 import { useStore } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';

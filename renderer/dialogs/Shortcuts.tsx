@@ -1,5 +1,5 @@
 import { Fragment, type ReactNode } from 'react';
-import { COMMANDS } from '../../app/model/commands';
+import { COMMANDS } from '../../app/model/protocol/commands';
 import { isMac } from '../state/commands';
 import { Dialog } from './Dialog';
 

@@ -1,5 +1,5 @@
 import { groupBy, sumOf } from '../../app/model/collections';
-import { baseName } from '../../app/model/paths';
+import { baseName } from '../../app/model/files/paths';
 import { roomOf, type Fix, type FixKind, type FolderReport, type Item } from '../../app/model/report';
 import { orderOfSaves } from './saves';
 

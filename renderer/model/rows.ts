@@ -1,5 +1,5 @@
 import { groupBy } from '../../app/model/collections';
-import { compareNames, compareText } from '../../app/model/paths';
+import { compareNames, compareText } from '../../app/model/files/paths';
 import { STATUSES, type Item, type Status } from '../../app/model/report';
 
 export interface Sort {

@@ -1,8 +1,8 @@
 import { jobStateAt } from '../../app/model/job-state';
-import { baseName, compareNames, compareText } from '../../app/model/paths';
+import { baseName, compareNames, compareText } from '../../app/model/files/paths';
 import { JOB_STATES, NOTHING_TO_ADD, type FolderReport, type JobState } from '../../app/model/report';
 import { endingLabelOf } from '../../app/text/ending';
-import { standingOf, STANDINGS, type Standing } from '../../app/text/run-table';
+import { standingOf, STANDINGS, type Standing } from '../../app/text/reports/run-table';
 import { countOf, sentences } from '../../app/text/wording';
 import { countProblems } from './runs';
 

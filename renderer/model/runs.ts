@@ -1,4 +1,4 @@
-import { compareNames, ROOT } from '../../app/model/paths';
+import { compareNames, ROOT } from '../../app/model/files/paths';
 import { isProblem, RUN_STATES, type FolderReport, type RunState } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { nameRuns } from '../../app/text/run-names';

@@ -1,5 +1,5 @@
 import { greatest } from '../../app/model/collections';
-import { compareNames, compareText } from '../../app/model/paths';
+import { compareNames, compareText } from '../../app/model/files/paths';
 import type { Item } from '../../app/model/report';
 
 export const isSave = ({ kind, partOf }: Item): boolean => !partOf && ['checkpoint', 'backup', 'temp'].includes(kind);

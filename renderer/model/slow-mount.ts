@@ -1,5 +1,5 @@
 import { allOf, sumOf } from '../../app/model/collections';
-import type { Snapshot } from '../../app/model/snapshot';
+import type { Snapshot } from '../../app/model/protocol/snapshot';
 
 /** Whoever has mounted one of these is on the cluster already. */
 const CLUSTER_FILE_SYSTEM = /lustre|gpfs|beegfs|weka|panfs|ceph/i;

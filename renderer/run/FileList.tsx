@@ -1,6 +1,6 @@
 import { ArrowDown, ArrowUp, ChevronDown, ChevronRight } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import { pathInside } from '../../app/model/paths';
+import { pathInside } from '../../app/model/files/paths';
 import { folderOf, type Fix, type FolderReport, type Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';

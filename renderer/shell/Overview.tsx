@@ -3,7 +3,7 @@ import { useMemo, type ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
 import type { FolderReport } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
-import { headlineOf } from '../../app/text/run-table';
+import { headlineOf } from '../../app/text/reports/run-table';
 import { countOf, formatBytes, sentences } from '../../app/text/wording';
 import { reclaimableBytes, staleTempFixes } from '../model/fixes';
 import { compareRows, toRunRow } from '../model/run-rows';

@@ -2,7 +2,7 @@ import { ArrowDown, ArrowUp } from 'lucide-react';
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
 import { endingLabelOf } from '../../app/text/ending';
 import { printable } from '../../app/text/printable';
-import { explainJobState, progressOf } from '../../app/text/run-table';
+import { explainJobState, progressOf } from '../../app/text/reports/run-table';
 import { capitalised, formatBytes } from '../../app/text/wording';
 import { describeFolder, type RunRow, type RunSort } from '../model/run-rows';
 import { stateOf } from '../model/runs';

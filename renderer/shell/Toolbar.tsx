@@ -10,9 +10,9 @@ import {
   type LucideIcon,
 } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { spellAddress } from '../../app/model/address';
-import type { OpenState } from '../../app/model/api';
-import type { Command } from '../../app/model/commands';
+import { spellAddress } from '../../app/model/protocol/address';
+import type { OpenState } from '../../app/model/protocol/api';
+import type { Command } from '../../app/model/protocol/commands';
 import { printable } from '../../app/text/printable';
 import { formatTime } from '../../app/text/wording';
 import { run } from '../state/commands';

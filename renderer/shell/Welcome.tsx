@@ -1,6 +1,6 @@
 import { Folder, FolderOpen, FolderX, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { OpenState } from '../../app/model/api';
+import type { OpenState } from '../../app/model/protocol/api';
 import { printable } from '../../app/text/printable';
 import { Message } from '../parts/Message';
 import { Name } from '../parts/Name';

@@ -1,6 +1,6 @@
 import { useMemo, type ReactNode } from 'react';
 import { allOf } from '../../app/model/collections';
-import { pathInside } from '../../app/model/paths';
+import { pathInside } from '../../app/model/files/paths';
 import type { SaveFate } from '../../app/model/prune';
 import type { FolderReport } from '../../app/model/report';
 import { printable } from '../../app/text/printable';

@@ -1,6 +1,6 @@
-import type { Arguments, CheckSummary, FixOutcome, Method, Result, TrashItem } from '../../app/model/api';
+import type { Arguments, CheckSummary, FixOutcome, Method, Result, TrashItem } from '../../app/model/protocol/api';
 import { groupBy, sumOf } from '../../app/model/collections';
-import type { Preferences } from '../../app/model/preferences';
+import type { Preferences } from '../../app/model/protocol/preferences';
 import { roomOf, type Fix } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';
 import { conditionOf } from '../../app/text/grounds';

@@ -1,4 +1,4 @@
-import type { Answer, Bridge, Result, Update } from '../../app/model/api';
+import type { Answer, Bridge, Result, Update } from '../../app/model/protocol/api';
 
 declare global {
   interface Window {

@@ -1,4 +1,4 @@
-import type { Arguments } from '../../app/model/api';
+import type { Arguments } from '../../app/model/protocol/api';
 import { sumOf } from '../../app/model/collections';
 import { roomOf } from '../../app/model/report';
 import { describeSealed, isSealRefused, summariseVerification } from '../../app/text/sums';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { Answer, Arguments, Method, Result } from '../../app/model/api';
+import type { Answer, Arguments, Method, Result } from '../../app/model/protocol/api';
 import { CANCELLED } from '../../app/model/failure';
 import { bridge } from './bridge';
 import { dismiss, notify, setState } from './store';

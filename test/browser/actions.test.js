@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { cut, filesOf, flip, step } from '../support/fixtures.js';
 import { contentsOf, folder, has, hashOf } from '../support/folders.js';
-import { slowMount } from '../support/mounts.js';
+import { slowMount } from '../support/mounts/mounts.js';
 
 const press = async (page, ...keys) => {
   for (const key of keys) await page.keyboard.press(key);

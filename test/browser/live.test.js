@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
 import { cut, step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
-import { slowMount } from '../support/mounts.js';
+import { slowMount } from '../support/mounts/mounts.js';
 import { childrenOf } from '../support/processes.js';
 
 test.for(['events', 'poll'])('by %s, a save shows as it is written, finished and removed', async (mode, context) => {

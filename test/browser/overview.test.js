@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
 import { cut, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has } from '../support/folders.js';
-import { jobLog, traceback } from '../support/logs.js';
+import { jobLog, traceback } from '../support/inputs/logs.js';
 
 const torn = (run) => ({ [`${run}/model.pt`]: cut(step(200)), [`${run}/model.pt.bak`]: step(100) });
 const RUNS = { 'a/model.pt': step(300), ...torn('b'), 'c/model.pt': '', ...torn('d') };

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openFiles, textOf } from '../support/browser.js';
 import { cut, fixture, flip } from '../support/fixtures.js';
 import { contentsOf, has, read } from '../support/folders.js';
-import { withFourBytesChanged } from '../support/sums.js';
+import { withFourBytesChanged } from '../support/inputs/sums.js';
 
 const STATE = fixture('stepless.pt');
 const run = (name, count) =>

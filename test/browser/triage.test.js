@@ -3,7 +3,7 @@ import path from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { cut, filesOf, flip, step } from '../support/fixtures.js';
 import { contentsOf, folder, scratch } from '../support/folders.js';
 import { cli } from '../support/processes.js';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { CLI, cut, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, scratch } from '../support/folders.js';
 import { cli, pasteSuggestion, start } from '../support/processes.js';

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { damagedRuns } from '../support/cluster.js';
+import { damagedRuns } from '../support/hosts/cluster.js';
 import { CLI } from '../support/fixtures.js';
 import { folder, read, scratch } from '../support/folders.js';
 import { start } from '../support/processes.js';

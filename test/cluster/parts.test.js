@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { comparable, damagedRuns } from '../support/cluster.js';
+import { comparable, damagedRuns } from '../support/hosts/cluster.js';
 import { folder, scratch } from '../support/folders.js';
 import { cli } from '../support/processes.js';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { bufferSource } from '../../app/model/source';
+import { bufferSource } from '../../app/model/files/source';
 import { cut, fixture, flip, step } from '../support/fixtures.js';
 import { checkFile } from '../support/registries.js';
 

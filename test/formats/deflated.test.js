@@ -2,7 +2,7 @@ import { crc32, deflateRawSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { readDirectory } from '../../app/formats/zip/directory';
 import { readRecord } from '../../app/formats/zip/records';
-import { bufferSource } from '../../app/model/source';
+import { bufferSource } from '../../app/model/files/source';
 import { scanned } from '../support/engine.js';
 import { step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';

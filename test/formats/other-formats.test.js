@@ -7,10 +7,10 @@ import { readManifest, readNode } from '../../app/formats/ocdbt/nodes';
 import { dataReader } from '../../app/formats/tensorflow/data';
 import { readIndex } from '../../app/formats/tensorflow/index-file';
 import { inspectSource } from '../../app/formats/tensors/inspect';
-import { bufferSource } from '../../app/model/source';
+import { bufferSource } from '../../app/model/files/source';
 import { builtInFormats } from '../../main/engine/formats';
 import { cut, filesOf, fixture } from '../support/fixtures.js';
-import { OTHER_FORMATS } from '../support/mutations.js';
+import { OTHER_FORMATS } from '../support/inputs/mutations.js';
 import { valuesOf } from '../support/registries.js';
 
 const check = (name, bytes = fixture(name), depth = 'quick') =>

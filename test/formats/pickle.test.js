@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { readPickle } from '../../app/formats/pickle/read';
 import { fieldOf, typeName } from '../../app/formats/pickle/values';
 import { readTorchObject } from '../../app/formats/torch/object';
-import { bufferSource } from '../../app/model/source';
+import { bufferSource } from '../../app/model/files/source';
 import { fixture } from '../support/fixtures.js';
 
 const parse = (text) => readPickle(bufferSource(Buffer.from(text, 'latin1')));

@@ -2,9 +2,9 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import yauzl from 'yauzl';
 import { readDirectory } from '../../app/formats/zip/directory';
-import { bufferSource } from '../../app/model/source';
+import { bufferSource } from '../../app/model/files/source';
 import { fixture, step } from '../support/fixtures.js';
-import { anyBytes, CHECKPOINTS, mutantsOf, readWithEveryReader } from '../support/mutations.js';
+import { anyBytes, CHECKPOINTS, mutantsOf, readWithEveryReader } from '../support/inputs/mutations.js';
 import { checkFile } from '../support/registries.js';
 
 test.each(CHECKPOINTS)('%s, cut at any byte, is torn', async (name) => {

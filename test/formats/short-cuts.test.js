@@ -7,13 +7,13 @@ import { torch } from '../../app/formats/torch';
 import { skimTorchFile, skimWholeFile } from '../../app/formats/torch/skim';
 import { checkArchive } from '../../app/formats/zip/check';
 import { readLocalHeader } from '../../app/formats/zip/local-header';
-import { bufferSource } from '../../app/model/source';
+import { bufferSource } from '../../app/model/files/source';
 import { Disk } from '../../app/storage/disk';
 import { builtInFormats } from '../../main/engine/formats';
 import { bytesOf, checkpointOf } from '../bench/checkpoints.js';
 import { fixture } from '../support/fixtures.js';
 import { scratch } from '../support/folders.js';
-import { mutantsOf } from '../support/mutations.js';
+import { mutantsOf } from '../support/inputs/mutations.js';
 import { checkFile } from '../support/registries.js';
 
 function inMemory(given) {

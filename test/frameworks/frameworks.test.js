@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { fix, scan, undo } from '../support/engine.js';
 import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, read, TRASH } from '../support/folders.js';
-import { runOf } from '../support/laid-out.js';
+import { runOf } from '../support/inputs/laid-out.js';
 
 const NEMO = (number) => `gpt--epoch=0-step=${number}-last`;
 const LIGHTNING = ['epoch=0-step=200.ckpt', 'epoch=0-step=100.ckpt'];

@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { fix, kindsOf, scan, undo } from '../support/engine.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { contentsOf, folder, has, read } from '../support/folders.js';
-import { runOf, under, without } from '../support/laid-out.js';
+import { runOf, under, without } from '../support/inputs/laid-out.js';
 import { cli } from '../support/processes.js';
 
 const DATA = (number) => `ckpt-${number}.data-00000-of-00001`;

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { fix, kindsOf, scan } from '../support/engine.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { folder, has, read } from '../support/folders.js';
-import { LAID_OUT, TRACKER, under, without } from '../support/laid-out.js';
+import { LAID_OUT, TRACKER, under, without } from '../support/inputs/laid-out.js';
 
 const config = fixture('config.pt');
 const isQuiet = ({ problems, fixes, runs }) => [problems, fixes, runs.map(({ state }) => state)];

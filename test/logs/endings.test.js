@@ -3,7 +3,7 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { findEnding } from '../../app/logs/endings';
 import { readLines } from '../../app/logs/lines';
-import { jobLog, LOGS, steps, traceback } from '../support/logs.js';
+import { jobLog, LOGS, steps, traceback } from '../support/inputs/logs.js';
 
 const causeOf = (log) => findEnding(readLines(log))?.cause;
 const slurm = (why) => `slurmstepd: error: *** JOB 81 ON gpu07 CANCELLED AT 2026-03-01T04:00:12${why} ***\n`;

@@ -4,7 +4,7 @@ import { LogCondenser } from '../../app/text/condense-log';
 import { scanned } from '../support/engine.js';
 import { cut, filesOf, step } from '../support/fixtures.js';
 import { date, folder } from '../support/folders.js';
-import { jobLog, steps, traceback } from '../support/logs.js';
+import { jobLog, steps, traceback } from '../support/inputs/logs.js';
 import { cli } from '../support/processes.js';
 
 const CUT = traceback('RuntimeError: PytorchStreamReader failed reading zip archive: failed finding central directory');

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { scanned } from '../support/engine.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { date, folder } from '../support/folders.js';
-import { jobLog, steps } from '../support/logs.js';
+import { jobLog, steps } from '../support/inputs/logs.js';
 import { cli } from '../support/processes.js';
 
 const crashed = (run) => ({ [`${run}/step_100.pt`]: step(100), [`${run}/step_200.pt`]: cut(step(200)) });

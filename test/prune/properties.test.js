@@ -5,8 +5,8 @@ import { expect, test } from 'vitest';
 import { prune, refusalsOf, scan, undo } from '../support/engine.js';
 import { cut, fixture, flip } from '../support/fixtures.js';
 import { contentsOf, folder, has } from '../support/folders.js';
-import { layOut, projects } from '../support/made-up-projects.js';
-import { withSums } from '../support/sums.js';
+import { layOut, projects } from '../support/inputs/made-up-projects.js';
+import { withSums } from '../support/inputs/sums.js';
 
 const STATE = fixture('stepless.pt');
 const maybe = (values) => fc.option(fc.constantFrom(...values), { nil: undefined, freq: 2 });

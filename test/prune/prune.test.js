@@ -4,10 +4,10 @@ import { describe, expect, test } from 'vitest';
 import { open, prune, refusalsOf, scan, scanned, undo, verify } from '../support/engine.js';
 import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, folderInTurns, has, read } from '../support/folders.js';
-import { runOf } from '../support/laid-out.js';
+import { runOf } from '../support/inputs/laid-out.js';
 import { cli } from '../support/processes.js';
-import { withSums } from '../support/sums.js';
-import { savesAt, training } from '../support/trainings.js';
+import { withSums } from '../support/inputs/sums.js';
+import { savesAt, training } from '../support/inputs/trainings.js';
 
 const STATE = fixture('stepless.pt');
 const saves = (numbers, name = (number) => `step_${number}.pt`) =>

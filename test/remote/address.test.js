@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { parseAddress, spellAddress } from '../../app/model/address';
+import { parseAddress, spellAddress } from '../../app/model/protocol/address';
 import { isResultOf, parseFromRelay } from '../../main/remote/validate';
 import { step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';

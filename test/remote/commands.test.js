@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { CLI, cut, PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, folder, has, scratch, TRASH } from '../support/folders.js';
 import { cli, pasteSuggestion, start } from '../support/processes.js';
 import { findProgram } from '../support/programs.js';
-import { account, sshWith, withoutNode } from '../support/ssh.js';
+import { account, sshWith, withoutNode } from '../support/hosts/ssh.js';
 
 const RUN = { 'step_100.pt': step(100), 'step_200.pt': step(200), 'step_300.pt': cut(step(300)) };
 const cached = (home) => fs.readdirSync(path.join(home, '.cache/ckpt-triage'), { recursive: true });
@@ -148,7 +148,7 @@ async function fixUnderWay(context) {
   );
   const original = contentsOf(root);
   const host = account(context, {
-    profile: `export NODE_OPTIONS='--import ${path.join(PROJECT, 'test/support/slow-changes.js')}'`,
+    profile: `export NODE_OPTIONS='--import ${path.join(PROJECT, 'test/support/mounts/slow-changes.js')}'`,
   });
   const child = start(process.execPath, [CLI, 'fix', `cluster:${root}`, '--yes', ...host.flags], { detached: true });
   const countTorn = () => runs.filter((run) => has(root, `${run}/step_300.pt`)).length;

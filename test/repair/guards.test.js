@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, open, refusalsOf, scan, scanned, undo } from '../support/engine.js';
 import { cut, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, hashOf, read, TRASH } from '../support/folders.js';

@@ -1,6 +1,6 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, prune, scan, scanned } from '../support/engine.js';
 import { filesOf, PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, folder } from '../support/folders.js';
@@ -12,7 +12,7 @@ import {
   SEQUENCES,
 } from '../support/interruption.js';
 import { cli } from '../support/processes.js';
-import { withSums } from '../support/sums.js';
+import { withSums } from '../support/inputs/sums.js';
 
 describe.each(Object.entries(CRASHES))('%s', (_, files) => {
   test.each(SEQUENCES)('%s, stopped at each file operation, is put right by the next %s', (first, next) =>

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { scanned } from '../support/engine.js';
 import { PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, hashOf, scratch, TRASH } from '../support/folders.js';

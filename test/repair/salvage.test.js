@@ -1,13 +1,13 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { fieldOf } from '../../app/formats/pickle/values';
-import { bufferSource } from '../../app/model/source';
+import { bufferSource } from '../../app/model/files/source';
 import { planSalvage } from '../../app/repair/salvage-plan';
 import { builtInFormats } from '../../main/engine/formats';
 import { scan } from '../support/engine.js';
 import { cut, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, folder, read } from '../support/folders.js';
-import { fillDisk, smallDisk } from '../support/mounts.js';
+import { fillDisk, smallDisk } from '../support/mounts/mounts.js';
 import { cli } from '../support/processes.js';
 import { checkFile, tensorMapOf } from '../support/registries.js';
 

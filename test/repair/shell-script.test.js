@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { scanned } from '../support/engine.js';
 import { cut, step } from '../support/fixtures.js';
 import { contentsOf, folder, hashOf, read } from '../support/folders.js';

@@ -25,7 +25,7 @@ const countTrashes = (root) => RUNS.filter((run) => has(root, `${run}/${TRASH}`)
 
 /** Starts a command in a process group of its own, and resolves once `hasBegun` holds. */
 async function underWay(args, hasBegun) {
-  const env = { NODE_OPTIONS: `--import ${path.join(PROJECT, 'test/support/slow-changes.js')}` };
+  const env = { NODE_OPTIONS: `--import ${path.join(PROJECT, 'test/support/mounts/slow-changes.js')}` };
   const child = start(process.execPath, [CLI, ...args], { env, detached: true });
   await expect.poll(hasBegun, { interval: 10 }).toBe(true);
   return child;

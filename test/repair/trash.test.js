@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/crashes.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, scan } from '../support/engine.js';
 import { cut, filesOf } from '../support/fixtures.js';
 import { contentsOf, folder, TRASH } from '../support/folders.js';
@@ -44,7 +44,9 @@ test('a run that pushes to the Hub is warned of before a fix, and for as long as
   const root = folder(trainerRun(true).torn);
   for (const args of [['fix'], ['fix', '--yes'], ['scan']])
     expect((await cli([...args, root])).stdout).toContain('push_to_hub');
-  await cli(['purge', root, '--yes']);
+  const [spared] = /\b[\da-f]{16}\b/.exec((await cli(['purge', root, '--yes'])).stdout);
+  expect((await scan(root)).run.trashWarning).toContain('push_to_hub');
+  await cli(['purge', root, '--id', spared, '--yes']);
   expect((await scan(root)).run.trashWarning).toBeUndefined();
 });
 

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { fix, open, scan, scanned, undo } from '../support/engine.js';
 import { flip, step } from '../support/fixtures.js';
 import { folder, has } from '../support/folders.js';
-import { slowMount, sshfsMount, unmount } from '../support/mounts.js';
+import { slowMount, sshfsMount, unmount } from '../support/mounts/mounts.js';
 
 const cacheFiles = () => {
   const home = path.join(process.env.XDG_CACHE_HOME, 'ckpt-triage/deep-verdicts');

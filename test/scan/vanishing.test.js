@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { open, scan, scanned } from '../support/engine.js';
 import { filesOf, step } from '../support/fixtures.js';
 import { folder, scratch } from '../support/folders.js';
-import { slowMount, sshfsMount, unmount } from '../support/mounts.js';
+import { slowMount, sshfsMount, unmount } from '../support/mounts/mounts.js';
 
 /** Scans over a mount that holds back the paths with `part` in them until `change` has been made behind it. */
 async function scanWhile(context, files, opened, part, change) {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { prune, scan, scanned } from '../support/engine.js';
 import { cut } from '../support/fixtures.js';
 import { date, folder, folderInTurns, has } from '../support/folders.js';
-import { training } from '../support/trainings.js';
+import { training } from '../support/inputs/trainings.js';
 
 const SETTINGS = { seed: Number(process.env.PROPERTY_SEED ?? 23), numRuns: Number(process.env.PROPERTY_RUNS ?? 100) };
 

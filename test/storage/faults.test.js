@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { scanned } from '../support/engine.js';
 import { step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
-import { slowMount } from '../support/mounts.js';
+import { slowMount } from '../support/mounts/mounts.js';
 import { cli } from '../support/processes.js';
 
 const RUNS = () => ({

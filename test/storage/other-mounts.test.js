@@ -4,7 +4,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { fix, scan, scanned } from '../support/engine.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { date, folder } from '../support/folders.js';
-import { rcloneMount, slowMount } from '../support/mounts.js';
+import { rcloneMount, slowMount } from '../support/mounts/mounts.js';
 import { cli } from '../support/processes.js';
 
 describe("on rclone, where a folder's time means nothing", () => {

@@ -1,4 +1,4 @@
-import { WorkerPool } from '../../app/scan/worker-pool';
+import { WorkerPool } from '../../app/scan/reads/worker-pool';
 import { Session } from '../../app/session/session';
 import { builtInFrameworks } from '../../main/engine/frameworks';
 

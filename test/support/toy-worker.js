@@ -1,4 +1,4 @@
-import { serveJobs } from '../../app/scan/worker-jobs';
+import { serveJobs } from '../../app/scan/reads/worker-jobs';
 import { toyFormats } from './toy.js';
 
 serveJobs(async () => toyFormats);

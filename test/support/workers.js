@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { WorkerPool } from '../../app/scan/worker-pool';
+import { WorkerPool } from '../../app/scan/reads/worker-pool';
 import { PROJECT } from './fixtures.js';
 
 /** A real pool that also counts the files that its workers have judged. */

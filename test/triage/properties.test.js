@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fix, scan } from '../support/engine.js';
 import { date } from '../support/folders.js';
-import { layOut, projects } from '../support/made-up-projects.js';
+import { layOut, projects } from '../support/inputs/made-up-projects.js';
 
 const SETTINGS = { seed: Number(process.env.PROPERTY_SEED ?? 14), numRuns: Number(process.env.PROPERTY_RUNS ?? 120) };
 

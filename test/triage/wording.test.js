@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { bufferSource } from '../../app/model/source';
+import { bufferSource } from '../../app/model/files/source';
 import { scan, scanned } from '../support/engine.js';
 import { cut, step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';

@@ -1,4 +1,4 @@
-import { readUint64, type Source } from '../../model/source';
+import { readUint64, type Source } from '../../model/files/source';
 
 /** The bytes are not what their format allows. The message is a clause, such as "a name is too long". */
 export class Malformed extends Error {}

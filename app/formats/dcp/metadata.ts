@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { corrupt, crashing, torn, type Damaged } from '../../model/finding';
-import { leadsDownwards } from '../../model/paths';
-import type { Source } from '../../model/source';
+import { leadsDownwards } from '../../model/files/paths';
+import type { Source } from '../../model/files/source';
 import { excerpt } from '../../text/wording';
 import { explainBrokenPickle } from '../pickle/damage';
 import { readPickle, type BrokenPickle } from '../pickle/read';

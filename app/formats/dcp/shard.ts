@@ -2,7 +2,7 @@ import { memoized } from '../../model/collections';
 import type { Facts } from '../../model/facts';
 import { crashing, torn, type Finding, type Values } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import { sliceSource, type Source } from '../../model/source';
+import { sliceSource, type Source } from '../../model/files/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
 import type { Format } from '../format';
 import type { Reader } from '../reader';
@@ -16,7 +16,7 @@ import { readTorchObject } from '../torch/object';
 import { skimWholeFile } from '../torch/skim';
 import { scalarOf } from '../facts/scalars';
 import { FIGURE_HOLDER, findFigures } from '../facts/figures';
-import { tornByZeros, trailingZeros } from '../zeros';
+import { tornByZeros, trailingZeros } from '../binary/zeros';
 import { LOCAL_SIGNATURE } from '../zip/local-header';
 import type { Span, Spans } from './spans';
 

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { formatNumber } from '../../text/wording';
 import { LIMITS } from '../limits';
 import { PickleFault } from '../pickle/literals';

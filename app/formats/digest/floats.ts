@@ -1,4 +1,4 @@
-import type { FloatType } from '../../model/source';
+import type { FloatType } from '../../model/files/source';
 
 interface Encoding {
   bytes: 1 | 2 | 4 | 8;

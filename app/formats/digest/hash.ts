@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { LEAD_BYTES } from '../../model/read-buffer';
-import type { Source, WorkerHash } from '../../model/source';
-import { BLOCK_BYTES, BlockReader } from '../block-reader';
+import { LEAD_BYTES } from '../../model/files/read-buffer';
+import type { Source, WorkerHash } from '../../model/files/source';
+import { BLOCK_BYTES, BlockReader } from '../binary/block-reader';
 
 /** A smaller file is hashed sooner than a worker could be handed it. */
 const WORTH_WORKER_BYTES = 2 ** 20;

@@ -1,5 +1,5 @@
-import { allocateForReads } from '../../model/read-buffer';
-import type { Digest, Piece } from '../../model/source';
+import { allocateForReads } from '../../model/files/read-buffer';
+import type { Digest, Piece } from '../../model/files/source';
 import { crc32 } from './crc';
 import { countSpecial } from './floats';
 

@@ -1,6 +1,6 @@
 import os from 'node:os';
-import { LEAD_BYTES } from '../../model/read-buffer';
-import type { Digest, FloatType, Piece, Source } from '../../model/source';
+import { LEAD_BYTES } from '../../model/files/read-buffer';
+import type { Digest, FloatType, Piece, Source } from '../../model/files/source';
 import { combineCrcs } from './crc';
 import { digestInMemory } from './pieces';
 

@@ -1,5 +1,5 @@
 import type { Sample } from '../../model/facts';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { countElements } from '../tensors/flat-map';
 import type { Tensor, TensorMap } from '../tensors/tensor-map';
 import { assignParts, nameInNetwork, type NamedTensor } from './parts';

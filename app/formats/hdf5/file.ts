@@ -1,4 +1,4 @@
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { Cursor, EndsEarly, Malformed, TooMany } from '../binary/cursor';
 import { LIMITS } from '../limits';
 

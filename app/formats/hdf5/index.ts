@@ -1,7 +1,7 @@
 import type { Facts } from '../../model/facts';
 import { crashing, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { countOf, formatBytes } from '../../text/wording';
 import { EndsEarly, Malformed } from '../binary/cursor';
 import { explainFault, unlessMalformed } from '../binary/damage';

@@ -1,7 +1,7 @@
 import { whatSurvives, type Facts } from '../../model/facts';
 import { corrupt, crashing, isDamaged, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { countOf, excerpt } from '../../text/wording';
 import { EndsEarly, Malformed, SourceCursor, TooMany } from '../binary/cursor';
 import { explainFault, unlessMalformed } from '../binary/damage';

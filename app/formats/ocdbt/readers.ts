@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 import { crashing, overLimit, torn, type Finding, type Whole } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { formatBytes } from '../../text/wording';
 import { TooMany } from '../binary/cursor';
 import { explainFault, unlessMalformed } from '../binary/damage';
-import { BlockReader } from '../block-reader';
+import { BlockReader } from '../binary/block-reader';
 import { LIMITS } from '../limits';
 import type { Reader } from '../reader';
-import { LONG_ZERO_RUN, trailingZeros } from '../zeros';
+import { LONG_ZERO_RUN, trailingZeros } from '../binary/zeros';
 import { readManifest, readNode, type Extent } from './nodes';
 
 const FORMAT = 'ocdbt';

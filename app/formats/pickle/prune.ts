@@ -1,4 +1,4 @@
-import { bufferSource } from '../../model/source';
+import { bufferSource } from '../../model/files/source';
 import { asStorage } from '../facts/tensors';
 import { smallUnsigned } from './literals';
 import { Machine, memoIndex } from './machine';

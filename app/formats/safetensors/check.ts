@@ -1,7 +1,7 @@
 import type { Facts } from '../../model/facts';
 import { corrupt, crashing, overLimit, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import { readUint64, type Source } from '../../model/source';
+import { readUint64, type Source } from '../../model/files/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
 import { findJsonOverLimit, isJsonObject, parseJson, type JsonObject } from '../json';
 import { LIMITS } from '../limits';
@@ -9,7 +9,7 @@ import { PARTIAL_LABEL, partialSalvage } from '../partial';
 import { findFigures } from '../facts/figures';
 import { factsOfTensors } from '../facts/parts';
 import { torchNameOf } from './types';
-import { tornByZeros, trailingZeros, zerosReach } from '../zeros';
+import { tornByZeros, trailingZeros, zerosReach } from '../binary/zeros';
 
 const FORMAT = 'safetensors';
 export const HEADER_LENGTH_BYTES = 8;

@@ -1,4 +1,4 @@
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import type { TensorMap } from '../tensors/tensor-map';
 import { HEADER_LENGTH_BYTES, readSafetensorsHeader } from './check';
 import { torchNameOf } from './types';

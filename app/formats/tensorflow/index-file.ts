@@ -1,5 +1,5 @@
 import { overLimit, unreadable, type Finding } from '../../model/finding';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { formatBytes } from '../../text/wording';
 import { Cursor, Malformed } from '../binary/cursor';
 import { explainFault } from '../binary/damage';

@@ -1,8 +1,8 @@
 import type { RegionState } from '../../model/inspection';
-import type { Source } from '../../model/source';
-import { BlockReader } from '../block-reader';
+import type { Source } from '../../model/files/source';
+import { BlockReader } from '../binary/block-reader';
 import { digestStretches } from '../digest/stretches';
-import { LONG_ZERO_RUN, startOfZeroTail } from '../zeros';
+import { LONG_ZERO_RUN, startOfZeroTail } from '../binary/zeros';
 import type { Block, Tensor, TensorMap } from './tensor-map';
 
 const ZERO_SECTOR = Buffer.alloc(512);

@@ -1,4 +1,4 @@
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import type { Value } from '../pickle/values';
 import type { TensorMap } from './tensor-map';
 

@@ -1,6 +1,6 @@
 import { COMPONENTS, type Component, type Inspection, type Region } from '../../model/inspection';
 import type { Part } from '../../model/facts';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { excerpt } from '../../text/wording';
 import type { Format } from '../format';
 import { entriesOf, isNode, type Value } from '../pickle/values';

@@ -1,7 +1,7 @@
 import type { Facts } from '../../model/facts';
 import { causedBy, corrupt, crashing, torn, type Finding } from '../../model/finding';
 import type { FormatName } from '../../model/report';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
 import type { ArchiveReading } from '../format';
 import { PARTIAL_LABEL, partialSalvage } from '../partial';

@@ -1,4 +1,4 @@
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { countOf, formatBytes, formatNumber } from '../../text/wording';
 import type { CutArchive } from '../format';
 import { describePickle, describePartial } from '../facts/pickle-facts';

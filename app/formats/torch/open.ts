@@ -1,5 +1,5 @@
 import { overLimit } from '../../model/finding';
-import { bufferSource, sliceSource, type Source } from '../../model/source';
+import { bufferSource, sliceSource, type Source } from '../../model/files/source';
 import { formatBytes } from '../../text/wording';
 import { crc32 } from '../digest/crc';
 import { LIMITS } from '../limits';

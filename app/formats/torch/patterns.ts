@@ -1,5 +1,5 @@
 import type { Facts } from '../../model/facts';
-import { bufferSource } from '../../model/source';
+import { bufferSource } from '../../model/files/source';
 import { readPickle, type WholePickle } from '../pickle/read';
 import { isNode, itemsOf, type Value } from '../pickle/values';
 import { describeStructure, figureFields, readFigures } from '../facts/pickle-facts';

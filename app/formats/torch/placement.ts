@@ -1,4 +1,4 @@
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import type { Storage } from '../facts/tensors';
 import { END_RECORDS_BYTES, ENTRY_BYTES, SEE_ZIP64 } from '../zip/directory';
 import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';

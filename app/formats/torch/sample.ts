@@ -1,5 +1,5 @@
 import type { Sample } from '../../model/facts';
-import { sliceSource, type Source } from '../../model/source';
+import { sliceSource, type Source } from '../../model/files/source';
 import { readInline, SAMPLE_BYTES, sampleTensors } from '../facts/sample';
 import { scalarOf } from '../facts/scalars';
 import { storagesOf } from '../facts/tensors';

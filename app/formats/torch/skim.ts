@@ -5,7 +5,7 @@
 import type { Facts } from '../../model/facts';
 import type { Whole } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { crc32 } from '../digest/crc';
 import { LIMITS } from '../limits';
 import type { StorageReader } from '../facts/scalars';

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { readTail, type Source } from '../../model/source';
+import { readTail, type Source } from '../../model/files/source';
 import { crc32 } from '../digest/crc';
 import { LIMITS } from '../limits';
 import { PARTIAL_LABEL } from '../partial';

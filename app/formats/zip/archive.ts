@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import yauzl from 'yauzl';
-import { readTail, type Source } from '../../model/source';
+import { readTail, type Source } from '../../model/files/source';
 import type { ZipDirectory, ZipRecord } from './directory';
 
 const STREAM_CHUNK = 2 ** 18;

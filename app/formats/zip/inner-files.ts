@@ -1,4 +1,4 @@
-import { sliceSource, type Source } from '../../model/source';
+import { sliceSource, type Source } from '../../model/files/source';
 import { ZipFault } from './archive';
 import { readDirectory, SEE_ZIP64, STORED, type ZipDirectory, type ZipRecord } from './directory';
 import { readLocalHeader } from './local-header';

@@ -1,4 +1,4 @@
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 
 export const LOCAL_SIGNATURE = Buffer.from('PK\x03\x04', 'latin1');
 export const LOCAL_HEADER_BYTES = 30;

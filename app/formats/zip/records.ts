@@ -1,4 +1,4 @@
-import type { Source } from '../../model/source';
+import type { Source } from '../../model/files/source';
 import { formatNumber } from '../../text/wording';
 import { Archive, ZipFault } from './archive';
 import { labelOf, STORED, type ZipDirectory, type ZipRecord } from './directory';

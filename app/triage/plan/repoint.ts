@@ -2,7 +2,7 @@ import type { Place, Pointer, PointerDialect } from '../../model/artifact';
 import { isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
 import { isBad } from '../../model/report';
-import { baseName, parentPath } from '../../model/paths';
+import { baseName, parentPath } from '../../model/files/paths';
 import { parseName } from '../../names/name';
 import { nameWithProgress } from '../report/describe';
 import { isRecent, isTrusted, type Entry } from '../../series/entries';

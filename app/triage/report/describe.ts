@@ -1,4 +1,4 @@
-import { LONG_ZERO_RUN } from '../../formats/zeros';
+import { LONG_ZERO_RUN } from '../../formats/binary/zeros';
 import type { Whole } from '../../model/finding';
 import { holdingOf } from '../../model/facts';
 import { isNumbered } from '../../names/name';

@@ -1,6 +1,6 @@
 import { contentStampOf, modifiedOf, type Artifact } from '../../model/artifact';
 import { isDamaged } from '../../model/finding';
-import { childPath } from '../../model/paths';
+import { childPath } from '../../model/files/paths';
 import { isBad, type Item, type Status, type Warning } from '../../model/report';
 import { lossOf } from '../../model/facts';
 import { areWeightsOnly } from '../../series/resume';

@@ -2,7 +2,7 @@ import type { FormatRegistry } from '../../formats/registry';
 import { contentStampOf } from '../../model/artifact';
 import { allOf, greatest, sumOf } from '../../model/collections';
 import { isDamaged } from '../../model/finding';
-import { baseName, childPath } from '../../model/paths';
+import { baseName, childPath } from '../../model/files/paths';
 import { isBad, NOTHING_TO_ADD, type Run, type RunState } from '../../model/report';
 import { lossOf } from '../../model/facts';
 import { isPast } from '../../series/present';

@@ -1,0 +1,41 @@
+import type { FormatRegistry } from '../../formats/registry';
+import { isDamaged } from '../../model/finding';
+import { sameStamp, stampOf, type Stamp } from '../../model/files/stamp';
+import { Arena } from '../../storage/io/arena';
+import { unlessStorageError } from '../../storage/errors';
+import { FileSource, LearnedReadAhead } from '../../storage/io/file-source';
+import { openDirectly, statDirectly } from '../../storage/io/open-file';
+import { pack, type CheckRequest, type PackedBatch } from './packed-batch';
+
+const readAhead = new LearnedReadAhead();
+const arena = new Arena();
+
+/** A worker thread's quick check of files on a local disk. */
+export async function checkBatch(requests: CheckRequest[], formats: FormatRegistry): Promise<PackedBatch> {
+  const results: Parameters<typeof pack>[0] = requests.map(() => undefined);
+  for (const [index, [absolute, claim]] of requests.entries()) {
+    const file = openDirectly(absolute);
+    if (!file) continue;
+    const { stats } = file;
+    try {
+      if (!stats.isFile()) continue;
+      const source = new FileSource(stats.size, file, {}, readAhead);
+      const loading = source.loadEnds(arena.clear());
+      if (loading) await loading;
+      const finding = await formats.check(source, claim, 'quick');
+      if (!finding || (isDamaged(finding) && hasChanged(absolute, stampOf(stats)))) continue;
+      if (finding.verdict === 'whole') readAhead.learn(source.needed);
+      results[index] = { stats, finding };
+    } catch (error) {
+      unlessStorageError(error);
+    } finally {
+      file.close();
+    }
+  }
+  return pack(results);
+}
+
+function hasChanged(absolute: string, stamp: Stamp): boolean {
+  const stats = statDirectly(absolute);
+  return !sameStamp(stamp, stats && stampOf(stats));
+}

@@ -1,0 +1,44 @@
+import { Failure } from '../../../app/model/failure';
+import type { Salvaged } from '../../../app/model/inspection';
+import { REPORT_SCHEMA } from '../../../app/model/report';
+import { printableJson } from '../../../app/text/printable';
+import { formatNumber } from '../../../app/text/wording';
+import { locate } from '../../remote/locate';
+import type { ReadOptions } from '../../window-options';
+import { paint, paragraph, print } from '../terminal';
+import { withFolder } from '../with-folder';
+
+const MOST_LISTED = 40;
+
+function describe({ summary, whole, lost, written }: Salvaged): string[] {
+  if (whole === 0) return paragraph(summary, 0);
+  const kind =
+    lost.length === 0
+      ? 'Nothing is lost, so it is a full checkpoint.'
+      : 'It is labelled as partial, and is no resume point.';
+  return [
+    ...paragraph(summary, 0, 'bold'),
+    ...lost.slice(0, MOST_LISTED).map((name) => paint(`  lost  ${name}`)),
+    ...(lost.length > MOST_LISTED ? [`  and ${formatNumber(lost.length - MOST_LISTED)} more; --json lists them`] : []),
+    ...paragraph(written ? `Wrote ${written}. ${kind}` : 'Nothing was written. Add --out NEW to write it.', 0),
+  ];
+}
+
+export function salvage(path: string, options: ReadOptions & { out?: string; json?: boolean }): Promise<number> {
+  return withFolder(
+    path,
+    { ...options, changes: options.out !== undefined },
+    async ({ engine, file: item, host, resolve }) => {
+      if (item === undefined) throw new Failure(`${path} is a folder. Give the torn file in it.`);
+      if (options.readOnly && options.out) throw new Failure('--read-only allows no new file.');
+      const out = options.out === undefined ? undefined : await locate(options.out);
+      if (host !== undefined && out?.host !== undefined && out.host !== host)
+        throw new Failure(`The new file is written where the torn one is, so give a path on ${host}.`);
+      const result = await (out
+        ? engine.call('salvageTo', { item, out: resolve(host === undefined ? (options.out as string) : out.path) })
+        : engine.call('assessSalvage', { item }));
+      print(options.json ? [printableJson({ schema: REPORT_SCHEMA, ...result })] : describe(result));
+      return result.whole > 0 ? 0 : 1;
+    },
+  );
+}
