@@ -16,8 +16,11 @@ const nodeBuild = (input, output, licenses) => ({
     copyPublicDir: false,
     target: 'node20',
     license: licenses && { fileName: licenses },
-    // V8 can rely on a `const`.
-    rolldownOptions: { input, output: { ...output, topLevelVar: false } },
+    // V8 can rely on a `const`, and has less to parse without the comments.
+    rolldownOptions: {
+      input,
+      output: { ...output, topLevelVar: false, comments: { jsdoc: false, annotation: false } },
+    },
   },
 });
 

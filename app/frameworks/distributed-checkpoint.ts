@@ -30,6 +30,7 @@ const RESTART_RULE: RestartRule = {
 /** Other tools have a `.metadata` too, and name files by their hashes. */
 export function isDistributedCheckpoint(shape: Shape): boolean {
   const { files } = shape;
+  if (!files.some((name) => SHARD.test(name) || METADATA.test(name))) return false;
   if (shape.subfolders.map(parseName).some(isNumbered)) return false;
   if (files.some((name) => SHARD.test(name))) return true;
   const [metadata, shards] = [METADATA, KEYED_SHARD].map((pattern) => files.filter((name) => pattern.test(name)));

@@ -135,8 +135,8 @@ export const megatron: Framework = {
     ownNames: ITERATION,
     recognises: (shape) =>
       hasRankFolders(shape) ||
-      (isDistributedCheckpoint(shape) &&
-        (ITERATION.test(shape.name) || shape.entries.has('common.pt') || !!shape.siblings?.has(TRACKER))),
+      ((ITERATION.test(shape.name) || shape.entries.has('common.pt') || !!shape.siblings?.has(TRACKER)) &&
+        isDistributedCheckpoint(shape)),
     resembles: ({ entries }) => [...entries.keys()].every((name) => name === 'common.pt'),
     inspect: inspectMegatron,
   },

@@ -19,8 +19,8 @@ export function recogniseFolders<Key>(shapes: Map<Key, Shape>, frameworks: Frame
   const rank = (layout: FolderLayout | undefined): number => (layout ? folderLayouts.indexOf(layout) : Infinity);
   for (const [key, shape] of candidates) {
     const layout = own.get(key);
-    const isNumbered = seriesOf(shape) !== shape.name;
-    if (layout && isNumbered && rank(layout) < rank(habits.get(seriesOf(shape)))) habits.set(seriesOf(shape), layout);
+    if (layout && seriesOf(shape) !== shape.name && rank(layout) < rank(habits.get(seriesOf(shape))))
+      habits.set(seriesOf(shape), layout);
   }
 
   const hasSteps = [...habits.values()].includes(stepFolder.folder as FolderLayout);

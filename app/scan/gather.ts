@@ -84,7 +84,7 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
   if (names.length === 0 && !store && !entries.has(TRASH_FOLDER)) return;
 
   const isLarge = (name: string): boolean => (subfolders.get(name)?.listing?.entries.size ?? 0) >= LARGE_SAVE_FILES;
-  const fewLargeAtATime = pLimit(2);
+  let fewLargeAtATime: ReturnType<typeof pLimit> | undefined;
   const scanSubfolder = async (name: string, own: ReadPass): Promise<void> => {
     const subfolder = subfolders.get(name) as Subfolder;
     const { listing, layout, closed, fresh } = subfolder;
@@ -96,7 +96,7 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
       !frameworks.markersOf(name).some((marker) => entries.has(marker)) &&
       !known.artifacts.some((one) => one.kind === 'checkpoint' && one.folder?.marker);
     const scan = (): Promise<ScannedEntry> => scanCheckpointFolder(readCache, subfolder, layout, own);
-    scanned.set(name, isCurrent ? known : await (isLarge(name) ? fewLargeAtATime(scan) : scan()));
+    scanned.set(name, isCurrent ? known : await (isLarge(name) ? (fewLargeAtATime ??= pLimit(2))(scan) : scan()));
   };
   const inspect = async (some: string[], own: ReadPass): Promise<void> => {
     if (some.length === 0) return;

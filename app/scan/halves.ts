@@ -30,10 +30,12 @@ function contentsOf(artifacts: Artifact[]): Contents {
 
 /** Whether a folder's whole checkpoints hold optimizer state, and no weights. */
 export function holdsOnlyState(artifacts: Artifact[]): boolean {
-  const holdings = artifacts.map(
-    (one) => one.kind === 'checkpoint' && one.finding.verdict === 'whole' && holdingOf(one.finding.facts),
-  );
-  return holdings.includes('optimizer') && !holdings.includes('full') && !holdings.includes('weights');
+  const has = (...holdings: (Holding | undefined)[]): boolean =>
+    artifacts.some(
+      (one) =>
+        one.kind === 'checkpoint' && one.finding.verdict === 'whole' && holdings.includes(holdingOf(one.finding.facts)),
+    );
+  return !has('full', 'weights') && has('optimizer');
 }
 
 /** Of a parent's subfolders, and of the parent itself, those that complete each other. */

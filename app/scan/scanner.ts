@@ -435,11 +435,12 @@ export class Scanner {
   /** Judges the subfolders that complete each other as one run, and those that no longer do by themselves. */
   private async joinHalves(path: string): Promise<void> {
     const [parent, before] = [this.folders.get(path), this.halves.get(path) ?? []];
-    if (!parent) return;
-    const own = [...parent.subfolders.values()].filter((one) => one.real === this.disk.absolute(one.path));
+    const hasState = (folder: string): boolean =>
+      holdsOnlyState(this.folders.get(folder)?.triage.judgement.artifacts ?? []);
+    const subfolders = [...(parent?.subfolders.values() ?? [])];
+    if (!parent || !(before.length > 0 || hasState(path) || subfolders.some((one) => hasState(one.path)))) return;
+    const own = subfolders.filter((one) => one.real === this.disk.absolute(one.path));
     const family = [parent, ...own.flatMap((one) => this.folders.get(one.path) ?? [])];
-    const mayJoin = family.some((one) => before.length > 0 || holdsOnlyState(one.triage.judgement.artifacts));
-    if (!mayJoin) return;
     const halves = findHalves(new Map(family.map((one) => [one.path, artifactsOf(one.scanned)]))).filter(
       (one) => one !== path,
     );

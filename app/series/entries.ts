@@ -31,6 +31,7 @@ export interface Entry {
   /** As they are shown: from its name, where that is known to give them, or else from its facts. */
   step: number | undefined;
   epoch: number | undefined;
+  save: Save | undefined;
   /** Its `Series`, and its place there. Files of one step have the same rank. */
   series: object | undefined;
   rank: number;

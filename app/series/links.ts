@@ -4,7 +4,7 @@ import { CONFIG_FILE, configLine } from '../model/run-config';
 import { compareNumbers, globOf, isLabelled } from '../names/name';
 import { counterOf, entriesOfSave, isWholeSave, writtenOf, type Entry, type Save } from './entries';
 import { APART_MS } from './habits';
-import { haveSameNetwork, signaturesOf, type Sampler } from './networks';
+import { haveSameNetwork, isSigned, type Sampler } from './networks';
 import { compareCounts, compareInside, compareOptimizers, optimizerStepOf } from './order';
 import { compareWeights, liesOnPath } from './weights';
 
@@ -18,6 +18,12 @@ export interface LineContext {
   hasFramework: boolean;
   isDeclared: boolean;
 }
+
+const BY_CONFIG = known(`${CONFIG_FILE} says that they are one series.`);
+const BY_LAYOUT = known('Their framework saves one after the other.');
+const BY_COUNTER = known('It holds the same network, at a later step.');
+const BY_PATH = known('Its weights go on along the path of the saves before it.');
+const BY_CLOSENESS = known('It is named as a later step, and its weights are close.');
 
 interface Line extends LineContext {
   /** Its numbers are known to be steps or epochs. */
@@ -53,8 +59,8 @@ function learnUnit(saves: Save[]): boolean {
 
 /** Slots that are written in turn, rotated files and a counter that began again all run against their names. */
 function findOrderByTime(byName: Save[]): Save[] | undefined {
+  if (byName.every((save, index) => writtenOf(save) >= writtenOf(byName[index - 1] ?? save))) return undefined;
   const byTime = byName.toSorted((a, b) => writtenOf(a) - writtenOf(b));
-  if (byTime.every((save, index) => save === byName[index])) return undefined;
   const rises = (saves: Save[], compare: typeof compareInside): boolean =>
     saves
       .map(counterOf)
@@ -72,10 +78,10 @@ function findOrderByTime(byName: Save[]): Save[] | undefined {
 /** Why the second of `around`'s middle two continues the first. Nothing if that is refuted. */
 function findLink(around: (Save | undefined)[], line: Line): Evidence | undefined {
   const [, before, save] = around as [unknown, Save, Save];
-  const [earlier, { name, parsed }] = [before.lead.name, save.lead];
-  if (line.isDeclared) return known(`${CONFIG_FILE} says that they are one series.`);
-  const samples = around.map((one) => line.sampler.of(one));
-  const likeness = compareWeights(samples[1], samples[2]);
+  const { name, parsed } = save.lead;
+  if (line.isDeclared) return BY_CONFIG;
+  const earlier = line.sampler.of(before);
+  const likeness = earlier && compareWeights(earlier, line.sampler.of(save));
   const gap = compareInside(counterOf(save), counterOf(before));
   const doubt = (why: string): Evidence =>
     guessed(`${name} may not continue it: ${why}.`, configLine('series', [globOf(parsed)]));
@@ -86,18 +92,16 @@ function findLink(around: (Save | undefined)[], line: Line): Evidence | undefine
     return line.isCounted ? doubt('its counter is lower') : undefined;
   if (haveSameNetwork(before, save, 'signature') === false) return doubt('its tensors have other shapes');
   if (line.isReordered) return doubt('the numbers in their names do not follow the training');
-  const isOnPath = likeness && liesOnPath(samples);
+  const isOnPath = likeness && liesOnPath(around.map((one) => line.sampler.of(one)));
   if (writtenOf(before) - writtenOf(save) > APART_MS && !isOnPath) return doubt('it was written earlier');
 
-  if (line.isTied) return known(`Their framework saves ${name} after ${earlier}.`);
+  if (line.isTied) return BY_LAYOUT;
   // Separate trainings may end at rising steps too, so a number that counts something else needs a third save's word.
   const isLevel = isOnPath === false || (!around[0] && !around[3] && parsed.counts !== 'time');
-  if (gap && (line.isCounted || !isLevel)) return known(`It holds the network of ${earlier}, at a later step.`);
-  if (likeness === 'close' && isOnPath) return known(`Its weights go on along the path of ${earlier}'s.`);
-  if (line.isCounted && (likeness === 'close' || (!likeness && line.hasFramework)))
-    return known(
-      `It is named as a later step than ${earlier}, and ${likeness ? 'has close weights' : 'has its layout'}.`,
-    );
+  if (gap && (line.isCounted || !isLevel)) return BY_COUNTER;
+  if (likeness === 'close' && isOnPath) return BY_PATH;
+  if (line.isCounted && likeness === 'close') return BY_CLOSENESS;
+  if (line.isCounted && !likeness && line.hasFramework) return BY_LAYOUT;
   return doubt(isOnPath === false ? 'their weights lie on no path' : 'only their names say so');
 }
 
@@ -114,9 +118,10 @@ function linkSaves(saves: Save[], line: Line): Save[][] {
   // One number that is no step counts something else, such as seeds or folds, and then no save continues another.
   const { numbers, counts } = (saves[0] as Save).lead.parsed;
   const isIndex = (cuts.size > 0 && numbers.length === 1) || (counts === 'setting' && !line.isCounted);
+  if (!isIndex && cuts.size === 0) return [saves];
   const pieces: Save[][] = [];
   for (const save of saves) {
-    if (isIndex) delete save.link;
+    if (isIndex) save.link = undefined;
     if (isIndex || cuts.has(save) || pieces.length === 0) pieces.push([]);
     pieces.at(-1)?.push(save);
   }
@@ -125,9 +130,11 @@ function linkSaves(saves: Save[], line: Line): Save[][] {
 
 /** A save that has lost its signature goes with the neighbour that was written nearest to it. */
 function splitByNetwork(saves: Save[], isTied: boolean): Save[][] {
+  const first = saves.find(isSigned);
+  if (!first || saves.every((save) => haveSameNetwork(first, save, 'outline') !== false)) return [saves];
   const networks: Save[][] = [];
   // What is left of a framework's torn save is not held against its layout.
-  const signed = new Set(saves.filter((save) => signaturesOf(save).size > 0 && (!isTied || isWholeSave(save))));
+  const signed = new Set(saves.filter((save) => isSigned(save) && (!isTied || isWholeSave(save))));
   for (const save of signed) {
     const network = networks.find((own) => haveSameNetwork(own.at(-1) as Save, save, 'outline') !== false);
     if (network) network.push(save);
@@ -137,8 +144,8 @@ function splitByNetwork(saves: Save[], isTied: boolean): Save[][] {
   const homes = new Map(networks.flatMap((own) => own.map((save) => [save, own])));
   saves.forEach((save, index) => {
     if (signed.has(save)) return;
-    const isSigned = (other: Save): boolean => signed.has(other);
-    const [nearest] = [saves.slice(0, index).findLast(isSigned) ?? [], saves.slice(index).find(isSigned) ?? []]
+    const hasHome = (other: Save): boolean => signed.has(other);
+    const [nearest] = [saves.slice(0, index).findLast(hasHome) ?? [], saves.slice(index).find(hasHome) ?? []]
       .flat()
       .sort((a, b) => Math.abs(writtenOf(a) - writtenOf(save)) - Math.abs(writtenOf(b) - writtenOf(save)));
     homes.set(save, homes.get(nearest as Save) as Save[]);

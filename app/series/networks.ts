@@ -14,16 +14,17 @@ function networksOf({ slots }: Save): Map<string, Facts> {
   return networks;
 }
 
-const remembered = new WeakMap<Save, Map<string, Facts>>();
+/** The facts of a save that is one file. Most are, and they need no list of networks. */
+const ownFactsOf = ({ slots, lead }: Save): Facts | undefined =>
+  slots.length === 1 && !lead.checkpoint?.folder ? lead.facts : undefined;
 
-export function signaturesOf(save: Save): Map<string, Facts> {
-  if (!remembered.has(save)) remembered.set(save, networksOf(save));
-  return remembered.get(save) as Map<string, Facts>;
-}
+export const isSigned = (save: Save): boolean => !!ownFactsOf(save)?.signature || networksOf(save).size > 0;
 
 /** Nothing if either has no signature left. With `outline`, tensors that have only grown count as the same. */
 export function haveSameNetwork(a: Save, b: Save, hash: 'signature' | 'outline'): boolean | undefined {
-  const [own, others] = [signaturesOf(a), signaturesOf(b)];
+  const [mine, theirs] = [ownFactsOf(a)?.[hash], ownFactsOf(b)?.[hash]];
+  if (mine && theirs) return mine === theirs;
+  const [own, others] = [networksOf(a), networksOf(b)];
   if (own.size === 0 || others.size === 0) return undefined;
   const shared = [...own].filter(([place]) => others.has(place));
   if (shared.length > 0) return shared.every(([place, facts]) => facts[hash] === others.get(place)?.[hash]);

@@ -7,7 +7,7 @@ import { isNumbered, parseName } from '../names/name';
 import { listOf } from '../text/wording';
 import { isWholeSave, type Entry, type Save } from './entries';
 import { APART_MS, SAME_TIME_MS } from './habits';
-import { signaturesOf } from './networks';
+import { isSigned } from './networks';
 import { compareProgress } from './order';
 import { firstTimeOf, lastTimeOf, type Series } from './series';
 
@@ -35,7 +35,7 @@ function findContenders(all: Series[]): Series[] {
     isNumbered(parsed) || parsed.standing !== undefined || parsed.subject.length === 0 || declared !== undefined;
   const mayResume = ({ resume, saves }: Series): boolean =>
     resume !== undefined ||
-    saves.some((save) => !isWholeSave(save) && (isNumbered(save.lead.parsed) || signaturesOf(save).size > 0));
+    saves.some((save) => !isWholeSave(save) && (isNumbered(save.lead.parsed) || isSigned(save)));
   const trainings = all.filter((series) => (series.hasFullState || !hasFullState) && mayResume(series));
   const named = trainings.filter(({ saves }) => saves.some(isNamed));
   return [named, trainings, all].find(({ length }) => length > 0) ?? [NO_SERIES];

@@ -112,20 +112,28 @@ export const compareVersions = (a: Version, b: Version): number =>
 
 export function findResumePoints(saves: Save[]): ResumePoints {
   const hasFullState = allOf(saves, entriesOfSave).some(mayBeFull);
-  const newest = (versions: (Version | undefined)[]): Version | undefined =>
-    greatest(
-      versions.filter(isDefined).filter(({ weightsOnly }) => !(weightsOnly && hasFullState)),
-      compareVersions,
-    );
-  const loadable = saves.map(loadableVersion);
-  const latest = newest(loadable);
+  const newest = (versionOf: (save: Save) => Version | undefined): Version | undefined => {
+    let best: Version | undefined;
+    for (const save of saves.toReversed()) {
+      if (best && entriesOfSave(save).every(({ rank }) => rank < (best as Version).counter.rank)) continue;
+      const version = versionOf(save);
+      if (version && !(version.weightsOnly && hasFullState) && (!best || compareVersions(version, best) >= 0))
+        best = version;
+    }
+    return best;
+  };
+  const latest = newest(loadableVersion);
   if (!saves.some(hasOtherNames)) return { resume: latest, latest, hasFullState };
   const newestInSlot = (slot: Slot): Entry | undefined =>
     greatest(entriesOfSlot(slot).filter(isCandidate), compareInSlot);
-  const anyName = saves.map(
-    (save, index) => (hasOtherNames(save) ? toVersion(save, newestInSlot) : undefined) ?? loadable[index],
+  const resume = newest(
+    (save) => (hasOtherNames(save) ? toVersion(save, newestInSlot) : undefined) ?? loadableVersion(save),
   );
-  return { resume: newest(anyName), latest, hasFullState };
+  return {
+    resume: resume?.entries.every((one, at) => one === latest?.entries[at]) ? latest : resume,
+    latest,
+    hasFullState,
+  };
 }
 
 function hasOtherNames({ slots }: Save): boolean {

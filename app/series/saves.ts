@@ -47,6 +47,7 @@ function toEntry(name: string, parsed: Name, checkpoint?: Checkpoint, evidence?:
     modified: checkpoint && modifiedOf(checkpoint),
     step: parsed.step ?? facts.step,
     epoch: parsed.epoch ?? facts.epoch,
+    save: undefined,
     series: undefined,
     rank: 0,
   };
@@ -124,6 +125,7 @@ export function collectSaves(
       grouping: isJoined ? grouping : undefined,
       doubt: isJoined ? doubtTwoSaves(slots) : slots[0]?.main?.checkpoint?.folder?.doubt,
       isMixed: isJoined && holdsTwoSteps(slots),
+      link: undefined,
     };
   });
   for (const { save, name, evidence } of findAbsentPartners(saves)) {

@@ -114,6 +114,7 @@ function gather(saves: Save[], context: SeriesContext): Draft[] {
 
 /** A job writes `last.pt` again at every save, and so it does `checkpoint.pth` beside its numbered copies. */
 function markRewritten(saves: Save[]): void {
+  if (saves.every(({ lead }) => isNumbered(lead.parsed))) return;
   const stems = new Set(saves.map(({ lead }) => isNumbered(lead.parsed) && lead.parsed.stem));
   for (const save of saves) {
     const { parsed } = save.lead;
@@ -144,9 +145,9 @@ const comparePlaces = (a: Place, b: Place): number =>
 /** Gives every file a rank. The lines are merged into the longest, so the order is total whatever counters each has. */
 function sortSeries(lines: Save[][]): Save[] {
   const hasCounter = (places: Place[]): number => Number(places.some(({ entry }) => hasProgress(entry)));
-  const runs = lines
-    .flatMap((line) => (line.length > 1 ? [allOf(line, placesOf)] : allOf(line, placesOf).map((place) => [place])))
-    .sort((a, b) => hasCounter(b) - hasCounter(a) || b.length - a.length);
+  const runs = allOf(lines, (line) =>
+    line.length > 1 ? [allOf(line, placesOf)] : allOf(line, placesOf).map((place) => [place]),
+  ).sort((a, b) => hasCounter(b) - hasCounter(a) || b.length - a.length);
   const order = runs.shift() ?? [];
   for (const run of runs) {
     let at = order.length;
@@ -161,7 +162,7 @@ function sortSeries(lines: Save[][]): Save[] {
     const rank = isTwin ? before.entry.rank : index;
     for (const one of entries) one.rank = rank;
   });
-  return lines.flat().sort((a, b) => counterOf(a).rank - counterOf(b).rank);
+  return allOf(lines, (line) => line).sort((a, b) => counterOf(a).rank - counterOf(b).rank);
 }
 
 function toSeries(saves: Save[], isNamedByGlob: boolean): Series {
@@ -170,14 +171,18 @@ function toSeries(saves: Save[], isNamedByGlob: boolean): Series {
   const [first] = saves as [Save];
   const { lead, declared } = numbered ?? first;
   const series = { name: isNamedByGlob ? (declared ?? globOf(lead.parsed)) : lead.name, saves, ...points };
-  for (const save of saves) for (const entry of entriesOfSave(save)) entry.series = series;
+  for (const save of saves)
+    for (const entry of entriesOfSave(save)) {
+      entry.save = save;
+      entry.series = series;
+    }
   return series;
 }
 
 /** Sorts a folder's saves into trainings. Names propose each, and what the saves hold confirms or refutes it. */
 export function findSeries(all: Save[], context: SeriesContext): Series[] {
   return gather(all, context).flatMap(({ lines, isPiece }) => {
-    markRewritten(lines.flat());
+    markRewritten(allOf(lines, (line) => line));
     const saves = sortSeries(lines);
     const pointed = saves.find(({ slots }) => slots.some(({ name }) => name === context.pointed));
     const earlier = findEarlierTry(saves, pointed, context.sampler);

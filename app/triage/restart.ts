@@ -101,7 +101,7 @@ function choose(judgement: Judgement): Choice {
   const [pointer] = pointers;
   if (pointer) {
     const { name } = pointer.pointer;
-    const save = saves.find((one) => pointer.target && mainsOf(one).includes(pointer.target));
+    const save = pointer.target?.save;
     const evidence =
       save && areWeightsOnly(mainsOf(save))
         ? guessed(`${name} names weights alone, so it may not be what a restart reads.`, configLine('loads', name))
@@ -139,18 +139,17 @@ function predict(picked: Choice['picked'], judgement: Judgement): Prediction {
 }
 
 /** What most scripts do: load a fixed name, or else the highest step. */
-function likeliest(mains: Entry[], { hasFullState, latest, saves }: Judgement): Entry | undefined {
+function likeliest(mains: Entry[], { hasFullState, latest }: Judgement): Entry | undefined {
   const usual = new Set(latest?.entries.map(({ parsed }) => parsed.pattern));
-  const saveOf = new Map(allOf(saves, (save) => mainsOf(save).map((main) => [main, save] as const)));
   const standing = (entry: Entry): number => {
     const { parsed, holding, checkpoint } = entry;
     if (holding === 'optimizer' || holding === 'bookkeeping' || (isNumbered(parsed) && !checkpoint)) return -2;
     // Weights alone are an export, unless they are named like the run's own saves.
     const isExport = hasFullState && holding === 'weights' && !usual.has(parsed.pattern);
-    if (parsed.standing === 'best' || isExport || saveOf.get(entry)?.isStranger) return -1;
-    return isNumbered(parsed) ? 1 : saveOf.get(entry)?.isRewritten ? 2 : 0;
+    if (parsed.standing === 'best' || isExport || entry.save?.isStranger) return -1;
+    return isNumbered(parsed) ? 1 : entry.save?.isRewritten ? 2 : 0;
   };
-  const isLead = (entry: Entry): number => Number(saveOf.get(entry)?.lead === entry);
+  const isLead = (entry: Entry): number => Number(entry.save?.lead === entry);
   return greatest(mains, (a, b) => standing(a) - standing(b) || compareEntries(a, b) || isLead(a) - isLead(b));
 }
 
@@ -186,10 +185,9 @@ function follow(judged: JudgedPointer, judgement: Judgement, restartRule: Restar
 const describeUnsettled = (status: Unsettled['status']): string =>
   status === 'writing' ? 'is still being written' : 'could not be checked';
 
-function load(entry: Entry, { saves, finishedBy }: Judgement, restartRule: RestartRule | undefined): Prediction {
-  const picks = entry.name;
-  const save = saves.findLast(({ slots }) => slots.some(({ main }) => main === entry));
-  const members = save ? mainsOf(save) : [entry];
+function load(entry: Entry, { finishedBy }: Judgement, restartRule: RestartRule | undefined): Prediction {
+  const { name: picks, save } = entry;
+  const members = save?.slots.some(({ main }) => main === entry) ? mainsOf(save) : [entry];
   const loads = `load ${nameWithProgress(entry)}`;
 
   const bad = [entry, ...members].find(({ status }) => isBad(status));

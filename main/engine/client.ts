@@ -36,6 +36,8 @@ export const forkEngine: SpawnEngine = (events) => {
     env: engineEnvironment(),
     execArgv: [...process.execArgv, ...V8_FLAGS],
     stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    // A report's text then crosses as it is, and is not quoted and parsed again.
+    serialization: 'advanced',
   });
   child.on('message', (message) => events.onMessage(message as EngineMessage));
   // Not `exit`, which can come before the last of what it has printed.

@@ -80,7 +80,7 @@ export function assignParts<T extends NamedTensor>(tensors: T[]): Map<T, Part> {
 /** Formats list tensors in orders of their own, so the order does not count. */
 function hashOf(weights: NamedTensor[], firstDimension: number): string {
   const lines = weights.map((one) => `${nameInNetwork(one)} ${one.dtype} ${String(one.shape?.slice(firstDimension))}`);
-  return createHash('sha256').update(lines.sort().join('\n')).digest('base64url').slice(0, 11);
+  return createHash('sha256').update(lines.sort().join('\n')).digest('base64url').slice(0, 10);
 }
 
 /** `others` are the parts that the file holds with no tensor, such as a scheduler. */

@@ -38,7 +38,7 @@ export function describeStructure(root: Value, { tensors, parts }: Survey): Fact
 const isOptimizerKey = (key: Value): boolean => typeof key === 'string' && OPTIMIZER_KEY.test(key);
 
 /** The values that may be counters or metrics. */
-export function figureFields(root: Value, { optimizerCount, schedulerCount }: Survey): Map<string, Value> {
+export function figureFields(root: Value, { optimizerCount, schedulerCount }: Partial<Survey>): Map<string, Value> {
   const named = (holder: Value): [string, Value][] =>
     entriesOf(holder).flatMap(([key, value]) => (typeof key === 'string' ? [[key.toLowerCase(), value]] : []));
   const outer = named(root);

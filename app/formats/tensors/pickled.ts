@@ -59,6 +59,7 @@ function unwrap(outer: Value): Value {
     const [first = null, , args] = argsOf(node);
     if (isTensor(first)) node = first;
     else if (/_rebuild_from_type/.test(typeName(node))) node = { kind: 'instance', type: first, args: itemsOf(args) };
+    else break;
   }
   return node;
 }

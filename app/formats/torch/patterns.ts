@@ -7,7 +7,14 @@ import { surveyPickle } from '../tensors/pickled';
 import { describeOrigin, lastPathAmong, lastPathFields } from '../facts/origin';
 import type { StorageReader } from '../facts/scalars';
 import { asStorage, storagesOf, walkValues, type Storage } from '../facts/tensors';
-import { figureKeys, isWorthReading, noteFigure, type FigureKey } from '../facts/figures';
+import {
+  figureKeys,
+  isWorthReading,
+  noteFigure,
+  OPTIMIZER_COUNT,
+  SCHEDULER_COUNT,
+  type FigureKey,
+} from '../facts/figures';
 import { resolve, takeValue, Tracer, type Token } from './pattern-tokens';
 
 export const LARGEST_PATTERN_BYTES = 2 ** 20;
@@ -95,7 +102,8 @@ export class Pattern {
       if (!storage || seen.size === seen.add(storage.key).size || !token?.isCount) continue;
       this.counts.push({ storage: Number(storage.key), itemBytes: storage.bytes ?? 0, token });
     }
-    this.fields = figureFields(traced.value, surveyPickle(traced.value));
+    const hasCounts = this.fields.has(OPTIMIZER_COUNT) || this.fields.has(SCHEDULER_COUNT);
+    this.fields = figureFields(traced.value, hasCounts ? surveyPickle(traced.value) : {});
     [this.tokens, this.lastPaths] = [tokens, lastPathFields(traced.value)];
     this.free = [...tokens.values()].filter(({ isFixed }) => !isFixed);
   }

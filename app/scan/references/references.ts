@@ -1,6 +1,6 @@
 import nodePath, { posix } from 'node:path';
 import type { FrameworkRegistry } from '../../layout/registry';
-import { allOf } from '../../model/collections';
+import { allOf, groupBy } from '../../model/collections';
 import { baseName, childPath, isOutside, isWithin, parentPath, ROOT } from '../../model/files/paths';
 import { isWholeSave } from '../../series/entries';
 import type { Disk } from '../../storage/disk';
@@ -31,22 +31,44 @@ function* foldersAbove(path: string): Generator<string> {
   for (let folder = path; folder !== ROOT;) yield (folder = isOutside(path) ? ROOT : parentPath(folder));
 }
 
-/** The checkpoints under the root, by each folder above them and by their names, so that a lookup does not grow with the tree. */
+/** The checkpoints under the root, by their names and the folders above them, so that a lookup does not grow with the tree. */
 class CheckpointIndex {
   readonly paths = new Set<string>();
   private readonly holders = new Set<string>();
-  private readonly byName = new Map<string, string[]>();
+  private readonly byName: Map<string, [name: string, path: string][]>;
+  private readonly byFolder = new Map<string, Map<string, [folder: string, path: string][]>>();
 
-  add(path: string, step: number | undefined): void {
-    this.paths.add(path);
-    for (const folder of foldersAbove(path)) {
-      this.holders.add(folder);
-      for (const name of [baseName(path), ...(step === undefined ? [] : [String(step)])]) {
-        const paths = this.byName.get(`${folder}\0${name}`);
-        if (paths) paths.push(path);
-        else this.byName.set(`${folder}\0${name}`, [path]);
+  constructor(folders: SearchedFolder[]) {
+    const names: [string, string][] = [];
+    for (const { path: folder, triage } of folders) {
+      for (const { name, step } of triage.judgement.entries.values()) {
+        const path = childPath(folder, name);
+        this.paths.add(path);
+        if (!this.holders.has(parentPath(path))) for (const above of foldersAbove(path)) this.holders.add(above);
+        names.push([baseName(path), path]);
+        if (step !== undefined) names.push([String(step), path]);
       }
     }
+    this.byName = groupBy(names, ([name]) => name);
+  }
+
+  /** The checkpoints of one name or step, at any depth under a folder. */
+  private under(folder: string, name: string): string[] {
+    if (!this.byFolder.has(name)) {
+      const places = allOf(this.byName.get(name) ?? [], ([, path]) =>
+        [...foldersAbove(path)].map((above): [string, string] => [above, path]),
+      );
+      this.byFolder.set(
+        name,
+        groupBy(places, ([above]) => above),
+      );
+    }
+    return (
+      this.byFolder
+        .get(name)
+        ?.get(folder)
+        ?.map(([, path]) => path) ?? []
+    );
   }
 
   /** The checkpoint at a path, or the one that the path leads into. */
@@ -63,13 +85,13 @@ class CheckpointIndex {
     const nearest = above.find((folder) => this.holders.has(folder)) ?? ROOT;
     // The path may end in a file inside the save.
     for (let end = parts.length; end > Math.max(0, parts.length - 3); end--) {
-      const [name, parent] = [parts[end - 1], parts[end - 2]];
+      const [name, parent] = [parts[end - 1] as string, parts[end - 2]];
       for (const folder of parent === undefined ? [] : above) {
-        const found = this.byName.get(`${folder}\0${name}`)?.filter((path) => baseName(parentPath(path)) === parent);
-        if (found?.length) return found;
+        const found = this.under(folder, name).filter((path) => baseName(parentPath(path)) === parent);
+        if (found.length > 0) return found;
       }
-      const found = this.byName.get(`${nearest}\0${name}`);
-      if (found) return found;
+      const found = this.under(nearest, name);
+      if (found.length > 0) return found;
     }
     return [];
   }
@@ -81,6 +103,7 @@ function findInSaves(
   frameworks: FrameworkRegistry,
 ): [string[], string[]] {
   const [links, records]: [string[], string[]] = [[], []];
+  if (!judgement.artifacts.some((one) => one.kind === 'checkpoint' && one.folder)) return [links, records];
   const newest = new Set(judgement.series.map(({ saves }) => saves.findLast(isWholeSave)?.lead));
   for (const entry of judgement.entries.values()) {
     for (const [name, { stamp }] of entry.checkpoint?.folder?.files ?? []) {
@@ -97,23 +120,9 @@ export async function findReferences(
   folders: SearchedFolder[],
   isFresh: boolean,
 ): Promise<References> {
-  const index = new CheckpointIndex();
-  const references = new Map<string, string>();
-  const refer = (from: string, paths: string[]): void => {
-    // A link from one part of a save to another holds nothing up.
-    for (const path of paths) if (!isWithin(from, path)) references.set(path, from);
-  };
-  const inRoot = (folder: string, named: string): string | undefined =>
-    disk.relative(nodePath.resolve(disk.root, folder, named));
-  const follow = (note: string, named: string): void => {
-    const exact = [posix.dirname(note), ...foldersAbove(note)].map((folder) => index.at(inRoot(folder, named)));
-    refer(note, exact.find(({ length }) => length > 0) ?? index.near(note, named));
-  };
-
   // A run's own pointer is no reference here: pruning asks the run, and a fix moves the pointer along.
   const ownPointers = new Set<string>();
   for (const { path, triage } of folders) {
-    for (const { name, step } of triage.judgement.entries.values()) index.add(childPath(path, name), step);
     for (const { pointer } of triage.judgement.pointers)
       if (pointer.followsNewest && pointer.reading.says !== 'elsewhere') ownPointers.add(childPath(path, pointer.name));
   }
@@ -128,15 +137,30 @@ export async function findReferences(
       (path) => !ownPointers.has(path),
     );
 
-  await disk.inFlight.map([...listed('links'), ...allOf(inSaves, ([links]) => links)], async (link) => {
+  const links = [...listed('links'), ...allOf(inSaves, ([own]) => own)];
+  const notes = [...listed('notes'), ...allOf(inSaves, ([, records]) => records)];
+  const hasPointers = folders.some(({ triage }) => triage.judgement.pointers.length > 0);
+  if (links.length + notes.length === 0 && !hasPointers) return new Map();
+
+  const index = new CheckpointIndex(folders);
+  const references = new Map<string, string>();
+  const refer = (from: string, paths: string[]): void => {
+    // A link from one part of a save to another holds nothing up.
+    for (const path of paths) if (!isWithin(from, path)) references.set(path, from);
+  };
+  const inRoot = (folder: string, named: string): string | undefined =>
+    disk.relative(nodePath.resolve(disk.root, folder, named));
+  const follow = (note: string, named: string): void => {
+    const exact = [posix.dirname(note), ...foldersAbove(note)].map((folder) => index.at(inRoot(folder, named)));
+    refer(note, exact.find(({ length }) => length > 0) ?? index.near(note, named));
+  };
+
+  await disk.inFlight.map(links, async (link) => {
     const real = await disk.realPath(link).catch(unlessLeadsNowhere);
     refer(link, index.at(real && disk.relative(real)));
   });
-  const notes = [
-    ...listed('notes').filter((path) => !index.paths.has(path)),
-    ...allOf(inSaves, ([, records]) => records),
-  ];
   await disk.inFlight.map(notes, async (note) => {
+    if (index.paths.has(note)) return;
     const longest = frameworks.recordNamed(baseName(note)) ? LONGEST_RECORD_BYTES : LONGEST_NOTE_BYTES;
     const size = (await disk.stamp(note).catch(unlessLeadsNowhere))?.size ?? Infinity;
     const bytes = size <= longest ? await disk.readStart(note, size).catch(unlessLeadsNowhere) : undefined;

@@ -48,7 +48,8 @@ const STATUS_STYLES: Record<Status, Style> = {
 /** Healthy runs are full of these, so they earn no row. The verdict names any that matter. */
 const QUIET_WARNINGS: Warning[] = ['no-checksum', 'weights-only', 'refused-classes'];
 
-const ITEMS_IN_A_PIECE = 1000;
+/** Larger pieces would outlive V8's quick collections, and pile up. */
+const ITEMS_IN_A_PIECE = 150;
 const STATUS_WIDTH = 12;
 const MOST_PARTS_SHOWN = 8;
 

@@ -3,6 +3,8 @@ import { sameFolder } from '../same-folder';
 import { SCREEN, write } from '../terminal';
 import { check, withFolder, type OpenFolder } from '../with-folder';
 
+const PIECES_AHEAD = 8;
+
 export interface ScanOptions extends ReadOptions {
   deep?: boolean;
   values?: boolean;
@@ -25,10 +27,15 @@ export async function printReport({ engine, file }: OpenFolder, path: string, op
   const { json = false, all = false } = options;
   const style = { path, target: sameFolder(path, options), json, all, isFile: file !== undefined, screen: SCREEN };
   const { hasProblems } = await engine.call('printedReport', style);
-  // The engine words the next piece while this one is written.
-  for (let next = engine.call('printedPiece'), piece; (piece = await next) !== null;) {
-    next = engine.call('printedPiece');
-    next.catch(() => undefined);
+  // The engine words the next pieces while this one is written, which also hides the round trips to another host.
+  const ask = (): Promise<string | null> => {
+    const piece = engine.call('printedPiece');
+    piece.catch(() => undefined);
+    return piece;
+  };
+  const asked = Array.from({ length: PIECES_AHEAD }, ask);
+  for (let piece; (piece = await asked.shift());) {
+    asked.push(ask());
     await write(piece);
   }
   return hasProblems ? 1 : 0;
