@@ -1,8 +1,8 @@
 import os from 'node:os';
 import nodePath from 'node:path';
+import { Failure } from '../app/model/failure';
 import { spellAddress, type Address } from '../app/model/protocol/address';
 import type { FolderChoices } from '../app/model/protocol/api';
-import { Failure } from '../app/model/failure';
 import type { Engine } from './engine/client';
 import { EngineLauncher } from './engine/launcher';
 import type { Connection } from './remote/connection';

@@ -1,4 +1,6 @@
 import nodePath from 'node:path';
+import { Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
+import type { Explanation } from '../app/model/inspection';
 import { spellAddress, type Address } from '../app/model/protocol/address';
 import {
   FOLDER_REQUESTS,
@@ -10,10 +12,7 @@ import {
   type Method,
   type Update,
 } from '../app/model/protocol/api';
-import { Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
-import type { Explanation } from '../app/model/inspection';
 import type { Preferences } from '../app/model/protocol/preferences';
-import type { Report } from '../app/model/report';
 import {
   applyUpdate,
   asUpdates,
@@ -23,6 +22,7 @@ import {
   NO_FOLDER,
   type Snapshot,
 } from '../app/model/protocol/snapshot';
+import type { Report } from '../app/model/report';
 import type { Engine } from './engine/client';
 import type { EngineLauncher } from './engine/launcher';
 import { Places, type Place } from './places';

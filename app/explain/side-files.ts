@@ -1,8 +1,8 @@
 import { cutJsonReader } from '../formats/json-file';
 import { looseReader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
-import { isDamaged } from '../model/finding';
 import { baseName, childPath } from '../model/files/paths';
+import { isDamaged } from '../model/finding';
 import type { Disk } from '../storage/disk';
 import { StorageError, unlessStorageError } from '../storage/errors';
 import { formatBytes } from '../text/wording';

@@ -1,7 +1,7 @@
 import type { Facts, Sample } from '../model/facts';
+import type { Source } from '../model/files/source';
 import type { Damaged, Finding } from '../model/finding';
 import type { Depth, FormatName } from '../model/report';
-import type { Source } from '../model/files/source';
 import type { Conditions } from './tensors/condition';
 import type { Block, TensorMap } from './tensors/tensor-map';
 import type { ZipDirectory, ZipRecord } from './zip/directory';

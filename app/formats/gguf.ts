@@ -1,6 +1,6 @@
+import { readUint64, type Source } from '../model/files/source';
 import { torn, unreadable, type Finding } from '../model/finding';
 import type { Depth } from '../model/report';
-import { readUint64, type Source } from '../model/files/source';
 import { Malformed, SourceCursor, TooMany } from './binary/cursor';
 import { explainFault, findCut, unlessMalformed } from './binary/damage';
 import { factsOfTensors } from './facts/parts';

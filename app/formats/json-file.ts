@@ -1,6 +1,6 @@
 import type { Facts } from '../model/facts';
-import { corrupt, crashing, overLimit, torn, type Damaged } from '../model/finding';
 import type { Source } from '../model/files/source';
+import { corrupt, crashing, overLimit, torn, type Damaged } from '../model/finding';
 import { formatBytes } from '../text/wording';
 import { findFigures } from './facts/figures';
 import { findImpostor } from './impostors';

@@ -1,9 +1,9 @@
-import { torn, type Finding } from '../model/finding';
 import type { Source } from '../model/files/source';
+import { torn, type Finding } from '../model/finding';
+import { LONG_ZERO_RUN, trailingZeros } from './binary/zeros';
 import type { Format } from './format';
 import { checkHdf5, mapHdf5 } from './hdf5';
 import { joinMaps } from './tensors/flat-map';
-import { LONG_ZERO_RUN, trailingZeros } from './binary/zeros';
 import { checkArchive } from './zip/check';
 import type { ZipDirectory } from './zip/directory';
 import { listInner, openInner } from './zip/inner-files';

@@ -1,13 +1,13 @@
 import type { Sample } from '../model/facts';
-import { corrupt, torn, type Finding } from '../model/finding';
 import type { Source } from '../model/files/source';
+import { corrupt, torn, type Finding } from '../model/finding';
 import { formatBytes } from '../text/wording';
-import type { Format } from './format';
-import { torchLoaderError } from './torch/loader-error';
-import { decodeScalar } from './facts/scalars';
 import { findFigures } from './facts/figures';
 import { factsOfTensors } from './facts/parts';
 import { SAMPLE_BYTES, sampleTensors } from './facts/sample';
+import { decodeScalar } from './facts/scalars';
+import type { Format } from './format';
+import { torchLoaderError } from './torch/loader-error';
 import { unlessZipFault } from './zip/archive';
 import { checkArchive } from './zip/check';
 import { inFileOrder, labelOf, readDirectory, type ZipDirectory, type ZipRecord } from './zip/directory';

@@ -1,6 +1,6 @@
+import type { Source } from '../model/files/source';
 import type { Finding, Values } from '../model/finding';
 import type { Depth } from '../model/report';
-import type { Source } from '../model/files/source';
 import type { NameClaim } from './format';
 import type { FormatRegistry } from './registry';
 

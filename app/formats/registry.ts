@@ -1,14 +1,14 @@
 import { memoized } from '../model/collections';
 import type { Sample } from '../model/facts';
+import type { Source } from '../model/files/source';
 import { crashing, isDamaged, type Finding } from '../model/finding';
 import { ABILITIES, type Ability, type Depth, type FormatName } from '../model/report';
-import type { Source } from '../model/files/source';
 import { parseName } from '../names/name';
 import { BlockReader } from './binary/block-reader';
+import { LONG_ZERO_RUN, trailingZeros } from './binary/zeros';
 import { inWindows, sampleByMap } from './facts/sample';
 import type { Format, Head, NameClaim } from './format';
 import { checkUnrecognised } from './unrecognised';
-import { LONG_ZERO_RUN, trailingZeros } from './binary/zeros';
 import { readDirectory, type ZipRecord } from './zip/directory';
 import { parseLocalHeader, readLocalHeader, startsAsZip } from './zip/local-header';
 

@@ -1,6 +1,6 @@
 import type { Facts } from '../model/facts';
-import { torn, type Finding } from '../model/finding';
 import type { Source } from '../model/files/source';
+import { torn, type Finding } from '../model/finding';
 import type { Format, Head } from './format';
 import { joinMaps } from './tensors/flat-map';
 import { mapTorchArchive } from './torch/tensor-map';

@@ -1,9 +1,9 @@
-import { causedBy, corrupt, inUnknownFormat, torn, unreadable, type Finding } from '../model/finding';
 import type { Source } from '../model/files/source';
+import { causedBy, corrupt, inUnknownFormat, torn, unreadable, type Finding } from '../model/finding';
 import { excerpt, formatBytes } from '../text/wording';
+import { allZeros, isAllZeros, tornByZeros, trailingZeros, zerosReach } from './binary/zeros';
 import type { Format, Head, NameClaim } from './format';
 import { findImpostor, findOtherFormat, isPlainText } from './impostors';
-import { allZeros, isAllZeros, tornByZeros, trailingZeros, zerosReach } from './binary/zeros';
 import { readDirectory } from './zip/directory';
 import { LOCAL_SIGNATURE } from './zip/local-header';
 

@@ -1,5 +1,5 @@
-import type { Framework } from '../layout/framework';
 import { isDesktopLitter } from '../layout/file-kinds';
+import type { Framework } from '../layout/framework';
 import { baseName } from '../model/files/paths';
 
 const METRIC_FOLDER = /(epoch|step)=\d+.*[-_][a-z]+$/i;

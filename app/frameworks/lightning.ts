@@ -1,13 +1,13 @@
+import { scalarOf, type StorageReader } from '../formats/facts/scalars';
 import { entriesOf, fieldOf, type Value } from '../formats/pickle/values';
 import { readTorchObject } from '../formats/torch/object';
-import { scalarOf, type StorageReader } from '../formats/facts/scalars';
 import type { Checklist } from '../layout/checklist';
 import type { BestRecord, Framework, LoaderMessage, RunFiles } from '../layout/framework';
 import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
 import { known } from '../model/evidence';
-import { crashing, torn } from '../model/finding';
 import { ROOT } from '../model/files/paths';
+import { crashing, torn } from '../model/finding';
 import { inspectDeepSpeed } from './deepspeed';
 import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';
 

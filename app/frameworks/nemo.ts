@@ -1,8 +1,8 @@
 import { anyJson } from '../formats/json-file';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import type { RestartRule } from '../model/artifact';
-import { torn } from '../model/finding';
 import { ROOT } from '../model/files/paths';
+import { torn } from '../model/finding';
 import { isDistributedCheckpoint } from './distributed-checkpoint';
 import { inspectTorchDist } from './megatron';
 

@@ -3,8 +3,8 @@ import { childrenReader, dataFileReader, manifestReader } from '../formats/ocdbt
 import type { Reader } from '../formats/reader';
 import type { Checklist } from '../layout/checklist';
 import { groupBy } from '../model/collections';
-import { corrupt, torn, type Finding } from '../model/finding';
 import { baseName, childPath, isWithin, leadsDownwards, parentPath } from '../model/files/paths';
+import { corrupt, torn, type Finding } from '../model/finding';
 
 const MANIFEST = 'manifest.ocdbt';
 /** A tree of this height would hold more arrays than there are. It also ends a walk that goes in a circle. */

@@ -1,13 +1,12 @@
 import { isJsonObject } from '../formats/json';
-import { jsonReader } from '../formats/json-file';
-
+import { cutJsonReader, jsonReader } from '../formats/json-file';
 import type { Checklist } from '../layout/checklist';
-import { isBadItem } from '../layout/messages';
 import type { Framework, LoaderMessage } from '../layout/framework';
+import { isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
 import { guessed } from '../model/evidence';
-import { crashing, torn } from '../model/finding';
 import { baseName, childPath, leadsDownwards, ROOT } from '../model/files/paths';
+import { crashing, torn } from '../model/finding';
 import { countOf } from '../text/wording';
 import { inspectArrays } from './orbax-arrays';
 
@@ -53,7 +52,7 @@ async function inspectJsonFiles(checklist: Checklist): Promise<void> {
   const paths = [...checklist.tree.entries].flatMap(([path, { content }]) =>
     content.kind === 'file' && JSON_FILE.test(path) ? path : [],
   );
-  await Promise.all(paths.map((path) => checklist.checkIfCut(path)));
+  await Promise.all(paths.map((path) => checklist.needIfFound(path, cutJsonReader)));
   checklist.makeOptional(paths.filter((path) => baseName(path) === '_sharding'));
 }
 

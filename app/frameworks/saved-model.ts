@@ -1,12 +1,12 @@
 import { Cursor, Malformed } from '../formats/binary/cursor';
 import { explainFault } from '../formats/binary/damage';
 import type { Reader } from '../formats/reader';
-import { badAt } from '../layout/messages';
-import type { Framework } from '../layout/framework';
 import { isDesktopLitter } from '../layout/file-kinds';
+import type { Framework } from '../layout/framework';
+import { badAt } from '../layout/messages';
 import type { Shape } from '../layout/shape';
-import { torn, type Finding } from '../model/finding';
 import type { Source } from '../model/files/source';
+import { torn, type Finding } from '../model/finding';
 import { formatBytes } from '../text/wording';
 import { inspectBundles } from './tensorflow';
 

@@ -6,8 +6,8 @@ import type { Framework, LoaderMessage } from '../layout/framework';
 import { isBadItem } from '../layout/messages';
 import type { Tree } from '../layout/tree';
 import { verdictOf, type AuxiliaryFile } from '../model/artifact';
-import { corrupt, torn, type Finding } from '../model/finding';
 import { baseName, parentPath } from '../model/files/paths';
+import { corrupt, torn, type Finding } from '../model/finding';
 import { countOf, formatBytes, formatNumber, sentences } from '../text/wording';
 
 const MANIFEST = 'fetch-manifest.json';

@@ -1,7 +1,7 @@
 import type { Framework } from '../layout/framework';
 import type { RestartRule } from '../model/artifact';
-import { torn } from '../model/finding';
 import { ROOT } from '../model/files/paths';
+import { torn } from '../model/finding';
 import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';
 
 const STEP = /^step-(\d+)$/;

@@ -1,15 +1,15 @@
+import { noteFigure } from '../formats/facts/figures';
 import { isJsonObject } from '../formats/json';
 import { jsonReader, readJsonFile } from '../formats/json-file';
 import { fieldOf } from '../formats/pickle/values';
 import { torchReader } from '../formats/torch/object';
-import { noteFigure } from '../formats/facts/figures';
 import type { Checklist } from '../layout/checklist';
 import type { BestRecord, Framework, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
 import type { Facts } from '../model/facts';
-import { corrupt } from '../model/finding';
 import { ROOT } from '../model/files/paths';
+import { corrupt } from '../model/finding';
 import { shellQuote } from '../text/printable';
 import { CONFIG, inspectModel, inspectSubfolders, isModelFile } from './model-folder';
 

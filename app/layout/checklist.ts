@@ -1,14 +1,13 @@
-import { cutJsonReader } from '../formats/json-file';
 import { checkpointReader, looseReader, UNNAMED_READER, type Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import { TORCH_CLAIM } from '../formats/torch';
 import type { Leftover, RestartRule } from '../model/artifact';
 import type { Guessed } from '../model/evidence';
 import { holdsTrainingState, type Facts } from '../model/facts';
-import { corrupt, crashing, inUnknownFormat, torn, type Damaged, type Finding } from '../model/finding';
 import { baseName, childPath, compareNames, parentPath, ROOT } from '../model/files/paths';
-import type { Warning } from '../model/report';
 import type { EntryKind, Stamp } from '../model/files/stamp';
+import { corrupt, crashing, inUnknownFormat, torn, type Damaged, type Finding } from '../model/finding';
+import type { Warning } from '../model/report';
 import { listOf } from '../text/wording';
 import { isSidePath } from './file-kinds';
 import { toShape, type Shape } from './shape';
@@ -101,14 +100,8 @@ export class Checklist {
     const { why, onLoad, noun } = expectation;
     if (this.has(path)) return this.check(path, reader, true, expectation);
     const absence = crashing(torn(`Not there: ${why}`), `FileNotFoundError: ${baseName(path)}`);
-    this.parts.set(path, {
-      path,
-      finding: onLoad ? { ...absence, onLoad } : absence,
-      absent: true,
-      needed: true,
-      reader,
-      noun,
-    });
+    const finding = onLoad ? { ...absence, onLoad } : absence;
+    this.parts.set(path, { path, finding, absent: true, needed: true, reader, noun });
     return undefined;
   }
 
@@ -121,15 +114,8 @@ export class Checklist {
   ): Promise<Data | undefined> {
     if (!this.has(path)) return undefined;
     // The place is taken first, so that parts stand in the order in which they were asked for.
-    const part: CheckedPart = {
-      path,
-      finding: corrupt('It is in no format that its loader reads.'),
-      absent: false,
-      needed,
-      reader,
-      noun,
-      isIndexed,
-    };
+    const unknown = corrupt('It is in no format that its loader reads.');
+    const part: CheckedPart = { path, finding: unknown, absent: false, needed, reader, noun, isIndexed };
     this.parts.set(path, part);
     const { finding, data } = await this.tree.read(path, reader);
     const isForeign = finding?.verdict === 'unreadable' && finding.isForeign;
@@ -146,14 +132,12 @@ export class Checklist {
   /** Checks a file that may be in a format of someone's own. It becomes a part only if we know its format. */
   async checkIfKnown(path: string): Promise<void> {
     const claim = this.formats.claimOf(baseName(path));
-    await this.check(path, claim ? checkpointReader(claim) : UNNAMED_READER, false);
-    const part = this.parts.get(path);
-    if (part) part.needed = true;
+    await this.needIfFound(path, claim ? checkpointReader(claim) : UNNAMED_READER);
   }
 
-  /** Checks a JSON file of any shape, which the loader parses. It becomes a part only if it is cut. */
-  async checkIfCut(path: string): Promise<void> {
-    await this.check(path, cutJsonReader, false);
+  /** Checks a file that becomes a part only if the reader has something to say of it, as of a JSON file that is cut. */
+  async needIfFound(path: string, reader: Reader<unknown>): Promise<void> {
+    await this.check(path, reader, false);
     const part = this.parts.get(path);
     if (part) part.needed = true;
   }

@@ -8,14 +8,14 @@ import {
   type Rename,
 } from '../model/artifact';
 import { greatest, groupBy } from '../model/collections';
-import { torn, type Finding } from '../model/finding';
 import { baseName, childPath, parentPath } from '../model/files/paths';
 import { ownStamp, stampOfFiles } from '../model/files/stamp';
+import { torn, type Finding } from '../model/finding';
 import { countOf, sentences } from '../text/wording';
 import { Checklist, type CheckedPart } from './checklist';
+import { isHeldOpen, mayBeCheckpoint } from './file-kinds';
 import { judgeChecklist } from './folder-verdict';
 import type { FolderLayout } from './framework';
-import { isHeldOpen, mayBeCheckpoint } from './file-kinds';
 import type { FrameworkRegistry } from './registry';
 import { sourceOfSalvage } from './salvage-names';
 import { withRenames, type Tree } from './tree';

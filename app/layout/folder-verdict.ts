@@ -1,10 +1,10 @@
 import { mergeValues } from '../formats/tensors/values';
 import { isDefined, sumOf } from '../model/collections';
 import { holdingOf, whatSurvives, type Facts } from '../model/facts';
-import { unreadable, type Damaged, type Finding, type Whole } from '../model/finding';
 import { baseName } from '../model/files/paths';
+import { unreadable, type Damaged, type Finding, type Whole } from '../model/finding';
 import { parseName } from '../names/name';
-import { countOf, excerpt, formatNumber, listOf, sentences } from '../text/wording';
+import { countOf, excerpt, formatNumber, listOf, sentences, statusClauses } from '../text/wording';
 import type { CheckedPart, Checklist } from './checklist';
 
 const isBookkeeping = ({ format }: Whole): boolean => format === 'json' || format === 'dcp-metadata';
@@ -68,11 +68,9 @@ function describeBad(bad: (CheckedPart & { finding: Damaged })[]): string | unde
   if (!first) return undefined;
   if (bad.length === 1 && first.absent) return first.finding.reason.replace('Not there', `${nameOf(first)} is missing`);
   if (bad.length === 1) return `${nameOf(first)} is ${first.finding.verdict}. ${first.finding.reason}`;
-  const clauses = ['torn', 'corrupt', 'missing'].flatMap((status) => {
-    const names = bad.filter(({ absent, finding }) => (absent ? 'missing' : finding.verdict) === status).map(nameOf);
-    return names.length > 0 ? `${listOf(names, 2)} ${names.length === 1 ? 'is' : 'are'} ${status}` : [];
-  });
-  return `${formatNumber(bad.length)} of the parts that it needs are bad: ${clauses.join('; ')}.`;
+  const named = bad.map((part) => ({ name: nameOf(part), status: part.absent ? 'missing' : part.finding.verdict }));
+  const clauses = statusClauses(named.sort((a, b) => Number(a.status === 'missing') - Number(b.status === 'missing')));
+  return `${formatNumber(bad.length)} of the parts that it needs are bad: ${clauses}`;
 }
 
 function mergeFacts(needed: CheckedPart[], { stateFiles, hasUnreadParts, restartRule }: Checklist): Facts {

@@ -1,6 +1,6 @@
 import { parseName } from '../names/name';
-import type { FolderLayout } from './framework';
 import { isDesktopLitter, isHeldOpen } from './file-kinds';
+import type { FolderLayout } from './framework';
 import type { FrameworkRegistry } from './registry';
 import type { Shape } from './shape';
 import { isStepName, standsBesideSteps, stepFolder } from './step-folder';

@@ -6,9 +6,9 @@ import type { FormatName } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
 import { parseName, withoutExtension } from '../names/name';
 import type { NestedLayout } from './checklist';
+import { mayBeCheckpoint } from './file-kinds';
 import {
   MESSAGE_RANKS,
-  type AuxiliaryLayout,
   type BestRecord,
   type Dialect,
   type FolderLayout,
@@ -20,7 +20,6 @@ import {
   type SaveRecord,
   type StoreLayout,
 } from './framework';
-import { mayBeCheckpoint } from './file-kinds';
 
 /** The frameworks that a session knows, with its formats. Where two frameworks answer, the earlier wins. */
 export class FrameworkRegistry {
@@ -28,16 +27,14 @@ export class FrameworkRegistry {
   readonly nestedLayouts: NestedLayout[];
   /** The most telling first. */
   readonly messages: LoaderMessage[];
-  private readonly auxiliaryLayouts: AuxiliaryLayout[];
   private readonly parts = new Map<keyof Framework, unknown[]>();
 
   constructor(
     private readonly all: readonly Framework[],
     readonly formats: FormatRegistry,
   ) {
-    this.folderLayouts = all.map(({ folder }) => folder).filter(isDefined);
-    this.nestedLayouts = all.map(({ nested }) => nested).filter(isDefined);
-    this.auxiliaryLayouts = all.map(({ auxiliary }) => auxiliary).filter(isDefined);
+    this.folderLayouts = this.each('folder');
+    this.nestedLayouts = this.each('nested');
     const messages = all.flatMap(({ messages = [] }) => messages);
     this.messages = MESSAGE_RANKS.flatMap((rank) => messages.filter((message) => message.rank === rank));
   }
@@ -160,12 +157,12 @@ export class FrameworkRegistry {
 
   /** `location` is absolute, with `/`. */
   namesAuxiliaryFile(location: string): boolean {
-    return this.auxiliaryLayouts.some(({ path }) => path?.test(location));
+    return this.each('auxiliary').some(({ path }) => path?.test(location));
   }
 
   /** Reads a file of no known type, at an absolute path with `/`. */
   auxiliaryReader(location: string): Reader<AuxiliaryVerdict> {
-    const layouts = this.auxiliaryLayouts.filter(({ path }) => path?.test(location) ?? true);
+    const layouts = this.each('auxiliary').filter(({ path }) => path?.test(location) ?? true);
     return {
       key: `auxiliary ${layouts.length}`,
       async read(source) {

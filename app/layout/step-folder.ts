@@ -2,13 +2,13 @@ import { cutJsonReader } from '../formats/json-file';
 import type { FormatRegistry } from '../formats/registry';
 import type { RestartRule } from '../model/artifact';
 import { isDefined } from '../model/collections';
-import { isDamaged, torn, type Whole } from '../model/finding';
 import { baseName, ROOT } from '../model/files/paths';
 import type { EntryKind } from '../model/files/stamp';
+import { isDamaged, torn, type Whole } from '../model/finding';
 import { isLabelled, isNumbered, parseName } from '../names/name';
 import type { Checklist } from './checklist';
-import type { Framework } from './framework';
 import { isSidePath, mayBeCheckpoint } from './file-kinds';
+import type { Framework } from './framework';
 import type { Shape } from './shape';
 
 export const STEP_FOLDER_RULE: RestartRule = { name: 'a folder for each step', picks: 'highest', guess: true };

@@ -1,8 +1,8 @@
 import type { Evidence, Guessed } from './evidence';
 import type { Facts, Sample } from './facts';
+import type { Stamp, TreeEntry } from './files/stamp';
 import type { Damaged, Finding, Whole } from './finding';
 import type { Cause, FormatName, ItemKind, Status, Warning } from './report';
-import type { Stamp, TreeEntry } from './files/stamp';
 
 interface Found {
   name: string;

@@ -33,10 +33,9 @@ function whyNeeded({ name, parsed, status, checkpoint }: Entry): string | undefi
 }
 
 /** Why no save is known to continue this one. */
-function whyLast(save: Save, { series }: Judgement): string {
+function whyLast(save: Save, { saves }: Judgement): string {
   if (save.isStranger) return 'It has a name of its own.';
-  const doubt = series.find((one) => one === save.lead.series)?.saves.find(({ link }) => link?.before === save)
-    ?.link?.evidence;
+  const doubt = saves.find(({ link }) => link?.before === save)?.link?.evidence;
   return doubt?.basis === 'guessed' ? doubt.why : 'It is the newest of its series.';
 }
 

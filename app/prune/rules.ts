@@ -1,8 +1,8 @@
 import { groupBy } from '../model/collections';
 import { lossOf } from '../model/facts';
 import type { PruneRules } from '../model/prune';
-import { countOf, formatDuration, formatNumber } from '../text/wording';
 import type { Version } from '../series/resume';
+import { countOf, formatDuration, formatNumber } from '../text/wording';
 
 /** The rules that the user chooses. Each is given one series, the oldest save first. What a rule cannot judge, it keeps. */
 

@@ -1,12 +1,12 @@
-import type { TrashItem } from '../model/protocol/api';
 import type { Artifact } from '../model/artifact';
 import { parentPath } from '../model/files/paths';
+import { freedBy } from '../model/files/stamp';
+import type { TrashItem } from '../model/protocol/api';
 import { isBad, roomOf } from '../model/report';
 import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../model/space-use';
-import { freedBy } from '../model/files/stamp';
 import type { Scanner } from '../scan/scanner';
-import { BlockCounter } from '../triage/blocks';
 import { entriesOfSave, isUnknown, type Entry } from '../series/entries';
+import { BlockCounter } from '../triage/blocks';
 import type { Judgement } from '../triage/judge';
 
 function kindOfStatus(status: Entry['status']): SpaceKind {

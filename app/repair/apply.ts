@@ -1,23 +1,23 @@
 import { randomBytes } from 'node:crypto';
 import { posix } from 'node:path';
 import type { FrameworkRegistry } from '../layout/registry';
-import type { FixOutcome } from '../model/protocol/api';
 import { baseName, childPath } from '../model/files/paths';
 import { freedBy, withoutInode } from '../model/files/stamp';
+import type { FixOutcome } from '../model/protocol/api';
 import type { Changes } from '../storage/changes';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { ReadControl } from '../storage/io/file-source';
 import { THIS_PROCESS } from '../storage/processes';
 import { areTwins } from '../storage/same-bytes';
 import type { PlannedFix } from '../triage/plan/planner';
-import type { Journal, Move } from './trash/journal';
-import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './trash/journal-names';
-import { withLock } from './trash/lock';
 import { Mover, type MoveListener } from './mover';
 import { applied, groupFixes, NOTHING_LOST, refused, unfinished } from './outcome';
 import { dropSumLines, findSumLines, unlessSumsFail } from './pruned-sums';
 import { planRevert, revert } from './revert';
 import { beforeRenames, stage } from './staging';
+import type { Journal, Move } from './trash/journal';
+import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './trash/journal-names';
+import { withLock } from './trash/lock';
 import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED, type WeightsCheck } from './trash/trash';
 
 const LONGEST_TRASHED_NAME_BYTES = 200;

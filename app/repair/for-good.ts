@@ -1,13 +1,13 @@
 import { posix } from 'node:path';
-import type { FixOutcome } from '../model/protocol/api';
 import { childPath } from '../model/files/paths';
+import type { FixOutcome } from '../model/protocol/api';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { PlannedFix, Step } from '../triage/plan/planner';
 import { applyFixes, type Repair } from './apply';
-import { withLock } from './trash/lock';
 import { Mover } from './mover';
 import { applied, groupFixes, notBegun, refused, unfinished } from './outcome';
 import { stage } from './staging';
+import { withLock } from './trash/lock';
 import { chooseHolder, makeTrash, STAGED, TRASHED } from './trash/trash';
 
 /** Applies one folder's fixes with no trash and no journal, for a disk that has room for neither. A run's newest weights still go to the trash. */

@@ -3,8 +3,8 @@ import { sameStamp, withoutInode, type Stamp } from '../model/files/stamp';
 import type { Disk } from '../storage/disk';
 import { areTwins } from '../storage/same-bytes';
 import { identityOf } from '../storage/tree';
-import type { Move } from './trash/journal';
 import { isInTrash, type Mover } from './mover';
+import type { Move } from './trash/journal';
 
 export interface Reversal {
   move: Move;

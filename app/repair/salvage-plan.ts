@@ -1,12 +1,12 @@
+import { assignParts, parameterOfState } from '../formats/facts/parts';
 import type { Segment } from '../formats/format';
 import type { FormatRegistry } from '../formats/registry';
 import { stateOfTensor, verifyBlocks } from '../formats/tensors/condition';
 import { componentOf } from '../formats/tensors/inspect';
 import type { Tensor, TensorMap } from '../formats/tensors/tensor-map';
-import { assignParts, parameterOfState } from '../formats/facts/parts';
 import { groupBy } from '../model/collections';
-import type { SalvagePlan } from '../model/inspection';
 import type { Source } from '../model/files/source';
+import type { SalvagePlan } from '../model/inspection';
 import { capitalised, countOf, formatNumber, sentences } from '../text/wording';
 
 export interface Salvage extends SalvagePlan {

@@ -1,17 +1,17 @@
-import type { UndoResult } from '../model/protocol/api';
 import { greatest, groupBy } from '../model/collections';
 import { Failure, isAbort, UntrustedMount } from '../model/failure';
 import { baseName, childPath } from '../model/files/paths';
+import type { UndoResult } from '../model/protocol/api';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { isForbidden, unlessStorageError } from '../storage/errors';
-import type { Group, Journal, Move } from './trash/journal';
-import { JOURNAL, PENDING_JOURNAL } from './trash/journal-names';
-import { findLockHolders, withLocks } from './trash/lock';
 import { Mover, type MoveListener } from './mover';
 import { explainRefusal, explainStop, NOTHING_LOST } from './outcome';
 import { restoreSumLines, unlessSumsFail } from './pruned-sums';
 import { planRevert, revert } from './revert';
+import type { Group, Journal, Move } from './trash/journal';
+import { JOURNAL, PENDING_JOURNAL } from './trash/journal-names';
+import { findLockHolders, withLocks } from './trash/lock';
 import {
   changeIdOf,
   discardIfSpent,

@@ -3,16 +3,16 @@ import { TRASH_FOLDER } from '../layout/file-kinds';
 import { childPath, ROOT } from '../model/files/paths';
 import { CONFIG_FILE, type RunConfig } from '../model/run-config';
 import { unlessStorageError } from '../storage/errors';
-import type { ReadPass } from './reads/file-result';
+import { takeSamples, type SampleHandling } from './entries/dataset';
 import { scanCheckpointFolder, scanStore } from './entries/folder-checkpoints';
 import { scanTrash } from './entries/interrupted';
-import type { FolderListing } from './listing';
 import { findOlder, notYetRead } from './entries/older-saves';
-import type { ReadCache } from './reads/read-cache';
 import { scanRunFiles } from './entries/run-files';
-import { takeSamples, type SampleHandling } from './entries/dataset';
 import type { ScannedEntry } from './entries/scanned-entry';
 import { scanStrays, STRAYS } from './entries/strays';
+import type { FolderListing } from './listing';
+import type { ReadPass } from './reads/file-result';
+import type { ReadCache } from './reads/read-cache';
 import type { Subfolder } from './subfolders';
 
 /** If this many of the newest saves do not settle a run's verdict, the rest are read together. */

@@ -6,11 +6,11 @@ import { baseName, childPath, parentPath } from '../model/files/paths';
 import { isBad } from '../model/report';
 import { compareNumbers, parseName } from '../names/name';
 import type { SetAside } from '../repair/trash/trash';
+import { unlessStorageError } from '../storage/errors';
 import { runFileOf, scanFile } from './entries/files';
 import { scanCheckpointFolder } from './entries/folder-checkpoints';
 import { listFolder, shapeOf } from './listing';
 import type { ReadCache } from './reads/read-cache';
-import { unlessStorageError } from '../storage/errors';
 
 /** A final save that lacks a part on purpose looks exactly like a killed one, so setting it aside must not destroy it. */
 

@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
-import type { FolderLayout } from '../layout/framework';
 import { isSkippedFolder } from '../layout/file-kinds';
+import type { FolderLayout } from '../layout/framework';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
 import { childPath } from '../model/files/paths';
@@ -8,12 +8,12 @@ import { sameStamp, type Stamp } from '../model/files/stamp';
 import { isNumbered, parseName } from '../names/name';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
-import type { ReadPass } from './reads/file-result';
 import { isMisspelled, MISSPELLED } from './entries/files';
+import { recogniseByContent } from './entries/unnamed-saves';
 import { listFolder, shapeOf, type FolderListing } from './listing';
+import type { ReadPass } from './reads/file-result';
 import type { ReadCache } from './reads/read-cache';
 import type { ReadQueue } from './reads/read-queue';
-import { recogniseByContent } from './entries/unnamed-saves';
 
 export interface Subfolder {
   name: string;

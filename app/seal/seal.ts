@@ -5,16 +5,16 @@ import { Failure, isAbort, Refusal } from '../model/failure';
 import { compareNames, isOutside } from '../model/files/paths';
 import { sameStamp, type Stamp } from '../model/files/stamp';
 import { SUMS_FILE, type Sealed } from '../model/sums';
-import { withLocks } from '../repair/trash/lock';
 import { explainRefusal } from '../repair/outcome';
+import { withLocks } from '../repair/trash/lock';
 import { chooseHolder, makeTrash } from '../repair/trash/trash';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { Folder, Scanner } from '../scan/scanner';
+import { isTrusted, mainsOf } from '../series/entries';
 import type { Changes } from '../storage/changes';
 import { StorageError } from '../storage/errors';
-import { isTrusted, mainsOf } from '../series/entries';
-import { hashFiles, type FileHash } from './hash-files';
 import { lineOf, pathOfSum, readSums, textOf, type SumsLine } from '../sums/sums-file';
+import { hashFiles, type FileHash } from './hash-files';
 
 export interface SealOptions {
   /** Takes the new sum of a file that has changed. */

@@ -2,13 +2,13 @@ import { allOf, sumOf } from '../model/collections';
 import { Failure } from '../model/failure';
 import { compareNames, isOutside, ROOT } from '../model/files/paths';
 import { SUMS_FILE, type SumProblem, type Verification } from '../model/sums';
-import { findFoldersHolding } from '../scan/find-folders';
 import type { DeepControl } from '../scan/deep/deep-check';
+import { findFoldersHolding } from '../scan/find-folders';
 import type { Disk } from '../storage/disk';
 import { asFailure, hasCode, isForbidden, StorageError, unlessStorageError } from '../storage/errors';
+import { foldersFrom, isDamagedLine, pathOfSum, readSums, type SumsFile } from '../sums/sums-file';
 import { countOf, listOf } from '../text/wording';
 import { hashFiles, type FileHash } from './hash-files';
-import { foldersFrom, isDamagedLine, pathOfSum, readSums, type SumsFile } from '../sums/sums-file';
 
 interface Claim {
   path: string;

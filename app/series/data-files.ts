@@ -2,11 +2,12 @@ import type { FormatRegistry } from '../formats/registry';
 import { matchesGlob } from '../layout/globs';
 import { verdictOf, type Artifact, type Checkpoint } from '../model/artifact';
 import { holdingOf, holdsWeights, type Holding } from '../model/facts';
+import type { Stamp } from '../model/files/stamp';
 import type { Finding } from '../model/finding';
 import type { Item } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
-import type { Stamp } from '../model/files/stamp';
 import { compareNumbers, isNumbered, parseName, type Name } from '../names/name';
+import { asIsoTime } from '../text/wording';
 import type { JudgeContext } from './context';
 
 /** Tells checkpoints from what else is saved with `torch.save`: samples, features, configs, and a download cache's files. */
@@ -30,8 +31,8 @@ export function sampleItem(
 ): Item | undefined {
   if (finding.verdict !== 'whole' || !holdsNoModel({ finding })) return undefined;
   const { depth, format, facts, verified, zeroed } = finding;
-  const time = new Date(modified);
-  if (verified || zeroed || facts.refusedClasses || Number.isNaN(time.getTime())) return undefined;
+  const time = asIsoTime(modified);
+  if (verified || zeroed || facts.refusedClasses || !time) return undefined;
   return {
     path,
     status: 'healthy',
@@ -42,7 +43,7 @@ export function sampleItem(
     format,
     can: formats.abilitiesOf(format),
     size,
-    modified: time.toISOString(),
+    modified: time,
     tensors: facts.tensors,
   };
 }

@@ -5,12 +5,13 @@ import type { Artifact, AuxiliaryFile, Checkpoint } from '../model/artifact';
 import { groupBy } from '../model/collections';
 import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
 import { holdingOf, holdsTrainingState, whatSurvives, type Holding } from '../model/facts';
-import { crashing, torn } from '../model/finding';
 import { baseName } from '../model/files/paths';
+import { crashing, torn } from '../model/finding';
 import { isBad } from '../model/report';
 import { CONFIG_FILE, configLine, type RunConfig } from '../model/run-config';
 import { compareNumbers, isNumbered, nameAtSameStep, parseName, withoutExtension, type Name } from '../names/name';
-import { formatBytes, listOf } from '../text/wording';
+import { formatBytes, listOf, statusClauses } from '../text/wording';
+import type { JudgeContext } from './context';
 import { APART_MS, Habits, startOf, type Parts } from './habits';
 
 /** Holds a run's newest step folder against the ones before it, which judges a framework that we do not know. */
@@ -117,24 +118,12 @@ function withLacks(checkpoint: Checkpoint, lacks: Lack[]): Checkpoint {
   if (!first) return { ...checkpoint, folder: { ...folder, doubt: lacks[0]?.evidence as Guessed } };
 
   const listed = new Set(folder.parts.map(({ name }) => name));
-  const parts = certain
-    .filter(({ path }) => !listed.has(path))
-    .map(({ path, damage, evidence }): AuxiliaryFile => ({
-      kind: 'auxiliary',
-      name: path,
-      ...folder.files?.get(path),
-      role: 'part',
-      status: damage ? 'torn' : 'missing',
-      reason: damage ?? `Not there. ${evidence.why}`,
-      evidence,
-    }));
-  const clauses = [true, false].flatMap((isCut) => {
-    const paths = certain.filter(({ damage }) => (damage !== undefined) === isCut).map(({ path }) => path);
-    return paths.length > 0
-      ? `${listOf(paths)} ${paths.length === 1 ? 'is' : 'are'} ${isCut ? 'torn' : 'missing'}`
-      : [];
+  const bad = certain.map(({ path, damage, evidence }): AuxiliaryFile => {
+    const [status, reason] = [damage ? 'torn' : 'missing', damage ?? `Not there. ${evidence.why}`] as const;
+    return { kind: 'auxiliary', name: path, ...folder.files?.get(path), role: 'part', status, reason, evidence };
   });
-  const damage = torn(`${clauses.join('; ')}. ${first.evidence.why}`, 'folder', whatSurvives(finding.facts));
+  const parts = bad.filter(({ name }) => !listed.has(name));
+  const damage = torn(`${statusClauses(bad)} ${first.evidence.why}`, 'folder', whatSurvives(finding.facts));
   return {
     ...checkpoint,
     finding: first.damage ? damage : crashing(damage, `FileNotFoundError: ${baseName(first.path)}`),
@@ -148,11 +137,7 @@ function withLacks(checkpoint: Checkpoint, lacks: Lack[]): Checkpoint {
 }
 
 /** The artifacts, with each step folder that lacks a part made torn. It gives the same result if it is asked again. */
-export function holdAgainstEarlier(
-  artifacts: Artifact[],
-  frameworks: FrameworkRegistry,
-  config: RunConfig,
-): Artifact[] {
+export function holdAgainstEarlier(artifacts: Artifact[], { frameworks, config }: JudgeContext): Artifact[] {
   const isStep = (one: Artifact): one is Checkpoint =>
     one.kind === 'checkpoint' && one.folder !== undefined && isNumbered(parseName(one.leftover?.of ?? one.name));
   const folders = artifacts.filter(isStep);

@@ -1,8 +1,8 @@
 import nodePath from 'node:path';
 import type { FrameworkRegistry } from '../layout/registry';
-import type { FolderChoices } from '../model/protocol/api';
 import { Failure } from '../model/failure';
 import { compareNames, ROOT } from '../model/files/paths';
+import type { FolderChoices } from '../model/protocol/api';
 import { listFolder } from '../scan/listing';
 import { Disk } from '../storage/disk';
 import { StorageError } from '../storage/errors';

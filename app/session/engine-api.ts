@@ -1,3 +1,5 @@
+import { Failure } from '../model/failure';
+import type { Salvaged } from '../model/inspection';
 import type {
   Arguments,
   CheckedChange,
@@ -10,8 +12,6 @@ import type {
   Update,
   WatchMode,
 } from '../model/protocol/api';
-import { Failure } from '../model/failure';
-import type { Salvaged } from '../model/inspection';
 import type { Fix, Report } from '../model/report';
 import type { Verification } from '../model/sums';
 import type { DeepCheckPart, PartVerdicts } from '../scan/deep/deep-check-parts';

@@ -1,7 +1,7 @@
-import type { Activity, Update } from '../model/protocol/api';
 import { isDefined } from '../model/collections';
-import type { FolderReport } from '../model/report';
+import type { Activity, Update } from '../model/protocol/api';
 import { differenceOf, inPortions } from '../model/protocol/snapshot';
+import type { FolderReport } from '../model/report';
 
 const BATCH_MS = 80;
 

@@ -1,4 +1,7 @@
 import { TRASH_FOLDER } from '../layout/file-kinds';
+import { allOf, groupBy, sumOf } from '../model/collections';
+import { Failure, isAbort, messageOf, Refusal } from '../model/failure';
+import { isOutside, ROOT } from '../model/files/paths';
 import type {
   CheckedChange,
   FixOutcome,
@@ -9,30 +12,27 @@ import type {
   TrashItem,
   UndoResult,
 } from '../model/protocol/api';
-import { allOf, groupBy, sumOf } from '../model/collections';
-import { Failure, isAbort, messageOf, Refusal } from '../model/failure';
-import { isOutside, ROOT } from '../model/files/paths';
 import type { Sealed } from '../model/sums';
 import { toPruning } from '../prune/plan';
 import { verifyPruning, type PruneRequest } from '../prune/verified-plan';
 import { applyFixes, newBatch } from '../repair/apply';
 import { applyForGood } from '../repair/for-good';
-import { checkChanges, listChanges } from '../repair/trash/history';
 import { explainRefusal, FOLDER_AWAY, notBegun, refused } from '../repair/outcome';
 import { dropSumLines } from '../repair/pruned-sums';
-import { purge, type PurgeChoice } from '../repair/trash/purge';
 import { asShellScript, type ScriptFolder } from '../repair/shell-preview';
+import { checkChanges, listChanges } from '../repair/trash/history';
+import { purge, type PurgeChoice } from '../repair/trash/purge';
 import { chooseHolder, HOLDERS_ABOVE_ROOT, trashIn, type TrashBatch, type WeightsCheck } from '../repair/trash/trash';
 import { listTrash, putBack } from '../repair/trash/trash-contents';
 import { listAllTrashBatches, recover, undoChanges, type UndoChoice, type UndoContext } from '../repair/undo';
 import { findFoldersHolding } from '../scan/find-folders';
 import { holdNewestWeights } from '../scan/newest-weights';
 import type { Scanner } from '../scan/scanner';
+import { seal, type SealOptions } from '../seal/seal';
 import { Changes, type Consent } from '../storage/changes';
 import { unlessStorageError, withStorageFailure } from '../storage/errors';
 import { MountTrust } from '../storage/mount-trust';
 import { permissionsOf } from '../storage/permissions';
-import { seal, type SealOptions } from '../seal/seal';
 import { capitalised } from '../text/wording';
 import { findConflicts } from '../triage/plan/conflicts';
 import type { PlannedFix } from '../triage/plan/planner';

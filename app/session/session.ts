@@ -3,6 +3,10 @@ import { SideFiles } from '../explain/side-files';
 import type { FormatRegistry } from '../formats/registry';
 import { inspectSource } from '../formats/tensors/inspect';
 import type { FrameworkRegistry } from '../layout/registry';
+import { allOf } from '../model/collections';
+import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
+import { isOutside, ROOT, sortedByPath } from '../model/files/paths';
+import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/inspection';
 import type {
   Activity,
   Arguments,
@@ -15,10 +19,6 @@ import type {
   Update,
   WatchMode,
 } from '../model/protocol/api';
-import { allOf } from '../model/collections';
-import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
-import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/inspection';
-import { isOutside, ROOT, sortedByPath } from '../model/files/paths';
 import {
   REPORT_SCHEMA,
   type Depth,
@@ -30,12 +30,12 @@ import {
 } from '../model/report';
 import { checkDeeply, verifyNewest } from '../scan/deep/deep-check';
 import { checkPart, divide, mergeParts, type DeepCheckPart, type PartVerdicts } from '../scan/deep/deep-check-parts';
-import { Excludes } from '../scan/excludes';
-import { explainEmptiness } from '../scan/emptiness';
 import { findLastFinite } from '../scan/deep/last-finite';
+import { explainEmptiness } from '../scan/emptiness';
+import { Excludes } from '../scan/excludes';
+import type { WorkerPool } from '../scan/reads/worker-pool';
 import { belowRoot } from '../scan/root-checkpoint';
 import { Scanner } from '../scan/scanner';
-import type { WorkerPool } from '../scan/reads/worker-pool';
 import type { Disk } from '../storage/disk';
 import { withStorageFailure } from '../storage/errors';
 import { isDamagedItem, summariseCheck } from '../text/check-summary';
@@ -47,9 +47,9 @@ import { LiveUpdates } from '../watch/live-updates';
 import { QuietPeriod } from '../watch/quiet-period';
 import { openWithin, type Opening } from './browse';
 import { Housekeeping } from './housekeeping';
+import { JobLogs, needsExplaining } from './job-logs';
 import { Publisher } from './publisher';
 import { Repairer, type ChangeControl } from './repairer';
-import { JobLogs, needsExplaining } from './job-logs';
 import { assessSalvage, salvage, targetAt } from './salvage';
 import { TaskQueue, type TaskControl } from './task-queue';
 import { selectFixes, type FixSelection } from './verify-fixes';

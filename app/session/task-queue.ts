@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import type { Activity } from '../model/protocol/api';
 import { CANCELLED, Failure } from '../model/failure';
+import type { Activity } from '../model/protocol/api';
 import type { DeepControl } from '../scan/deep/deep-check';
 import type { Publisher } from './publisher';
 

@@ -1,10 +1,10 @@
 import { posix } from 'node:path';
-import type { FixOutcome } from '../model/protocol/api';
 import { Refusal } from '../model/failure';
-import { isDamaged } from '../model/finding';
 import { isWithin, ROOT, sortedByPath } from '../model/files/paths';
-import { isProblem, type FixKind } from '../model/report';
 import { withoutSpace } from '../model/files/stamp';
+import { isDamaged } from '../model/finding';
+import type { FixOutcome } from '../model/protocol/api';
+import { isProblem, type FixKind } from '../model/report';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { Scanner } from '../scan/scanner';
 import { findingOf } from '../series/entries';

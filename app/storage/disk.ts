@@ -5,11 +5,11 @@ import { crc32 } from 'node:zlib';
 import pLimit from 'p-limit';
 import { Failure } from '../model/failure';
 import { isWithin, parentPath, ROOT } from '../model/files/paths';
-import type { Space } from '../model/report';
 import type { Digester, Source } from '../model/files/source';
 import { kindOf, stampOf, type EntryKind, type Stamp } from '../model/files/stamp';
-import { Arena } from './io/arena';
+import type { Space } from '../model/report';
 import { hasCode, isMountDown, StorageError, unlessAbsent, unlessStorageError } from './errors';
+import { Arena } from './io/arena';
 import {
   FileSource,
   LearnedReadAhead,
@@ -19,7 +19,6 @@ import {
 } from './io/file-source';
 import { scaledToThreads } from './io/io-threads';
 import { fromPromise, IoWatchdog, type Operation } from './io/io-watchdog';
-import { listMounts, mountOf, MountTable, type Mount } from './mounts';
 import {
   listDirectly,
   openDirectly,
@@ -28,8 +27,9 @@ import {
   type Attempt,
   type OpenFile,
 } from './io/open-file';
-import { looksReleased, onTapeError } from './tape';
 import { Throttle } from './io/throttle';
+import { listMounts, mountOf, MountTable, type Mount } from './mounts';
+import { looksReleased, onTapeError } from './tape';
 
 /** The pauses before each retry of an error that a busy or restarting server gives. */
 const RETRY_MS = [50, 200];

@@ -1,14 +1,14 @@
 import { posix } from 'node:path';
 import { LIMITS } from '../formats/limits';
 import type { FrameworkRegistry } from '../layout/registry';
-import { corrupt, type Finding, type Whole } from '../model/finding';
 import { isOutside, parentPath } from '../model/files/paths';
 import type { Stamp } from '../model/files/stamp';
+import { corrupt, type Finding, type Whole } from '../model/finding';
 import { SUMS_FILE } from '../model/sums';
+import { isNumbered, parseName } from '../names/name';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import { sentences } from '../text/wording';
-import { isNumbered, parseName } from '../names/name';
 import { foldersFrom, pathOfSum, readSums } from './sums-file';
 
 /** A slow copy can leave a file this much newer than the sums that came with it. */

@@ -61,3 +61,19 @@ export const capitalised = (text: string): string => text.charAt(0).toUpperCase(
 /** The reason for a link that dangles outside the opened folder. */
 export const notMounted = (target: string): string =>
   `Not checked: it links to ${excerpt(target, 200)}, which may be on storage that is not mounted here.`;
+
+/** "a is torn", "a and b are torn; c is missing". */
+export function statusClauses(named: { name: string; status: string }[]): string | undefined {
+  const statuses = [...new Set(named.map(({ status }) => status))];
+  const clauses = statuses.map((status) => {
+    const names = named.filter((one) => one.status === status).map(({ name }) => name);
+    return `${listOf(names, 2)} ${names.length === 1 ? 'is' : 'are'} ${status === 'writing' ? 'still being written' : status}`;
+  });
+  return clauses.length > 0 ? `${clauses.join('; ')}.` : undefined;
+}
+
+/** Nothing for a time that no date can hold. */
+export function asIsoTime(time: number | undefined): string | undefined {
+  const date = new Date(time ?? NaN);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
+}

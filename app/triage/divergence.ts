@@ -1,13 +1,10 @@
 import type { Values } from '../model/finding';
-import { countOf, excerpt, listOf } from '../text/wording';
-import { findingOf, type Entry } from '../series/entries';
-import type { Judgement } from './judge';
+import { wholeFindingOf, type Entry } from '../series/entries';
 import { compareVersions, loadableVersion, type Version } from '../series/resume';
+import { countOf, excerpt, listOf } from '../text/wording';
+import type { Judgement } from './judge';
 
-function valuesOf(entry: Entry): Values | undefined {
-  const finding = findingOf(entry);
-  return finding?.verdict === 'whole' ? finding.values : undefined;
-}
+const valuesOf = (entry: Entry): Values | undefined => wholeFindingOf(entry)?.values;
 
 export const isSearched = ({ entries }: Version): boolean => entries.some(valuesOf);
 

@@ -1,29 +1,20 @@
-import {
-  modifiedOf,
-  type Artifact,
-  type Checkpoint,
-  type ClosedFolder,
-  type Pointer,
-  type RestartRule,
-} from '../model/artifact';
-import { isDefined } from '../model/collections';
+import { STEP_FOLDER_RULE } from '../layout/step-folder';
+import type { Artifact, Checkpoint, ClosedFolder, Pointer, RestartRule } from '../model/artifact';
 import { compareNames } from '../model/files/paths';
 import { HIGHEST, type RunConfig } from '../model/run-config';
-import { STEP_FOLDER_RULE } from '../layout/step-folder';
-
-import { Sampler } from '../series/networks';
-import { findPresent, isPast, type Present } from '../series/present';
-import { judgeAuxiliary, type JudgedAuxiliary } from './auxiliary';
+import { compareNumbers, isNumbered, parseName } from '../names/name';
 import type { JudgeContext } from '../series/context';
 import { dropExports, setDataApart } from '../series/data-files';
-import { compareNumbers, isNumbered, parseName } from '../names/name';
 import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
 import { holdAgainstEarlier } from '../series/folder-habits';
-import { judgePointer, type JudgedPointer } from './pointers';
+import { Sampler } from '../series/networks';
+import { findPresent, isPast, type Present } from '../series/present';
 import { areWeightsOnly, mayBeNewer, type ResumePoints, type Version } from '../series/resume';
-import { findFinishingMark, inOwnDialect, restartRuleOf, runFilesOf } from './run-framework';
 import { collectSaves } from '../series/saves';
 import { findSeries, type Series } from '../series/series';
+import { judgeAuxiliary, type JudgedAuxiliary } from './auxiliary';
+import { judgePointer, type JudgedPointer } from './pointers';
+import { findFinishingMark, inOwnDialect, restartRuleOf, runFilesOf } from './run-framework';
 
 /** A folder's artifacts, each held against its neighbours. */
 export interface Judgement extends ResumePoints, JudgeContext {
@@ -51,7 +42,7 @@ export const judge = (found: Artifact[], context: JudgeContext): Judgement =>
 function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
   const { location, isOnNetwork, clock, frameworks, config } = context;
   const sorted = found.toSorted((a, b) => compareNames(a.name, b.name));
-  const artifacts = holdAgainstEarlier(setDataApart(dropExports(sorted), context), frameworks, config);
+  const artifacts = holdAgainstEarlier(setDataApart(dropExports(sorted), context), context);
   const files = runFilesOf(artifacts, location);
   const saves = collectSaves(artifacts, files, context);
   const entries = new Map<string, Entry>();
@@ -74,7 +65,7 @@ function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
   const { resume, latest } = finishedBy ? { resume: undefined, latest: undefined } : present.own;
   const pointers = unjudged.map((pointer) => {
     const own = namesExport(pointer, saves, restartRule) ? { ...pointer, followsNewest: false } : pointer;
-    return judgePointer(own, entries, saves, resume, clock, frameworks.formats);
+    return judgePointer(own, entries, resume, context);
   });
   return {
     ...{ location, isOnNetwork, clock, frameworks, config, referrerOf: context.referrerOf },
@@ -101,14 +92,6 @@ function pointedName(pointers: Pointer[], { loads }: RunConfig): string | undefi
   const pointer = loads === undefined ? own[0] : pointers.find(({ name }) => name === loads);
   if (pointer) return pointer.reading.says === 'sibling' ? pointer.reading.target : undefined;
   return loads === HIGHEST ? undefined : loads;
-}
-
-/** When each of its files was last written. */
-export function timesOf({ artifacts, auxiliary }: Judgement): number[] {
-  return artifacts
-    .concat(auxiliary.map((one) => one.auxiliary))
-    .map(modifiedOf)
-    .filter(isDefined);
 }
 
 export interface Unsettled {

@@ -5,11 +5,11 @@ import { childPath } from '../model/files/paths';
 import { isBad, type Status } from '../model/report';
 import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from '../series/entries';
 import { APART_MS } from '../series/habits';
-import { findUnsettled, type Judgement } from './judge';
 import { compareEntries, compareTimes, hasProgress } from '../series/order';
 import { holdsNoTensor, loadableVersion, mayBeNewer, type Version } from '../series/resume';
-import { evidenceForResume } from './resume-evidence';
 import type { Series } from '../series/series';
+import { findUnsettled, type Judgement } from './judge';
+import { evidenceForResume } from './resume-evidence';
 
 export interface PassedOver {
   path: string;

@@ -1,10 +1,11 @@
 import type { FormatRegistry } from '../formats/registry';
 import type { Pointer } from '../model/artifact';
 import { isBad, type Status } from '../model/report';
-import { excerpt, formatBytes, sentences } from '../text/wording';
-import { isRecent, mainsOf, type Clock, type Entry, type Save } from '../series/entries';
+import type { JudgeContext } from '../series/context';
+import { isRecent, mainsOf, type Entry } from '../series/entries';
 import { compareEntries } from '../series/order';
 import type { Version } from '../series/resume';
+import { excerpt, formatBytes, sentences } from '../text/wording';
 
 export interface JudgedPointer {
   pointer: Pointer;
@@ -22,45 +23,26 @@ type PointerVerdict = Pick<JudgedPointer, 'status' | 'reason' | 'target'>;
 export function judgePointer(
   pointer: Pointer,
   entries: Map<string, Entry>,
-  saves: Save[],
   resume: Version | undefined,
-  clock: Clock,
-  formats: FormatRegistry,
+  { clock, frameworks }: JudgeContext,
 ): JudgedPointer {
-  const { status, reason, target } = judgeText(pointer, entries, saves, formats);
-  const works = status === 'healthy';
-  const recent = isRecent(pointer.stamp?.modified, clock);
+  const { status, reason, target } = judgeText(pointer, entries, frameworks.formats);
+  const [works, recent] = [status === 'healthy', isRecent(pointer.stamp?.modified, clock)];
+  const judged = { pointer, target, works, behind: false };
   if (pointer.leftover && status !== 'unreadable') {
     const origin = `${pointer.leftover.kind === 'temp' ? 'Temp file' : 'Backup'} of ${pointer.leftover.of}.`;
-    return {
-      pointer,
-      status: recent ? 'writing' : 'orphaned',
-      reason: `${origin} ${reason}`,
-      target,
-      works,
-      behind: false,
-    };
+    return { ...judged, status: recent ? 'writing' : 'orphaned', reason: `${origin} ${reason}` };
   }
-  const behind = works && pointer.followsNewest && !!target && !!resume && isBehind(target, resume);
-  return {
-    pointer,
-    status: status === 'torn' && recent ? 'writing' : status,
-    reason: sentences(reason, behind && `${resume.lead.name} is newer.`),
-    target,
-    works,
-    behind,
-  };
-}
-
-function isBehind(target: Entry, resume: Version): boolean {
-  if (resume.entries.includes(target)) return false;
-  return compareEntries(target, resume.counter) < 0;
+  const isOlder =
+    !!target && !!resume && !resume.entries.includes(target) && compareEntries(target, resume.counter) < 0;
+  const behind = works && pointer.followsNewest && isOlder;
+  const own = status === 'torn' && recent ? 'writing' : status;
+  return { ...judged, behind, status: own, reason: sentences(reason, behind && `${resume.lead.name} is newer.`) };
 }
 
 function judgeText(
   { reading, text, stamp }: Pointer,
   entries: Map<string, Entry>,
-  saves: Save[],
   formats: FormatRegistry,
 ): PointerVerdict {
   if (reading.says === 'nothing') return { status: reading.verdict, reason: reading.reason };
@@ -82,8 +64,8 @@ function judgeText(
     return { status: 'corrupt', reason: `${names}, which is not there.` };
   }
   if (isBad(target.status)) return { status: 'corrupt', reason: `${names}, which is ${target.status}.`, target };
-  const partners = saves.map(mainsOf).find((mains) => mains.includes(target));
-  const lost = partners?.find(({ status }) => isBad(status));
+  const partners = target.save && !target.checkpoint?.leftover ? mainsOf(target.save) : [];
+  const lost = partners.find(({ status }) => isBad(status));
   if (lost) return { status: 'corrupt', reason: `${names}, whose partner ${lost.name} is ${lost.status}.`, target };
   if (reading.flaw) return { status: 'corrupt', reason: `${names}, but ${reading.flaw}.`, target };
   const aside = { writing: ', which is still being written', unreadable: ', which could not be checked' }[

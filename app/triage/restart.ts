@@ -3,18 +3,17 @@ import type { RestartRule } from '../model/artifact';
 import { allOf, greatest, isDefined } from '../model/collections';
 import { guessed, known, type Evidence } from '../model/evidence';
 import type { OnLoad } from '../model/finding';
-import { childPath } from '../model/files/paths';
 import { isBad, type Restart, type RestartOutcome } from '../model/report';
 import { CONFIG_FILE, configLine, HIGHEST } from '../model/run-config';
 import { isNumbered } from '../names/name';
-import { hangsRestart } from './auxiliary';
-import { nameWithProgress } from './report/describe';
-import { holdsNaN } from './divergence';
-import { findingOf, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
-import type { Judgement, Unsettled } from './judge';
+import { findingOf, isUnknown, mainsOf, wholeFindingOf, type Entry, type Save } from '../series/entries';
 import { compareEntries, compareTimes } from '../series/order';
-import type { JudgedPointer } from './pointers';
 import { areWeightsOnly, holdsNoTensor } from '../series/resume';
+import { hangsRestart } from './auxiliary';
+import { holdsNaN } from './divergence';
+import type { Judgement, Unsettled } from './judge';
+import type { JudgedPointer } from './pointers';
+import { nameWithProgress } from './report/describe';
 
 interface Prediction {
   picks?: string;
@@ -30,32 +29,23 @@ interface Choice {
   evidence: Evidence;
 }
 
-export interface Forecast extends Restart {
-  evidence: Evidence;
-}
+export type Forecast = Omit<Restart, 'picks'> & { picks?: string; evidence: Evidence };
 
 /** What the job would pick if it were restarted as things stand, and what would then happen. */
-export function predictRestart(folder: string, judgement: Judgement): Forecast {
+export function predictRestart(judgement: Judgement): Forecast {
   const { picked, evidence } = choose(judgement);
   const guess = evidence.basis === 'guessed';
-  const { picks, outcome, error, does } = predict(picked, judgement);
-  const path = picks === undefined ? null : childPath(folder, picks);
-  const will = `A restart will ${guess ? 'probably ' : ''}`;
-  const hanging = judgement.auxiliary.find(hangsRestart);
-  if (hanging)
-    return {
-      picks: path,
-      outcome: 'hangs',
-      guess,
-      summary: `${will}hang on ${hanging.name}, before it loads anything.`,
-      evidence,
-    };
-  const stray = judgement.auxiliary.find(({ auxiliary }) => auxiliary.crashesRestart);
-  if (stray) {
-    const summary = `${will}crash on ${stray.name}, which it takes for a checkpoint.`;
-    return { picks: null, outcome: 'crashes', error: stray.auxiliary.crashesRestart, guess, summary, evidence };
-  }
-  return { picks: path, outcome, error, guess, summary: `${will}${does}.`, evidence };
+  const { picks, outcome, error, does } = meetSideFiles(judgement, predict(picked, judgement));
+  return { picks, outcome, error, guess, summary: `A restart will ${guess ? 'probably ' : ''}${does}.`, evidence };
+}
+
+/** A job may hang or crash before it gets to any checkpoint. */
+function meetSideFiles({ auxiliary }: Judgement, usual: Prediction): Prediction {
+  const hanging = auxiliary.find(hangsRestart)?.name;
+  if (hanging) return { picks: usual.picks, outcome: 'hangs', does: `hang on ${hanging}, before it loads anything` };
+  const stray = auxiliary.find((one) => one.auxiliary.crashesRestart);
+  const error = stray?.auxiliary.crashesRestart;
+  return stray ? { outcome: 'crashes', error, does: `crash on ${stray.name}, which it takes for a checkpoint` } : usual;
 }
 
 function onLoadOf(entry: Entry): OnLoad | undefined {
@@ -189,52 +179,34 @@ function load(entry: Entry, { finishedBy }: Judgement, restartRule: RestartRule 
   const { name: picks, save } = entry;
   const members = save?.slots.some(({ main }) => main === entry) ? mainsOf(save) : [entry];
   const loads = `load ${nameWithProgress(entry)}`;
+  const crash = (does: string, error?: string): Prediction => ({ picks, outcome: 'crashes', error, does });
+  const damage = (does: string): Prediction => ({ picks, outcome: 'loads-damage', does });
 
   const bad = [entry, ...members].find(({ status }) => isBad(status));
   if (bad) {
     const onLoad =
       onLoadOf(bad) ?? (bad.checkpoint ? undefined : ({ outcome: 'crashes', error: 'FileNotFoundError' } as const));
     const cause = describeFault(bad, entry);
-    if (onLoad?.outcome === 'loads-damage')
-      return { picks, outcome: 'loads-damage', does: `${loads} and silently train on damaged values: ${cause}` };
+    if (onLoad?.outcome === 'loads-damage') return damage(`${loads} and silently train on damaged values: ${cause}`);
     if (onLoad?.outcome === 'loses-optimizer')
       return { picks, outcome: 'loses-optimizer', does: `${loads} and silently lose the optimizer: ${cause}` };
-    const error = onLoad?.outcome === 'crashes' ? onLoad.error : undefined;
-    return {
-      picks,
-      outcome: 'crashes',
-      error,
-      does: `${bad.checkpoint || bad !== entry ? loads : `look for ${picks}`} and crash: ${cause}`,
-    };
+    const tries = bad.checkpoint || bad !== entry ? loads : `look for ${picks}`;
+    return crash(`${tries} and crash: ${cause}`, onLoad?.outcome === 'crashes' ? onLoad.error : undefined);
   }
   for (const { status } of members) {
     if (status === 'writing' || isUnknown(status)) {
       return { picks, outcome: 'unknown', does: `pick ${picks}, which ${describeUnsettled(status)}` };
     }
   }
-  if (save?.isMixed)
-    return { picks, outcome: 'loads-damage', does: `${loads} and silently mix the files of two steps` };
-  if (members.every(holdsNoTensor))
-    return { picks, outcome: 'crashes', does: `${loads} and crash: it holds no tensor` };
-  if (entry === finishedBy)
-    return {
-      picks,
-      outcome: 'crashes',
-      error: restartRule?.errorWithWeightsOnly,
-      does: `refuse ${picks}: the training has finished`,
-    };
-  const finding = findingOf(entry);
-  if (finding?.verdict === 'whole' && finding.zeroed) {
-    return { picks, outcome: 'loads-damage', does: `${loads}, whose zeros may stand for data that was never written` };
-  }
-  if (holdsNaN({ entries: members }))
-    return { picks, outcome: 'loads-damage', does: `${loads} and go on from values that are NaN` };
-  if (areWeightsOnly(members)) {
-    const error = restartRule?.errorWithWeightsOnly;
-    if (error) return { picks, outcome: 'crashes', error, does: `${loads} and crash: it holds only weights` };
-    return { picks, outcome: 'loses-optimizer', does: `${loads} with a fresh optimizer: it holds only weights` };
-  }
-  return { picks, outcome: 'loads', does: loads };
+  if (save?.isMixed) return damage(`${loads} and silently mix the files of two steps`);
+  if (members.every(holdsNoTensor)) return crash(`${loads} and crash: it holds no tensor`);
+  const refusal = restartRule?.errorWithWeightsOnly;
+  if (entry === finishedBy) return crash(`refuse ${picks}: the training has finished`, refusal);
+  if (wholeFindingOf(entry)?.zeroed) return damage(`${loads}, whose zeros may stand for data that was never written`);
+  if (holdsNaN({ entries: members })) return damage(`${loads} and go on from values that are NaN`);
+  if (!areWeightsOnly(members)) return { picks, outcome: 'loads', does: loads };
+  if (refusal) return crash(`${loads} and crash: it holds only weights`, refusal);
+  return { picks, outcome: 'loses-optimizer', does: `${loads} with a fresh optimizer: it holds only weights` };
 }
 
 /** "it is torn", "optimizer.pt is torn". */

@@ -2,11 +2,11 @@ import type { RunFiles } from '../layout/framework';
 import type { FrameworkRegistry } from '../layout/registry';
 import type { Artifact, Pointer, RestartRule } from '../model/artifact';
 import { greatest } from '../model/collections';
-import type { Whole } from '../model/finding';
 import { baseName, childPath, parentPath } from '../model/files/paths';
+import type { Whole } from '../model/finding';
 import { isNumbered } from '../names/name';
-import { compareEntries } from '../series/order';
 import type { Entry } from '../series/entries';
+import { compareEntries } from '../series/order';
 
 /** Finds which framework saved a run, and applies what follows from that alone. */
 

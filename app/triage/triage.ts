@@ -1,14 +1,15 @@
 import { TRASH_FOLDER } from '../layout/file-kinds';
-import type { Artifact } from '../model/artifact';
+import { modifiedOf, type Artifact } from '../model/artifact';
+import { isDefined } from '../model/collections';
 import { isBad, type Fix, type FolderReport } from '../model/report';
 import { isNumbered } from '../names/name';
 import type { JudgeContext } from '../series/context';
-import { SAME_TIME_MS } from '../series/habits';
 import { isRecent, isWhole, writtenOf, type Entry } from '../series/entries';
-import { listItems } from './report/items';
-import { findUnsettled, judge, timesOf, type Judgement } from './judge';
+import { SAME_TIME_MS } from '../series/habits';
+import { findUnsettled, judge, type Judgement } from './judge';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
+import { listItems } from './report/items';
 import { summariseRun } from './report/verdict';
 
 export interface Triage {
@@ -45,10 +46,13 @@ export function triageFolder({ path, mayChange, hasTrash }: TriagedFolder, judge
   return { judgement, report, plan, expires: findExpiry(judgement) };
 }
 
+/** When each of its files was last written. */
+export const timesOf = ({ artifacts, auxiliary }: Judgement): number[] =>
+  [...artifacts, ...auxiliary.map((one) => one.auxiliary)].map(modifiedOf).filter(isDefined);
+
 function findExpiry(judgement: Judgement): number | undefined {
-  const { clock } = judgement;
-  const recent = timesOf(judgement).filter((time) => isRecent(time, clock));
-  return recent.length > 0 ? recent.reduce((a, b) => Math.min(a, b)) + clock.quietMs : undefined;
+  const recent = timesOf(judgement).filter((time) => isRecent(time, judgement.clock));
+  return recent.length > 0 ? recent.reduce((a, b) => Math.min(a, b)) + judgement.clock.quietMs : undefined;
 }
 
 /** Whether the saves that have not been read yet can no longer change the run's verdict. */

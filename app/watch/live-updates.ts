@@ -1,10 +1,10 @@
-import { parseName } from '../names/name';
 import { isSkippedFolder } from '../layout/file-kinds';
-import type { Watching, WatchMode } from '../model/protocol/api';
 import { Failure } from '../model/failure';
 import { baseName, ROOT } from '../model/files/paths';
+import type { Watching, WatchMode } from '../model/protocol/api';
 import { DEFAULT_QUIET_SECONDS } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
+import { parseName } from '../names/name';
 import type { Folder, Scanner } from '../scan/scanner';
 import { STALE_LISTINGS } from '../text/space';
 import { watchNatively, type Watcher } from './native-watcher';

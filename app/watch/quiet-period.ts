@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DEFAULT_QUIET_SECONDS } from '../model/report';
 import type { Folder, Scanner } from '../scan/scanner';
-import { unlessStorageError } from '../storage/errors';
 import { isRecent, type Clock } from '../series/entries';
-import { timesOf } from '../triage/judge';
+import { unlessStorageError } from '../storage/errors';
+import { timesOf } from '../triage/triage';
 import { findChanges } from './poller';
 
 /** Longer than the 3 seconds for which NFS caches a busy file's attributes. */

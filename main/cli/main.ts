@@ -3,10 +3,20 @@ import { Argument, Command, CommanderError, Option } from 'commander';
 import { messageOf, Refusal, UntrustedMount } from '../../app/model/failure';
 import { FIX_KINDS } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
-import { printCompletion, SHELLS } from './completion';
+import { version } from '../../package.json';
 import { explain } from './commands/explain';
 import { fix } from './commands/fix';
 import { history, undo } from './commands/history';
+import { latest } from './commands/latest';
+import { merge, part, scanOnSlurm, split } from './commands/parts';
+import { prune } from './commands/prune';
+import { runs } from './commands/runs';
+import { salvage } from './commands/salvage';
+import { scan, type ScanOptions } from './commands/scan';
+import { serve } from './commands/serve';
+import { seal, verify } from './commands/sums';
+import { purge } from './commands/trash';
+import { printCompletion, SHELLS } from './completion';
 import {
   age,
   collect,
@@ -17,18 +27,8 @@ import {
   watchOption,
   withReadOptions,
 } from './options';
-import { merge, part, scanOnSlurm, split } from './commands/parts';
-import { prune } from './commands/prune';
-import { runs } from './commands/runs';
-import { salvage } from './commands/salvage';
-import { latest } from './commands/latest';
-import { scan, type ScanOptions } from './commands/scan';
-import { serve } from './commands/serve';
-import { seal, verify } from './commands/sums';
 import { HOW_TO_TRUST, showProgress, warn } from './terminal';
-import { purge } from './commands/trash';
 import { hosts } from './with-folder';
-import { version } from '../../package.json';
 
 const COULD_NOT_RUN = 2;
 const MOST_PARTS = 10_000;

@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Answer, Update } from '../../app/model/protocol/api';
 import { Failure, fromAnswer } from '../../app/model/failure';
+import type { Answer, Update } from '../../app/model/protocol/api';
 import type { EngineApi } from '../../app/session/engine-api';
 import { ENGINE_ENTRY } from '../built-files';
 import { explainExit, type EngineExit } from './exit-cause';

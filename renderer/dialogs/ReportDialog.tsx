@@ -1,6 +1,6 @@
 import { useMemo, useState, type ReactNode } from 'react';
-import { asMarkdown } from '../../app/text/reports/markdown';
 import { printableJson } from '../../app/text/printable';
+import { asMarkdown } from '../../app/text/reports/markdown';
 import { copy } from '../state/actions';
 import { useAnswer } from '../state/requests';
 import { closeDialog, Dialog } from './Dialog';

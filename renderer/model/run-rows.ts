@@ -1,5 +1,5 @@
-import { jobStateAt } from '../../app/model/job-state';
 import { baseName, compareNames, compareText } from '../../app/model/files/paths';
+import { jobStateAt } from '../../app/model/job-state';
 import { JOB_STATES, NOTHING_TO_ADD, type FolderReport, type JobState } from '../../app/model/report';
 import { endingLabelOf } from '../../app/text/ending';
 import { standingOf, STANDINGS, type Standing } from '../../app/text/reports/run-table';

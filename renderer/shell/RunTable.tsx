@@ -7,9 +7,9 @@ import { capitalised, formatBytes } from '../../app/text/wording';
 import { describeFolder, type RunRow, type RunSort } from '../model/run-rows';
 import { stateOf } from '../model/runs';
 import { Age, useNow } from '../parts/Age';
-import { RunMark } from '../parts/marks';
 import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
+import { RunMark } from '../parts/marks';
 import { indexAfterKey } from '../state/focus';
 import { setState, show, useStore } from '../state/store';
 

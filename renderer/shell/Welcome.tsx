@@ -2,6 +2,7 @@ import { Folder, FolderOpen, FolderX, LoaderCircle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { OpenState } from '../../app/model/protocol/api';
 import { printable } from '../../app/text/printable';
+import icon from '../../assets/icon.svg';
 import { Message } from '../parts/Message';
 import { Name } from '../parts/Name';
 import { chooseFolder } from '../state/actions';
@@ -9,7 +10,6 @@ import { bridge } from '../state/bridge';
 import { run } from '../state/commands';
 import { ask } from '../state/requests';
 import { useStore } from '../state/store';
-import icon from '../../assets/icon.svg';
 
 export function RecentFolders({ onOpen }: { onOpen?: () => void }): ReactNode {
   const recent = useStore(({ snapshot }) => snapshot.recent);

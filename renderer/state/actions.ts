@@ -1,5 +1,5 @@
-import type { Arguments, CheckSummary, FixOutcome, Method, Result, TrashItem } from '../../app/model/protocol/api';
 import { groupBy, sumOf } from '../../app/model/collections';
+import type { Arguments, CheckSummary, FixOutcome, Method, Result, TrashItem } from '../../app/model/protocol/api';
 import type { Preferences } from '../../app/model/protocol/preferences';
 import { roomOf, type Fix } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';

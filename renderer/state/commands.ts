@@ -1,5 +1,5 @@
-import { COMMANDS, type Command } from '../../app/model/protocol/commands';
 import { compareNames } from '../../app/model/files/paths';
+import { COMMANDS, type Command } from '../../app/model/protocol/commands';
 import { fixesThatResume } from '../model/fixes';
 import { listedFolders, stateOf } from '../model/runs';
 import { applyFixes, chooseFolder, deepCheck, tell, undoLast } from './actions';

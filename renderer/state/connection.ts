@@ -1,6 +1,6 @@
 import type { Change, Update } from '../../app/model/protocol/api';
-import { isProblem } from '../../app/model/report';
 import { applyUpdate, type Snapshot } from '../../app/model/protocol/snapshot';
+import { isProblem } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { countOf } from '../../app/text/wording';
 import { titleOf } from '../model/runs';

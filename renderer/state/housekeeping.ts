@@ -1,5 +1,5 @@
-import type { Arguments } from '../../app/model/protocol/api';
 import { sumOf } from '../../app/model/collections';
+import type { Arguments } from '../../app/model/protocol/api';
 import { roomOf } from '../../app/model/report';
 import { describeSealed, isSealRefused, summariseVerification } from '../../app/text/sums';
 import { countOf, formatBytes, listOf, sentences } from '../../app/text/wording';

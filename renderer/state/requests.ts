@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { Answer, Arguments, Method, Result } from '../../app/model/protocol/api';
 import { CANCELLED } from '../../app/model/failure';
+import type { Answer, Arguments, Method, Result } from '../../app/model/protocol/api';
 import { bridge } from './bridge';
 import { dismiss, notify, setState } from './store';
 

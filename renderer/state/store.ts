@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { parentPath } from '../../app/model/files/paths';
-import type { FolderReport, Status } from '../../app/model/report';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../app/model/protocol/snapshot';
+import type { FolderReport, Status } from '../../app/model/report';
 import type { TypedRules } from '../model/prune-rules';
 import type { Sort } from '../model/rows';
 import type { RunSort } from '../model/run-rows';

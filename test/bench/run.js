@@ -6,8 +6,8 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 import { CLI, step } from '../support/fixtures.js';
-import { findChromium, findProgram } from '../support/programs.js';
 import { mountSlowly, SLOW_MOUNT_NEEDS } from '../support/mounts/slow-mount.js';
+import { findChromium, findProgram } from '../support/programs.js';
 import { cpuSeconds, ours, paired, serving, timed } from './measure.js';
 import { hugeFile, LARGE_JOBS, largeFiles, longRun, manyRuns, pastLimits, writtenByPyTorch } from './trees.js';
 

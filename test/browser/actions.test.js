@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { cut, filesOf, flip, step } from '../support/fixtures.js';
 import { contentsOf, folder, has, hashOf } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { slowMount } from '../support/mounts/mounts.js';
 
 const press = async (page, ...keys) => {

@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { openPage, textOf } from '../support/browser.js';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { step } from '../support/fixtures.js';
 import { contentsOf, date, folder, hashOf } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { rcloneMount, slowMount } from '../support/mounts/mounts.js';
 
 test('on rclone the window asks before a fix and before its undo, and Cancel changes nothing', async (context) => {

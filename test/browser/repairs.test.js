@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
-import { CRASHES, diverged } from '../support/inputs/crashes.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, hashOf, read, TRASH } from '../support/folders.js';
+import { CRASHES, diverged } from '../support/inputs/crashes.js';
 import { fillDisk, smallDisk } from '../support/mounts/mounts.js';
 
 test('one click restores a torn file, and Undo takes that back', async (context) => {

@@ -3,9 +3,9 @@ import path from 'node:path';
 import AxeBuilder from '@axe-core/playwright';
 import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { cut, filesOf, flip, step } from '../support/fixtures.js';
 import { contentsOf, folder, scratch } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { cli } from '../support/processes.js';
 
 const RUN = { 'step_100.pt': step(100), 'step_200.pt': step(200), 'step_300.pt': cut(step(300)), 'step_50.pt.tmp': '' };

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { CLI, cut, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, scratch } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { cli, pasteSuggestion, start } from '../support/processes.js';
 
 test('scan gives the verdict first, exits 1 on a problem, and writes nothing', async () => {

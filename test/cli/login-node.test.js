@@ -1,9 +1,9 @@
 import { beforeEach, expect, test } from 'vitest';
 import { bytesOf, checkpointOf } from '../bench/checkpoints.js';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { step } from '../support/fixtures.js';
 import { read } from '../support/folders.js';
 import { needRoot, OWNER, sharedFolder, startAs } from '../support/hosts/users.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 
 const TIGHT = ['--nproc=64', `--as=${4 * 2 ** 30}`];
 /** A user of its own, since the limit counts every process of the user. */

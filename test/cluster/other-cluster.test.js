@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { damagedRuns } from '../support/hosts/cluster.js';
 import { CLI } from '../support/fixtures.js';
 import { folder, read, scratch } from '../support/folders.js';
+import { damagedRuns } from '../support/hosts/cluster.js';
 import { start } from '../support/processes.js';
 
 /** A second cluster needs Slurm's accounting database, so scripts answer as its commands do, and record their calls. */

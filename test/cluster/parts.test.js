@@ -1,8 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { comparable, damagedRuns } from '../support/hosts/cluster.js';
 import { folder, scratch } from '../support/folders.js';
+import { comparable, damagedRuns } from '../support/hosts/cluster.js';
 import { cli } from '../support/processes.js';
 
 test('parts that are run by hand merge into the report of a local scan, and an absent part is unreadable', async () => {

@@ -1,9 +1,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { CLI, cut, PROJECT, step } from '../support/fixtures.js';
 import { date, folder, scratch } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { start } from '../support/processes.js';
 
 const [, SCRIPT] = /```bash\n(#!\/bin\/bash.*?)```/s.exec(

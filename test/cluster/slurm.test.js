@@ -2,9 +2,9 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { comparable, damagedRuns } from '../support/hosts/cluster.js';
 import { CLI } from '../support/fixtures.js';
 import { folder, scratch } from '../support/folders.js';
+import { comparable, damagedRuns } from '../support/hosts/cluster.js';
 import { cli, start } from '../support/processes.js';
 
 const queue = () => execFileSync('squeue', ['--noheader', '--name=ckpt-triage'], { encoding: 'utf8' });

@@ -4,9 +4,9 @@ import { pathToFileURL } from 'node:url';
 import vm from 'node:vm';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { applyUpdate, EMPTY_SNAPSHOT } from '../../app/model/protocol/snapshot';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { step } from '../support/fixtures.js';
 import { contentsOf, folder, hashOf } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { app, forPreload, seen } from './stand-in.js';
 
 vi.mock('electron', () => import('./stand-in.js'));

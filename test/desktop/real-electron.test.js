@@ -2,9 +2,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { _electron as electron } from 'playwright-core';
 import { expect, onTestFinished, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, folder, hashOf } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 
 /** Importing the package would download the binary. */
 function installedBinary() {

@@ -6,10 +6,10 @@ import { expect, test } from 'vitest';
 import { countSpecial } from '../../app/formats/digest/floats';
 import { digestStretches } from '../../app/formats/digest/stretches';
 import { bufferSource } from '../../app/model/files/source';
-import { diverged } from '../support/inputs/crashes.js';
 import { fix, scan, scanned } from '../support/engine.js';
 import { filesOf, fixture } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
+import { diverged } from '../support/inputs/crashes.js';
 import { valuesOf } from '../support/registries.js';
 
 const WIDE = ['float64', 'float32', 'float16', 'bfloat16'];

@@ -5,9 +5,9 @@ import { open, prune, refusalsOf, scan, scanned, undo, verify } from '../support
 import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, folderInTurns, has, read } from '../support/folders.js';
 import { runOf } from '../support/inputs/laid-out.js';
-import { cli } from '../support/processes.js';
 import { withSums } from '../support/inputs/sums.js';
 import { savesAt, training } from '../support/inputs/trainings.js';
+import { cli } from '../support/processes.js';
 
 const STATE = fixture('stepless.pt');
 const saves = (numbers, name = (number) => `step_${number}.pt`) =>

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { CLI, cut, PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, folder, has, scratch, TRASH } from '../support/folders.js';
+import { account, sshWith, withoutNode } from '../support/hosts/ssh.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { cli, pasteSuggestion, start } from '../support/processes.js';
 import { findProgram } from '../support/programs.js';
-import { account, sshWith, withoutNode } from '../support/hosts/ssh.js';
 
 const RUN = { 'step_100.pt': step(100), 'step_200.pt': step(200), 'step_300.pt': cut(step(300)) };
 const cached = (home) => fs.readdirSync(path.join(home, '.cache/ckpt-triage'), { recursive: true });

@@ -5,8 +5,8 @@ import { expect, test } from 'vitest';
 import { openPage, textOf } from '../support/browser.js';
 import { cut, step } from '../support/fixtures.js';
 import { date, folder, has, scratch } from '../support/folders.js';
-import { slowMount } from '../support/mounts/mounts.js';
 import { account, sshWith } from '../support/hosts/ssh.js';
+import { slowMount } from '../support/mounts/mounts.js';
 
 const RUN = { 'step_100.pt': step(100), 'step_200.pt': cut(step(200)) };
 

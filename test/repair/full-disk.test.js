@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, undo } from '../support/engine.js';
 import { step } from '../support/fixtures.js';
 import { contentsOf, folder, has, read, TRASH } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { fillDisk, smallDisk } from '../support/mounts/mounts.js';
 import { cli } from '../support/processes.js';
 

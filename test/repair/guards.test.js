@@ -3,10 +3,10 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, open, refusalsOf, scan, scanned, undo } from '../support/engine.js';
 import { cut, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, hashOf, read, TRASH } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { systemError, whileIntercepting } from '../support/intercept.js';
 import { cli } from '../support/processes.js';
 

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { CRASHES, diverged } from '../support/inputs/crashes.js';
 import { refusalsOf, scan, scanned } from '../support/engine.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { contentsOf, folder, hashOf, read } from '../support/folders.js';
+import { CRASHES, diverged } from '../support/inputs/crashes.js';
 import { cli } from '../support/processes.js';
 
 const under = (run, files) =>

@@ -1,10 +1,10 @@
 import path from 'node:path';
 import { describe, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { folder, scratch } from '../support/folders.js';
+import { asUser, needRoot, OWNER } from '../support/hosts/users.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { expectEveryErrorRecovers, expectEveryStopRecovers } from '../support/interruption.js';
 import { sshfsMount } from '../support/mounts/mounts.js';
-import { asUser, needRoot, OWNER } from '../support/hosts/users.js';
 
 /** A fix's recovery is an undo, so these two take both commands through both roles. */
 const SEQUENCES = [

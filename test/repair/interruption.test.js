@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, prune, scan, scanned } from '../support/engine.js';
 import { filesOf, PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, folder } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
+import { withSums } from '../support/inputs/sums.js';
 import { whileIntercepting } from '../support/intercept.js';
 import {
   expectEveryErrorRecovers,
@@ -12,7 +13,6 @@ import {
   SEQUENCES,
 } from '../support/interruption.js';
 import { cli } from '../support/processes.js';
-import { withSums } from '../support/inputs/sums.js';
 
 describe.each(Object.entries(CRASHES))('%s', (_, files) => {
   test.each(SEQUENCES)('%s, stopped at each file operation, is put right by the next %s', (first, next) =>

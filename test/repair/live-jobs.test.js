@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { scanned } from '../support/engine.js';
 import { PROJECT, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, hashOf, scratch, TRASH } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { cli, start } from '../support/processes.js';
 
 const RESTART_RULE = path.join(PROJECT, 'test/support/live-writer.js');

@@ -1,10 +1,10 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, open, refusalsOf, scan, scanned, undo } from '../support/engine.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { contentsOf, folder, hashOf, read, scratch, TRASH } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { systemError, whileIntercepting } from '../support/intercept.js';
 import { fillDisk, rcloneMount, smallDisk, sshfsMount, unmount } from '../support/mounts/mounts.js';
 import { cli } from '../support/processes.js';

@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { fix, open, undo } from '../support/engine.js';
 import { cut, filesOf, fixture } from '../support/fixtures.js';
 import { contentsOf, folder, folderInTurns, hashOf, TRASH } from '../support/folders.js';
-import { cli } from '../support/processes.js';
 import { training } from '../support/inputs/trainings.js';
+import { cli } from '../support/processes.js';
 
 const job = training();
 const isAnywhere = (root, bytes) => Object.values(contentsOf(root, { trash: true })).includes(hashOf(bytes));

@@ -1,9 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { scanned } from '../support/engine.js';
 import { cut, step } from '../support/fixtures.js';
 import { contentsOf, folder, hashOf, read } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 
 const scriptOf = async (root) => (await scanned(root)).script({});
 const run = (input) => spawnSync('sh', { input, encoding: 'utf8' });

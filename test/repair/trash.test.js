@@ -2,10 +2,10 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { crc32 } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, scan } from '../support/engine.js';
 import { cut, filesOf } from '../support/fixtures.js';
 import { contentsOf, folder, TRASH } from '../support/folders.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 import { cli } from '../support/processes.js';
 
 test('purge leaves a file that someone has put in the trash by hand, and says so', async () => {

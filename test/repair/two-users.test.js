@@ -2,10 +2,10 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
-import { CRASHES } from '../support/inputs/crashes.js';
 import { fix, open, refusalsOf, scanned, undo } from '../support/engine.js';
 import { contentsOf, TRASH } from '../support/folders.js';
 import { asUser, COLLEAGUE, needRoot, OWNER, sharedFolder, STRANGER } from '../support/hosts/users.js';
+import { CRASHES } from '../support/inputs/crashes.js';
 
 const files = () => ({ ...CRASHES.replace(), 'latest_checkpoint.txt': 'step_9' });
 const batchFolderOf = (root) => path.join(root, TRASH, fs.readdirSync(path.join(root, TRASH))[0]);

@@ -5,8 +5,8 @@ import { bytesOf, checkpointOf } from '../bench/checkpoints.js';
 import { scanned } from '../support/engine.js';
 import { cut, fixture, step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
-import { slowMount } from '../support/mounts/mounts.js';
 import { CHECKPOINTS, mutantsOf } from '../support/inputs/mutations.js';
+import { slowMount } from '../support/mounts/mounts.js';
 import { cli } from '../support/processes.js';
 import { CountingPool } from '../support/workers.js';
 

@@ -2,8 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { fix, kindsOf, prune, scan } from '../support/engine.js';
 import { cut } from '../support/fixtures.js';
 import { contentsOf, folder, folderInTurns, read } from '../support/folders.js';
-import { cli } from '../support/processes.js';
 import { savesAt, tensor, torchFile, training } from '../support/inputs/trainings.js';
+import { cli } from '../support/processes.js';
 
 const [one, otherSeed, wider] = [training(), training({ seed: 1 }), training({ seed: 2, width: 20 })];
 const inTurns = (files) => folderInTurns(...Object.entries(files).map(([name, bytes]) => ({ [name]: bytes })));

@@ -6,9 +6,9 @@ import { bytesOf, checkpointOf } from '../bench/checkpoints.js';
 import { kindsOf, open, scan, seal, verify } from '../support/engine.js';
 import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, read } from '../support/folders.js';
+import { sha256, withFourBytesChanged, withSums } from '../support/inputs/sums.js';
 import { cli } from '../support/processes.js';
 import { findProgram } from '../support/programs.js';
-import { sha256, withFourBytesChanged, withSums } from '../support/inputs/sums.js';
 
 const TENSORS = fixture('model.safetensors');
 const CHANGED = withFourBytesChanged(TENSORS);

@@ -1,12 +1,12 @@
 import type { Facts } from '../../model/facts';
+import type { Source } from '../../model/files/source';
 import { corrupt, overLimit, torn, type Damaged, type Unreadable } from '../../model/finding';
 import type { FormatName } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { excerpt, formatBytes, formatNumber } from '../../text/wording';
 import { LIMITS } from '../limits';
 import type { TensorMap } from '../tensors/tensor-map';
-import { tornByZeros, trailingZeros } from './zeros';
 import { EndsEarly, Malformed, TooMany } from './cursor';
+import { tornByZeros, trailingZeros } from './zeros';
 
 /** Fewer zeros than this may be the tail of an ordinary value. */
 const SUSPICIOUS_ZEROS = 512;

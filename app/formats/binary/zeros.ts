@@ -1,7 +1,7 @@
 import type { Facts } from '../../model/facts';
+import { readTail, type Source } from '../../model/files/source';
 import { causedBy, torn, type Damaged } from '../../model/finding';
 import type { FormatName } from '../../model/report';
-import { readTail, type Source } from '../../model/files/source';
 import { formatBytes } from '../../text/wording';
 
 const FIRST_LOOK = 4096;

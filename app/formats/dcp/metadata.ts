@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
-import { corrupt, crashing, torn, type Damaged } from '../../model/finding';
 import { leadsDownwards } from '../../model/files/paths';
 import type { Source } from '../../model/files/source';
+import { corrupt, crashing, torn, type Damaged } from '../../model/finding';
 import { excerpt } from '../../text/wording';
+import { factsOfTensors } from '../facts/parts';
 import { explainBrokenPickle } from '../pickle/damage';
 import { readPickle, type BrokenPickle } from '../pickle/read';
 import { entriesOf, fieldOf, itemsOf, typeName, type Value } from '../pickle/values';
 import type { Read, Reader } from '../reader';
-import { factsOfTensors } from '../facts/parts';
 import { skimMetadata } from './skim';
 import { NO_SPANS, SpanCollector, type Spans } from './spans';
 

@@ -1,9 +1,12 @@
 import { memoized } from '../../model/collections';
 import type { Facts } from '../../model/facts';
+import { sliceSource, type Source } from '../../model/files/source';
 import { crashing, torn, type Finding, type Values } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import { sliceSource, type Source } from '../../model/files/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
+import { tornByZeros, trailingZeros } from '../binary/zeros';
+import { FIGURE_HOLDER, findFigures } from '../facts/figures';
+import { scalarOf } from '../facts/scalars';
 import type { Format } from '../format';
 import type { Reader } from '../reader';
 import type { FormatRegistry } from '../registry';
@@ -14,9 +17,6 @@ import { torch, TORCH_CLAIM } from '../torch';
 import { NO_ZIP_DIRECTORY } from '../torch/loader-error';
 import { readTorchObject } from '../torch/object';
 import { skimWholeFile } from '../torch/skim';
-import { scalarOf } from '../facts/scalars';
-import { FIGURE_HOLDER, findFigures } from '../facts/figures';
-import { tornByZeros, trailingZeros } from '../binary/zeros';
 import { LOCAL_SIGNATURE } from '../zip/local-header';
 import type { Span, Spans } from './spans';
 

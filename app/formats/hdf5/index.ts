@@ -1,14 +1,14 @@
 import type { Facts } from '../../model/facts';
+import type { Source } from '../../model/files/source';
 import { crashing, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { countOf, formatBytes } from '../../text/wording';
 import { EndsEarly, Malformed } from '../binary/cursor';
 import { explainFault, unlessMalformed } from '../binary/damage';
+import { PARAMETER_KEY } from '../facts/parts';
 import type { Format, NameClaim } from '../format';
 import { flatMap } from '../tensors/flat-map';
 import type { TensorMap } from '../tensors/tensor-map';
-import { PARAMETER_KEY } from '../facts/parts';
 import { DatasetWalk } from './datasets';
 import { Hdf5File, SIGNATURE } from './file';
 import { readMembers } from './groups';

@@ -1,18 +1,18 @@
 import { whatSurvives, type Facts } from '../../model/facts';
+import type { Source } from '../../model/files/source';
 import { corrupt, crashing, isDamaged, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { countOf, excerpt } from '../../text/wording';
 import { EndsEarly, Malformed, SourceCursor, TooMany } from '../binary/cursor';
 import { explainFault, unlessMalformed } from '../binary/damage';
+import { findFigures } from '../facts/figures';
+import { factsOfTensors } from '../facts/parts';
+import { decodeScalar } from '../facts/scalars';
 import type { Format, Head } from '../format';
 import { LIMITS } from '../limits';
 import type { Value } from '../pickle/values';
 import { flatMap, type PlacedTensor } from '../tensors/flat-map';
 import type { TensorMap } from '../tensors/tensor-map';
-import { decodeScalar } from '../facts/scalars';
-import { findFigures } from '../facts/figures';
-import { factsOfTensors } from '../facts/parts';
 import { readToken, type Token } from './tokens';
 
 const FORMAT = 'msgpack';

@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
+import type { Source } from '../../model/files/source';
 import { crashing, overLimit, torn, type Finding, type Whole } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { formatBytes } from '../../text/wording';
+import { BlockReader } from '../binary/block-reader';
 import { TooMany } from '../binary/cursor';
 import { explainFault, unlessMalformed } from '../binary/damage';
-import { BlockReader } from '../binary/block-reader';
+import { LONG_ZERO_RUN, trailingZeros } from '../binary/zeros';
 import { LIMITS } from '../limits';
 import type { Reader } from '../reader';
-import { LONG_ZERO_RUN, trailingZeros } from '../binary/zeros';
 import { readManifest, readNode, type Extent } from './nodes';
 
 const FORMAT = 'ocdbt';

@@ -1,9 +1,9 @@
+import type { Source } from '../../model/files/source';
 import { corrupt, torn, type Damaged, type Unreadable } from '../../model/finding';
 import type { FormatName } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { formatBytes, formatNumber } from '../../text/wording';
-import { describePartial } from '../facts/pickle-facts';
 import { tornByZeros, trailingZeros, zerosReach } from '../binary/zeros';
+import { describePartial } from '../facts/pickle-facts';
 import type { BrokenPickle } from './read';
 
 /** What it means that a pickle, running to the end of a file, could not be read. */

@@ -1,14 +1,14 @@
+import type { Source } from '../../model/files/source';
 import { inUnknownFormat, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/files/source';
+import { describePickle } from '../facts/pickle-facts';
 import type { Format, Head } from '../format';
 import { isPlainText } from '../impostors';
+import { surveyPickle } from '../tensors/pickled';
+import { torchLoaderError } from '../torch/loader-error';
 import { explainBrokenPickle } from './damage';
 import { Op } from './opcodes';
 import { readPickle } from './read';
-import { surveyPickle } from '../tensors/pickled';
-import { torchLoaderError } from '../torch/loader-error';
-import { describePickle } from '../facts/pickle-facts';
 
 /** Protocols 0 and 1 have no mark. These are the ways in which they open a collection or an object. */
 const OLD_OPENINGS = /^(\((dp|lp|d|l|i|[A-Z(\]}]|$)|[\]}](q|$)|c[\w.]+(\n\w*(\n[pq(]?|$)|$))/;

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { overLimit, type Unreadable } from '../../model/finding';
 import { readUint64, type Source } from '../../model/files/source';
+import { overLimit, type Unreadable } from '../../model/finding';
 import { formatBytes, formatNumber } from '../../text/wording';
 import { LIMITS } from '../limits';
 import { PickleFault, smallUnsigned } from './literals';

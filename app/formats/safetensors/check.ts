@@ -1,15 +1,15 @@
 import type { Facts } from '../../model/facts';
+import { readUint64, type Source } from '../../model/files/source';
 import { corrupt, crashing, overLimit, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import { readUint64, type Source } from '../../model/files/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
+import { tornByZeros, trailingZeros, zerosReach } from '../binary/zeros';
+import { findFigures } from '../facts/figures';
+import { factsOfTensors } from '../facts/parts';
 import { findJsonOverLimit, isJsonObject, parseJson, type JsonObject } from '../json';
 import { LIMITS } from '../limits';
 import { PARTIAL_LABEL, partialSalvage } from '../partial';
-import { findFigures } from '../facts/figures';
-import { factsOfTensors } from '../facts/parts';
 import { torchNameOf } from './types';
-import { tornByZeros, trailingZeros, zerosReach } from '../binary/zeros';
 
 const FORMAT = 'safetensors';
 export const HEADER_LENGTH_BYTES = 8;

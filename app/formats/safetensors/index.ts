@@ -1,6 +1,6 @@
 import { readUint64 } from '../../model/files/source';
-import type { Format } from '../format';
 import { isAllZeros } from '../binary/zeros';
+import type { Format } from '../format';
 import { checkSafetensors, HEADER_LENGTH_BYTES, looksLikeSafetensors } from './check';
 import { rebuildSafetensors } from './rebuild';
 import { mapSafetensors } from './tensor-map';

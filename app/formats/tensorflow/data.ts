@@ -1,20 +1,20 @@
 import { createHash } from 'node:crypto';
 import type { Facts } from '../../model/facts';
+import type { Source } from '../../model/files/source';
 import { causedBy, corrupt, crashing, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { excerpt, formatBytes } from '../../text/wording';
+import { BlockReader } from '../binary/block-reader';
 import { Cursor, Malformed } from '../binary/cursor';
 import { findCut, unlessMalformed } from '../binary/damage';
-import { BlockReader } from '../binary/block-reader';
+import { tornByZeros, trailingZeros } from '../binary/zeros';
 import { crc32c } from '../digest/crc';
+import { findFigures } from '../facts/figures';
+import { decodeScalar } from '../facts/scalars';
 import type { Format } from '../format';
 import type { Reader } from '../reader';
 import { countElements, flatMap } from '../tensors/flat-map';
 import { searchValues } from '../tensors/values';
-import { decodeScalar } from '../facts/scalars';
-import { findFigures } from '../facts/figures';
-import { tornByZeros, trailingZeros } from '../binary/zeros';
 import type { Variable } from './index-file';
 import { maskedCrc } from './table';
 

@@ -1,13 +1,13 @@
-import { overLimit, unreadable, type Finding } from '../../model/finding';
 import type { Source } from '../../model/files/source';
+import { overLimit, unreadable, type Finding } from '../../model/finding';
 import { formatBytes } from '../../text/wording';
 import { Cursor, Malformed } from '../binary/cursor';
 import { explainFault } from '../binary/damage';
+import { factsOfTensors } from '../facts/parts';
 import type { Format } from '../format';
 import { LIMITS } from '../limits';
 import type { Read } from '../reader';
 import { flatMap } from '../tensors/flat-map';
-import { factsOfTensors } from '../facts/parts';
 import { CompressedBlock, readTable } from './table';
 
 const FORMAT = 'tensorflow-index';

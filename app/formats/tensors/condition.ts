@@ -1,8 +1,8 @@
-import type { RegionState } from '../../model/inspection';
 import type { Source } from '../../model/files/source';
+import type { RegionState } from '../../model/inspection';
 import { BlockReader } from '../binary/block-reader';
-import { digestStretches } from '../digest/stretches';
 import { LONG_ZERO_RUN, startOfZeroTail } from '../binary/zeros';
+import { digestStretches } from '../digest/stretches';
 import type { Block, Tensor, TensorMap } from './tensor-map';
 
 const ZERO_SECTOR = Buffer.alloc(512);

@@ -1,14 +1,14 @@
-import { COMPONENTS, type Component, type Inspection, type Region } from '../../model/inspection';
 import type { Part } from '../../model/facts';
 import type { Source } from '../../model/files/source';
+import { COMPONENTS, type Component, type Inspection, type Region } from '../../model/inspection';
 import { excerpt } from '../../text/wording';
-import type { Format } from '../format';
-import { entriesOf, isNode, type Value } from '../pickle/values';
+import { assignParts } from '../facts/parts';
 import { scalarOf, type StorageReader } from '../facts/scalars';
 import { dottedName, walkValues } from '../facts/tensors';
-import { assignParts } from '../facts/parts';
-import { surveyPickle } from './pickled';
+import type { Format } from '../format';
+import { entriesOf, isNode, type Value } from '../pickle/values';
 import { presenceOf, stateOfTensor, verifyBlocks, type Conditions } from './condition';
+import { surveyPickle } from './pickled';
 import type { TensorMap } from './tensor-map';
 
 const MOST_REGIONS = 400;

@@ -1,5 +1,6 @@
 import { sumOf } from '../../model/collections';
 import type { Part } from '../../model/facts';
+import { asStorage, dottedName, isTensor, storageOfTensor, walkValues, type Trail } from '../facts/tensors';
 import {
   argsOf,
   entriesOf,
@@ -11,7 +12,6 @@ import {
   type Node,
   type Value,
 } from '../pickle/values';
-import { asStorage, dottedName, isTensor, storageOfTensor, walkValues, type Trail } from '../facts/tensors';
 import type { Tensor } from './tensor-map';
 
 const DTYPES: Record<string, string> = {

@@ -1,6 +1,6 @@
 import type { NamedTensor } from '../facts/parts';
-import type { Bytes, Value } from '../pickle/values';
 import type { StorageReader } from '../facts/scalars';
+import type { Bytes, Value } from '../pickle/values';
 
 /** A run of tensor data in a file. Several tensors may be views of one. */
 export interface Block {

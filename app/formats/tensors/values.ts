@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections';
-import type { Values } from '../../model/finding';
 import type { FloatType, Source } from '../../model/files/source';
+import type { Values } from '../../model/finding';
 import { bytesOfFloat, isFloatType } from '../digest/floats';
 import { digestStretches } from '../digest/stretches';
 import type { Format } from '../format';

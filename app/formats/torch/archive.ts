@@ -1,14 +1,14 @@
 import type { Facts } from '../../model/facts';
+import type { Source } from '../../model/files/source';
 import { causedBy, corrupt, crashing, torn, type Finding } from '../../model/finding';
 import type { FormatName } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { countOf, excerpt, formatBytes, formatNumber } from '../../text/wording';
+import { describeOrigin } from '../facts/origin';
+import { describePickle } from '../facts/pickle-facts';
+import { nameOfStorage, storagesOf } from '../facts/tensors';
 import type { ArchiveReading } from '../format';
 import { PARTIAL_LABEL, partialSalvage } from '../partial';
 import type { WholePickle } from '../pickle/read';
-import { describePickle } from '../facts/pickle-facts';
-import { describeOrigin } from '../facts/origin';
-import { nameOfStorage, storagesOf } from '../facts/tensors';
 import { labelOf, type ZipDirectory, type ZipRecord } from '../zip/directory';
 import { PICKLE_RECORD, TorchArchive } from './open';
 

@@ -1,8 +1,8 @@
 import type { Source } from '../../model/files/source';
 import { countOf, formatBytes, formatNumber } from '../../text/wording';
-import type { CutArchive } from '../format';
 import { describePickle, describePartial } from '../facts/pickle-facts';
 import { nameOfStorage, storagesOf } from '../facts/tensors';
+import type { CutArchive } from '../format';
 import { STORED } from '../zip/directory';
 import type { LocalHeader } from '../zip/local-header';
 import { TorchArchive } from './open';

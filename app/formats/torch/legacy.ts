@@ -1,7 +1,11 @@
+import { readUint64, type Source } from '../../model/files/source';
 import { corrupt, torn, unreadable, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import { readUint64, type Source } from '../../model/files/source';
 import { excerpt, formatBytes, formatNumber } from '../../text/wording';
+import { tornByZeros, trailingZeros, zerosReach } from '../binary/zeros';
+import { describeOrigin } from '../facts/origin';
+import { describePickle } from '../facts/pickle-facts';
+import { nameOfStorage, storagesOf } from '../facts/tensors';
 import type { Format } from '../format';
 import { explainBrokenPickle } from '../pickle/damage';
 import { Op } from '../pickle/opcodes';
@@ -9,10 +13,6 @@ import { readPickle, type WholePickle } from '../pickle/read';
 import { itemsOf } from '../pickle/values';
 import { surveyPickle } from '../tensors/pickled';
 import type { TensorMap } from '../tensors/tensor-map';
-import { describePickle } from '../facts/pickle-facts';
-import { describeOrigin } from '../facts/origin';
-import { nameOfStorage, storagesOf } from '../facts/tensors';
-import { tornByZeros, trailingZeros, zerosReach } from '../binary/zeros';
 
 const FORMAT = 'torch-legacy';
 const MAGIC = Buffer.from('8a0a6cfc9c46f9206aa85019', 'hex');

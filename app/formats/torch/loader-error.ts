@@ -1,7 +1,7 @@
-import type { Damaged } from '../../model/finding';
 import type { Source } from '../../model/files/source';
-import type { Head } from '../format';
+import type { Damaged } from '../../model/finding';
 import { isAllZeros } from '../binary/zeros';
+import type { Head } from '../format';
 import { readDirectory } from '../zip/directory';
 
 /** PyTorch's search for the end record seeks before the start of a file whose size is in this range. */

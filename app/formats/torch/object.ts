@@ -1,7 +1,7 @@
 import type { Source } from '../../model/files/source';
+import type { StorageReader } from '../facts/scalars';
 import type { Value } from '../pickle/values';
 import type { Reader } from '../reader';
-import type { StorageReader } from '../facts/scalars';
 import { TORCH_CLAIM } from './index';
 import { TorchArchive } from './open';
 

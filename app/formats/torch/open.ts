@@ -1,11 +1,11 @@
-import { overLimit } from '../../model/finding';
 import { bufferSource, sliceSource, type Source } from '../../model/files/source';
+import { overLimit } from '../../model/finding';
 import { formatBytes } from '../../text/wording';
 import { crc32 } from '../digest/crc';
-import { LIMITS } from '../limits';
-import { readPickle, type PickleReading } from '../pickle/read';
 import type { StorageReader } from '../facts/scalars';
 import type { Storage } from '../facts/tensors';
+import { LIMITS } from '../limits';
+import { readPickle, type PickleReading } from '../pickle/read';
 import { unlessZipFault } from '../zip/archive';
 import { readDirectory, STORED, type ZipDirectory, type ZipRecord } from '../zip/directory';
 import { readLocalHeader, type LocalHeader } from '../zip/local-header';

@@ -1,8 +1,8 @@
+import { isTensor } from '../facts/tensors';
 import { Machine } from '../pickle/machine';
 import { Op } from '../pickle/opcodes';
 import { LONGEST_PAYLOAD_READ } from '../pickle/read';
 import { argsOf, isNode, itemsOf, type Value } from '../pickle/values';
-import { isTensor } from '../facts/tensors';
 
 /** The numbers and strings of a pickle that another save of the same run may have others for. */
 

@@ -1,12 +1,5 @@
 import type { Facts } from '../../model/facts';
 import { bufferSource } from '../../model/files/source';
-import { readPickle, type WholePickle } from '../pickle/read';
-import { isNode, itemsOf, type Value } from '../pickle/values';
-import { describeStructure, figureFields, readFigures } from '../facts/pickle-facts';
-import { surveyPickle } from '../tensors/pickled';
-import { describeOrigin, lastPathAmong, lastPathFields } from '../facts/origin';
-import type { StorageReader } from '../facts/scalars';
-import { asStorage, storagesOf, walkValues, type Storage } from '../facts/tensors';
 import {
   figureKeys,
   isWorthReading,
@@ -15,6 +8,13 @@ import {
   SCHEDULER_COUNT,
   type FigureKey,
 } from '../facts/figures';
+import { describeOrigin, lastPathAmong, lastPathFields } from '../facts/origin';
+import { describeStructure, figureFields, readFigures } from '../facts/pickle-facts';
+import type { StorageReader } from '../facts/scalars';
+import { asStorage, storagesOf, walkValues, type Storage } from '../facts/tensors';
+import { readPickle, type WholePickle } from '../pickle/read';
+import { isNode, itemsOf, type Value } from '../pickle/values';
+import { surveyPickle } from '../tensors/pickled';
 import { resolve, takeValue, Tracer, type Token } from './pattern-tokens';
 
 export const LARGEST_PATTERN_BYTES = 2 ** 20;

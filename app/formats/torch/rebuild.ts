@@ -1,8 +1,8 @@
 import { crc32 } from '../digest/crc';
+import { parameterOfState } from '../facts/parts';
 import type { Remains, Segment } from '../format';
 import { PARTIAL_LABEL } from '../partial';
 import { prunePickle, type Losses } from '../pickle/prune';
-import { parameterOfState } from '../facts/parts';
 import { layOutZip, type NewRecord } from './zip-writer';
 
 /** A new `torch.save` zip, with the whole storages and a pickle that no longer names the lost ones. */

@@ -3,15 +3,15 @@
  * at anything unusual it returns nothing, and the general check decides. A property test holds the two together.
  */
 import type { Facts } from '../../model/facts';
+import type { Source } from '../../model/files/source';
 import type { Whole } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { crc32 } from '../digest/crc';
-import { LIMITS } from '../limits';
 import type { StorageReader } from '../facts/scalars';
+import { LIMITS } from '../limits';
 import { END_RECORDS_BYTES, findEnd, parseBareEnd, parseEntry, STORED, type EndRecord } from '../zip/directory';
-import { recordsAreSound } from '../zip/skim-records';
 import { parseLocalHeader, readLocalHeader, type LocalHeader } from '../zip/local-header';
+import { recordsAreSound } from '../zip/skim-records';
 import { PICKLE_RECORD } from './open';
 import { findPattern, LARGEST_PATTERN_BYTES, learnPattern } from './patterns';
 import { StorageTable } from './skim-directory';

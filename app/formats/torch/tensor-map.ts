@@ -1,11 +1,11 @@
 import pLimit from 'p-limit';
 import { readTail, type Source } from '../../model/files/source';
 import { crc32 } from '../digest/crc';
+import { storagesOf, type Storage } from '../facts/tensors';
 import { LIMITS } from '../limits';
 import { PARTIAL_LABEL } from '../partial';
 import { surveyPickle } from '../tensors/pickled';
 import type { Block, TensorMap } from '../tensors/tensor-map';
-import { storagesOf, type Storage } from '../facts/tensors';
 import { Archive, unlessZipFault } from '../zip/archive';
 import { STORED, type ZipDirectory, type ZipRecord } from '../zip/directory';
 import { LOCAL_HEADER_BYTES, readLocalHeader } from '../zip/local-header';

@@ -1,9 +1,9 @@
+import type { Source } from '../../model/files/source';
 import { corrupt, torn, unreadable, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
-import type { Source } from '../../model/files/source';
 import { countOf, formatBytes } from '../../text/wording';
-import type { ArchiveFormat, ArchiveFormats, Format, Head } from '../format';
 import { tornByZeros, trailingZeros } from '../binary/zeros';
+import type { ArchiveFormat, ArchiveFormats, Format, Head } from '../format';
 import { ZipFault } from './archive';
 import { DEFLATED, END_BYTES, labelOf, readDirectory, STORED, type ZipDirectory } from './directory';
 import { readLocalHeader, startsAsZip, type LocalHeader } from './local-header';

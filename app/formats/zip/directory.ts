@@ -1,5 +1,5 @@
-import { overLimit, type Unreadable } from '../../model/finding';
 import { readTail, readUint64, type Source } from '../../model/files/source';
+import { overLimit, type Unreadable } from '../../model/finding';
 import { excerpt, formatBytes, formatNumber } from '../../text/wording';
 import { LIMITS } from '../limits';
 import { LOCAL_HEADER_BYTES } from './local-header';

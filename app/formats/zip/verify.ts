@@ -1,5 +1,5 @@
-import type { Cause } from '../../model/report';
 import type { Source } from '../../model/files/source';
+import type { Cause } from '../../model/report';
 import { countOf, formatBytes, formatNumber, sentences } from '../../text/wording';
 import { crc32 } from '../digest/crc';
 import { digestStretches, type Stretch } from '../digest/stretches';

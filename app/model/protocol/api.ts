@@ -1,12 +1,12 @@
 /** The one contract between the page and its hosts: what it may ask, and what it is told. */
 import { z } from 'zod';
-import type { Command } from './commands';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../inspection';
-import { THEMES, type Preferences } from './preferences';
 import type { RunPruning } from '../prune';
 import { WATCH_MODES, type Fix, type FolderReport, type Report, type Space } from '../report';
 import type { SpaceUse } from '../space-use';
 import type { Sealed, Verification } from '../sums';
+import type { Command } from './commands';
+import { THEMES, type Preferences } from './preferences';
 
 export type WatchMode = (typeof WATCH_MODES)[number];
 

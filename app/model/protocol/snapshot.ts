@@ -1,7 +1,7 @@
-import type { FolderChange, Overview, Update } from './api';
 import { groupBy } from '../collections';
-import { DEFAULT_PREFERENCES } from './preferences';
 import { folderOf, type FolderReport, type Report } from '../report';
+import type { FolderChange, Overview, Update } from './api';
+import { DEFAULT_PREFERENCES } from './preferences';
 
 /** What the page shows. The host keeps a copy, so that a page that connects late is told everything. */
 export interface Snapshot extends Overview {

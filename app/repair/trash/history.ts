@@ -1,10 +1,10 @@
-import type { Change, CheckedChange } from '../../model/protocol/api';
 import { compareText } from '../../model/files/paths';
+import type { Change, CheckedChange } from '../../model/protocol/api';
 import type { Disk } from '../../storage/disk';
 import { StorageError } from '../../storage/errors';
 import { countOf, sentences } from '../../text/wording';
-import { changeIdOf, fromHolder, type TrashBatch } from './trash';
 import { findObstacle } from '../undo';
+import { changeIdOf, fromHolder, type TrashBatch } from './trash';
 
 const MOST_FIXES_TOLD = 4;
 

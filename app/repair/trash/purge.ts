@@ -1,13 +1,13 @@
-import type { PurgeResult } from '../../model/protocol/api';
 import { groupBy } from '../../model/collections';
 import { isAbort, UntrustedMount } from '../../model/failure';
 import { baseName, childPath } from '../../model/files/paths';
+import type { PurgeResult } from '../../model/protocol/api';
 import { isMountDown, StorageError } from '../../storage/errors';
-import { withLocks } from './lock';
 import { explainRefusal, explainStop, FOLDER_AWAY } from '../outcome';
+import { listAllTrashBatches, type UndoContext } from '../undo';
+import { withLocks } from './lock';
 import { isOwnFile, readTrashBatch, trashIn, whyKept, type TrashBatch } from './trash';
 import { itemsIn, type Trashed } from './trash-contents';
-import { listAllTrashBatches, type UndoContext } from '../undo';
 
 export interface PurgeChoice {
   /** What the user was shown. A trash batch that holds anything else is left alone. */

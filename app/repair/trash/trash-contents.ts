@@ -1,15 +1,16 @@
 import { createHash } from 'node:crypto';
-import type { TrashItem } from '../../model/protocol/api';
 import { Failure } from '../../model/failure';
 import { baseName, childPath, compareText, ROOT } from '../../model/files/paths';
 import { freedBy } from '../../model/files/stamp';
+import type { TrashItem } from '../../model/protocol/api';
 import type { Disk } from '../../storage/disk';
 import { unlessStorageError } from '../../storage/errors';
 import { stampOfContents } from '../../storage/tree';
-import type { Move } from './journal';
-import { withLocks } from './lock';
 import { Mover } from '../mover';
 import { restoreSumLines, unlessSumsFail } from '../pruned-sums';
+import { listAllTrashBatches, movesUnderRoot, type UndoContext } from '../undo';
+import type { Move } from './journal';
+import { withLocks } from './lock';
 import {
   discardIfSpent,
   fromHolder,
@@ -20,7 +21,6 @@ import {
   type TrashBatch,
   type WeightsCheck,
 } from './trash';
-import { listAllTrashBatches, movesUnderRoot, type UndoContext } from '../undo';
 
 const SPARED = 'Its save holds whole weights that are newer than any left in the run, and may be a final model.';
 

@@ -1,8 +1,8 @@
+import { sameStamp, withoutInode, type Stamp } from '../../model/files/stamp';
 import { unreadable, type Finding } from '../../model/finding';
 import { migrated } from '../../model/released-causes';
-import { sameStamp, withoutInode, type Stamp } from '../../model/files/stamp';
-import { checkDeeply, listDeepWork, type DeepControl } from './deep-check';
 import type { Scanner } from '../scanner';
+import { checkDeeply, listDeepWork, type DeepControl } from './deep-check';
 
 /** One machine's share of a deep check. */
 export interface DeepCheckPart {

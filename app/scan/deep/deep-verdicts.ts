@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
-import { isDamaged, type Damaged, type Finding } from '../../model/finding';
 import { baseName, parentPath } from '../../model/files/paths';
+import { isDamaged, type Damaged, type Finding } from '../../model/finding';
 import { migrated } from '../../model/released-causes';
 import type { Depth } from '../../model/report';
 import { CacheFolder } from '../../storage/cache-folder';

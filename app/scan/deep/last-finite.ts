@@ -1,12 +1,11 @@
 import { Failure } from '../../model/failure';
-import { ROOT } from '../../model/files/paths';
+import type { Version } from '../../series/resume';
 import { countOf } from '../../text/wording';
 import { historyOf, holdsNaN, isSearched } from '../../triage/divergence';
 import type { Judgement } from '../../triage/judge';
 import { predictRestart } from '../../triage/restart';
-import type { Version } from '../../series/resume';
-import { checkDeeply, type DeepControl } from './deep-check';
 import type { Scanner } from '../scanner';
+import { checkDeeply, type DeepControl } from './deep-check';
 
 /** NaN spreads and stays, so a run is finite up to some save and not after it. Finds that save by bisection. */
 export async function findLastFinite(scanner: Scanner, run: string, control: DeepControl): Promise<string> {
@@ -26,7 +25,7 @@ export async function findLastFinite(scanner: Scanner, run: string, control: Dee
     const judgement = judgementOf();
     const { resume } = judgement;
     const history = historyOf(judgement).filter((version) => isSearched(version) || !read.has(version.lead.name));
-    const { picks } = predictRestart(ROOT, judgement);
+    const { picks } = predictRestart(judgement);
     // The verdict speaks of these two, whatever is known of their neighbours or of copies of them.
     const spokenOf = [resume, history.find(({ lead }) => lead.name === picks)].find(
       (version) => version && !isSearched(version) && !read.has(version.lead.name),

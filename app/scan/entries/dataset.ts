@@ -9,8 +9,8 @@ import type { Item } from '../../model/report';
 import type { RunConfig } from '../../model/run-config';
 import { parseName } from '../../names/name';
 import { holdsNoModel, sampleItem } from '../../series/data-files';
-import type { ReadPass } from '../reads/file-result';
 import type { FolderListing } from '../listing';
+import type { ReadPass } from '../reads/file-result';
 import type { ReadCache, RunFile } from '../reads/read-cache';
 
 const FEWEST_SAMPLES = 1000;

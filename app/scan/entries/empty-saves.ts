@@ -1,5 +1,5 @@
-import { torn } from '../../model/finding';
 import type { Stamp } from '../../model/files/stamp';
+import { torn } from '../../model/finding';
 import { isNumbered, parseName } from '../../names/name';
 import type { ScannedEntry } from './scanned-entry';
 

@@ -1,8 +1,8 @@
 import type { Read, Reader } from '../../formats/reader';
 import { baseName, childPath } from '../../model/files/paths';
 import { hasCode } from '../../storage/errors';
-import type { ReadPass } from '../reads/file-result';
 import type { FolderListing } from '../listing';
+import type { ReadPass } from '../reads/file-result';
 import type { ReadCache } from '../reads/read-cache';
 
 /** The reader for a file that can be checked only through another beside it. Nothing for any other file. */

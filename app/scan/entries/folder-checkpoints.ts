@@ -1,9 +1,9 @@
 import { inspectFolderCheckpoint } from '../../layout/folder-checkpoint';
 import type { FolderLayout, StoreLayout } from '../../layout/framework';
 import type { Tree } from '../../layout/tree';
-import { unreadable } from '../../model/finding';
 import { baseName, childPath } from '../../model/files/paths';
 import type { TreeEntry } from '../../model/files/stamp';
+import { unreadable } from '../../model/finding';
 import type { Listing } from '../../storage/disk';
 import { hasCode, StorageError, withStorageFailure } from '../../storage/errors';
 import { ON_TAPE } from '../../storage/tape';
@@ -11,8 +11,8 @@ import { readTree } from '../../storage/tree';
 import { notMounted } from '../../text/wording';
 import type { ReadPass } from '../reads/file-result';
 import type { ReadCache } from '../reads/read-cache';
-import type { ScannedEntry } from './scanned-entry';
 import type { Subfolder } from '../subfolders';
+import type { ScannedEntry } from './scanned-entry';
 
 const VANISHED: ScannedEntry = { artifacts: [], seen: [], vanished: true };
 

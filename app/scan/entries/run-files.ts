@@ -1,18 +1,18 @@
 import nodePath from 'node:path';
 import { meansNewest } from '../../layout/pointer-names';
 import type { FrameworkRegistry } from '../../layout/registry';
-import { unreadable } from '../../model/finding';
 import { baseName, childPath, compareNames } from '../../model/files/paths';
 import type { Stamp } from '../../model/files/stamp';
+import { unreadable } from '../../model/finding';
 import { parseName } from '../../names/name';
 import { hasCode, StorageError } from '../../storage/errors';
-import { adoptEmptySaves } from './empty-saves';
+import type { FolderListing } from '../listing';
 import type { ReadPass } from '../reads/file-result';
+import type { ReadCache, RunFile } from '../reads/read-cache';
+import { adoptEmptySaves } from './empty-saves';
 import { describeNonFile, judgeFile, runFileOf, scanFile } from './files';
 import { readerThroughSibling } from './files-with-index';
-import type { FolderListing } from '../listing';
 import { PointerResolver } from './pointers';
-import type { ReadCache, RunFile } from '../reads/read-cache';
 import type { ScannedEntry } from './scanned-entry';
 
 type Deferred = (resolver: PointerResolver) => Promise<ScannedEntry>;

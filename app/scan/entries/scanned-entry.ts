@@ -1,6 +1,6 @@
 import type { Artifact } from '../../model/artifact';
-import type { Item } from '../../model/report';
 import type { Stamp } from '../../model/files/stamp';
+import type { Item } from '../../model/report';
 import type { ReadPass } from '../reads/file-result';
 
 /** What a scan found under one name of a folder: a file, a link, a folder checkpoint or a cache. */

@@ -4,8 +4,8 @@ import { childPath } from '../../model/files/paths';
 import type { Disk } from '../../storage/disk';
 import { unlessStorageError } from '../../storage/errors';
 import type { FolderListing } from '../listing';
-import type { ScannedEntry } from './scanned-entry';
 import type { Subfolder } from '../subfolders';
+import type { ScannedEntry } from './scanned-entry';
 
 /** The key for a folder's strays among its scanned entries. No file can have this name. */
 export const STRAYS = '/strays';

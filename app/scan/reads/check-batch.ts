@@ -1,8 +1,8 @@
 import type { FormatRegistry } from '../../formats/registry';
-import { isDamaged } from '../../model/finding';
 import { sameStamp, stampOf, type Stamp } from '../../model/files/stamp';
-import { Arena } from '../../storage/io/arena';
+import { isDamaged } from '../../model/finding';
 import { unlessStorageError } from '../../storage/errors';
+import { Arena } from '../../storage/io/arena';
 import { FileSource, LearnedReadAhead } from '../../storage/io/file-source';
 import { openDirectly, statDirectly } from '../../storage/io/open-file';
 import { pack, type CheckRequest, type PackedBatch } from './packed-batch';

@@ -1,6 +1,6 @@
 import type { Read } from '../../formats/reader';
-import type { Depth } from '../../model/report';
 import type { Stamp } from '../../model/files/stamp';
+import type { Depth } from '../../model/report';
 import type { StorageError } from '../../storage/errors';
 import type { ReadControl } from '../../storage/io/file-source';
 

@@ -1,8 +1,8 @@
 import type { Stats } from 'node:fs';
 import type { NameClaim } from '../../formats/format';
 import type { Facts } from '../../model/facts';
-import type { Finding, Whole } from '../../model/finding';
 import { spaceOf, type Stamp } from '../../model/files/stamp';
+import type { Finding, Whole } from '../../model/finding';
 import type { FileResult } from './file-result';
 
 export type CheckRequest = [absolute: string, claim: NameClaim];

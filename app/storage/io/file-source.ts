@@ -1,7 +1,7 @@
 import { sumOf } from '../../model/collections';
 import type { Digester, Source } from '../../model/files/source';
-import type { Arena } from './arena';
 import { StorageError } from '../errors';
+import type { Arena } from './arena';
 import type { OpenFile } from './open-file';
 
 const PAGE_BYTES = 4096;

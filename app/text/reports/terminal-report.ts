@@ -18,15 +18,14 @@ import {
   folderOf,
 } from '../../model/report';
 import { describeCause } from '../cause';
+import { describeCoverage } from '../coverage';
 import { doubtAbout } from '../ending';
+import { type Ground, describeSeries, groundsOf, howToSettle } from '../grounds';
 import { printableJson } from '../printable';
 import { describeRefusedClasses } from '../refused-classes';
 import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from '../space';
-import { stylerFor, type Screen, type Style, type TerminalStyler } from './terminal-style';
 import { countOf, formatAge, formatBytes, formatNumber, sentences } from '../wording';
-
-import { describeCoverage } from '../coverage';
-import { type Ground, describeSeries, groundsOf, howToSettle } from '../grounds';
+import { stylerFor, type Screen, type Style, type TerminalStyler } from './terminal-style';
 
 const RUN_MARKS: Record<RunState, [string, Style]> = {
   unresumable: ['✕', 'red'],

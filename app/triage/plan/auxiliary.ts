@@ -1,7 +1,7 @@
 import type { Rename } from '../../model/artifact';
 import { known } from '../../model/evidence';
-import { formatBytes, listOf } from '../../text/wording';
 import { awaitsCommit, mainsOf, type Entry, type Save } from '../../series/entries';
+import { formatBytes, listOf } from '../../text/wording';
 import type { Planner, Step } from './planner';
 import { isAtRest } from './restore';
 

@@ -1,5 +1,5 @@
-import { findDivergence } from '../divergence';
 import type { Entry } from '../../series/entries';
+import { findDivergence } from '../divergence';
 import type { Judgement } from '../judge';
 import { planAuxiliary, planCommits } from './auxiliary';
 import { planBadCheckpoints } from './bad-checkpoints';

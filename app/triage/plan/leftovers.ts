@@ -1,14 +1,15 @@
 import type { Artifact } from '../../model/artifact';
 import { known } from '../../model/evidence';
-import { formatBytes } from '../../text/wording';
-import { describeProgress, nameWithProgress } from '../report/describe';
 import { findingOf, isTrusted, isWhole, mainsOf, type Entry, type Save, type Slot } from '../../series/entries';
 import { compareProgress, hasProgress } from '../../series/order';
 import { compareInSlot } from '../../series/resume';
+import { formatBytes } from '../../text/wording';
+import { describeProgress, nameWithProgress } from '../report/describe';
 import { LAST_COPY } from './bad-checkpoints';
 import { isPinned, trashSteps, type Planner } from './planner';
 import { proposeTakeover } from './restore';
 
+const NO_RESUME_POINT = 'This run has no intact checkpoint, so nothing in it is removed unasked.';
 const ONLY_TRACE = 'It is all that shows that the other files of its save lack a partner.';
 
 /** Decides on the temp files and backups that nothing else has used. */
@@ -20,13 +21,9 @@ export function planLeftovers(planner: Planner): void {
     for (const slot of save.slots) {
       for (const entry of slot.leftovers.filter(({ status }) => status === 'orphaned')) {
         if (slot.main?.status === 'unreadable') continue;
+        const onlyTrace = slot.main?.status === 'missing' && save.slots.length > 1 ? ONLY_TRACE : undefined;
         if (entry.checkpoint?.leftover?.kind === 'backup') planBackup(planner, entry, slot, save);
-        else if (!isWhole(entry))
-          proposeDelete(
-            planner,
-            entry.checkpoint,
-            lastCopy ?? (slot.main?.status === 'missing' && save.slots.length > 1 ? ONLY_TRACE : undefined),
-          );
+        else if (!isWhole(entry)) proposeDelete(planner, entry.checkpoint, lastCopy ?? onlyTrace);
         else offerBothSides(planner, entry, slot, 'It is whole, so only you can say that it is not needed.');
       }
     }
@@ -39,20 +36,11 @@ export function planLeftovers(planner: Planner): void {
     );
     const isSpent = pointer.leftover?.kind === 'temp' && (!works || agrees);
     const caution = isSpent ? undefined : 'It may record which checkpoint was meant.';
-    proposeDelete(
-      planner,
-      pointer,
-      resume ? caution : 'This run has no intact checkpoint, so nothing in it is removed unasked.',
-    );
+    proposeDelete(planner, pointer, resume ? caution : NO_RESUME_POINT);
   }
 }
 
-function proposeDelete(
-  planner: Planner,
-  artifact: Artifact | undefined,
-  caution: string | undefined,
-  reliesOn?: Entry[],
-): void {
+function proposeDelete(planner: Planner, artifact?: Artifact, caution?: string, reliesOn?: Entry[]): void {
   if (!artifact?.stamp || isPinned(artifact)) return;
   const named = planner.state.pointers.find(({ works, target }) => works && target?.name === artifact.name);
   planner.add({
@@ -69,12 +57,15 @@ function proposeDelete(
 /** Two whole files for one name: either may be the one that is wanted. */
 function offerBothSides(planner: Planner, entry: Entry, slot: Slot, caution: string): void {
   const { main } = slot;
-  const offerTakeover = (): void => {
-    if (!main || !isWhole(main) || !isTrusted(entry) || planner.fixThatFills(slot.name)) return;
-    proposeTakeover(planner, slot, entry, `${nameWithProgress(main)} is whole too, so the choice is yours.`);
-  };
-  if (main && (compareInSlot(entry, main) > 0 || !isTrusted(main) || entry.checkpoint?.leftover?.kind === 'temp'))
-    offerTakeover();
+  const isTemp = entry.checkpoint?.leftover?.kind === 'temp';
+  const mayBeBetter = main && isWhole(main) && (compareInSlot(entry, main) > 0 || !isTrusted(main) || isTemp);
+  if (mayBeBetter && isTrusted(entry) && !planner.fixThatFills(slot.name))
+    proposeTakeover(
+      planner,
+      slot,
+      entry,
+      `${nameWithProgress(slot.main as Entry)} is whole too, so the choice is yours.`,
+    );
   proposeDelete(planner, entry.checkpoint, caution, main && isWhole(main) ? [main] : []);
 }
 

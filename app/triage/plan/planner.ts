@@ -3,10 +3,10 @@ import type { Artifact } from '../../model/artifact';
 import { isDefined, sumOf } from '../../model/collections';
 import { guessed, type Evidence, type Known } from '../../model/evidence';
 import { childPath, parentPath, ROOT } from '../../model/files/paths';
-import { FIX_KINDS, type Fix, type FixKind } from '../../model/report';
 import { freedBy, withoutSpace, type Stamp } from '../../model/files/stamp';
-import { capitalised, listOf, sentences } from '../../text/wording';
+import { FIX_KINDS, type Fix, type FixKind } from '../../model/report';
 import { findingOf } from '../../series/entries';
+import { capitalised, listOf, sentences } from '../../text/wording';
 import { judge, type Judgement } from '../judge';
 
 /** Names are in the fix's folder, as they will be when the step's turn comes. */

@@ -1,15 +1,15 @@
 import type { Place, Pointer, PointerDialect } from '../../model/artifact';
 import { isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
-import { isBad } from '../../model/report';
 import { baseName, parentPath } from '../../model/files/paths';
+import { isBad } from '../../model/report';
 import { parseName } from '../../names/name';
-import { nameWithProgress } from '../report/describe';
 import { isRecent, isTrusted, type Entry } from '../../series/entries';
-import { findUnsettled } from '../judge';
 import { gapBetween } from '../../series/order';
-import type { JudgedPointer } from '../pointers';
 import { loadableVersion, type Version } from '../../series/resume';
+import { findUnsettled } from '../judge';
+import type { JudgedPointer } from '../pointers';
+import { nameWithProgress } from '../report/describe';
 import { evidenceForResume } from '../resume-evidence';
 import { trashSteps, type PlannedFix, type Planner, type Step } from './planner';
 
@@ -58,7 +58,7 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
   const newest = memberLike(latest, pointer);
   if (parentPath(newest.name) !== parentPath(pointer.name)) return;
   if (isBad(status)) {
-    const isSaveWhole = planner.state.saves.some((save) => target && loadableVersion(save)?.entries.includes(target));
+    const isSaveWhole = target?.save && loadableVersion(target.save)?.entries.includes(target);
     // Only its spelling is wrong. It was edited by hand, so the checkpoint that it names was chosen on purpose.
     const kept = isTrusted(target) && isSaveWhole && witnesses.length === 0 ? target : undefined;
     const edited = isRecent(pointer.stamp?.modified, planner.state.clock);
@@ -84,15 +84,8 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
     const fix = propose(planner, pointer.name, pointer, witnesses, latest, newest);
     if (fix) promotion?.together.push(fix.id);
   } else if (judged.behind) {
-    propose(
-      planner,
-      pointer.name,
-      pointer,
-      [],
-      latest,
-      newest,
-      `It names ${target.name}, which is intact: a rollback may be meant.`,
-    );
+    const caution = `It names ${target.name}, which is intact: a rollback may be meant.`;
+    propose(planner, pointer.name, pointer, [], latest, newest, caution);
   }
 }
 

@@ -1,9 +1,9 @@
 import { greatest, isDefined } from '../../model/collections';
 import { guessed, known } from '../../model/evidence';
 import { isBad } from '../../model/report';
-import { nameWithProgress } from '../report/describe';
 import { entriesOfSave, isTrusted, isWhole, type Entry, type Save, type Slot } from '../../series/entries';
 import { belongTogether, compareInSlot } from '../../series/resume';
+import { nameWithProgress } from '../report/describe';
 import { isPinned, trashSteps, type PlannedFix, type Planner } from './planner';
 
 /** Gives an intact backup or temp file the name that a job loads. */

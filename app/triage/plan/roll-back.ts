@@ -1,12 +1,12 @@
 import { allOf, isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
 import { isBad } from '../../model/report';
-import { listOf } from '../../text/wording';
-import { nameWithProgress } from '../report/describe';
-import { findDivergence } from '../divergence';
 import { mainsOf, type Entry, type Save } from '../../series/entries';
-import { findUnsettled, type Judgement } from '../judge';
 import { mayBeNewer, type Version } from '../../series/resume';
+import { listOf } from '../../text/wording';
+import { findDivergence } from '../divergence';
+import { findUnsettled, type Judgement } from '../judge';
+import { nameWithProgress } from '../report/describe';
 import { isPinned, trashSteps, type Planner, type Step } from './planner';
 import { repointSteps } from './repoint';
 

@@ -1,11 +1,11 @@
 import { LONG_ZERO_RUN } from '../../formats/binary/zeros';
-import type { Whole } from '../../model/finding';
 import { holdingOf } from '../../model/facts';
+import type { Whole } from '../../model/finding';
 import { isNumbered } from '../../names/name';
-import { countOf, formatBytes, formatDuration, formatNumber, listOf, sentences } from '../../text/wording';
-import { describeValues } from '../divergence';
 import { findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from '../../series/entries';
 import { compareProgress } from '../../series/order';
+import { countOf, formatBytes, formatDuration, formatNumber, listOf, sentences } from '../../text/wording';
+import { describeValues } from '../divergence';
 
 /** The unit in which a file's progress is shown: that of its name, or else steps. */
 export function unitOf({ parsed, step, epoch }: Entry): 'step' | 'epoch' {
@@ -81,11 +81,8 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
   const holds = [
     describeProgress(entry),
     tensors ? countOf(tensors, 'tensor') : undefined,
-    state === 'full'
-      ? 'with optimizer state'
-      : state === 'weights' && save.slots.length === 1
-        ? 'weights only'
-        : undefined,
+    state === 'full' ? 'with optimizer state' : undefined,
+    state === 'weights' && save.slots.length === 1 ? 'weights only' : undefined,
   ].filter(Boolean);
   const passed = finding.depth === 'deep' && finding.checksums ? 'Every checksum matches' : 'Whole';
   const broken = save.slots.length > 1 ? mainsOf(save).filter((partner) => !isWhole(partner)) : [];

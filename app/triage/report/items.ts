@@ -1,13 +1,8 @@
 import { contentStampOf, modifiedOf, type Artifact } from '../../model/artifact';
-import { isDamaged } from '../../model/finding';
-import { childPath } from '../../model/files/paths';
-import { isBad, type Item, type Status, type Warning } from '../../model/report';
 import { lossOf } from '../../model/facts';
-import { areWeightsOnly } from '../../series/resume';
-import { sentences } from '../../text/wording';
-import type { JudgedAuxiliary } from '../auxiliary';
-import { describeQuietPeriod, reasonFor } from './describe';
-import { describeValues } from '../divergence';
+import { childPath } from '../../model/files/paths';
+import { isDamaged, type Whole } from '../../model/finding';
+import { isBad, type Item, type Status, type Warning } from '../../model/report';
 import {
   entriesOfSlot,
   findingOf,
@@ -18,8 +13,13 @@ import {
   type Save,
   type Slot,
 } from '../../series/entries';
+import { areWeightsOnly } from '../../series/resume';
+import { asIsoTime, sentences } from '../../text/wording';
+import type { JudgedAuxiliary } from '../auxiliary';
+import { describeValues } from '../divergence';
 import type { Judgement } from '../judge';
 import type { JudgedPointer } from '../pointers';
+import { describeQuietPeriod, reasonFor } from './describe';
 
 /** A judged folder as the rows of a report. */
 export function listItems(folder: string, judgement: Judgement): Item[] {
@@ -57,9 +57,14 @@ function withIntact(item: Omit<Item, 'status'> & { status: Status }, intact: boo
 
 const sizeOf = (artifact: Artifact | undefined): number | undefined => artifact && contentStampOf(artifact)?.size;
 
-function timeOf(artifact: Artifact | undefined): string | undefined {
-  const modified = new Date((artifact && modifiedOf(artifact)) ?? NaN);
-  return Number.isNaN(modified.getTime()) ? undefined : modified.toISOString();
+const timeOf = (artifact: Artifact | undefined): string | undefined => asIsoTime(artifact && modifiedOf(artifact));
+
+function warningsOf(whole: Partial<Whole> | undefined): Warning[] {
+  const warnings: Warning[] = whole?.zeroed ? ['zeroed'] : [];
+  if (whole?.differsFrom) warnings.push('differs-from-sum');
+  if (whole?.values?.nanTensors) warnings.push('non-finite');
+  if (whole?.facts?.refusedClasses) warnings.push('refused-classes');
+  return warnings;
 }
 
 function checkpointItem(
@@ -78,11 +83,6 @@ function checkpointItem(
   if (whole && holding === 'weights' && weightsOnly) warnings.push('weights-only');
   if (whole && !whole.checksums) warnings.push('no-checksum');
   if (whole && save.isMixed) warnings.push('mixed-steps');
-  if (whole?.zeroed) warnings.push('zeroed');
-  if (whole?.differsFrom) warnings.push('differs-from-sum');
-  if (whole?.values?.nanTensors) warnings.push('non-finite');
-  const refusedClasses = whole?.facts.refusedClasses?.split(' ');
-  if (refusedClasses) warnings.push('refused-classes');
   const loadedAs =
     restartRule?.loadedAs && (entry === save.lead || parsed.ranks.length === 0)
       ? restartRule.loadedAs(entry.name)
@@ -98,9 +98,8 @@ function checkpointItem(
       reason: reasonFor(entry, slot, save, clock),
       cause: isDamaged(finding) ? finding.cause : undefined,
       evidence: entry.evidence ?? entry.checkpoint?.folder?.evidence ?? save.doubt ?? save.grouping,
-      // An array that has been pushed to keeps room for 16 more.
-      warnings: warnings.slice(),
-      refusedClasses,
+      warnings: warnings.concat(warningsOf(whole)),
+      refusedClasses: whole?.facts.refusedClasses?.split(' '),
       loadedAs: loadedAs && childPath(folder, loadedAs),
       loaderError: onLoad?.outcome === 'crashes' ? onLoad.error : undefined,
       check: whole?.depth,
@@ -130,7 +129,7 @@ function pointerItem(folder: string, { pointer, status, reason, works, behind }:
   return withIntact(
     {
       path: childPath(folder, pointer.name),
-      status: status,
+      status,
       kind: pointer.leftover?.kind ?? 'pointer',
       reason: sentences(
         reason,
@@ -151,16 +150,11 @@ function auxiliaryItem(
   { clock, frameworks }: Judgement,
 ): Item {
   const { role, reason, whole } = auxiliary;
-  const warnings: Warning[] = role === 'salvage' ? ['partial'] : whole?.zeroed ? ['zeroed'] : [];
-  if (whole?.differsFrom) warnings.push('differs-from-sum');
-  if (whole?.values?.nanTensors) warnings.push('non-finite');
-  const refusedClasses = whole?.facts?.refusedClasses?.split(' ');
-  if (refusedClasses) warnings.push('refused-classes');
   const since = owner?.status === 'writing' ? owner.modified : modifiedOf(auxiliary);
   return withIntact(
     {
       path: childPath(folder, name),
-      status: status,
+      status,
       kind: role,
       partOf: owner && role !== 'marker' ? childPath(folder, owner.name) : undefined,
       reason: sentences(
@@ -170,8 +164,8 @@ function auxiliaryItem(
       ),
       cause: auxiliary.cause,
       evidence: auxiliary.evidence,
-      warnings,
-      refusedClasses,
+      warnings: role === 'salvage' ? ['partial'] : warningsOf(whole),
+      refusedClasses: whole?.facts?.refusedClasses?.split(' '),
       rank: role === 'part' ? frameworks.rankOf(auxiliary.name) : undefined,
       loaderError: isBad(status) ? auxiliary.loaderError : undefined,
       check: whole?.depth,

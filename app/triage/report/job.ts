@@ -2,11 +2,12 @@ import type { Artifact } from '../../model/artifact';
 import { allOf, greatest, sumOf } from '../../model/collections';
 import { jobStateAt } from '../../model/job-state';
 import { isBad, type Job } from '../../model/report';
-import { BlockCounter } from '../blocks';
 import { entriesOfSave, isUnknown, isWhole, type Entry } from '../../series/entries';
-import type { Judgement } from '../judge';
 import { compareTimes } from '../../series/order';
 import { mayBeNewer } from '../../series/resume';
+import { asIsoTime } from '../../text/wording';
+import { BlockCounter } from '../blocks';
+import type { Judgement } from '../judge';
 
 const MOST_GAPS = 8;
 /** Saves that are closer together than this were copied, or are parts of one. */
@@ -46,9 +47,6 @@ function findWhyFinished({ finishedBy, resume }: Judgement, entries: Entry[], la
   return final && `Its last save is called ${final.name}.`;
 }
 
-const asText = (time: number): string | undefined =>
-  Number.isNaN(new Date(time).getTime()) ? undefined : new Date(time).toISOString();
-
 /** What a run's files show of its job. */
 export function describeJob(judgement: Judgement): Job {
   const { present, resume, finishedBy, clock, artifacts } = judgement;
@@ -74,9 +72,9 @@ export function describeJob(judgement: Judgement): Job {
   const job = {
     step: reached?.step,
     epoch: reached?.epoch,
-    lastSave: asText(lastSave),
+    lastSave: asIsoTime(lastSave),
     saveSeconds: rhythm && Math.round(rhythm / 1000),
-    dueBy: asText(lastWrite + busyFor),
+    dueBy: asIsoTime(lastWrite + busyFor),
     diedSaving: diedSaving || undefined,
     finishedBecause: isWriting || diedSaving ? undefined : findWhyFinished(judgement, entries, lastSave),
     diskBytes: diskBytesIn(artifacts),

@@ -1,23 +1,13 @@
 import { isBad } from '../../model/report';
-import { describeRefusedClasses } from '../../text/refused-classes';
-import { listOf, sentences } from '../../text/wording';
-import { hangsRestart } from '../auxiliary';
 import { counterOf, isWholeSave, wholeFindingOf, type Entry, type Save } from '../../series/entries';
-import type { Judgement } from '../judge';
 import { gapBetween } from '../../series/order';
 import { holdsNoTensor, type Version } from '../../series/resume';
+import { describeRefusedClasses } from '../../text/refused-classes';
+import { listOf, sentences, statusClauses } from '../../text/wording';
+import { hangsRestart } from '../auxiliary';
+import type { Judgement } from '../judge';
 
 /** Sentences about what is wrong in a run that can be resumed. Any of them denies the run its tick. */
-
-/** "a is torn", "a and b are torn; c is missing". */
-export function statusClauses(named: { name: string; status: string }[]): string | undefined {
-  const statuses = [...new Set(named.map(({ status }) => status))];
-  const clauses = statuses.map((status) => {
-    const names = named.filter((one) => one.status === status).map(({ name }) => name);
-    return `${listOf(names, 2)} ${names.length === 1 ? 'is' : 'are'} ${status === 'writing' ? 'still being written' : status}`;
-  });
-  return clauses.length > 0 ? `${clauses.join('; ')}.` : undefined;
-}
 
 /** Whole saves that are newer than the resume point, and no use. One that is named unlike the run's saves is an export. */
 export function describePassedOver(
@@ -31,16 +21,11 @@ export function describePassedOver(
       isWholeSave(save) && save.lead.status === 'healthy' && (gapBetween(counterOf(save), resume.counter) ?? 0) > 0,
   );
   const describe = (save: Save | undefined): string | undefined => {
-    if (!save) return undefined;
-    const { lead } = save;
-    const why = wholeFindingOf(lead)?.zeroed
-      ? 'ends in zeros'
-      : holdsNoTensor(lead)
-        ? 'holds no tensor'
-        : lead.holding === 'weights'
-          ? 'holds only weights'
-          : 'is not a whole save';
-    return `${lead.name} is newer, but ${why}.`;
+    const lead = save?.lead;
+    if (!lead) return undefined;
+    if (wholeFindingOf(lead)?.zeroed) return `${lead.name} is newer, but ends in zeros.`;
+    if (holdsNoTensor(lead)) return `${lead.name} is newer, but holds no tensor.`;
+    return `${lead.name} is newer, but ${lead.holding === 'weights' ? 'holds only weights' : 'is not a whole save'}.`;
   };
   const isSave = ({ line, isRewritten }: Save): boolean => line === resume.save.line || isRewritten === true;
   const names = mixed?.slots.map(({ name }) => name);
@@ -53,25 +38,22 @@ export function describePassedOver(
 }
 
 /** Damage that a restart does not meet, such as an older save's. */
-export function describeOtherDamage(
-  { entries, auxiliary }: Judgement,
-  mentioned: ReadonlySet<Entry>,
-): string | undefined {
-  const saves = [...entries.values()].filter((entry) => isBad(entry.status) && !mentioned.has(entry));
+export function describeOtherDamage({ entries, auxiliary }: Judgement, mentioned?: Set<Entry>): string | undefined {
+  const saves = [...entries.values()].filter((entry) => isBad(entry.status) && !mentioned?.has(entry));
   const files = auxiliary.filter(({ status, owner }) => isBad(status) && (!owner || owner.status === 'healthy'));
   return statusClauses([...saves, ...files]);
 }
 
-export function describeRendezvous({ auxiliary }: Judgement): string | undefined {
-  const stale = auxiliary.find(
-    (one) => one.auxiliary.role === 'rendezvous' && one.status === 'orphaned' && !hangsRestart(one),
+/** The files that are no checkpoints, and on which a restart may hang or crash. */
+export function describeSideFiles({ auxiliary }: Judgement): string {
+  const stale = auxiliary.filter((one) => one.auxiliary.role === 'rendezvous' && one.status === 'orphaned');
+  const [cut, whole] = [stale.find(hangsRestart), stale.find((one) => !hangsRestart(one))];
+  const strays = auxiliary.filter((one) => one.auxiliary.crashesRestart).map(({ name }) => name);
+  return sentences(
+    cut && `${cut.name} is a rendezvous file that a killed job left cut.`,
+    whole && `${whole.name} is a rendezvous file, on which a restart may hang if its job is dead.`,
+    strays.length > 0 && `Move ${listOf(strays, 3)} out of this folder first.`,
   );
-  return stale && `${stale.name} is a rendezvous file, on which a restart may hang if its job is dead.`;
-}
-
-export function describeStrays({ auxiliary }: Judgement): string | undefined {
-  const names = auxiliary.filter((one) => one.auxiliary.crashesRestart).map(({ name }) => name);
-  return names.length > 0 ? `Move ${listOf(names, 3)} out of this folder first.` : undefined;
 }
 
 /** What a job should know before it loads the resume point. It does not deny the run its tick. */

@@ -1,40 +1,31 @@
 import type { FormatRegistry } from '../../formats/registry';
 import { contentStampOf } from '../../model/artifact';
 import { allOf, greatest, sumOf } from '../../model/collections';
-import { isDamaged } from '../../model/finding';
-import { baseName, childPath } from '../../model/files/paths';
-import { isBad, NOTHING_TO_ADD, type Run, type RunState } from '../../model/report';
 import { lossOf } from '../../model/facts';
-import { isPast } from '../../series/present';
-import { countOf, formatDuration, listOf, sentences } from '../../text/wording';
-import { hangsRestart } from '../auxiliary';
-import { nameWithProgress, unitOf } from './describe';
-import { findDivergence, findEarlierNaN, holdsNaN, isSearched, type Divergence } from '../divergence';
+import { childPath } from '../../model/files/paths';
+import { isDamaged } from '../../model/finding';
+import { isBad, NOTHING_TO_ADD, type Run, type RunState } from '../../model/report';
 import {
   awaitsCommit,
   entriesOfSave,
   findingOf,
   isUnknown,
   isWhole,
-  mainsOf,
   slotNameOf,
   wholeFindingOf,
   type Entry,
 } from '../../series/entries';
-import { describeJob } from './job';
-import { findUnsettled, type Judgement, type Unsettled } from '../judge';
-import {
-  describeLoadingRisks,
-  describeOtherDamage,
-  describePassedOver,
-  describeRendezvous,
-  describeStrays,
-  statusClauses,
-} from './obstacles';
 import { compareEntries, compareTimes, gapBetween } from '../../series/order';
-import { predictRestart } from '../restart';
+import { isPast } from '../../series/present';
 import { holdsNoTensor, isLeftover, mayBeNewer, type Version } from '../../series/resume';
+import { countOf, formatDuration, listOf, sentences, statusClauses } from '../../text/wording';
+import { findDivergence, findEarlierNaN, holdsNaN, isSearched, type Divergence } from '../divergence';
+import { findUnsettled, type Judgement, type Unsettled } from '../judge';
+import { predictRestart } from '../restart';
 import { evidenceForResume } from '../resume-evidence';
+import { nameWithProgress, unitOf } from './describe';
+import { describeJob } from './job';
+import { describeLoadingRisks, describeOtherDamage, describePassedOver, describeSideFiles } from './obstacles';
 
 /** The answer for one run, or nothing if the folder holds no checkpoint. */
 export function summariseRun(folder: string, judgement: Judgement): Run | undefined {
@@ -42,26 +33,12 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
   if (saves.length === 0) return undefined;
   const loadedAs = (name: string): string => childPath(folder, rule?.loadedAs?.(name) ?? name);
   const pathOf = (version: Version | undefined): string | null => (version ? loadedAs(version.lead.name) : null);
-  const unsettled = findUnsettled(judgement, resume);
-  const { evidence: restartEvidence, ...restart } = predictRestart(folder, judgement);
+  const { evidence: restartEvidence, picks, ...restart } = predictRestart(judgement);
   const evidence = resume && evidenceForResume(judgement, resume);
   const current = allOf(present.own.saves, entriesOfSave);
   const divergence = findDivergence(judgement);
   const lostMs = resume && findTimeLost(current, resume);
-  const words =
-    resume && divergence
-      ? describeDiverged(resume, divergence)
-      : resume
-        ? describeResumable(
-            judgement,
-            resume,
-            unsettled,
-            current,
-            restart.picks && restart.picks.slice(childPath(folder, '').length),
-          )
-        : finishedBy
-          ? describeFinished(judgement, finishedBy)
-          : describeUnresumable(judgement, unsettled);
+  const words = describeRun(judgement, current, picks, divergence);
   const goesWrong =
     restart.outcome === 'crashes' || (!restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly);
   const safe = divergence ? divergence.lastFinite : resume;
@@ -78,7 +55,7 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
     job: describeJob(judgement),
     framework: rule?.name ?? null,
     writer: rule?.name ?? null,
-    restart: { ...restart, picks: restart.picks && rule?.loadedAs ? loadedAs(baseName(restart.picks)) : restart.picks },
+    restart: { picks: picks === undefined ? null : loadedAs(picks), ...restart },
     evidence: { resume: evidence, restart: restartEvidence },
     series:
       present.series.length === 0
@@ -100,6 +77,12 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
   };
 }
 
+const namesOf = (entries: Entry[]): string =>
+  listOf(
+    entries.map((entry) => entry.name),
+    2,
+  );
+
 interface Words {
   state: RunState;
   verdict: string;
@@ -114,7 +97,7 @@ function maySalvage(entry: Entry, formats: FormatRegistry): boolean {
 }
 
 function describeFinished(judgement: Judgement, mark: Entry): Words {
-  const damage = describeOtherDamage(judgement, new Set());
+  const damage = describeOtherDamage(judgement);
   const detail = sentences(damage, `${mark.name} holds its final weights, and there is nothing to resume.`);
   return { state: damage ? 'attention' : 'ready', verdict: 'The training has finished.', detail };
 }
@@ -132,43 +115,29 @@ function describeUnresumable({ entries, saves, hasFullState, frameworks }: Judge
         status: entry.status === 'orphaned' ? (findingOf(entry)?.verdict ?? 'torn') : entry.status,
       })),
     ]),
-    all.some(holdsNoTensor) &&
-      broken.length === 0 &&
-      `${listOf(
-        all.filter(holdsNoTensor).map(({ name }) => name),
-        2,
-      )} holds no tensor.`,
+    all.some(holdsNoTensor) && broken.length === 0 && `${namesOf(all.filter(holdsNoTensor))} holds no tensor.`,
     all.every(({ holding }) => holding === 'optimizer') && 'It holds only optimizer state.',
     saves.some(({ isMixed }) => isMixed) && 'The files of its save hold different steps.',
-    hasFullState &&
-      weights.length > 0 &&
-      `Only weights are left, in ${listOf(
-        weights.map(({ name }) => name),
-        2,
-      )}.`,
+    hasFullState && weights.length > 0 && `Only weights are left, in ${namesOf(weights)}.`,
     salvageable && `Salvage can copy what is whole in ${salvageable.name} to a new file.`,
   );
   if (unsettled.length > 0) return { state: 'undecided', verdict: 'No checkpoint is known to be intact yet.', detail };
   return { state: 'unresumable', verdict: 'There is no intact checkpoint to resume from.', detail };
 }
 
-function describeResumable(
-  judgement: Judgement,
-  resume: Version,
-  unsettled: Unsettled[],
-  all: Entry[],
-  picks: string | null,
-): Words {
-  const { present } = judgement;
-  const rewritten = new Set(allOf(present.own.saves, (save) => (save.isRewritten ? mainsOf(save) : [])));
+function describeRun(judgement: Judgement, all: Entry[], picks?: string, divergence?: Divergence): Words {
+  const { present, resume, finishedBy } = judgement;
+  const unsettled = findUnsettled(judgement, resume);
+  if (!resume) return finishedBy ? describeFinished(judgement, finishedBy) : describeUnresumable(judgement, unsettled);
+  if (divergence) return describeDiverged(resume, divergence);
   const inTheWay = all.filter(
     (entry) =>
       isBad(entry.status) &&
       !resume.entries.includes(entry) &&
       (mayBeNewer(entry, resume) ||
-        rewritten.has(entry) ||
+        entry.save?.isRewritten ||
         entry.name === judgement.config.loads ||
-        resume.save.slots.some(({ main }) => main === entry)),
+        entry.save === resume.save),
   );
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
   const badPointers = pointers
@@ -183,25 +152,19 @@ function describeResumable(
   const renamed = resume.entries.some(isLeftover);
   const fatalBackup = findFatalBackup(judgement, resume);
 
-  const hanging = judgement.auxiliary.find(hangsRestart);
-
-  const picked = picks === null ? undefined : judgement.entries.get(picks);
+  const picked = picks === undefined ? undefined : judgement.entries.get(picks);
   const { passedOver, exported } = describePassedOver(judgement, resume);
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),
     uncommitted && 'Its parts are whole, but it will not load until its save is finished by a rename.',
     earlierNaN && `${earlierNaN.lead.name} holds NaN, so ${resume.lead.name} may too.`,
     behind?.target && `${behind.pointer.name} still names ${behind.target.name}.`,
-    renamed &&
-      unsettled.length === 0 &&
-      `No job loads ${listOf(resume.entries.filter(isLeftover).map(({ name }) => name))} under that name.`,
-    hanging && `${hanging.name} is a rendezvous file that a killed job left cut.`,
+    renamed && unsettled.length === 0 && `No job loads ${namesOf(resume.entries.filter(isLeftover))} under that name.`,
     fatalBackup && `The job's next save may die on ${fatalBackup.name}.`,
     passedOver,
     picked && isPast(present, picked) && isWhole(picked) && `A restart may load ${picked.name} instead.`,
     describeOtherDamage(judgement, new Set([...inTheWay, ...resume.entries])),
-    describeRendezvous(judgement),
-    describeStrays(judgement),
+    describeSideFiles(judgement),
     judgement.restartRule?.warning,
   );
   const isTwin =
@@ -220,10 +183,7 @@ function describeResumable(
     loadedAs !== resume.lead.name
       ? loadedAs
       : resume.entries.length > 1
-        ? listOf(
-            [resume.lead, ...resume.entries.filter((entry) => entry !== resume.lead)].map(({ name }) => name),
-            2,
-          )
+        ? namesOf([...new Set([resume.lead, ...resume.entries])])
         : nameWithProgress(resume.lead);
   const detail = sentences(
     obstacles,

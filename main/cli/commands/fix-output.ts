@@ -1,12 +1,11 @@
-import type { FixResult } from '../../../app/model/protocol/api';
 import { groupBy, sumOf } from '../../../app/model/collections';
 import { isWithin, ROOT } from '../../../app/model/files/paths';
+import type { FixResult } from '../../../app/model/protocol/api';
 import { roomOf, type Fix, type FixKind, type Report, type Run, type Status } from '../../../app/model/report';
-
 import type { FixSelection } from '../../../app/session/verify-fixes';
 import { howToSettle } from '../../../app/text/grounds';
-import { STALE_LISTINGS } from '../../../app/text/space';
 import { fixCommand } from '../../../app/text/reports/terminal-report';
+import { STALE_LISTINGS } from '../../../app/text/space';
 import { countOf, formatBytes, sentences } from '../../../app/text/wording';
 import type { ReadOptions } from '../../window-options';
 import { sameFolder } from '../same-folder';

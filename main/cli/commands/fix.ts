@@ -3,9 +3,9 @@ import { isWithin, ROOT } from '../../../app/model/files/paths';
 import { folderOf, type Report } from '../../../app/model/report';
 import type { FixSelection } from '../../../app/session/verify-fixes';
 import { printableJson } from '../../../app/text/printable';
-import { previewLines, resultLines, stillBroken, type FixOptions } from './fix-output';
 import { print, warn } from '../terminal';
 import { check, withFolder } from '../with-folder';
+import { previewLines, resultLines, stillBroken, type FixOptions } from './fix-output';
 
 export function fix(path: string, options: FixOptions): Promise<number> {
   return withFolder(path, { ...options, changes: options.yes }, async ({ engine, host }) => {

@@ -1,5 +1,5 @@
-import type { CheckedChange } from '../../../app/model/protocol/api';
 import { ROOT } from '../../../app/model/files/paths';
+import type { CheckedChange } from '../../../app/model/protocol/api';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
 import { formatAge, listOf } from '../../../app/text/wording';

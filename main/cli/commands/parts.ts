@@ -8,9 +8,9 @@ import { PartsFolder, type Plan } from '../../cluster/parts-folder';
 import { runOnSlurm } from '../../cluster/slurm';
 import { locate } from '../../remote/locate';
 import type { ReadOptions } from '../../window-options';
-import { printReport, type ScanOptions } from './scan';
 import { paint, print, showProgress, warn } from '../terminal';
 import { withFolder } from '../with-folder';
+import { printReport, type ScanOptions } from './scan';
 
 const PROGRESS_EVERY_MS = 2000;
 

@@ -1,7 +1,7 @@
-import type { PruneResult } from '../../../app/model/protocol/api';
 import { allOf, sumOf } from '../../../app/model/collections';
 import { Failure } from '../../../app/model/failure';
 import { pathInside, ROOT } from '../../../app/model/files/paths';
+import type { PruneResult } from '../../../app/model/protocol/api';
 import type { PruneRules, RunPruning, SaveFate } from '../../../app/model/prune';
 import { REPORT_SCHEMA, roomOf } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';

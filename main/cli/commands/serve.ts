@@ -1,6 +1,6 @@
 import nodePath from 'node:path';
-import { spellAddress } from '../../../app/model/protocol/address';
 import { Failure } from '../../../app/model/failure';
+import { spellAddress } from '../../../app/model/protocol/address';
 import { THIS_PROCESS } from '../../../app/storage/processes';
 import { shellQuote } from '../../../app/text/printable';
 import { forkEngine } from '../../engine/client';

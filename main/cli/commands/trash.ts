@@ -1,6 +1,6 @@
-import type { TrashItem } from '../../../app/model/protocol/api';
 import { groupBy, sumOf } from '../../../app/model/collections';
 import { Failure } from '../../../app/model/failure';
+import type { TrashItem } from '../../../app/model/protocol/api';
 import { roomOf } from '../../../app/model/report';
 import { countOf, formatAge, formatBytes, formatNumber } from '../../../app/text/wording';
 import type { ReadOptions } from '../../window-options';

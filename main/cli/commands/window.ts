@@ -4,8 +4,8 @@ import nodePath from 'node:path';
 import { PACKAGE_ROOT } from '../../built-files';
 import { locate } from '../../remote/locate';
 import { OPTIONS_VARIABLE, type WindowOptions } from '../../window-options';
-import { serve } from './serve';
 import { warn } from '../terminal';
+import { serve } from './serve';
 
 /** A failure after this long is a crash of a window that did open. */
 const START_MS = 15_000;

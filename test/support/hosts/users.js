@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { folder, scratch } from '../folders.js';
 import { PROJECT } from '../fixtures.js';
+import { folder, scratch } from '../folders.js';
 import { start } from '../processes.js';
 
 /** Numbers that no account has. The first two share the group. */
