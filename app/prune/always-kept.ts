@@ -56,8 +56,9 @@ export function keepAlways(
 
   for (const version of versions) {
     const entries = entriesOfSave(version.save);
+    const point = `It is the resume point${version.lead.series === present.own ? '' : ' of its series'}.`;
     if (points.has(version.save))
-      keep(version, holdsNaN(version) ? 'It is the newest whole save, and holds NaN.' : 'It is the resume point.');
+      keep(version, holdsNaN(version) ? 'It is the newest whole save, and holds NaN.' : point);
     else if (finishedBy && entries.includes(finishedBy)) keep(version, 'It marks the end of the training.');
     else if (version === newest) keep(version, whyLast(version.save, judgement));
     if (version !== newest && version.save.activeAt !== undefined)

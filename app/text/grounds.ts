@@ -34,6 +34,7 @@ export function describeSeries({ series }: Run): string[] {
 
 const CONDITIONS: Record<string, string> = {
   loads: 'that is what your job loads',
+  series: 'these saves are all of one training',
   together: 'these files make one save',
   needs: 'a save is incomplete without it',
 };

@@ -21,3 +21,6 @@ export function describeFreed(going: SaveFate[]): string {
   const rest = freed < taken ? `; another ${formatBytes(taken - freed)} has other hard links` : '';
   return `Once they are gone for good, that frees ${formatBytes(freed)}${rest}.`;
 }
+
+export const SPARED_WEIGHTS =
+  'A save with whole weights that are newer than any left in its run may be a final model, so it only ever goes to the trash.';

@@ -5,6 +5,7 @@ import { roomOf, type Fix } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';
 import { conditionOf } from '../../app/text/grounds';
 import { printable } from '../../app/text/printable';
+import { SPARED_WEIGHTS } from '../../app/text/space';
 import { countOf, formatBytes, formatNumber, listOf, sentences } from '../../app/text/wording';
 import { contestedPath, FIX_LABELS } from '../model/fixes';
 import { nameOf } from '../model/runs';
@@ -63,7 +64,11 @@ export async function applyFixes(fixes: Fix[], forGood = false, trustMount?: boo
   const { outcomes, batch } = result;
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal ? [] : fix));
   const refused = outcomes.filter(({ refusal }) => refusal !== undefined);
-  const text = sentences(describeDone(done, forGood), describeRefused(refused));
+  const text = sentences(
+    describeDone(done, forGood),
+    describeRefused(refused),
+    outcomes.some(({ isSpared }) => isSpared) && SPARED_WEIGHTS,
+  );
   const isOutage = done.length === 0 && refused.every(({ mountDown, unfinished }) => mountDown && !unfinished);
   notify({ text, failed: refused.length > 0, undo: batch, isOutage });
 

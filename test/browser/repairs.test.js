@@ -5,6 +5,7 @@ import { openFiles, openPage, textOf } from '../support/browser.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, hashOf, read, TRASH } from '../support/folders.js';
 import { CRASHES, diverged } from '../support/inputs/crashes.js';
+import { savesAt, training } from '../support/inputs/trainings.js';
 import { fillDisk, smallDisk } from '../support/mounts/mounts.js';
 
 test('one click restores a torn file, and Undo takes that back', async (context) => {
@@ -112,4 +113,24 @@ test('the last finite checkpoint is found and marked, and the rollback waits to 
     .click();
   await textOf(page.region('Verdict')).toContain('load step_500.pt.');
   expect([has(root, 'step_600.pt'), read(root, 'latest_checkpoint.txt').toString()]).toEqual([false, 'step_500.pt\n']);
+});
+
+test('a save in two folders is set aside whole, and its weights are deleted only when they are named', async (context) => {
+  const job = training();
+  const { root, page } = await openFiles(context, {
+    ...savesAt('models/net_#.pth', job.weights),
+    ...savesAt('states/#.state', (at) => (at < 300 ? job.optimizer(at) : cut(job.optimizer(at)))),
+  });
+  await textOf(page.row('states/300.state')).toContain('states/300.state');
+  await page.button('Make resumable').click();
+  await expect.poll(() => has(root, 'models/net_300.pth')).toBe(false);
+
+  await page.getByRole('button', { name: /^Trash/ }).click();
+  await textOf(page.getByRole('main')).toMatch(/2 items[^]*may be a final model/);
+  expect(await page.button('Empty the trash…').isDisabled()).toBe(true);
+  await page.locator('.line', { hasText: 'net_300.pth' }).getByRole('button', { name: 'Delete…' }).click();
+  await page.button('Delete it for good').click();
+  await textOf(page.getByRole('main')).toContain('1 item');
+  expect(Object.values(contentsOf(root, { trash: true }))).not.toContain(hashOf(job.weights(300)));
+  await expect.poll(() => page.button('Empty the trash…').isDisabled()).toBe(false);
 });

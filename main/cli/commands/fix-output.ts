@@ -5,7 +5,7 @@ import { roomOf, type Fix, type FixKind, type Report, type Run, type Status } fr
 import type { FixSelection } from '../../../app/session/verify-fixes';
 import { howToSettle } from '../../../app/text/grounds';
 import { fixCommand } from '../../../app/text/reports/terminal-report';
-import { STALE_LISTINGS } from '../../../app/text/space';
+import { SPARED_WEIGHTS, STALE_LISTINGS } from '../../../app/text/space';
 import { countOf, formatBytes, sentences } from '../../../app/text/wording';
 import type { ReadOptions } from '../../window-options';
 import { sameFolder } from '../same-folder';
@@ -23,8 +23,7 @@ export interface FixOptions extends ReadOptions {
   json?: boolean;
 }
 
-const SPARED =
-  'A save with whole weights that are newer than any left in its run may be a final model, so it only ever goes to the trash. "purge" lists it, and "purge --id ID --yes" deletes it.';
+const HOW_SPARED = `${SPARED_WEIGHTS} "purge" lists it, and "purge --id ID --yes" deletes it.`;
 
 function summaryOf({ summary, summaryForGood = summary, folder }: Fix, { trash }: FixOptions): string {
   const worded = trash ? summary : summaryForGood;
@@ -42,8 +41,9 @@ export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Repor
     const bytes = formatBytes(sumOf(plan, roomOf));
     const fate = options.trash
       ? `${bytes} would go to the trash, and "undo" brings it back`
-      : `${bytes} would be deleted for good${plan.some(({ kind }) => kind === 'set-aside') ? ", but for a run's newest whole weights" : ''}`;
+      : `${bytes} would be deleted for good`;
     lines.push('', `Nothing has been changed. Add --yes to apply: ${fate}.`);
+    if (!options.trash && plan.some(({ kind }) => kind === 'set-aside')) lines.push(...paragraph(HOW_SPARED, 0));
     if (storage?.freshListings === false && !options.trustMount) lines.push(`${STALE_LISTINGS} ${HOW_TO_TRUST}`);
   }
   if (options.trash) lines.push(...trashWarnings(runs));
@@ -130,7 +130,7 @@ export function resultLines(
         : `${bytes} were deleted for good.`,
     );
   }
-  if (outcomes.some(({ isSpared }) => isSpared)) lines.push('', ...paragraph(SPARED, 0));
+  if (outcomes.some(({ isSpared }) => isSpared)) lines.push('', ...paragraph(HOW_SPARED, 0));
   if (options.trash && outcomes.some(({ diskFull }) => diskFull)) {
     lines.push('There is no room for the trash. Free some space, or add --no-trash to delete for good.');
   }
