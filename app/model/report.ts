@@ -68,6 +68,8 @@ interface ItemFacts {
   partOf?: string;
   /** Its run, where that keeps the parts of its saves in several folders. */
   run?: string;
+  /** Where a checkpoint stands among its run's: one series after another, each with its oldest save first. */
+  order?: number;
   /** For a backup or a temp file, the path that it was to have. */
   leftoverOf?: string;
   /** The path that a job is given to load it, where that is no file's: TensorFlow's prefix. */

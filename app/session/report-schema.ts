@@ -20,7 +20,7 @@ export const item = z.looseObject({
     verified: maybeText,
     loaderError: maybeText,
   },
-  ...{ format: maybeText, check: maybeText, size: number, step: number, epoch: number, loss: number },
+  ...{ format: maybeText, check: maybeText, size: number, order: number, step: number, epoch: number, loss: number },
   ...{ lossKey: maybeText, nonFiniteLoss: maybeText },
 });
 

@@ -1,7 +1,7 @@
 import { groupBy, sumOf } from '../../app/model/collections';
 import { baseName } from '../../app/model/files/paths';
 import { roomOf, type Fix, type FixKind, type FolderReport, type Item } from '../../app/model/report';
-import { orderOfSaves } from './saves';
+import { compareSaves } from './saves';
 
 export const FIX_LABELS: Record<FixKind, string> = {
   restore: 'Restore',
@@ -91,7 +91,7 @@ export function choicesOf({ fixes, items }: FolderReport): Choice[] {
   );
   if (offered.size === 0) return [];
   const newestFirst = items.filter(({ path }) => offered.has(path));
-  const order = orderOfSaves(newestFirst);
+  const order = compareSaves;
   newestFirst.sort((a, b) => order(b, a));
   const takeoverOf = ({ path }: Item): Fix | undefined =>
     offered.get(path)?.find(({ kind }) => kind === 'restore' || kind === 'promote');

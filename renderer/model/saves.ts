@@ -6,12 +6,11 @@ export const isSave = ({ kind, partOf }: Item): boolean => !partOf && ['checkpoi
 
 const timeOf = ({ modified }: Item): string => modified ?? '~';
 
-/** Oldest first: by step where every save has one, and otherwise by time. */
-export function orderOfSaves(saves: Item[]): (a: Item, b: Item) => number {
-  const byStep = saves.every(({ step }) => step !== undefined);
-  return (a, b) =>
-    (byStep ? (a.step ?? 0) - (b.step ?? 0) : 0) || compareText(timeOf(a), timeOf(b)) || compareNames(a.path, b.path);
-}
+/** As the engine has sorted them. A saved report may not say, and then steps and times must do. */
+export const compareSaves = (a: Item, b: Item): number =>
+  (a.order ?? a.step ?? 0) - (b.order ?? b.step ?? 0) ||
+  compareText(timeOf(a), timeOf(b)) ||
+  compareNames(a.path, b.path);
 
 /** The files worth holding an item against: its backup or temp files, its own file, and the save before. */
 export function relativesOf(item: Item, items: Item[]): Item[] {
@@ -20,10 +19,9 @@ export function relativesOf(item: Item, items: Item[]): Item[] {
   const sameName = items.filter((other) => other !== item && (other.leftoverOf ?? other.path) === slot);
   const owner = items.find(({ path }) => path === item.partOf) ?? item;
   const saves = items.filter((other) => isSave(other) && other.status === 'healthy' && !sameName.includes(other));
-  const order = orderOfSaves([owner, ...saves]);
   const before = greatest(
-    saves.filter((other) => order(other, owner) < 0),
-    order,
+    saves.filter((other) => compareSaves(other, owner) < 0),
+    compareSaves,
   );
   const previous = before && items.find(({ path }) => path === before.path + item.path.slice(owner.path.length));
   return [...sameName, ...(previous ? [previous] : [])].filter(isFile);

@@ -5,7 +5,7 @@ import type { FolderReport, Item, Run } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';
 import { describeLoss, formatLoss, lossCurveOf, type LossCurve } from '../model/loss';
-import { isSave, orderOfSaves } from '../model/saves';
+import { isSave, compareSaves } from '../model/saves';
 import { useSorted } from '../model/use-sorted';
 import { toneOf } from '../parts/marks';
 import { indexAfterKey } from '../state/focus';
@@ -204,7 +204,7 @@ export function Timeline(props: Props): ReactNode {
     const saves = folder.items.filter(
       (item) => isSave(item) && (item.format !== undefined || item.status !== 'orphaned'),
     );
-    return [saves, orderOfSaves(saves)];
+    return [saves, compareSaves];
   }, [folder.items]);
   const saves = useSorted(all, order);
   return saves.length < 2 ? null : <Bars {...props} saves={saves} />;

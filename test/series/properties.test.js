@@ -1,7 +1,7 @@
 import path from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { prune, scan, scanned } from '../support/engine.js';
+import { prune, scan } from '../support/engine.js';
 import { cut } from '../support/fixtures.js';
 import { date, folder, folderInTurns, has } from '../support/folders.js';
 import { training } from '../support/inputs/trainings.js';
@@ -84,9 +84,8 @@ test('the saves of a training have one order, its own, whichever counter each fi
   const kinds = fc.array(fc.constantFrom(...KINDS), { minLength: 2, maxLength: 8 });
   const property = fc.asyncProperty(kinds, async (makers) => {
     const files = makers.map((make, index) => make(100 * (index + 1)));
-    const { housekeeping } = await scanned(folderInTurns(...files.map((file) => Object.fromEntries([file]))));
-    const [{ saves }] = await housekeeping.previewPrune({ rules: { keepLast: 1 } });
-    expect(saves.map((save) => save.path)).toEqual(files.map(([name]) => name));
+    const report = await scan(folderInTurns(...files.map((file) => Object.fromEntries([file]))));
+    expect(files.map(([name]) => report.item(name).order)).toEqual([...files.keys()]);
   });
   await fc.assert(property, SETTINGS);
 });

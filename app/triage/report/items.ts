@@ -14,6 +14,7 @@ import {
   type Slot,
 } from '../../series/entries';
 import { areWeightsOnly } from '../../series/resume';
+import { lastTimeOf } from '../../series/series';
 import { asIsoTime, sentences } from '../../text/wording';
 import type { JudgedAuxiliary } from '../auxiliary';
 import { describeValues } from '../divergence';
@@ -23,15 +24,14 @@ import { describeQuietPeriod, reasonFor } from './describe';
 
 /** A judged folder as the rows of a report. */
 export function listItems(folder: string, judgement: Judgement): Item[] {
-  const { saves, pointers, closed, auxiliary, clock } = judgement;
+  const { series, pointers, closed, auxiliary, clock } = judgement;
   const checkpoints: Item[] = [];
-  for (const save of saves) {
-    // A model's file is not weights-only while its optimizer lies in the next one.
-    const weightsOnly = save.slots.length === 1 || areWeightsOnly(mainsOf(save));
-    for (const slot of save.slots)
-      for (const entry of entriesOfSlot(slot))
-        if (entry.status !== 'unread')
-          checkpoints.push(checkpointItem(folder, entry, slot, save, weightsOnly, judgement));
+  for (const { saves } of series.toSorted((a, b) => lastTimeOf(a.saves) - lastTimeOf(b.saves))) {
+    const first = checkpoints.length;
+    for (const save of saves)
+      for (const slot of save.slots)
+        for (const entry of entriesOfSlot(slot))
+          if (entry.status !== 'unread') checkpoints.push(checkpointItem(folder, entry, slot, first, judgement));
   }
   return [
     ...checkpoints,
@@ -67,14 +67,11 @@ function warningsOf(whole: Partial<Whole> | undefined): Warning[] {
   return warnings;
 }
 
-function checkpointItem(
-  folder: string,
-  entry: Entry,
-  slot: Slot,
-  save: Save,
-  weightsOnly: boolean,
-  { clock, frameworks, restartRule }: Judgement,
-): Item {
+/** `first` is the place at which its series begins. */
+function checkpointItem(folder: string, entry: Entry, slot: Slot, first: number, judgement: Judgement): Item {
+  const [{ clock, frameworks, restartRule }, save] = [judgement, entry.save as Save];
+  // A model's file is not weights-only while its optimizer lies in the next one.
+  const weightsOnly = save.slots.length === 1 || areWeightsOnly(mainsOf(save));
   const finding = findingOf(entry);
   const whole = finding?.verdict === 'whole' ? finding : undefined;
   const { step, epoch, holding, parsed, facts } = entry;
@@ -94,6 +91,7 @@ function checkpointItem(
       path: childPath(folder, entry.name),
       status: entry.status as Status,
       kind: entry.checkpoint?.leftover?.kind ?? 'checkpoint',
+      order: first + entry.rank,
       leftoverOf: entry.checkpoint?.leftover && childPath(folder, slot.name),
       reason: reasonFor(entry, slot, save, clock),
       cause: isDamaged(finding) ? finding.cause : undefined,
