@@ -84,8 +84,19 @@ export const cutJsonReader: Reader<Facts> = {
     if (!MAY_START_JSON.test((await source.read(0, 1)).toString('latin1'))) return {};
     const { finding, data = {} } = await readJsonFile(source, (json) => json);
     if (finding?.verdict === 'torn') return { finding };
-    // A larger file is a configuration, whose `steps` is a target.
-    const fields = Object.entries(data);
+    // A larger file is a configuration. In a small one too, `steps` is the target.
+    const fields = Object.entries(data).filter(([key]) => key !== 'steps');
     return fields.length <= MOST_STATE_FIELDS ? { data: await findFigures(new Map(fields)) } : {};
+  },
+};
+
+/** For a JSON file beside a save's weights. It is a part of the save if it holds the counter, or is too cut to tell. */
+export const stateFileReader: Reader = {
+  key: 'state file',
+  async read(source, depth, formats) {
+    const { finding, data } = await cutJsonReader.read(source, depth, formats);
+    if ((data?.step ?? data?.epoch) === undefined) return { finding };
+    const facts = { ...data, parts: [], tensors: 0 };
+    return { finding: { verdict: 'whole', format: 'json', depth: 'deep', checksums: false, facts } };
   },
 };

@@ -1,7 +1,9 @@
+import { stateFileReader } from '../formats/json-file';
 import { looksLikeSafetensors } from '../formats/safetensors/check';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt } from '../layout/messages';
 import type { Item } from '../model/report';
+import { isNumbered, parseName } from '../names/name';
 import { formatBytes } from '../text/wording';
 
 const isBadSafetensorsFile = (item: Item): boolean => badAt(/\.safetensors$/)(item) && item.status !== 'missing';
@@ -48,6 +50,12 @@ export const safetensorsLibrary: Framework = {
         remedy: { does: 'delete', needsResumePoint: true },
       };
     },
+  },
+  // The format holds only tensors, so scripts keep the rest of a save in `ckpt-100.json`.
+  companionReader(name, siblings) {
+    const parsed = name.endsWith('.json') && parseName(name);
+    const isStep = parsed && isNumbered(parsed) && parsed.soundsLikeSave;
+    return isStep && siblings.includes(name.replace(/json$/, 'safetensors')) ? stateFileReader : undefined;
   },
   messages: MESSAGES,
 };

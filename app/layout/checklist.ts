@@ -56,6 +56,7 @@ export class Checklist {
   uploadsRun?: boolean;
   isLearned?: boolean;
   optional?: RegExp;
+  results?: string[];
   dataBecause?: string;
   loadedFile?: string;
   doubt?: Guessed;

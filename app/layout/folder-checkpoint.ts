@@ -83,6 +83,7 @@ async function assemble(
       written: findWritten(checklist),
       isLearned: checklist.isLearned,
       optional,
+      results: checklist.results,
       dataBecause,
       loadedFile: checklist.loadedFile,
       doubt: finding.verdict === 'whole' ? checklist.doubt : undefined,

@@ -2,6 +2,7 @@ import { cutJsonReader } from '../formats/json-file';
 import type { FormatRegistry } from '../formats/registry';
 import type { RestartRule } from '../model/artifact';
 import { isDefined } from '../model/collections';
+import type { Facts } from '../model/facts';
 import { baseName, ROOT } from '../model/files/paths';
 import type { EntryKind } from '../model/files/stamp';
 import { isDamaged, torn, type Whole } from '../model/finding';
@@ -119,10 +120,12 @@ async function inspect(checklist: Checklist): Promise<void> {
     ...named.map((path) => checklist.needTensors(path, { why: 'the save stopped at its temp file.' })),
     ...unnamed.map((path) => checklist.checkIfKnown(path)),
   ]);
-  const states = files
-    .filter((path) => path.endsWith('.json'))
-    .map((path) => checklist.check(path, cutJsonReader, false));
-  checklist.stateFiles = (await Promise.all(states)).filter(isDefined);
+  const jsonFiles = files.filter((path) => path.endsWith('.json'));
+  const states = await Promise.all(jsonFiles.map((path) => checklist.check(path, cutJsonReader, false)));
+  checklist.stateFiles = states.filter(isDefined);
+  // Scores with no counter beside them are an evaluation's, whatever the file is called.
+  const holdsScores = ({ metrics, step, epoch }: Facts = {}): boolean => !!metrics && (step ?? epoch) === undefined;
+  checklist.results = jsonFiles.filter((_, index) => holdsScores(states[index]));
 
   for (const part of checklist.parts.values()) {
     // SpeechBrain keeps its counters as text in `.ckpt` files.

@@ -42,6 +42,8 @@ export interface FolderFacts {
   isLearned?: boolean;
   /** The paths that its framework resumes without, whatever the saves before it hold. */
   optional?: RegExp;
+  /** The files in it that hold an evaluation's results. */
+  results?: string[];
   /** Why it is no checkpoint, though it is named like one, as a clause. */
   dataBecause?: string;
   /** The path inside it that a job is given, where that is not the folder. */

@@ -43,6 +43,8 @@ export interface Reading {
   /** Its last number counts saves, though it is run into a word or labelled as a setting. */
   lastNumberCounts?: boolean;
   hasNoRanks?: boolean;
+  /** Its `1.2M` follows another's `900k`, and is no model's size. */
+  millionsCount?: boolean;
   /** This standing is only a word in the experiment's name. */
   plainStanding?: Name['standing'];
 }
@@ -75,7 +77,7 @@ export function readName(path: string, reading: Reading): Name {
   const { 0: extension = '', index, groups } = EXTENSION.exec(path.slice(folder.length)) ?? {};
   const whole = path.slice(folder.length, index === undefined ? undefined : folder.length + index);
   const [text, generation] = [whole.replace(VERSION, ''), groups?.generation];
-  const all = findNumbers(text);
+  const all = findNumbers(text, reading.millionsCount);
   if (reading.hasNoRanks) for (const one of all) if (one.kind === 'rank') one.kind = 'setting';
   const counters = chooseCounters(all, reading);
   const [first] = counters;

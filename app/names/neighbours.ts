@@ -40,6 +40,14 @@ export function parseNames(texts: Iterable<string>): Map<string, Name> {
   const all = [...names.values()];
   if (all.every((name) => isNumbered(name) && !name.tag && !name.standing && name.ranks.length === 0)) return names;
 
+  const inThousands = new Set([...names].flatMap(([text, { pattern }]) => (/\dk/i.test(text) ? pattern : [])));
+  const followsThousands = (text: string): boolean =>
+    inThousands.size > 0 && inThousands.has(readName(text, { millionsCount: true }).pattern);
+  reread(
+    { millionsCount: true },
+    (_, text) => followsThousands(text),
+    () => true,
+  );
   reread({ hasNoRanks: true }, ({ ranks }, text) => ranks.length > 0 && text.replace(/\d+/g, '#'), areNoRanks);
   reread(
     { lastNumberCounts: true },

@@ -33,7 +33,7 @@ const NUMBER =
   /(?<![a-zA-Z\d])(?<hash>(?=\d*[a-f])(?=[a-f]*\d)[\da-f]{6,})(?![a-zA-Z\d])|(?<split>(?:val|valid|train|test|eval)[-_])?(?<label>[A-Z]?[a-z]+|[A-Z]+)?(?<separator>[-_=. ]?)(?<digits>\d+(?:\.\d+)?(?:e-\d+)?)/g;
 const AFTER = /^(?:(?<unit>[a-z]+)|[-_](?<plural>steps|iters|epochs)(?![a-z])|(?<of>[-_]of[-_]))?/;
 
-export function findNumbers(stem: string): NamedNumber[] {
+export function findNumbers(stem: string, millionsCount = false): NamedNumber[] {
   const numbers: NamedNumber[] = [];
   const hasLabel = /step|iter|epoch/i.test(stem);
   for (const { 0: whole, index, groups = {} } of stem.matchAll(NUMBER)) {
@@ -42,7 +42,12 @@ export function findNumbers(stem: string): NamedNumber[] {
     const { unit = '', plural, of } = AFTER.exec(stem.slice(end).toLowerCase())?.groups ?? {};
     const isSave = CHECKPOINT_WORD.test(label) || label === 'save';
     // `model_1M` counts steps, unless a labelled step shows it to be the model's size.
-    const scale = unit === 'k' ? 1000 : unit === 'm' && (STEP_LABEL.test(label) || (isSave && !hasLabel)) ? 1e6 : 1;
+    const scale =
+      unit === 'k'
+        ? 1000
+        : unit === 'm' && (millionsCount || STEP_LABEL.test(label) || (isSave && !hasLabel))
+          ? 1e6
+          : 1;
     // `100_steps` and `5ep` put the label after the number.
     const trailing = plural ?? (unit.length > 1 ? unit : '');
     const follows = [STEP_LABEL, EPOCH_LABEL].some((kind) => kind.test(trailing));

@@ -1,4 +1,4 @@
-import { lossOf } from '../model/facts';
+import { holdsWeights, lossOf } from '../model/facts';
 import { isBad } from '../model/report';
 import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
 import type { Version } from '../series/resume';
@@ -67,6 +67,12 @@ export function keepAlways(
     for (const reason of [...entries.map(referrerOf), ...entries.map(whyNeeded), doubt])
       if (reason) keep(version, reason);
   }
+
+  const networks = versions.flatMap((version) =>
+    version.entries.filter(({ holding }) => holdsWeights(holding)).map(({ parsed }) => [parsed.stem, version] as const),
+  );
+  for (const version of new Map(networks).values())
+    if (version !== newest) keep(version, 'It has a file of weights that no later save has.');
 
   const finite = findMaybeFinite(versions);
   if (finite && finite !== newest && !isSearched(finite)) keep(finite, 'It may be the last save that holds no NaN.');

@@ -1,9 +1,8 @@
-import { contentStampOf } from '../model/artifact';
 import { groupBy, sumOf } from '../model/collections';
 import { guessed, type Evidence } from '../model/evidence';
 import { configLine } from '../model/run-config';
 import { compareNumbers, globOf, isNumbered, nameAtSameStep, withoutExtension } from '../names/name';
-import { existingOf, slotNameOf, type Entry, type Save } from './entries';
+import { existingOf, sizeOf, slotNameOf, type Entry, type Save } from './entries';
 import { Habits, type Parts } from './habits';
 import { BY_CONFIG, BY_FRAMEWORK } from './joins';
 
@@ -19,8 +18,6 @@ function placeFiles({ slots }: Save, isSharded: boolean): Map<string, Entry> {
     isSharded && /#.*#/.test(pattern) ? `${pattern} ${withoutExtension(name).match(/\d+/g)?.at(-1)}` : pattern;
   return new Map(slots.map(existingOf).map((entry) => [placeOf(entry), entry]));
 }
-
-const sizeOf = (entry: Entry | undefined): number => (entry?.checkpoint && contentStampOf(entry.checkpoint)?.size) ?? 0;
 
 const toParts = (files: Map<string, Entry>): Parts =>
   new Map(

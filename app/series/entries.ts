@@ -1,4 +1,4 @@
-import type { Checkpoint } from '../model/artifact';
+import { contentStampOf, type Checkpoint } from '../model/artifact';
 import { greatest } from '../model/collections';
 import type { Evidence, Guessed, Known } from '../model/evidence';
 import { holdsWeights, type Facts, type Holding } from '../model/facts';
@@ -122,6 +122,8 @@ export function mainsOf(save: Pick<Save, 'slots'>): Entry[] {
   for (const { main } of save.slots) if (main) mains.push(main);
   return mains;
 }
+
+export const sizeOf = ({ checkpoint }: Entry): number => (checkpoint && contentStampOf(checkpoint)?.size) ?? 0;
 
 export const slotNameOf = (entry: Entry): string => entry.checkpoint?.leftover?.of ?? entry.name;
 

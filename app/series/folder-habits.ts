@@ -37,6 +37,7 @@ function filesOf({ name, folder }: Checkpoint): Parts {
     ([path, { content }]) =>
       content.kind !== 'folder' &&
       !folder?.optional?.test(path) &&
+      !folder?.results?.includes(path) &&
       (states.has(path) || !isSidePath(path)) &&
       !baseName(path).startsWith('.'),
   );
@@ -54,6 +55,8 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
   const isClaimed = (path: string): boolean => frameworks.formats.claimOf(baseName(path)) !== undefined;
   const newStems = new Set([...own.keys()].filter((key) => !previous.has(key) && isClaimed(key)).map(withoutExtension));
   const holding = (part: AuxiliaryFile | undefined): Holding | undefined => holdingOf(part?.whole?.facts ?? {});
+  // No kill makes a full state that the save before did not have, so the script has changed.
+  const hasNewState = [...own].some(([key, { name }]) => !previous.has(key) && holding(parts.get(name)) === 'full');
   // After a plain copy, the times no longer tell a part from weights that were exported later.
   const mayBeExport = (path: string): boolean =>
     startOf(own) - startOf(previous) < APART_MS &&
@@ -74,7 +77,12 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
         `It has no ${name}, though ${before.name} has one.`,
         configLine('needs', [key.replaceAll('#', '*')]),
       );
-      return [{ path: name, evidence: (habits.seemsFinished() || mayBeExport(path) ? undefined : habit) ?? doubt }];
+      return [
+        {
+          path: name,
+          evidence: (hasNewState || habits.seemsFinished() || mayBeExport(path) ? undefined : habit) ?? doubt,
+        },
+      ];
     }
     if (!habit) return [];
     const isNewlyTorn = part?.status === 'torn' && partsBefore.get(path)?.status !== 'torn';

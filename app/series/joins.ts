@@ -4,8 +4,9 @@ import { known, type Known } from '../model/evidence';
 import { holdsWeights } from '../model/facts';
 import { CONFIG_FILE, type RunConfig } from '../model/run-config';
 import { isNumbered } from '../names/name';
-import { existingOf, isWhole, type Entry, type Slot } from './entries';
+import { existingOf, isWhole, sizeOf, type Entry, type Slot } from './entries';
 import { SAME_SAVE_MS, SHARE_OF_INTERVAL } from './habits';
+import { compareTimes } from './order';
 
 /** Decides which files are the parts of one save. A number that they share is not enough. */
 
@@ -19,6 +20,9 @@ const BY_HABIT = known('They were written together, at one step, in save after s
 
 /** Past this many, a folder holds a collection of models, and no job's parts. */
 const MOST_STRANDS = 200;
+
+/** The longest that one job pauses between two files of a save, and the slowest that it writes them. */
+const [PAUSE_MS, SLOW_BYTES_PER_MS] = [15_000, 20_000];
 
 export interface Join {
   slots: Slot[];
@@ -73,11 +77,16 @@ function areInLockstep(a: Strand, b: Strand): boolean {
   // A kill can leave the files called `last` from two saves, so they count only where a second time is lacking.
   const shared = numbered.length === 1 ? all : numbered;
   const span = SHARE_OF_INTERVAL * usualGap(shared.map(({ time }) => time));
-  // Two jobs that each save a full state could drift only a little apart.
-  const limit = [a, b].every(({ typical }) => typical.holding === 'full') ? Math.min(span, SAME_SAVE_MS) : span;
-  const goesOnAlone =
-    Math.abs(a.byMoment.size - b.byMoment.size) > 1 && shared.length < Math.max(a.byMoment.size, b.byMoment.size) / 2;
-  return !goesOnAlone && shared.length > 1 && shared.every(({ spread }) => spread < limit);
+  // Two networks that each have an optimizer may be two jobs', unless one file begins as the other ends.
+  const limit = [a, b].every(hasOptimizer)
+    ? PAUSE_MS + (sizeOf(a.typical) + sizeOf(b.typical)) / SLOW_BYTES_PER_MS
+    : span;
+  // A kill leaves one save without its partner, and no more.
+  const isLater = ([slot]: Slot[]): boolean =>
+    isNumbered(existingOf(slot as Slot).parsed) &&
+    shared.every(({ time, spread }) => (existingOf(slot as Slot).modified ?? 0) > time + spread);
+  const goesOnAlone = [a, b].some(({ byMoment }) => [...byMoment.values()].filter(isLater).length > 1);
+  return !goesOnAlone && shared.length > 1 && shared.every(({ spread }) => spread < Math.min(span, limit));
 }
 
 function wereWrittenTogether(a: Strand, b: Strand): boolean {
@@ -119,7 +128,9 @@ function joinModels(a: Strand, b: Strand, models: Strand[]): Known | undefined {
 /** Why a strand with no weights of its own belongs with a model's, if it does. */
 function joinState(state: Strand, model: Strand): Known | undefined {
   const { holding, parsed, facts } = state.typical;
-  const isNamesake = parsed.experiment === model.typical.parsed.experiment;
+  const { experiment } = model.typical.parsed;
+  const isNamesake =
+    parsed.experiment === experiment || (experiment !== '' && parsed.experiment.split(' ').includes(experiment));
   if (holding === 'optimizer') return isNamesake || wereWrittenTogether(state, model) ? BY_CONTENTS : undefined;
   const isState =
     !!facts.parts?.length || parsed.suggests === 'state' || (holding === 'bookkeeping' && isNumbered(parsed));
@@ -163,6 +174,19 @@ function joinStrands(strands: Strand[], { together }: RunConfig): void {
   }
 }
 
+/** Some jobs number their weights, and keep only the newest optimizer state, under a fixed name. */
+function withRollingOptimizer(joins: Join[]): Join[] {
+  const fileOf = ({ slots }: Join): Entry => existingOf(slots[0] as Slot);
+  const state = joins.find((one) => fileOf(one).holding === 'optimizer' && !isNumbered(fileOf(one).parsed));
+  if (!state) return joins;
+  const distance = (one: Join): number => Math.abs(compareTimes(fileOf(one), fileOf(state)));
+  const models = joins.filter((one) => fileOf(one).holding === 'weights' && isNumbered(fileOf(one).parsed));
+  const model = greatest(models.toReversed(), (a, b) => distance(b) - distance(a));
+  if (!model || distance(model) > SAME_SAVE_MS) return joins;
+  Object.assign(model, { slots: [...model.slots, ...state.slots], grouping: BY_CONTENTS });
+  return joins.filter((one) => one !== state);
+}
+
 /** `saveOf` gives the same key for the files that a framework knows to be one save. */
 export function joinSlots(
   slots: Slot[],
@@ -177,23 +201,19 @@ export function joinSlots(
     return { slots: own, line: key.replace(/\d+(?=\D*$)|(?<=(epoch|step)\D?)\d+/g, '#'), grouping: BY_FRAMEWORK };
   });
   if (new Set(loose.map((slot) => momentOf(existingOf(slot)))).size === loose.length)
-    return joins.concat(loose.map(alone));
+    return joins.concat(withRollingOptimizer(loose.map(alone)));
 
   const strands = findStrands(loose);
   if (strands.length <= MOST_STRANDS) joinStrands(strands, config);
   for (const [index, crew] of [...new Set(strands.map(({ crew }) => crew))].entries()) {
     const members = new Set(crew.strands.flatMap(({ byMoment }) => [...byMoment.values()].flat()));
-    for (const own of groupBy(
-      loose.filter((slot) => members.has(slot)),
-      (slot) => momentOf(existingOf(slot)),
-    ).values()) {
+    const crewSlots = loose.filter((slot) => members.has(slot));
+    for (const own of groupBy(crewSlots, (slot) => momentOf(existingOf(slot))).values()) {
       const { parsed } = existingOf(own[0] as Slot);
       // Two files for one place in a save, such as `last.ckpt` and `last-v1.ckpt`, are saves of their own.
       const places = groupBy(own, (slot) => `${existingOf(slot).parsed.stem} ${existingOf(slot).parsed.ranks.join()}`);
-      const [firsts, others] = [
-        [...places.values()].map(([slot]) => slot as Slot),
-        [...places.values()].flatMap((same) => same.slice(1)),
-      ];
+      const firsts = [...places.values()].map(([slot]) => slot as Slot);
+      const others = own.filter((slot) => !firsts.includes(slot));
       const isLone = crew.strands.length === 1 && parsed.ranks.length === 0;
       const line = `${index} ${parsed.numbers.length} ${parsed.standing}`;
       joins.push(

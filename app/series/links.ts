@@ -28,6 +28,8 @@ const BY_CLOSENESS = known('It is named as a later step, and its weights are clo
 interface Line extends LineContext {
   /** Its numbers are known to be steps or epochs. */
   isCounted: boolean;
+  /** Its numbers are, or keep pace with, a schedule of saves. */
+  isSteady: boolean;
   /** Its order is not that of its names. */
   isReordered: boolean;
 }
@@ -55,6 +57,21 @@ function learnUnit(saves: Save[]): boolean {
     }) ?? [];
   if (unit) for (const entry of entries) entry[unit] = numberOf(entry);
   return unit !== undefined;
+}
+
+/**
+ * A job saves on a schedule, so a number that counts its saves keeps pace with the counter inside, or else rises evenly.
+ * Folds that stopped at rising epochs do neither, and nor do the settings of a sweep.
+ */
+function keepsPace(whole: Save[]): boolean {
+  const paces = whole.slice(1).map((save, index) => {
+    const before = whole[index] as Save;
+    const [a, b] = [counterOf(save), counterOf(before)];
+    const gap = compareCounts({ step: a.facts.step }, { step: b.facts.step }) ?? compareInside(a, b) ?? 1;
+    return gap / (compareNumbers(save.lead.parsed, before.lead.parsed) ?? NaN);
+  });
+  const usual = paces.toSorted((a, b) => a - b)[paces.length >> 1] ?? 0;
+  return paces.filter((pace) => Math.abs(pace - usual) < usual / 8).length > Math.max(1, paces.length / 2);
 }
 
 /** Slots that are written in turn, rotated files and a counter that began again all run against their names. */
@@ -96,9 +113,8 @@ function findLink(around: (Save | undefined)[], line: Line): Evidence | undefine
   if (writtenOf(before) - writtenOf(save) > APART_MS && !isOnPath) return doubt('it was written earlier');
 
   if (line.isTied) return BY_LAYOUT;
-  // Separate trainings may end at rising steps too, so a number that counts something else needs a third save's word.
-  const isLevel = isOnPath === false || (!around[0] && !around[3] && parsed.counts !== 'time');
-  if (gap && (line.isCounted || !isLevel)) return BY_COUNTER;
+  if (!line.isSteady) return doubt('the numbers in their names follow no schedule of saves');
+  if (gap && (line.isCounted || isOnPath !== false)) return BY_COUNTER;
   if (likeness === 'close' && isOnPath) return BY_PATH;
   if (line.isCounted && likeness === 'close') return BY_CLOSENESS;
   if (line.isCounted && !likeness && line.hasFramework) return BY_LAYOUT;
@@ -170,6 +186,7 @@ export function splitLine(given: Save[], context: LineContext): Save[][] {
       if (!mayCount || newest.lead.checkpoint?.sample !== undefined) sampler.ask(whole.at(-2));
     }
     const byTime = parsed.counts === 'setting' ? undefined : findOrderByTime(saves);
-    return linkSaves(byTime ?? saves, { ...context, isCounted, isReordered: byTime !== undefined });
+    const isSteady = isCounted || parsed.counts === 'time' || keepsPace(whole);
+    return linkSaves(byTime ?? saves, { ...context, isCounted, isSteady, isReordered: byTime !== undefined });
   });
 }

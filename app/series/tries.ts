@@ -38,6 +38,9 @@ function formTwoStretches(behind: Save[], ahead: Save[]): boolean {
   if (behind.length + ahead.length === 2) return progressOf(behind[0] as Save) < NEARLY * progressOf(ahead[0] as Save);
   const gaps = [...gapsOf(first.filter((time) => time > ended)), ...gapsOf(second)].sort((a, b) => a - b);
   const usual = gaps[gaps.length >> 1] ?? 0;
+  // A slow copy writes `ep1`, `ep10` and `ep2` in that order, and at an even pace.
+  const byTime = [...behind, ...ahead].sort((a, b) => writtenOf(a) - writtenOf(b)).map(({ lead }) => lead.name);
+  if (usual < 2 * APART_MS && byTime.every((name, index) => name >= (byTime[index - 1] ?? ''))) return false;
   const isUsual = (gap: number): boolean => gap <= 2 * usual + APART_MS && usual <= 2 * gap + APART_MS;
   return 2 * gaps.filter(isUsual).length >= gaps.length;
 }

@@ -47,10 +47,13 @@ export function compareWeights(a: Sample | undefined, b: Sample | undefined): Li
   return correlation >= CLOSE ? 'close' : correlation < UNRELATED ? 'unrelated' : 'unclear';
 }
 
+/** Training moves nearly every value. Making a model sparse moves only those that become zero. */
+const isTrained = (move: number[]): boolean => move.filter((value) => value !== 0).length > move.length / 2;
+
 /** Whether the weights go on through the join between the middle two of four saves. The outer two may be absent. */
 export function liesOnPath(samples: (Sample | undefined)[]): boolean | undefined {
   const turns = [samples.slice(0, 3), samples.slice(1)].map((three) =>
-    meanOf(inCommon(three), (x, y, z) => cosine(minus(y, x), minus(z, y))),
+    meanOf(inCommon(three), (x, y, z) => (isTrained(minus(z, y)) ? cosine(minus(y, x), minus(z, y)) : NaN)),
   );
   if (turns.some((turn) => turn < OFF_PATH)) return false;
   return turns.some((turn) => turn > ON_PATH) || undefined;

@@ -47,6 +47,8 @@ test.each([
   ['a number that is run into a word counts, if others do', ['unet100.pt', 'unet200.pt'], { numbers: [100] }],
   ['but not by itself', ['resnet50.pt', 'last.pt'], { numbers: [] }],
   ["LoRA's ranks are settings", ['rank8_100.pt', 'rank16_100.pt'], { ranks: [], settings: 'rank8' }],
+  ['millions count after thousands', ['policy_1.2M.pt', 'policy_900k.pt'], { numbers: [1_200_000] }],
+  ["or else are a model's size", ['gpt_125M.pt', 'gpt_350M.pt'], { numbers: [] }],
   ['ranks from 0 are not', ['rank1_100.pt', 'rank0_100.pt'], { ranks: [1] }],
   ['a word that every save has is no standing', ['final_100.pt', 'final_200.pt'], { standing: undefined }],
   ['one that only some have is', ['final_200.pt', 'step_100.pt'], { standing: 'final' }],

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { fix, kindsOf, prune, scan } from '../support/engine.js';
-import { cut } from '../support/fixtures.js';
-import { contentsOf, folder, folderInTurns, read } from '../support/folders.js';
+import { cut, fixture } from '../support/fixtures.js';
+import { contentsOf, date, folder, folderInTurns, read } from '../support/folders.js';
 import { savesAt, tensor, torchFile, training } from '../support/inputs/trainings.js';
 import { cli } from '../support/processes.js';
 
@@ -99,6 +99,97 @@ describe('the parts of a save', () => {
     expect(filesIn(root)).toContain('red_300.pt');
   });
 
+  describe('two jobs of different networks that keep nearly in step', () => {
+    /** Each job's saves are an hour apart, and the second job is half a minute behind. */
+    function race(small, big, change = {}) {
+      const files = { ...savesAt('small_#.pt', one.full, small), ...savesAt('big_#.pt', wider.full, big), ...change };
+      const [root, now] = [folder(files), Date.now()];
+      for (const name of Object.keys(files))
+        date(`${root}/${name}`, 90_000 - 36 * /\d+/.exec(name)[0] - (name.startsWith('big') ? 30 : 0), now);
+      return root;
+    }
+
+    test.each([[[100, 200, 300]], [[100, 200, 300, 400]], [[100, 200, 300, 400, 500]]])(
+      'each keep their newest save, with one at %j',
+      async (steps) => {
+        const root = race(steps, [100, 200, 300]);
+        expect([(await scan(root)).fixes, (await cli(['latest', root])).status]).toEqual([[], 2]);
+        const left = await leftByPruning(root);
+        expect(left).toEqual(expect.arrayContaining(['big_300.pt', `small_${steps.at(-1)}.pt`]));
+        expect(left).not.toContain('small_200.pt');
+      },
+    );
+
+    test("lose nothing to the other's torn save", async () => {
+      const root = race([100, 200, 300], [100, 200], { 'big_300.pt': cut(wider.full(300)) });
+      await fix(root);
+      expect(filesIn(root).filter((name) => name.includes('300'))).toEqual(['small_300.pt']);
+    });
+  });
+
+  test('pruning keeps the newest weights of a part that the job has stopped writing', async () => {
+    const save = (at) => ({ [`main_${at}.pt`]: one.full(at), [`side_${at}.pt`]: wider.weights(at) });
+    const root = folderInTurns(save(100), save(200), save(300), { 'main_400.pt': one.full(400) });
+    expect(await leftByPruning(root)).toContain('side_300.pt');
+  });
+
+  test('where a copy hides whether two networks are one save, setting one aside is only offered', async () => {
+    const files = { ...savesAt('forger_#.pt', one.weights), ...savesAt('judge_#.pt', wider.weights) };
+    expect((await scan(folder({ ...files, 'judge_300.pt': cut(wider.weights(300)) }))).fixes).toMatchObject([
+      { recommended: false, caution: expect.stringContaining('forger_300.pt may be a part') },
+    ]);
+  });
+
+  test('one optimizer file under a fixed name goes with the weights that it was written with', async () => {
+    const newest = { 'net_200.pt': one.weights(200), 'adam.pt': one.optimizer(200) };
+    const { run } = await scan(folderInTurns({ 'net_100.pt': one.weights(100) }, newest));
+    expect([run.state, run.verdict]).toEqual(['ready', 'Resume from net_200.pt and adam.pt.']);
+  });
+
+  describe('a JSON file beside safetensors', () => {
+    const WEIGHTS = fixture('model.safetensors');
+    const save = (at, json) => ({ [`step-${at}.safetensors`]: WEIGHTS, [`step-${at}.json`]: json });
+    const state = (at) => JSON.stringify({ step: at, weights: `step-${at}.safetensors` });
+
+    test('is a part if it holds the step, and no reference to its own save', async () => {
+      const earlier = [100, 200].map((at) => save(at, state(at)));
+      const killed = await scan(folderInTurns(...earlier, save(300, '{"ste')));
+      expect([killed.problems, killed.run.resume]).toEqual([{ 'step-300.json': 'torn' }, 'step-200.safetensors']);
+      expect(await leftByPruning(folderInTurns(...earlier))).toEqual(['step-200.json', 'step-200.safetensors']);
+    });
+
+    test('is none if it holds only scores', async () => {
+      const scored = [100, 200].map((at) => save(at, '{"bleu": 0.3}'));
+      const report = await scan(folderInTurns(...scored, { 'step-300.safetensors': WEIGHTS }));
+      expect([report.problems, report.run.resume]).toEqual([{}, 'step-300.safetensors']);
+    });
+  });
+
+  test.each([
+    [
+      'its scores, under any name',
+      (at) => ({ [`step_${at}/model.pt`]: one.weights(at), [`step_${at}/adam.pt`]: one.optimizer(at) }),
+    ],
+    ['files that one full state has replaced', (at) => ({ [`step_${at}/state.pt`]: one.full(at) })],
+  ])('a step folder is not torn for lack of %s', async (_, newest) => {
+    const save = (at) => ({
+      [`step_${at}/model.pt`]: one.weights(at),
+      [`step_${at}/adam.pt`]: one.optimizer(at),
+      [`step_${at}/hellaswag.json`]: '{"acc": 0.4}',
+    });
+    const report = await scan(folderInTurns(save(100), save(200), newest(300)));
+    expect([report.problems, report.run.resume]).toEqual([{}, 'step_300']);
+  });
+
+  test("a step folder's step is not its configuration's target", async () => {
+    const files = {
+      'checkpoint-2/model.pt': one.weights(200),
+      'checkpoint-2/a.json': '{"steps": 9000}',
+      'checkpoint-2/b.json': '{"step": 200}',
+    };
+    expect((await scan(folder(files))).run.job.step).toBe(200);
+  });
+
   test("a step folder's embeddings are a part, if they hold weights", async () => {
     const save = (at) => ({ [`step_${at}/model.pt`]: one.full(at), [`step_${at}/embeddings.pt`]: wider.weights(at) });
     const root = folderInTurns(save(100), save(200), {
@@ -112,6 +203,7 @@ describe('the parts of a save', () => {
 describe('pruning', () => {
   test.each([
     ["bare numbers that are the optimizer's count", savesAt('0000#.pt', one.uncounted)],
+    ['numbers that keep pace with the step inside', savesAt('ckpt_#.pt', (at) => one.full(70 * at), [1, 2, 3])],
     ['bare weights that lie on a path', savesAt('net_#.pt', one.weights)],
     ['two saves of bare weights whose names say step', savesAt('step_#.pt', one.weights, [100, 200])],
   ])('thins out %s', async (_, files) => {
@@ -129,6 +221,30 @@ describe('pruning', () => {
       'fine-tunings of one base',
       savesAt('task_#.pt', (seed) => training({ seed, base: 0 }).weights(500), [1, 2, 3, 4]),
     ],
+    [
+      'folds of one seed that stopped at rising steps',
+      savesAt('model_#.pt', (fold) => training({ seed: fold, base: 0 }).full([300, 500, 600, 900][fold]), [0, 1, 2, 3]),
+    ],
+    ['a sweep whose settings double', savesAt('mlp_lrx#.pt', (rate) => one.weights(100 * rate), [1, 2, 4, 8])],
+    [
+      'data sizes, each trained for ten epochs',
+      savesAt(
+        'mlp_n#.pt',
+        (size) => torchFile({ model: one.network(size), opt: one.adam(size / 2), epoch: 10 }),
+        [100, 200, 400, 800],
+      ),
+    ],
+    [
+      'one network at rising sparsities',
+      savesAt(
+        'pruned_#.pt',
+        (share) =>
+          torchFile({
+            'fc.weight': tensor([40, 25], (at) => (Math.abs(Math.sin(at)) < share / 100 ? 0 : Math.sin(at))),
+          }),
+        [10, 20, 30, 40],
+      ),
+    ],
     ['two tries under one name', { 'step_100.pt': one.full(100), 'step_200.pt': otherSeed.full(200) }],
   ])('keeps the final models of %s', async (_, files) => {
     expect((await leftByPruning(inTurns(files))).sort()).toEqual(Object.keys(files).sort());
@@ -142,6 +258,8 @@ describe('a reference', () => {
     ['a note in another folder', { 'eval/best_checkpoint.txt': 'run/step_100.pt\n' }],
     ['the same with a byte-order mark and blank lines', { 'eval/chosen.txt': '\ufeff\r\n../run/step_100.pt\r\n\r\n' }],
     ["another machine's path", { 'notes/pick.json': '{"best": {"path": "/gpfs/me/run/step_100.pt"}}' }],
+    ['a list', { 'ensemble.json': '{"members": ["run/step_100.pt"]}' }],
+    ['quotes, with a path of Windows', { 'run/pick.txt': '"C:\\Users\\My Runs\\step_100.pt"\r\n' }],
     ["an adapter's base", { 'lora/adapter_config.json': '{"base_model_name_or_path": "run/step_100.pt"}' }],
   ])('in %s keeps a save from pruning', async (_, extra) => {
     expect(await leftByPruning(inTurns({ ...RUN, ...extra }))).toContain('run/step_100.pt');
@@ -195,6 +313,13 @@ describe('a lower step that was written after a higher one', () => {
   test('is what a copy leaves of the two saves that a rotation keeps', async () => {
     const root = inTurns(savesAt('step_#.pt', one.full, [1000, 900]));
     expect((await cli(['latest', root])).stdout).toBe(`${root}/step_1000.pt\n`);
+  });
+
+  test('is what a slow copy leaves, which goes by the alphabet', async () => {
+    const files = savesAt('ep#.pt', (epoch) => one.full(100 * epoch), [1, 10, 11, 12, 2, 3, 4, 5, 6, 7, 8, 9]);
+    const root = folder(files);
+    Object.keys(files).forEach((name, index) => date(`${root}/${name}`, 9000 - 40 * index));
+    expect((await cli(['latest', root])).stdout).toBe(`${root}/ep12.pt\n`);
   });
 
   test('does not keep a fix from setting aside the torn newest save', async () => {

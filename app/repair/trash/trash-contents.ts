@@ -22,7 +22,7 @@ import {
   type WeightsCheck,
 } from './trash';
 
-const SPARED = 'Its save holds whole weights that are newer than any left in the run, and may be a final model.';
+const SPARED = 'A save with whole weights that are newer than any left in its run may be a final model.';
 
 export interface Trashed {
   item: TrashItem;

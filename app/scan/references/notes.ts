@@ -27,9 +27,10 @@ export function findMentions(
   return { links, notes: notes.length > MOST_NOTES ? notes.filter(isTelling) : notes };
 }
 
-/** A list is a table, and so is an object whose keys are the saves. */
+/** A list of objects is a table, and so is an object whose keys are the saves. */
 function stringsIn(json: unknown, depth = 0): string[] {
   if (typeof json === 'string') return [json];
+  if (Array.isArray(json)) return json.filter((item) => typeof item === 'string');
   return isJsonObject(json) && depth < 2 ? Object.values(json).flatMap((value) => stringsIn(value, depth + 1)) : [];
 }
 
@@ -37,10 +38,12 @@ function stringsIn(json: unknown, depth = 0): string[] {
 export function readNote(name: string, bytes: Buffer, frameworks: FrameworkRegistry): string[] {
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
   const text = new TextDecoder(encoding).decode(bytes).trim();
-  const json = /^[{"]/.test(text) ? parseJson(Buffer.from(text)) : undefined;
+  const json = /^[[{"]/.test(text) ? parseJson(Buffer.from(text)) : undefined;
   const record = frameworks.recordNamed(name);
   if (record) return isJsonObject(json) ? record.paths(json).filter((path) => typeof path === 'string') : [];
   if (json !== undefined) return stringsIn(json);
   // A bare number is a step only in a file such as `best_step.txt`.
-  return /[\r\n\0]/.test(text) || (/^\d+$/.test(text) && !parseName(name).soundsLikeSave) ? [] : [text];
+  return /[\r\n\0]/.test(text) || (/^\d+$/.test(text) && !parseName(name).soundsLikeSave)
+    ? []
+    : [text.replace(/^(['"])(.*)\1$/, '$2')];
 }

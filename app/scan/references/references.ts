@@ -2,6 +2,7 @@ import nodePath, { posix } from 'node:path';
 import type { FrameworkRegistry } from '../../layout/registry';
 import { allOf, groupBy } from '../../model/collections';
 import { baseName, childPath, isOutside, isWithin, parentPath, ROOT } from '../../model/files/paths';
+import { withoutExtension } from '../../names/name';
 import { isWholeSave } from '../../series/entries';
 import type { Disk } from '../../storage/disk';
 import { hasCode, isForbidden } from '../../storage/errors';
@@ -145,8 +146,9 @@ export async function findReferences(
   const index = new CheckpointIndex(folders);
   const references = new Map<string, string>();
   const refer = (from: string, paths: string[]): void => {
-    // A link from one part of a save to another holds nothing up.
-    for (const path of paths) if (!isWithin(from, path)) references.set(path, from);
+    // A link from one part of a save to another holds nothing up, and nor does the `100.json` beside `100.pt`.
+    const isOwn = (path: string): boolean => isWithin(from, path) || from === `${withoutExtension(path)}.json`;
+    for (const path of paths) if (!isOwn(path)) references.set(path, from);
   };
   const inRoot = (folder: string, named: string): string | undefined =>
     disk.relative(nodePath.resolve(disk.root, folder, named));

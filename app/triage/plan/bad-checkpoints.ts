@@ -1,11 +1,12 @@
 import { guessed, known, type Guessed } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { CONFIG_FILE, configLine } from '../../model/run-config';
-import { isNumbered } from '../../names/name';
+import { compareNumbers, isNumbered } from '../../names/name';
 import { entriesOfSlot, isTrusted, isWhole, mainsOf, type Entry, type Save } from '../../series/entries';
 import { APART_MS } from '../../series/habits';
 import { compareTimes, gapBetween } from '../../series/order';
 import type { Version } from '../../series/resume';
+import { firstTimeOf, lastTimeOf } from '../../series/series';
 import { listOf, sentences } from '../../text/wording';
 import { findUnsettled, type Judgement } from '../judge';
 import { asPresent } from '../latest';
@@ -103,7 +104,22 @@ function proposeSetAside(planner: Planner, judgement: Judgement, save: Save, bad
   });
 }
 
-function cautionAgainstSetAside({ resume, latest, present }: Judgement, save: Save, bad: Entry): string | undefined {
+/** Another network's save at the same step, where neither is a full state and a copy has left no pace in the times. */
+function findPossiblePartner(saves: Save[], save: Save): Save | undefined {
+  const own = saves.filter(({ line }) => line === save.line);
+  const isCopied = lastTimeOf(own) - firstTimeOf(own) < (own.length - 1) * 2 * APART_MS;
+  const isPartner = (other: Save): boolean =>
+    compareNumbers(other.lead.parsed, save.lead.parsed) === 0 &&
+    other.lead.holding === 'weights' &&
+    own.some(({ lead }) => lead.holding === 'weights' && lead.facts.outline !== other.lead.facts.outline);
+  return isCopied ? saves.find((other) => other.line !== save.line && isPartner(other)) : undefined;
+}
+
+function cautionAgainstSetAside(
+  { resume, latest, present, saves }: Judgement,
+  save: Save,
+  bad: Entry,
+): string | undefined {
   if (!resume || !latest) return LAST_COPY;
   if (bad.series !== present.own)
     return 'It is of an earlier try or another series, so it may not be in the way of a restart.';
@@ -118,6 +134,9 @@ function cautionAgainstSetAside({ resume, latest, present }: Judgement, save: Sa
       ? 'It does not have a higher step than the resume point, but was written later. It is in the way only of a job that loads the last file written.'
       : 'It is not newer than the resume point, so it is not in the way of a restart.';
   }
+  const partner = findPossiblePartner(saves, save);
+  if (partner)
+    return `${partner.lead.name} may be a part of the same save: the files' times, as after a copy, do not say.`;
   const isUsual = ({ lead, isStranger }: Save): boolean => !isStranger && isNumbered(lead.parsed) && isWhole(lead);
   if (save.isStranger && present.own.saves.some(isUsual))
     return "It is not named like the run's saves, so it may not be in the way of a restart.";

@@ -1,5 +1,4 @@
 import type { FormatRegistry } from '../../formats/registry';
-import { contentStampOf } from '../../model/artifact';
 import { allOf, greatest, sumOf } from '../../model/collections';
 import { lossOf } from '../../model/facts';
 import { childPath } from '../../model/files/paths';
@@ -11,6 +10,7 @@ import {
   findingOf,
   isUnknown,
   isWhole,
+  sizeOf,
   slotNameOf,
   wholeFindingOf,
   type Entry,
@@ -71,8 +71,7 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
     check: resume && (resume.entries.every(isReadThrough) ? 'deep' : 'quick'),
     lastFinite:
       pathOf(resume && isSearched(resume) && !holdsNaN(resume) ? resume : divergence?.lastFinite) ?? undefined,
-    saveBytes:
-      resume && sumOf(resume.entries, ({ checkpoint }) => (checkpoint && contentStampOf(checkpoint)?.size) ?? 0),
+    saveBytes: resume && sumOf(resume.entries, sizeOf),
     resumeWith: target && (rule?.resumeWith?.(target) ?? target),
   };
 }
