@@ -6,7 +6,7 @@ import { counterOf, entriesOfSave, isWholeSave, writtenOf, type Entry, type Save
 import { APART_MS } from './habits';
 import { haveSameNetwork, isSigned, type Sampler } from './networks';
 import { compareCounts, compareInside, compareOptimizers, optimizerStepOf } from './order';
-import { compareWeights, liesOnPath } from './weights';
+import { compareWeights, leaps, liesOnPath } from './weights';
 
 /** A pattern of names proposes a line of saves. This puts it in order, and finds whether each save continues the one before. */
 
@@ -109,7 +109,9 @@ function findLink(around: (Save | undefined)[], line: Line): Evidence | undefine
     return line.isCounted ? doubt('its counter is lower') : undefined;
   if (haveSameNetwork(before, save, 'signature') === false) return doubt('its tensors have other shapes');
   if (line.isReordered) return doubt('the numbers in their names do not follow the training');
-  const isOnPath = likeness && liesOnPath(around.map((one) => line.sampler.of(one)));
+  const samples = likeness && around.map((one) => line.sampler.of(one));
+  const isOnPath = samples && liesOnPath(samples);
+  if (samples && isOnPath === false && leaps(samples)) return doubt('its weights leap off their path');
   if (writtenOf(before) - writtenOf(save) > APART_MS && !isOnPath) return doubt('it was written earlier');
 
   if (line.isTied) return BY_LAYOUT;

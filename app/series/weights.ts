@@ -58,3 +58,11 @@ export function liesOnPath(samples: (Sample | undefined)[]): boolean | undefined
   if (turns.some((turn) => turn < OFF_PATH)) return false;
   return turns.some((turn) => turn > ON_PATH) || undefined;
 }
+
+/** Whether they move much further at that join than on either side. A training that has settled wanders, but evenly. */
+export function leaps(samples: (Sample | undefined)[]): boolean {
+  const [before, across, after] = [0, 1, 2].map((at) =>
+    meanOf(inCommon(samples.slice(at, at + 2)), (x, y) => Math.hypot(...minus(y, x))),
+  ) as [number, number, number];
+  return across > 2 * Math.max(before || 0, after || 0);
+}

@@ -310,6 +310,12 @@ describe('a lower step that was written after a higher one', () => {
     expect((await cli(['latest', root])).stdout).toBe(`${root}/step_500.pt\n`);
   });
 
+  test("shows in the weights after a copy, so pruning keeps the new try's newest save", async () => {
+    const again = savesAt('step_#.pt', training({ seed: 5, base: 0 }).full, [1000, 1100, 1200]);
+    const root = folder({ ...again, ...savesAt('step_#.pt', one.full, [1300, 1400]) });
+    expect(await leftByPruning(root)).toEqual(['step_1200.pt', 'step_1400.pt']);
+  });
+
   test('is what a copy leaves of the two saves that a rotation keeps', async () => {
     const root = inTurns(savesAt('step_#.pt', one.full, [1000, 900]));
     expect((await cli(['latest', root])).stdout).toBe(`${root}/step_1000.pt\n`);
