@@ -16,7 +16,7 @@ export function decodePointer(bytes: Buffer): PointerText | Damaged {
   if (isAllZeros(bytes)) return allZeros(bytes.length);
   if (bytes.length > LONGEST_POINTER) return corrupt(`Over ${formatBytes(LONGEST_POINTER)} long, so it is no name.`);
 
-  const { text, flaw } = decode(bytes);
+  const { text, flaw } = decodeMarked(bytes);
   if (text.endsWith('\0')) return torn(`Its ${formatBytes(bytes.length)} end in zeros: the write stopped early.`);
   if (text.trim() === '') return torn(`Its ${formatBytes(bytes.length)} are white space, so it names no checkpoint.`);
   const lines = text.trim().split(/\s*[\r\n]\s*/);
@@ -25,7 +25,8 @@ export function decodePointer(bytes: Buffer): PointerText | Damaged {
   return { text, flaw };
 }
 
-function decode(bytes: Buffer): PointerText {
+/** The text of a small file that a person may have saved with a byte order mark. */
+export function decodeMarked(bytes: Buffer): PointerText {
   const mark = bytes.toString('hex', 0, 3);
   if (mark === 'efbbbf') {
     return {

@@ -7,7 +7,7 @@ import {
   type Leftover,
   type Rename,
 } from '../model/artifact';
-import { greatest, groupBy } from '../model/collections';
+import { greatest, groupBy, median } from '../model/collections';
 import { baseName, childPath, parentPath } from '../model/files/paths';
 import { ownStamp, stampOfFiles } from '../model/files/stamp';
 import { torn, type Finding } from '../model/finding';
@@ -106,7 +106,7 @@ function findWritten({ parts, tree }: Checklist): number | undefined {
   const times = [...parts.values()].flatMap(
     ({ path, needed }) => (needed && tree.entries.get(path)?.content.modified) || [],
   );
-  return times.sort((a, b) => a - b)[(times.length - 1) >> 1];
+  return median(times);
 }
 
 function toAuxiliary({ path, finding, absent, noun, isIndexed }: CheckedPart, tree: Tree): AuxiliaryFile {

@@ -1,5 +1,5 @@
 import type { Evidence, Guessed } from './evidence';
-import type { Facts, Sample } from './facts';
+import { holdingOf, type Facts, type Holding, type Sample } from './facts';
 import type { Stamp, TreeEntry } from './files/stamp';
 import type { Damaged, Finding, Whole } from './finding';
 import type { Cause, FormatName, ItemKind, Status, Warning } from './report';
@@ -132,6 +132,10 @@ export interface AuxiliaryFile extends Found, AuxiliaryVerdict {
 
 /** What was found under one name, before it is judged against its neighbours. */
 export type Artifact = Checkpoint | Pointer | ClosedFolder | AuxiliaryFile;
+
+/** Nothing for a part that is absent or not whole. */
+export const holdingOfPart = (part: AuxiliaryFile | undefined): Holding | undefined =>
+  holdingOf(part?.whole?.facts ?? {});
 
 export function contentStampOf(artifact: Artifact): Stamp | undefined {
   return ('content' in artifact ? artifact.content : undefined) ?? artifact.stamp;

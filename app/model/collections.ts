@@ -45,3 +45,11 @@ export function memoized<T>(compute: (name: string) => T): (name: string) => T {
     return result;
   };
 }
+
+/** Of an even count, the lower of the middle two. */
+export const median = (values: readonly number[]): number | undefined =>
+  values.toSorted((a, b) => a - b)[(values.length - 1) >> 1];
+
+/** How much greater each value is than the one before it. */
+export const gapsOf = (values: readonly number[]): number[] =>
+  values.slice(1).map((value, index) => value - (values[index] as number));

@@ -22,15 +22,10 @@ export function indexRankFolders(folders: Folder[]): (run: Folder) => Partner[] 
   };
   const newest = new Map(
     [...groupBy(folders.filter(groupOf), groupOf)].map(([group, own]) => {
-      const partners = allOf(
-        own,
-        ({
-          path,
-          triage: {
-            judgement: { latest },
-          },
-        }) => (latest ? [{ path: childPath(path, latest.lead.name), save: latest.save }] : []),
-      );
+      const partners = allOf(own, ({ path, triage }) => {
+        const { latest } = triage.judgement;
+        return latest ? [{ path: childPath(path, latest.lead.name), save: latest.save }] : [];
+      });
       return [group, [...new Map(partners.map((one) => [keyOf(one.save), one])).values()]];
     }),
   );

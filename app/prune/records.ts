@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import { lastNameIn } from '../model/files/paths';
 import { unlessLeadsNowhere } from '../scan/references/references';
 import type { Folder, Scanner } from '../scan/scanner';
 import { isTrusted } from '../series/entries';
@@ -21,7 +22,7 @@ export async function readBestRecords({ disk, frameworks }: Scanner, { path, tri
       records.push(...((await read.catch(unlessLeadsNowhere)) ?? []));
     }
   }
-  return records.map((paths) => paths.map((one) => one.split(/[\\/]/).findLast(Boolean) ?? one));
+  return records.map((paths) => paths.map(lastNameIn));
 }
 
 /** The names of a run's folder saves that lack a file which a `SHA256SUMS` lists in them. */

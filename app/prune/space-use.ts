@@ -48,6 +48,6 @@ export function measureSpace(scanner: Scanner, trash: TrashItem[]): SpaceUse[] {
       for (const [kind, artifact] of artifacts)
         if (kind === wanted) add(path, kind, counter.count(artifact), artifact.stamp ? freedBy(artifact.stamp) : 0);
   for (const item of trash)
-    add(scanner.hostOf(scanner.ownerOf(parentPath(item.from ?? item.path))), 'trash', roomOf(item), roomOf(item));
+    add(scanner.hostOf(parentPath(item.from ?? item.path)), 'trash', roomOf(item), roomOf(item));
   return [...uses.values()];
 }

@@ -79,7 +79,7 @@ export async function verifyPruning(
   for (let round = 0; round < 2 * saves + SPARE_ROUNDS; round++) {
     control.signal?.throwIfAborted();
     // Links are looked for anew in each round, since a deep check can take hours.
-    const plans = await previewPruning(scanner, request, await scanner.findReferences());
+    const plans = await previewPruning(scanner, request, await scanner.references.search());
     if (!(await read(plans, true)) && !(await read(plans, false))) return plans;
   }
   throw new Refusal('The folder keeps changing, so nothing was done. A job may be saving in it.');

@@ -1,6 +1,6 @@
 import { recogniseFolders } from '../layout/recognise-folders';
 import { stepFolder } from '../layout/step-folder';
-import type { AuxiliaryFile, Checkpoint } from '../model/artifact';
+import { holdingOfPart, type AuxiliaryFile, type Checkpoint } from '../model/artifact';
 import { holdingOf, holdsWeights } from '../model/facts';
 import { baseName, childPath, parentPath } from '../model/files/paths';
 import { isBad } from '../model/report';
@@ -41,7 +41,7 @@ async function holdsWholeWeights(readCache: ReadCache, one: SetAside): Promise<b
   if (found.finding.verdict === 'whole') return holdsWeights(holdingOf(found.finding.facts));
   const parts = found.folder?.parts ?? [];
   const shapeOfName = ({ name }: AuxiliaryFile): string => name.replace(/\d+/g, '#');
-  const wholeNames = new Set(parts.filter(({ whole }) => holdsWeights(holdingOf(whole?.facts ?? {}))).map(shapeOfName));
+  const wholeNames = new Set(parts.filter((part) => holdsWeights(holdingOfPart(part))).map(shapeOfName));
   return (
     wholeNames.size > 0 &&
     !parts.some((part) => isBad(part.status) && (part.isIndexed || wholeNames.has(shapeOfName(part))))

@@ -5,8 +5,7 @@ import { TRASH_FOLDER } from '../layout/file-kinds';
 import type { FolderLayout } from '../layout/framework';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
-import type { Artifact } from '../model/artifact';
-import { allOf, groupBy } from '../model/collections';
+import { groupBy } from '../model/collections';
 import { baseName, childPath, isWithin, parentPath, pathInside, ROOT } from '../model/files/paths';
 import type { Stamp } from '../model/files/stamp';
 import type { FolderReport } from '../model/report';
@@ -14,24 +13,24 @@ import { CONFIG_FILE, NO_CONFIG, type RunConfig } from '../model/run-config';
 import type { JudgeContext } from '../series/context';
 import type { Clock } from '../series/entries';
 import type { Disk } from '../storage/disk';
-import { asFailure, hasCode, StorageError, unlessStorageError, withStorageFailure } from '../storage/errors';
+import { asFailure, hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import { judge } from '../triage/judge';
-import { empties } from '../triage/plan/planner';
 import { isSettled, isUnread, triageFolder, triageSoFar, type Triage } from '../triage/triage';
 import { readConfig, readConfigAbove } from './config-file';
 import { EarlyReports } from './early-reports';
 import { scanCheckpointFolder } from './entries/folder-checkpoints';
-import type { ScannedEntry } from './entries/scanned-entry';
+import { artifactsOf, type ScannedEntry } from './entries/scanned-entry';
 import { recogniseByContent } from './entries/unnamed-saves';
 import { closedFolderEntry, gather, SAMPLES } from './gather';
-import { findHalves, holdsOnlyState, seenFromParent } from './halves';
+import { Halves } from './halves';
 import { listFolder, shapeOf, type FolderListing } from './listing';
 import type { ReadPass } from './reads/file-result';
 import { ReadCache } from './reads/read-cache';
 import { ReadQueue } from './reads/read-queue';
 import type { WorkerPool } from './reads/worker-pool';
+import { KnownReferences } from './references/known-references';
 import { findMentions } from './references/notes';
-import { findReferences, type References, type SearchedFolder } from './references/references';
+import type { SearchedFolder } from './references/references';
 import { rebaseOnRoot } from './root-checkpoint';
 import { SubfolderFinder, type Parent, type Subfolder } from './subfolders';
 import { VanishingGuard } from './vanishing';
@@ -91,6 +90,7 @@ export class Scanner {
   readonly folders = new Map<string, Folder>();
   readonly readCache: ReadCache;
   readonly samples: WeightSamples;
+  readonly references: KnownReferences;
   /** The folders in which a trash has been seen. */
   readonly trashHolders = new Set<string>();
   /** The opened folder's own name, if it is a checkpoint. */
@@ -102,9 +102,7 @@ export class Scanner {
   private readonly guard: VanishingGuard;
   /** What was listed in this scan and had gone when it was read. */
   private readonly vanished = new Set<string>();
-  /** For each folder that is judged together with some of its subfolders, those. */
-  private readonly halves = new Map<string, string[]>();
-  private references?: References;
+  private readonly halves: Halves<Folder>;
   private configAbove = NO_CONFIG;
   private hasShownNewest = false;
 
@@ -116,6 +114,8 @@ export class Scanner {
   ) {
     this.readCache = new ReadCache(disk, frameworks, workers, options.jobs);
     this.samples = new WeightSamples(this.readCache, options.jobs);
+    this.references = new KnownReferences({ disk, frameworks }, this.folders);
+    this.halves = new Halves(disk, this.folders);
     this.foldersInFlight = new ReadQueue(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
     this.finder = new SubfolderFinder(this.readCache, options.excludes);
     this.guard = new VanishingGuard(disk, frameworks, !options.streaming);
@@ -126,7 +126,7 @@ export class Scanner {
   async scan(): Promise<void> {
     this.readCache.forgetErrors();
     this.vanished.clear();
-    this.references = undefined;
+    this.references.forget();
     await this.inTurn(() => this.examineRoot('all').then(() => this.heedReferences()));
     // A file that has gone may have been renamed, and its new name is in no listing yet.
     for (let look = 0; look < MOST_SECOND_LOOKS && this.vanished.size > 0; look++) {
@@ -177,7 +177,7 @@ export class Scanner {
         }
         if (!folder) continue;
         const { judgement } = await this.store(folder);
-        if (this.hostOf(path) !== path) await this.joinHalves(parentPath(path));
+        if (this.halves.hostOf(path) !== path) await this.joinHalves(parentPath(path));
         // If the newest save has turned out bad, the older ones that were left unread now matter.
         if (judgement.artifacts.some(isUnread) && !isSettled(judgement)) lookAgain.push(path);
       }
@@ -198,21 +198,27 @@ export class Scanner {
     return owner;
   }
 
-  /** The folder whose report holds a folder's files: itself, or its parent if it is one half of a run. */
-  hostOf(folder: string): string {
-    return this.halves.get(parentPath(folder))?.includes(folder) ? parentPath(folder) : folder;
+  /** The folder whose report holds a path's item. */
+  hostOf(path: string): string {
+    return this.halves.hostOf(this.ownerOf(path));
   }
 
-  /** Looks anew for what refers to the saves. */
-  findReferences(): Promise<References> {
-    return withStorageFailure('look for links to the saves', findReferences(this, [...this.folders.values()], true));
-  }
-
-  /** The same, and plans the fixes with what it finds. */
+  /** Looks anew for what refers to the saves, and plans the fixes with what it finds. */
   async renewReferences(): Promise<void> {
-    if (![...this.folders.values()].some(removesCheckpoint)) return;
-    const references = await this.findReferences();
-    await this.inTurn(() => this.takeReferences(references));
+    if (!this.references.areNeeded()) return;
+    const found = await this.references.search();
+    await this.inTurn(() => this.planAgain(this.references.take(found)));
+  }
+
+  private async heedReferences(): Promise<void> {
+    await this.planAgain(await this.references.searchIfNeeded());
+  }
+
+  private async planAgain(paths: string[]): Promise<void> {
+    for (const path of new Set(paths.map((one) => this.hostOf(one)))) {
+      const folder = this.folders.get(path);
+      if (folder?.triage.plan.length) await this.store(folder);
+    }
   }
 
   /** Returns the paths that must be looked at from further up. */
@@ -420,7 +426,7 @@ export class Scanner {
 
   private contextOf(path: string, config: RunConfig): JudgeContext {
     const location = this.disk.location(this.rootCheckpoint ? '..' : path);
-    const referrerOf = (name: string): string | undefined => this.references?.get(childPath(path, name));
+    const referrerOf = (name: string): string | undefined => this.references.referrerOf(childPath(path, name));
     const isOnNetwork = this.disk.mountAt(path).network;
     return {
       location,
@@ -434,50 +440,17 @@ export class Scanner {
 
   /** Judges the subfolders that complete each other as one run, and those that no longer do by themselves. */
   private async joinHalves(path: string): Promise<void> {
-    const [parent, before] = [this.folders.get(path), this.halves.get(path) ?? []];
-    const hasState = (folder: string): boolean =>
-      holdsOnlyState(this.folders.get(folder)?.triage.judgement.artifacts ?? []);
-    const subfolders = [...(parent?.subfolders.values() ?? [])];
-    if (!parent || !(before.length > 0 || hasState(path) || subfolders.some((one) => hasState(one.path)))) return;
-    const own = subfolders.filter((one) => one.real === this.disk.absolute(one.path));
-    const family = [parent, ...own.flatMap((one) => this.folders.get(one.path) ?? [])];
-    const halves = findHalves(new Map(family.map((one) => [one.path, artifactsOf(one.scanned)]))).filter(
-      (one) => one !== path,
-    );
-    if (halves.length > 0) this.halves.set(path, halves);
-    else this.halves.delete(path);
-    const changed = family.filter((one) => before.includes(one.path) || halves.includes(one.path));
-    if (before.length + halves.length > 0) for (const folder of [...changed, parent]) await this.store(folder);
-  }
-
-  /** References cost reads, so they are looked for only once a fix would take a checkpoint's name away. */
-  private async heedReferences(): Promise<void> {
-    if (this.references || ![...this.folders.values()].some(removesCheckpoint)) return;
-    // A failure here is met again, and stops the change, when a fix is applied.
-    const found = await findReferences(this, [...this.folders.values()], false).catch(unlessStorageError);
-    await this.takeReferences(found ?? new Map());
-  }
-
-  private async takeReferences(references: References): Promise<void> {
-    const paths = [...references.keys(), ...(this.references?.keys() ?? [])];
-    this.references = references;
-    for (const path of new Set(paths.map((one) => this.hostOf(this.ownerOf(one))))) {
-      const folder = this.folders.get(path);
-      if (folder?.triage.plan.length) await this.store(folder);
-    }
+    for (const folder of this.halves.regroup(path)) await this.store(folder);
   }
 
   private async store(folder: Omit<Folder, 'triage'>): Promise<Triage> {
     const { path, real, scanned } = folder;
     scanned.forEach(({ vanished }, name) => vanished && this.vanished.add(childPath(path, name)));
     const isInside = real === this.disk.absolute(path) || path === ROOT;
-    const borrowed = allOf(this.halves.get(path) ?? [], (half) =>
-      artifactsOf(this.folders.get(half)?.scanned).map((artifact) => seenFromParent(baseName(half), artifact)),
-    );
-    const artifacts = this.hostOf(path) === path ? artifactsOf(scanned).concat(borrowed) : [];
+    const artifacts = this.halves.artifactsFor(path, artifactsOf(scanned));
     const judgement = await this.samples.judge(path, artifacts, this.contextOf(path, folder.config));
     const judged = triageFolder({ path, mayChange: isInside, hasTrash: scanned.has(TRASH_FOLDER) }, judgement);
-    if (borrowed.length > 0) for (const item of judged.report.items) item.run = path;
+    if (this.halves.has(path)) for (const item of judged.report.items) item.run = path;
     const samples = scanned.get(SAMPLES)?.samples;
     if (samples) judged.report.items = judged.report.items.concat(samples);
     const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
@@ -490,18 +463,9 @@ export class Scanner {
     if (!this.folders.has(top)) return;
     for (const path of [...this.folders.keys()].filter((inner) => isWithin(inner, top))) {
       this.folders.delete(path);
-      this.halves.delete(path);
+      this.halves.forget(path);
       this.finder.release(path);
       this.options.onReport({ path, items: [], fixes: [] });
     }
   }
-}
-
-const removesCheckpoint = ({ triage: { plan, judgement } }: Folder): boolean =>
-  plan.some(
-    ({ kind, steps }) => kind !== 'delete' && steps.some((step) => empties(step) && judgement.entries.has(step.name)),
-  );
-
-function artifactsOf(scanned: Map<string, ScannedEntry> | undefined): Artifact[] {
-  return allOf(scanned?.values() ?? [], ({ artifacts }) => artifacts);
 }

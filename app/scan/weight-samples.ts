@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
-import { contentStampOf, type Artifact, type Checkpoint } from '../model/artifact';
-import { holdingOf, type Sample } from '../model/facts';
+import { contentStampOf, holdingOfPart, type Artifact, type Checkpoint } from '../model/artifact';
+import type { Sample } from '../model/facts';
 import { childPath, compareNames } from '../model/files/paths';
 import { sameStamp, type Stamp } from '../model/files/stamp';
 import type { FormatName } from '../model/report';
@@ -55,7 +55,7 @@ export class WeightSamples {
     const parts = folder.parts.filter(({ role }) => role === 'part').sort((a, b) => compareNames(a.name, b.name));
     const weights = parts.find(({ whole }) => whole?.facts?.parts?.includes('weights'));
     const hasCounter = (finding.facts.step ?? finding.facts.epoch) !== undefined;
-    const optimizer = hasCounter ? undefined : parts.find(({ whole }) => holdingOf(whole?.facts ?? {}) === 'optimizer');
+    const optimizer = hasCounter ? undefined : parts.find((part) => holdingOfPart(part) === 'optimizer');
     const [own, counted] = await Promise.all(
       [weights, optimizer].map(async (part) => part && this.readFile(childPath(path, part.name), part.whole?.format)),
     );

@@ -1,10 +1,10 @@
 import { isSidePath } from '../layout/file-kinds';
 import { matchesGlob } from '../layout/globs';
 import type { FrameworkRegistry } from '../layout/registry';
-import type { Artifact, AuxiliaryFile, Checkpoint } from '../model/artifact';
+import { holdingOfPart, type Artifact, type AuxiliaryFile, type Checkpoint } from '../model/artifact';
 import { groupBy } from '../model/collections';
 import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
-import { holdingOf, holdsTrainingState, whatSurvives, type Holding } from '../model/facts';
+import { holdsTrainingState, whatSurvives } from '../model/facts';
 import { baseName } from '../model/files/paths';
 import { crashing, torn } from '../model/finding';
 import { isBad } from '../model/report';
@@ -54,14 +54,15 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
   const [parts, partsBefore] = [partsIn(newest), partsIn(before)];
   const isClaimed = (path: string): boolean => frameworks.formats.claimOf(baseName(path)) !== undefined;
   const newStems = new Set([...own.keys()].filter((key) => !previous.has(key) && isClaimed(key)).map(withoutExtension));
-  const holding = (part: AuxiliaryFile | undefined): Holding | undefined => holdingOf(part?.whole?.facts ?? {});
   // No kill makes a full state that the save before did not have, so the script has changed.
-  const hasNewState = [...own].some(([key, { name }]) => !previous.has(key) && holding(parts.get(name)) === 'full');
+  const hasNewState = [...own].some(
+    ([key, { name }]) => !previous.has(key) && holdingOfPart(parts.get(name)) === 'full',
+  );
   // After a plain copy, the times no longer tell a part from weights that were exported later.
   const mayBeExport = (path: string): boolean =>
     startOf(own) - startOf(previous) < APART_MS &&
-    [...parts.values()].some((part) => holding(part) === 'full') &&
-    holding(partsBefore.get(path)) === 'weights' &&
+    [...parts.values()].some((part) => holdingOfPart(part) === 'full') &&
+    holdingOfPart(partsBefore.get(path)) === 'weights' &&
     parseName(path).ranks.length === 0;
 
   return [...previous].flatMap(([key, { name: path, size: usual }]): Lack[] => {

@@ -1,10 +1,10 @@
 import { matchesGlob } from '../layout/globs';
-import { greatest, groupBy } from '../model/collections';
+import { gapsOf, greatest, groupBy, median } from '../model/collections';
 import { known, type Known } from '../model/evidence';
 import { holdsWeights } from '../model/facts';
 import { CONFIG_FILE, type RunConfig } from '../model/run-config';
 import { isNumbered } from '../names/name';
-import { existingOf, isWhole, sizeOf, type Entry, type Slot } from './entries';
+import { existingOf, isWhole, sizeOf, slotNameOf, type Entry, type Slot } from './entries';
 import { SAME_SAVE_MS, SHARE_OF_INTERVAL } from './habits';
 import { compareTimes } from './order';
 
@@ -65,10 +65,7 @@ function sharedTimes(a: Strand, b: Strand): { time: number; spread: number; isNu
   });
 }
 
-function usualGap(times: number[]): number {
-  const gaps = times.sort((a, b) => a - b).map((time, index) => time - (times[index - 1] ?? time));
-  return gaps.slice(1).sort((a, b) => a - b)[(gaps.length - 2) >> 1] ?? 0;
-}
+const usualGap = (times: number[]): number => median(gapsOf(times.sort((a, b) => a - b))) ?? 0;
 
 /** Whether the two were written within a small share of the time between saves, time after time. A copy hides that. */
 function areInLockstep(a: Strand, b: Strand): boolean {
@@ -82,9 +79,11 @@ function areInLockstep(a: Strand, b: Strand): boolean {
     ? PAUSE_MS + (sizeOf(a.typical) + sizeOf(b.typical)) / SLOW_BYTES_PER_MS
     : span;
   // A kill leaves one save without its partner, and no more.
-  const isLater = ([slot]: Slot[]): boolean =>
-    isNumbered(existingOf(slot as Slot).parsed) &&
-    shared.every(({ time, spread }) => (existingOf(slot as Slot).modified ?? 0) > time + spread);
+  const ended = shared.reduce((last, { time, spread }) => Math.max(last, time + spread), -Infinity);
+  const isLater = ([slot]: Slot[]): boolean => {
+    const { parsed, modified = 0 } = existingOf(slot as Slot);
+    return isNumbered(parsed) && modified > ended;
+  };
   const goesOnAlone = [a, b].some(({ byMoment }) => [...byMoment.values()].filter(isLater).length > 1);
   return !goesOnAlone && shared.length > 1 && shared.every(({ spread }) => spread < Math.min(span, limit));
 }
@@ -155,7 +154,7 @@ function joinStrands(strands: Strand[], { together }: RunConfig): void {
   const models = strands.filter(isModel);
   const declaredOf = ({ byMoment }: Strand): string | undefined => [...byMoment.values()][0]?.[0]?.declared;
   const isTogether = ({ typical }: Strand): boolean =>
-    together?.some((glob) => matchesGlob(typical.checkpoint?.leftover?.of ?? typical.name, glob)) === true;
+    together?.some((glob) => matchesGlob(slotNameOf(typical), glob)) === true;
   for (const strand of [...strands.filter((one) => !isModel(one)), ...models]) {
     const candidates = isModel(strand) ? models : nearestByName(strand, models);
     for (const other of strands) {
@@ -205,9 +204,10 @@ export function joinSlots(
 
   const strands = findStrands(loose);
   if (strands.length <= MOST_STRANDS) joinStrands(strands, config);
-  for (const [index, crew] of [...new Set(strands.map(({ crew }) => crew))].entries()) {
-    const members = new Set(crew.strands.flatMap(({ byMoment }) => [...byMoment.values()].flat()));
-    const crewSlots = loose.filter((slot) => members.has(slot));
+  const crews = new Map(
+    strands.flatMap(({ byMoment, crew }) => [...byMoment.values()].flat().map((slot) => [slot, crew])),
+  );
+  for (const [index, [crew, crewSlots]] of [...groupBy(loose, (slot) => crews.get(slot) as Strand['crew'])].entries()) {
     for (const own of groupBy(crewSlots, (slot) => momentOf(existingOf(slot))).values()) {
       const { parsed } = existingOf(own[0] as Slot);
       // Two files for one place in a save, such as `last.ckpt` and `last-v1.ckpt`, are saves of their own.

@@ -1,4 +1,4 @@
-import { greatest } from '../model/collections';
+import { gapsOf, greatest } from '../model/collections';
 import { guessed, known, type Evidence } from '../model/evidence';
 import { configLine } from '../model/run-config';
 import { globOf, isNumbered } from '../names/name';
@@ -32,7 +32,6 @@ const rankOf = (save: Save): number => counterOf(save).rank;
 function formTwoStretches(behind: Save[], ahead: Save[]): boolean {
   const [first, second] = [behind.map(writtenOf), ahead.map(writtenOf)] as [number[], number[]];
   const [began, ended] = [second[0] as number, second.at(-1) as number];
-  const gapsOf = (times: number[]): number[] => times.slice(1).map((time, index) => time - (times[index] as number));
   if ([...gapsOf(first), ...gapsOf(second)].some((gap) => gap < -APART_MS)) return false;
   if (first.some((time) => time > began + APART_MS && time <= ended)) return false;
   if (behind.length + ahead.length === 2) return progressOf(behind[0] as Save) < NEARLY * progressOf(ahead[0] as Save);
@@ -54,7 +53,8 @@ export function findEarlierTry(saves: Save[], pointed: Save | undefined, sampler
   );
   // A copy of an older save is that save, whenever it was made.
   const unique = rewritten.filter((save) => !numbered.some((other) => rankOf(other) === rankOf(save)));
-  const trail = unique.length > 0 ? saves.filter((save) => numbered.includes(save) || unique.includes(save)) : numbered;
+  const inTrail = new Set(unique.length > 0 ? [...numbered, ...unique] : []);
+  const trail = unique.length > 0 ? saves.filter((save) => inTrail.has(save)) : numbered;
   // Where a copy has given all one time, the file that is written at every save still came last.
   const timeOf = (save: Save): number => writtenOf(save) + (unique.includes(save) ? SAME_TIME_MS : 0);
   const last = greatest(trail.toReversed(), (a, b) => timeOf(a) - timeOf(b));

@@ -41,7 +41,7 @@ export class Housekeeping {
   /** It does not wait its turn, since it reads little and changes nothing. */
   async previewPrune(request: Arguments<'previewPrune'>): Promise<RunPruning[]> {
     if (!this.recent || Date.now() - this.recent.time > REFERENCES_KEPT_MS)
-      this.recent = { references: await this.scanner.findReferences(), time: Date.now() };
+      this.recent = { references: await this.scanner.references.search(), time: Date.now() };
     return (await previewPruning(this.scanner, request, this.recent.references)).map(toPruning);
   }
 

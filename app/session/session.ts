@@ -400,7 +400,7 @@ export class Session {
   /** A page may name only what the report has shown it. */
   private listed(path: string): Item {
     const item = this.scanner.folders
-      .get(this.scanner.hostOf(this.scanner.ownerOf(path)))
+      .get(this.scanner.hostOf(path))
       ?.triage.report.items.find((one) => one.path === path);
     if (!item) throw new Failure(`${path} is not in the report.`);
     return item;

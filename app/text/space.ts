@@ -22,5 +22,5 @@ export function describeFreed(going: SaveFate[]): string {
   return `Once they are gone for good, that frees ${formatBytes(freed)}${rest}.`;
 }
 
-export const SPARED_WEIGHTS =
-  'A save with whole weights that are newer than any left in its run may be a final model, so it only ever goes to the trash.';
+export const MAY_BE_FINAL = 'A save with whole weights that are newer than any left in its run may be a final model';
+export const SPARED_WEIGHTS = `${MAY_BE_FINAL}, so it only ever goes to the trash.`;

@@ -90,9 +90,7 @@ export function choicesOf({ fixes, items }: FolderReport): Choice[] {
     (fix) => fix.items[0],
   );
   if (offered.size === 0) return [];
-  const newestFirst = items.filter(({ path }) => offered.has(path));
-  const order = compareSaves;
-  newestFirst.sort((a, b) => order(b, a));
+  const newestFirst = items.filter(({ path }) => offered.has(path)).sort((a, b) => compareSaves(b, a));
   const takeoverOf = ({ path }: Item): Fix | undefined =>
     offered.get(path)?.find(({ kind }) => kind === 'restore' || kind === 'promote');
   const rivals = groupBy(newestFirst, (item) => (takeoverOf(item) && item.leftoverOf) ?? item);

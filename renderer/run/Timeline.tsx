@@ -200,12 +200,10 @@ function Bars({
 
 export function Timeline(props: Props): ReactNode {
   const { folder } = props;
-  const [all, order] = useMemo(() => {
-    const saves = folder.items.filter(
-      (item) => isSave(item) && (item.format !== undefined || item.status !== 'orphaned'),
-    );
-    return [saves, compareSaves];
-  }, [folder.items]);
-  const saves = useSorted(all, order);
+  const all = useMemo(
+    () => folder.items.filter((item) => isSave(item) && (item.format !== undefined || item.status !== 'orphaned')),
+    [folder.items],
+  );
+  const saves = useSorted(all, compareSaves);
   return saves.length < 2 ? null : <Bars {...props} saves={saves} />;
 }

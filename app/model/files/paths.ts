@@ -16,6 +16,9 @@ export function baseName(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
 }
 
+/** The last name in a path that was read from a file, and so may be another system's. */
+export const lastNameIn = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
+
 /** What leads from a folder to a path in it. */
 export const pathInside = (folder: string, path: string): string =>
   folder === ROOT ? path : path.slice(folder.length + 1);

@@ -6,6 +6,7 @@ import type { TrashItem } from '../../model/protocol/api';
 import type { Disk } from '../../storage/disk';
 import { unlessStorageError } from '../../storage/errors';
 import { stampOfContents } from '../../storage/tree';
+import { MAY_BE_FINAL } from '../../text/space';
 import { Mover } from '../mover';
 import { restoreSumLines, unlessSumsFail } from '../pruned-sums';
 import { listAllTrashBatches, movesUnderRoot, type UndoContext } from '../undo';
@@ -21,8 +22,6 @@ import {
   type TrashBatch,
   type WeightsCheck,
 } from './trash';
-
-const SPARED = 'A save with whole weights that are newer than any left in its run may be a final model.';
 
 export interface Trashed {
   item: TrashItem;
@@ -67,7 +66,7 @@ export async function itemsIn(
       diskBytes,
       time: journal?.time,
       by: journal?.by,
-      ...(isSpared ? { kept: SPARED, isSpared } : { kept }),
+      ...(isSpared ? { kept: `${MAY_BE_FINAL}.`, isSpared } : { kept }),
     };
     return { trashBatch, move, item };
   };

@@ -4,7 +4,7 @@ import type { Reader } from '../../formats/reader';
 import type { Dialect } from '../../layout/framework';
 import { pointerByName } from '../../layout/pointer-names';
 import type { Pointer, PointerReading } from '../../model/artifact';
-import { baseName, childPath, leadsDownwards, parentPath } from '../../model/files/paths';
+import { baseName, childPath, lastNameIn, leadsDownwards, parentPath } from '../../model/files/paths';
 import type { Stamp } from '../../model/files/stamp';
 import { isDamaged } from '../../model/finding';
 import { parseName } from '../../names/name';
@@ -58,7 +58,7 @@ export class PointerResolver {
     followsNewest: boolean,
     isElsewhere: boolean,
   ): Promise<ScannedEntry> {
-    const target = this.lastName(text);
+    const target = lastNameIn(text);
     // If a save of that name lies here, the folder has been moved. Otherwise the link's storage may only be unmounted.
     const dangling: PointerReading =
       isElsewhere && !this.checkpoints.has(target)
@@ -93,12 +93,8 @@ export class PointerResolver {
     };
   }
 
-  private lastName(path: string): string {
-    return path.split(/[\\/]/).findLast(Boolean) ?? path;
-  }
-
   private async resolve(named: string): Promise<PointerReading> {
-    const last = this.lastName(named);
+    const last = lastNameIn(named);
     if (this.checkpoints.has(named)) return { says: 'sibling', target: named };
     const exact = await this.resolveOnDisk(named);
     const isInside =

@@ -1,4 +1,5 @@
 import type { Artifact } from '../../model/artifact';
+import { allOf } from '../../model/collections';
 import type { Stamp } from '../../model/files/stamp';
 import type { Item } from '../../model/report';
 import type { ReadPass } from '../reads/file-result';
@@ -15,3 +16,6 @@ export interface ScannedEntry {
   /** Reads it again in a deep pass, and returns what takes its place. Absent if that could show nothing more. */
   reread?: (pass: ReadPass) => Promise<ScannedEntry>;
 }
+
+export const artifactsOf = (scanned: ReadonlyMap<string, ScannedEntry> | undefined): Artifact[] =>
+  allOf(scanned?.values() ?? [], ({ artifacts }) => artifacts);

@@ -1,4 +1,5 @@
 import { isJsonObject, parseJson } from '../../formats/json';
+import { decodeMarked } from '../../formats/pointer-text';
 import type { FrameworkRegistry } from '../../layout/registry';
 import { parseName } from '../../names/name';
 import type { Listing } from '../../storage/disk';
@@ -36,8 +37,7 @@ function stringsIn(json: unknown, depth = 0): string[] {
 
 /** The names, paths or steps that a note holds: its one line, or the values of its JSON. */
 export function readNote(name: string, bytes: Buffer, frameworks: FrameworkRegistry): string[] {
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  const text = new TextDecoder(encoding).decode(bytes).trim();
+  const text = decodeMarked(bytes).text.trim();
   const json = /^[[{"]/.test(text) ? parseJson(Buffer.from(text)) : undefined;
   const record = frameworks.recordNamed(name);
   if (record) return isJsonObject(json) ? record.paths(json).filter((path) => typeof path === 'string') : [];

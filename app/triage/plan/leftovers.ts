@@ -58,14 +58,10 @@ function proposeDelete(planner: Planner, artifact?: Artifact, caution?: string, 
 function offerBothSides(planner: Planner, entry: Entry, slot: Slot, caution: string): void {
   const { main } = slot;
   const isTemp = entry.checkpoint?.leftover?.kind === 'temp';
-  const mayBeBetter = main && isWhole(main) && (compareInSlot(entry, main) > 0 || !isTrusted(main) || isTemp);
-  if (mayBeBetter && isTrusted(entry) && !planner.fixThatFills(slot.name))
-    proposeTakeover(
-      planner,
-      slot,
-      entry,
-      `${nameWithProgress(slot.main as Entry)} is whole too, so the choice is yours.`,
-    );
+  if (main && isWhole(main) && isTrusted(entry) && !planner.fixThatFills(slot.name)) {
+    const choice = `${nameWithProgress(main)} is whole too, so the choice is yours.`;
+    if (compareInSlot(entry, main) > 0 || isTemp || !isTrusted(main)) proposeTakeover(planner, slot, entry, choice);
+  }
   proposeDelete(planner, entry.checkpoint, caution, main && isWhole(main) ? [main] : []);
 }
 

@@ -1,5 +1,5 @@
 import type { Artifact } from '../../model/artifact';
-import { allOf, greatest, sumOf } from '../../model/collections';
+import { allOf, gapsOf, greatest, median, sumOf } from '../../model/collections';
 import { jobStateAt } from '../../model/job-state';
 import { isBad, type Job } from '../../model/report';
 import { entriesOfSave, isUnknown, isWhole, type Entry } from '../../series/entries';
@@ -28,10 +28,8 @@ function findSaveTimes(entries: Entry[]): number[] {
 
 /** The median of the last few gaps, which one night in the queue does not move. One gap is no rhythm. */
 function findRhythm(times: number[]): number | undefined {
-  const recent = times.slice(-MOST_GAPS - 1);
-  const gaps = recent.slice(1).map((time, index) => time - (recent[index] as number));
-  const usable = gaps.filter((gap) => gap >= SHORTEST_GAP_MS).sort((a, b) => a - b);
-  return usable.length >= 2 ? usable[(usable.length - 1) >> 1] : undefined;
+  const usable = gapsOf(times.slice(-MOST_GAPS - 1)).filter((gap) => gap >= SHORTEST_GAP_MS);
+  return usable.length >= 2 ? median(usable) : undefined;
 }
 
 function diskBytesIn(artifacts: Artifact[]): number {
