@@ -64,8 +64,11 @@ function findInLine(line: Save[]): AbsentPartner[] {
     // A job that goes over to fewer shards makes the others larger. Shards are written in no fixed order.
     const isShard = model.grouping === BY_FRAMEWORK || entry.parsed.ranks.length > 0;
     const mayBeMeant = isShard ? growth > sizeOf(entry) / 2 : habits.seemsFinished();
+    // A file of nothing but numbers may be an evaluation's, which the newest save has not had yet.
+    const mayBeResult = !isStated && entry.holding === 'bookkeeping' && entry.facts.parts?.length === 0;
     const doubt = guessed(`It has no ${name}, though the save before it has ${entry.name}.`, setting);
-    const evidence = model.grouping === BY_CONFIG ? BY_CONFIG : ((mayBeMeant ? undefined : habits.of(key)) ?? doubt);
+    const evidence =
+      model.grouping === BY_CONFIG ? BY_CONFIG : ((mayBeMeant || mayBeResult ? undefined : habits.of(key)) ?? doubt);
     return [{ save: newest, name, evidence }];
   });
 }

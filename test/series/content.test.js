@@ -146,6 +146,26 @@ describe('the parts of a save', () => {
     expect([run.state, run.verdict]).toEqual(['ready', 'Resume from net_200.pt and adam.pt.']);
   });
 
+  test.each([
+    [
+      'JSON',
+      (at) => [`step_${at}.safetensors`, fixture('model.safetensors')],
+      (at) => [`step_${at}.json`, JSON.stringify({ step: at, hellaswag: 0.3 })],
+    ],
+    [
+      'a pickle',
+      (at) => [`step_${at}.pt`, one.weights(at)],
+      (at) => [`bleu_step_${at}.pt`, torchFile({ step: at, bleu: 0.3 })],
+    ],
+  ])(
+    'a newest save that has no scores yet, in %s with their step, is resumed from and left alone',
+    async (_, weights, scores) => {
+      const scored = [100, 200].map((at) => Object.fromEntries([weights(at), scores(at)]));
+      const report = await scan(folderInTurns(...scored, Object.fromEntries([weights(300)])));
+      expect([report.problems, report.fixes, report.run.resume]).toEqual([{}, [], weights(300)[0]]);
+    },
+  );
+
   describe('a JSON file beside safetensors', () => {
     const WEIGHTS = fixture('model.safetensors');
     const save = (at, json) => ({ [`step-${at}.safetensors`]: WEIGHTS, [`step-${at}.json`]: json });
