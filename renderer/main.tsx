@@ -11,6 +11,7 @@ import './styles/overview.css';
 import './styles/space.css';
 import './styles/run.css';
 import './styles/list.css';
+import './styles/course.css';
 import './styles/details.css';
 
 connect();

@@ -4,7 +4,7 @@ import type { FrameworkRegistry } from '../layout/registry';
 import { findEnding } from '../logs/endings';
 import { readLines } from '../logs/lines';
 import type { Explanation } from '../model/inspection';
-import type { Report } from '../model/report';
+import type { Report, RunEvent } from '../model/report';
 import { describeEnding } from '../text/ending';
 import { countOf, excerpt, sentences } from '../text/wording';
 import { findLastError } from './last-error';
@@ -32,6 +32,17 @@ function ofUnknownError(found: Found, hasError: boolean): Words {
     remedy: damage
       ? sentences('But it names something that has a problem.', found.isFresh && FRESH)
       : 'Nor does it name anything here that has a problem.',
+  };
+}
+
+function ofEvents(events: RunEvent[]): Words {
+  const remedy = events.every(({ kind }) => kind === 'finished')
+    ? 'To train on, raise the planned number of steps or epochs.'
+    : 'The fixes that are offered for the run are the ways out.';
+  return {
+    damage: false,
+    meaning: sentences('The log holds no error.', ...events.map(({ summary }) => summary)),
+    remedy,
   };
 }
 
@@ -79,17 +90,24 @@ export async function explainLog(
   const { message, line } = error;
   const search = { report, message, line: line?.text ?? '', mentions: findMentions(error, report), sideFiles };
   const found = await new SuspectFinder(search).find();
-  const words = !message
-    ? ofUnknownError(found, line !== undefined)
-    : message.fits
-      ? ofDamage(message, found, report)
-      : ofHarmlessMessage(message, found);
+  // A job that starts over, diverges or has nothing left to do says nothing of it.
+  const isSilent = !message && line === undefined && found.suspects.length === 0 && report.runs.length === 1;
+  const events = (isSilent && report.runs[0]?.events) || [];
+  const words =
+    events.length > 0
+      ? ofEvents(events)
+      : !message
+        ? ofUnknownError(found, line !== undefined)
+        : message.fits
+          ? ofDamage(message, found, report)
+          : ofHarmlessMessage(message, found);
   const ending = findEnding(lines);
   const cause = ending?.cause === 'finished' || ending?.cause === 'error' ? undefined : ending?.cause;
   return {
     message: message && line && excerpt(line.text.trim(), 400),
     ...words,
     suspects: found.suspects,
+    events,
     ended: ending && cause && { cause, line: ending.line, summary: describeEnding(cause, ending.line) },
   };
 }

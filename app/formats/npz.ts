@@ -4,7 +4,7 @@ import { corrupt, torn, type Finding } from '../model/finding';
 import { formatBytes } from '../text/wording';
 import { findFigures } from './facts/figures';
 import { factsOfTensors } from './facts/parts';
-import { SAMPLE_BYTES, sampleTensors } from './facts/sample';
+import { chooseMatrices, SAMPLE_BYTES, sampleMatrices } from './facts/sample';
 import { decodeScalar } from './facts/scalars';
 import type { Format } from './format';
 import { torchLoaderError } from './torch/loader-error';
@@ -71,7 +71,7 @@ async function sampleNpz(source: Source): Promise<Sample | undefined> {
     const values = Math.floor(Math.max(0, record.size - SHORTEST_HEADER_BYTES) / 8);
     return { name: record.name.slice(0, -'.npy'.length), dtype: 'other', shape: [values], record };
   });
-  return sampleTensors(arrays, async ({ record }) => {
+  return sampleMatrices(chooseMatrices(arrays), async ({ record }) => {
     const bytes = await readRecord(source, directory, record, USUAL_HEADER_BYTES + SAMPLE_BYTES).catch(unlessZipFault);
     const header = bytes && parseArrayHeader(bytes);
     return header && { bytes: bytes.subarray(header.dataOffset), dtype: header.type };

@@ -20,6 +20,7 @@ const LIGHTNING = {
   name: 'Lightning',
   // Each callback keeps its own series, and any one file resumes the run.
   tiesSeries: true,
+  neverOverwrites: true,
   errorWithWeightsOnly: 'Trying to restore optimizer state but checkpoint contains only the model.',
   resumeWith: (path: string) => `trainer.fit(model, ckpt_path=${JSON.stringify(path)})`,
 };

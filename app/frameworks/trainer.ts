@@ -21,6 +21,9 @@ const MARKER = 'checkpoint-is-incomplete.txt';
 const OPTIMIZER = /^(rank\d+-of-\d+-)?optimizer\.(pt|bin)(_\d+)*$/;
 const ACCESSORY = /^(scheduler\.pt|scaler\.pt|rng_state(_\d+)?\.pth)$/;
 
+/** The loss and an evaluation's results, without its timings. */
+const LOGGED_METRIC = /^(loss|eval_(?!.*(runtime|_time|_per_second|num_tokens)$).{1,60})$/;
+
 const RESTART_RULE: RestartRule = {
   name: 'Hugging Face Trainer',
   picks: 'highest',
@@ -30,14 +33,21 @@ const RESTART_RULE: RestartRule = {
 };
 
 const stateReader = jsonReader('trainer-state', (json): Facts | string => {
-  const { global_step: step, max_steps: lastStep, log_history: log } = json;
+  const { global_step: step, max_steps: lastStep, log_history: log, best_global_step: bestStep } = json;
   if (typeof step !== 'number') return 'It has no global_step.';
   const facts: Facts = { step };
-  const entries: unknown[] = Array.isArray(log) ? log : [];
-  const loss = entries.filter(isJsonObject).findLast((entry) => 'loss' in entry)?.loss;
-  if (typeof loss === 'number' || typeof loss === 'string')
-    noteFigure(facts, { figure: 'metrics', key: 'loss' }, Number(loss));
-  if (typeof lastStep === 'number' && lastStep > 0 && step >= lastStep) facts.isFinal = true;
+  if (typeof bestStep === 'number') facts.bestStep = bestStep;
+  // The log is the whole training's, so a figure in it may be from an earlier step than the save's.
+  for (const entry of (Array.isArray(log) ? (log as unknown[]) : []).filter(isJsonObject).reverse()) {
+    for (const key in entry) {
+      if (!LOGGED_METRIC.test(key) || facts.metrics?.[key.toLowerCase()] !== undefined) continue;
+      if (typeof entry[key] !== 'number' && typeof entry[key] !== 'string') continue;
+      noteFigure(facts, { figure: 'metrics', key: key.toLowerCase() }, Number(entry[key]));
+      if (typeof entry.step === 'number' && entry.step < step)
+        (facts.metricSteps ??= {})[key.toLowerCase()] = entry.step;
+    }
+  }
+  if (typeof lastStep === 'number' && lastStep > 0) Object.assign(facts, { lastStep, isFinal: step >= lastStep });
   return facts;
 });
 
@@ -52,6 +62,7 @@ const BEST_RECORD: BestRecord = {
 const argumentsReader = torchReader('trainer-arguments', (settings) => ({
   onlyModel: fieldOf(settings, 'save_only_model'),
   pushes: fieldOf(settings, 'push_to_hub') === true,
+  limit: fieldOf(settings, 'save_total_limit'),
 }));
 
 async function inspect(checklist: Checklist): Promise<void> {
@@ -69,8 +80,9 @@ async function inspect(checklist: Checklist): Promise<void> {
     await needState(checklist);
   }
   if (subfolders.length === 0) faultEmptyWeights(checklist);
-  const { onlyModel, pushes } = (await checklist.check(ARGUMENTS, argumentsReader)) ?? {};
+  const { onlyModel, pushes, limit } = (await checklist.check(ARGUMENTS, argumentsReader)) ?? {};
   checklist.uploadsRun = pushes;
+  if (typeof limit === 'number' && limit > 0) checklist.facts.savesKept = limit;
   const [optimizers, accessories] = [checklist.matching(OPTIMIZER), checklist.matching(ACCESSORY)];
   await checklist.checkAll([...optimizers, ...accessories]);
 

@@ -7,6 +7,12 @@ import { parseName } from '../names/name';
 import { countOf, excerpt, formatNumber, listOf, sentences, statusClauses } from '../text/wording';
 import type { CheckedPart, Checklist } from './checklist';
 
+/** The facts that a folder takes from the first of its parts to have them. */
+const OF_ANY_PART = [
+  ...['step', 'epoch', 'lastStep', 'lastEpoch', 'metrics', 'learningRate', 'initialRate'],
+  ...['optimizerStep', 'optimizerKind', 'schedulerStep', 'schedulerKind', 'scheduleLength'],
+] as (keyof Facts)[];
+
 const isBookkeeping = ({ format }: Whole): boolean => format === 'json' || format === 'dcp-metadata';
 
 /** The verdict on a folder checkpoint: it is as good as the worst part that its loader needs. */
@@ -93,8 +99,7 @@ function mergeFacts(needed: CheckedPart[], { stateFiles, hasUnreadParts, restart
       first('mayHoldMore') ||
       (!parts.includes('optimizer') && needed.some(isCalledOptimizer)),
     tensors: sumOf(all, (facts) => (holdingOf(facts) === 'bookkeeping' ? 0 : (facts.tensors ?? 0))) || undefined,
-    ...{ step: first('step'), epoch: first('epoch'), metrics: first('metrics') },
-    ...{ optimizerStep: first('optimizerStep'), schedulerStep: first('schedulerStep') },
+    ...Object.fromEntries(OF_ANY_PART.map((field) => [field, first(field)])),
   };
 }
 

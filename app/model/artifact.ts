@@ -236,6 +236,8 @@ export interface RestartRule {
   isFinished?(facts: Facts): boolean;
   /** It allows the classes in its own files, so `torch.load`'s default does not stop it. */
   loadsAnyClass?: boolean;
+  /** It gives a save another name rather than overwrite one. */
+  neverOverwrites?: boolean;
   /** A risk to a restart that no file's status shows, as a sentence. */
   warning?: string;
   /** The name that a job is given for a save, where that is not its file's. */

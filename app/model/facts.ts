@@ -21,15 +21,31 @@ export interface Facts {
   /** The optimizer's own count, if that is a plain number. One that is a tensor costs a read, so it is in the `Sample`. */
   optimizerStep?: number;
   schedulerStep?: number;
+  /** Hashes of what the optimizer keeps state for, and of the scheduler's fields. A new stage of training changes them. */
+  optimizerKind?: string;
+  schedulerKind?: string;
+  /** Of the optimizer's first group: now, and before any schedule. */
+  learningRate?: number;
+  initialRate?: number;
+  /** The count at which the scheduler's plan ends. */
+  scheduleLength?: number;
+  /** Where its settings say that the training ends. */
+  lastStep?: number;
+  lastEpoch?: number;
   /** By their keys in lower case, such as `val_loss`. */
   metrics?: Record<string, number | NonFinite>;
+  /** The step at which a metric was measured, where that is earlier than the save's. */
+  metricSteps?: Record<string, number>;
   /** Its outermost keys, which show its framework, joined by spaces. */
   keys?: string;
   /** The classes in it that `torch.load` refuses by default, joined by spaces. */
   refusedClasses?: string;
   /** Where its job keeps a copy of the newest save, if it says so. */
   lastPath?: string;
-  /** It says itself that it is the last save of its training. */
+  /** Its job keeps this many saves. It deletes the one that was written first, unless that is at `bestStep`. */
+  savesKept?: number;
+  bestStep?: number;
+  /** Its framework says that it is the last save of its training. */
   isFinal?: boolean;
 }
 

@@ -1,4 +1,4 @@
-import type { EndingCause } from './report';
+import type { EndingCause, RunEvent } from './report';
 
 /** What a closer look at one file, or at a pasted error, gives. */
 
@@ -65,4 +65,6 @@ export interface Explanation {
   suspects: Suspect[];
   /** How the job ended, if that was not by an error of its own. */
   ended?: { cause: EndingCause; line: string; summary: string };
+  /** What the saves show, for a log that holds no error. */
+  events: RunEvent[];
 }

@@ -1,3 +1,5 @@
+import type { MetricMode } from './metrics';
+
 /** A save stays if any one of these keeps it. Each is applied to each series by itself. */
 export interface PruneRules {
   keepLast?: number;
@@ -6,7 +8,13 @@ export interface PruneRules {
   keepBest?: number;
   /** In seconds before the series' newest save. */
   keepWithin?: number;
+  /** What the best is judged by, in place of the framework's record and the validation metrics. */
+  metric?: string;
+  mode?: MetricMode;
 }
+
+export const hasRule = ({ keepLast, keepEvery, keepBest, keepWithin }: PruneRules): boolean =>
+  [keepLast, keepEvery, keepBest, keepWithin].some(Boolean);
 
 export interface SaveFate {
   /** Changes whenever the save's files do. Only a save that goes has one. */

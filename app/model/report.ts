@@ -105,6 +105,12 @@ interface ItemFacts {
   nonFiniteLoss?: NonFinite;
   /** The key that the loss is kept under, such as `val_loss`. */
   lossKey?: string;
+  /** Every metric that it holds, and the step of any that was measured before the save's own. */
+  metrics?: Record<string, number | NonFinite>;
+  metricSteps?: Record<string, number>;
+  learningRate?: number;
+  /** In a run with several trainings, the number of its own, from 0 for the earliest. */
+  training?: number;
   tensors?: number;
   /** Whether it holds optimizer state; absent where that is unclear. */
   optimizer?: boolean;
@@ -115,7 +121,17 @@ interface ItemFacts {
 export type Item = ItemFacts & ({ status: Exclude<Status, 'orphaned'> } | { status: 'orphaned'; intact: boolean });
 
 /** In the order in which they are applied. A pointer moves before its old target goes, so that it never dangles. */
-export const FIX_KINDS = ['restore', 'promote', 'replace', 'repoint', 'set-aside', 'roll-back', 'delete'] as const;
+export const FIX_KINDS = [
+  'restore',
+  'promote',
+  'replace',
+  'repoint',
+  'set-aside',
+  'roll-back',
+  'move-away',
+  'accept',
+  'delete',
+] as const;
 export type FixKind = (typeof FIX_KINDS)[number];
 
 export interface Fix {
@@ -128,6 +144,10 @@ export interface Fix {
   recommended: boolean;
   /** What it rests on. A fix that rests on a guess is never recommended. */
   evidence?: Evidence;
+  /** The event that it is a way out of. */
+  event?: EventKind;
+  /** For a rollback that was asked for, and is in no report: the save that it goes back to. */
+  backTo?: string;
   /** The items that it mends or removes. */
   items: string[];
   summary: string;
@@ -237,17 +257,41 @@ export interface Job {
   logSought?: boolean;
 }
 
+/** The gravest first. */
+export const EVENT_KINDS = [
+  'diverged',
+  'started-over',
+  'rolled-back',
+  'counter-reset',
+  'state-lost',
+  'finished',
+] as const;
+export type EventKind = (typeof EVENT_KINDS)[number];
+/** The events in which low steps are written after high ones. Which it is may only show with later saves. */
+export const GOING_BACK: EventKind[] = ['started-over', 'rolled-back', 'counter-reset'];
+
+/** Something that happened to a training between its saves. */
+export interface RunEvent {
+  kind: EventKind;
+  /** The save at which it shows. */
+  save: string;
+  summary: string;
+  evidence: Evidence;
+}
+
 export interface Run {
   path: string;
   /** What people call it: its path without a last folder such as `checkpoints`. */
   name?: string;
   /** The newest intact checkpoint under the name that it has now, which may be a `.bak` or a temp file. */
   resume: string | null;
-  /** The same among names that a job can load as they stand. */
+  /** The same among names that a job can load as they stand. Never a save that has diverged. */
   latest: string | null;
   state: RunState;
   /** Its framework has marked it as finished, and will not resume it. */
   finished?: boolean;
+  /** An earlier release's report has none. */
+  events?: RunEvent[];
   job?: Job;
   ended?: Ending;
   /** The framework or convention that saved it, or null if nothing shows which. */
@@ -269,7 +313,9 @@ export interface Run {
   checksums?: boolean;
   /** The newest save that is known to hold no NaN, once the resume point has been searched. */
   lastFinite?: string;
-  /** The flag, call or path that resumes from the resume point, once it has the name that a job loads; past NaN, from the last finite save. */
+  /** In a run that has diverged, the save before that began. */
+  lastSound?: string;
+  /** The flag, call or path that resumes from the resume point, once it has the name that a job loads; in a run that has diverged, from the last sound save. */
   resumeWith?: string;
   /** How much room the next save needs, going by the resume point. */
   saveBytes?: number;

@@ -1,8 +1,10 @@
 import { holdsWeights, lossOf } from '../model/facts';
 import { isBad } from '../model/report';
+import { divergenceOf } from '../series/course/course';
+import { isFoundNaN, isSearched } from '../series/course/divergence';
 import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
 import type { Version } from '../series/resume';
-import { holdsNaN, isSearched } from '../triage/divergence';
+import type { Series } from '../series/series';
 import type { Judgement } from '../triage/judge';
 import { isPinned } from '../triage/plan/planner';
 import { differsFromSums } from './chains';
@@ -41,7 +43,7 @@ function whyLast(save: Save, { saves }: Judgement): string {
 
 /** The newest save of a series that is not known to have diverged. Only searching it can show that it has not. */
 export const findMaybeFinite = (versions: Version[]): Version | undefined =>
-  versions.findLast((version) => !holdsNaN(version) && !lossOf(version.counter.facts).nonFiniteLoss);
+  versions.findLast((version) => !isFoundNaN(version) && !lossOf(version.counter.facts).nonFiniteLoss);
 
 /** `referrerOf` gives the link, pointer or record that names one of the run's entries. */
 export function keepAlways(
@@ -52,17 +54,23 @@ export function keepAlways(
 ): void {
   const { resume, latest, finishedBy, present } = judgement;
   const newest = versions.at(-1) as Version;
+  const divergence = divergenceOf(judgement.course, newest.lead.series as Series);
   const points = new Set([resume, latest, ...present.series.map((series) => series.resume)].map((one) => one?.save));
+
+  const beforeLoss = new Set(judgement.course.map((event) => event.kind === 'state-lost' && event.before.save));
 
   for (const version of versions) {
     const entries = entriesOfSave(version.save);
     const point = `It is the resume point${version.lead.series === present.own ? '' : ' of its series'}.`;
-    if (points.has(version.save))
-      keep(version, holdsNaN(version) ? 'It is the newest whole save, and holds NaN.' : point);
+    if (points.has(version.save)) keep(version, divergence ? 'It is the newest whole save, and has diverged.' : point);
     else if (finishedBy && entries.includes(finishedBy)) keep(version, 'It marks the end of the training.');
     else if (version === newest) keep(version, whyLast(version.save, judgement));
     if (version !== newest && version.save.activeAt !== undefined)
       keep(version, 'It changed within the quiet period, so a job may still be at work on it.');
+    if (version.counter.rank === divergence?.lastSound?.counter.rank) keep(version, 'It is the last sound save.');
+    else if (divergence && !divergence.lastSound && !isFoundNaN(version))
+      keep(version, 'The training has diverged, and no save is known to be sound.');
+    if (beforeLoss.has(version.save)) keep(version, 'It is the last save before the job lost a part of its state.');
     const doubt = version.lead.holding === 'data' ? 'It may be data, and not a save.' : version.save.doubt?.why;
     for (const reason of [...entries.map(referrerOf), ...entries.map(whyNeeded), doubt])
       if (reason) keep(version, reason);
@@ -74,9 +82,10 @@ export function keepAlways(
   for (const version of new Map(networks).values())
     if (version !== newest) keep(version, 'It has a file of weights that no later save has.');
 
+  if (divergence?.lastSound) return;
   const finite = findMaybeFinite(versions);
   if (finite && finite !== newest && !isSearched(finite)) keep(finite, 'It may be the last save that holds no NaN.');
-  const known = versions.findLast((version) => isSearched(version) && !holdsNaN(version));
+  const known = versions.findLast((version) => isSearched(version) && !isFoundNaN(version));
   const isNeeded = (version: Version | undefined): version is Version => version !== undefined && version !== newest;
   if (isNeeded(known)) keep(known, 'It is the last save that is known to hold no NaN.');
   if (isNeeded(finite) && isSearched(finite) && finite !== known)

@@ -11,6 +11,7 @@ import { listOf } from '../text/wording';
 import { judge, type Judgement } from '../triage/judge';
 import { Planner, trashSteps, type PlannedFix } from '../triage/plan/planner';
 import { explainUncounted, findMaybeFinite, keepAlways } from './always-kept';
+import { soundAmong } from './best-save';
 import { findChains } from './chains';
 import { indexPartners, type Partner } from './partners';
 import { applyRules } from './rules';
@@ -90,7 +91,14 @@ export function planPruning(path: string, judgement: Judgement, input: PruneInpu
   for (const save of judgement.saves) if (!versions.has(save)) keep({ save }, explainUncounted(save, input.incomplete));
   for (const chain of chains) {
     keepAlways(judgement, chain, (entry) => whyReferredTo(path, judgement, input, entry), keep);
-    if (chain.length > 1) applyRules(chain, input.rules, input.records, keep);
+    // Saves that have diverged must not use up the rules, so the sound ones are also counted by themselves.
+    const sound = soundAmong(chain, judgement);
+    if (sound.length < chain.length) applyRules(chain, { ...input.rules, keepBest: undefined }, [], keep);
+    if (chain.length > 1)
+      applyRules(sound, input.rules, input.records, (version, reason) => {
+        if (sound.length === chain.length) keep(version, reason);
+        else if (isGoing(version)) keep(version, `Of the sound saves, i${reason.slice(1)}`);
+      });
     for (const version of chain.filter(isGoing)) {
       fixes.set(version.save, proposeRemoval(planner, version, chain.at(-1) as Version));
       if (input.shown?.has(removalId(version)) === false) keep(version, 'It was not shown as going.');
@@ -132,7 +140,7 @@ export function planPruning(path: string, judgement: Judgement, input: PruneInpu
     saves: allOf(judgement.series, ({ saves }) => saves.map(fateOf)),
     fixes: going.flatMap(({ save }) => fixes.get(save) ?? []),
     survivors: toRead([...versions.values()].filter((version) => !isGoing(version))),
-    toSearch: toRead(chains.flatMap((chain) => findMaybeFinite(chain) ?? [])),
+    toSearch: toRead(chains.flatMap((chain) => findMaybeFinite(soundAmong(chain, judgement)) ?? [])),
   };
 }
 

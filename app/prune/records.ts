@@ -4,15 +4,18 @@ import { unlessLeadsNowhere } from '../scan/references/references';
 import type { Folder, Scanner } from '../scan/scanner';
 import { isTrusted } from '../series/entries';
 import { foldersFrom, pathOfSum, readSums } from '../sums/sums-file';
-import { historyOf } from '../triage/divergence';
+import type { Judgement } from '../triage/judge';
 
 /** What is on record of a run's saves: which are the best, and which files were sealed in them. */
 
 /** The names of a run's best saves, as the newest save that has such a record gives them. Each list has the best first. */
-export async function readBestRecords({ disk, frameworks }: Scanner, { path, triage }: Folder): Promise<string[][]> {
-  const { judgement } = triage;
+export async function readBestRecords(
+  { disk, frameworks }: Scanner,
+  path: string,
+  judgement: Judgement,
+): Promise<string[][]> {
   const newest = new Set([judgement, ...judgement.present.series].flatMap(({ latest }) => latest ?? []));
-  const leads = [...newest, ...historyOf(judgement).slice(-1)].map(({ lead }) => lead).filter(isTrusted);
+  const leads = [...newest].map(({ lead }) => lead).filter(isTrusted);
   const records: string[][] = [];
   for (const { name, checkpoint } of new Set(leads)) {
     for (const record of frameworks.bestRecords) {

@@ -1,8 +1,9 @@
 import { groupBy } from '../model/collections';
-import { lossOf } from '../model/facts';
 import type { PruneRules } from '../model/prune';
+import { rankByMetrics } from '../series/course/best';
 import type { Version } from '../series/resume';
-import { countOf, formatDuration, formatNumber } from '../text/wording';
+import { formatDuration, formatNumber, listOf } from '../text/wording';
+import { describeBest } from './best-save';
 
 /** The rules that the user chooses. Each is given one series, the oldest save first. What a rule cannot judge, it keeps. */
 
@@ -29,29 +30,32 @@ function keepEvery(versions: Version[], steps: number, keep: Keep): void {
   }
 }
 
-function keepBest(versions: Version[], count: number, records: string[][], keep: Keep): void {
+function keepBest(
+  versions: Version[],
+  { keepBest: count = 0, ...choice }: PruneRules,
+  records: string[][],
+  keep: Keep,
+): void {
   const byName = new Map(versions.flatMap((version) => version.entries.map(({ name }) => [name, version])));
-  const ranked = records.map((names) => names.flatMap((name) => byName.get(name) ?? []).slice(0, count));
+  const ranked = (choice.metric ? [] : records).map((names) =>
+    names.flatMap((name) => byName.get(name) ?? []).slice(0, count),
+  );
   const reason = count === 1 ? 'Its framework ranks it best.' : `Its framework ranks it among the best ${count}.`;
   for (const version of new Set(ranked.flat())) keep(version, reason);
   const taken = ranked.reduce((most, own) => (own.length > most.length ? own : most), []);
   if (taken.length === count) return;
 
-  const figureOf = ({ entries }: Version): ReturnType<typeof lossOf> =>
-    entries.map(({ facts }) => lossOf(facts)).find(({ lossKey }) => lossKey) ?? {};
-  const rest = versions.filter((version) => !taken.includes(version) && !figureOf(version).nonFiniteLoss);
-  const keyOf = (version: Version): string | undefined => figureOf(version).lossKey;
-  // A training loss says nothing against a validation loss, so each key has its own ranking.
-  for (const [key, own] of groupBy(rest, keyOf)) {
-    if (key === undefined) for (const version of own) keep(version, 'It has no loss to rank it by.');
-    else {
-      const lowest = own.toReversed().sort((a, b) => (figureOf(a).loss ?? 0) - (figureOf(b).loss ?? 0));
-      const wanted = count - taken.length;
-      const why =
-        wanted === 1 ? `It has the lowest ${key}.` : `It has one of the ${countOf(wanted, 'lowest value')} of ${key}.`;
-      for (const version of lowest.slice(0, wanted)) keep(version, why);
-    }
+  const rest = versions.filter((version) => !taken.includes(version));
+  const rankings = rankByMetrics(rest, choice);
+  const wanted = count - taken.length;
+  for (const ranking of rankings) {
+    const why = `It has ${wanted === 1 ? '' : `one of the ${wanted} best values, going by `}${describeBest(ranking)}.`;
+    for (const version of ranking.ranked.slice(0, wanted)) keep(version, why);
   }
+  const unranked = rankings.map((ranking) => new Set(ranking.unranked));
+  const metric = listOf([...new Set(rankings.map(({ key }) => key))]) || (choice.metric ?? 'metric');
+  for (const version of rest)
+    if (unranked.every((own) => own.has(version))) keep(version, `It has no ${metric} of its own to rank it by.`);
 }
 
 /** From the newest save, not from now, so that a run that has ended does not lose them all. */
@@ -66,6 +70,6 @@ function keepWithin(versions: Version[], seconds: number, keep: Keep): void {
 export function applyRules(versions: Version[], rules: PruneRules, records: string[][], keep: Keep): void {
   if (rules.keepLast) keepLast(versions, rules.keepLast, keep);
   if (rules.keepEvery) keepEvery(versions, rules.keepEvery, keep);
-  if (rules.keepBest) keepBest(versions, rules.keepBest, records, keep);
+  if (rules.keepBest) keepBest(versions, rules, records, keep);
   if (rules.keepWithin) keepWithin(versions, rules.keepWithin, keep);
 }

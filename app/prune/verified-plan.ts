@@ -1,11 +1,12 @@
 import { allOf, sumOf } from '../model/collections';
 import { Failure, Refusal } from '../model/failure';
 import { ROOT, sortedByPath } from '../model/files/paths';
-import type { PruneRules } from '../model/prune';
+import { hasRule, type PruneRules } from '../model/prune';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { References } from '../scan/references/references';
 import type { Folder, Scanner } from '../scan/scanner';
 import { withStorageFailure } from '../storage/errors';
+import { requireMetric } from './best-save';
 import { indexRankFolders } from './partners';
 import { planPruning, type PrunePlan } from './plan';
 import { findIncomplete, readBestRecords } from './records';
@@ -34,17 +35,25 @@ export async function previewPruning(
   { rules, run, ids }: PruneRequest,
   references: References,
 ): Promise<PrunePlan[]> {
-  if (!Object.values(rules).some(Boolean)) throw new Failure('Give at least one rule for what to keep.');
+  if (!hasRule(rules)) throw new Failure('Give at least one rule for what to keep.');
   if (scanner.rootCheckpoint) throw new Failure('This folder is one save. Prune the run that holds it.');
+  requireMetric(
+    listRuns(scanner, run).map(({ triage }) => triage.judgement),
+    rules,
+  );
   const shown = ids && new Set(ids);
   const partnersOf = indexRankFolders([...scanner.folders.values()]);
   const plan = async (folder: Folder): Promise<PrunePlan> => {
-    const records = await withStorageFailure("read a run's record of its best save", readBestRecords(scanner, folder));
+    const records = await withStorageFailure(
+      "read a run's record of its best save",
+      readBestRecords(scanner, folder.path, folder.triage.judgement),
+    );
     const incomplete = await withStorageFailure("read a run's sums", findIncomplete(scanner, folder));
     const { path, triage } = folder;
     const judgement = await scanner.samples.judge(path, triage.judgement.artifacts, {
       ...triage.judgement,
       comparesAll: true,
+      followsAll: true,
     });
     return planPruning(path, judgement, {
       rules,

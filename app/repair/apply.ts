@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import type { FrameworkRegistry } from '../layout/registry';
 import { baseName, childPath } from '../model/files/paths';
 import { freedBy, withoutInode } from '../model/files/stamp';
+import type { Note } from '../model/notes';
 import type { FixOutcome } from '../model/protocol/api';
 import type { Changes } from '../storage/changes';
 import { isMountDown, unlessStorageError } from '../storage/errors';
@@ -18,6 +19,7 @@ import { beforeRenames, stage } from './staging';
 import type { Journal, Move } from './trash/journal';
 import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './trash/journal-names';
 import { withLock } from './trash/lock';
+import { writeNote } from './trash/notes';
 import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED, type WeightsCheck } from './trash/trash';
 
 const LONGEST_TRASHED_NAME_BYTES = 200;
@@ -29,6 +31,8 @@ export interface Repair {
   batch: string;
   control: ReadControl;
   onMove: MoveListener;
+  /** How the folder's job stands, where the change would hide that. */
+  job?: Note['job'];
 }
 
 interface Prepared {
@@ -43,14 +47,28 @@ export function newBatch(): string {
 
 /** Applies one folder's fixes through its trash, so that they can be undone and survive being killed. */
 export async function applyFixes(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
+  const [leaving, staying] = [fixes.filter(({ sibling }) => sibling), fixes.filter(({ sibling }) => !sibling)];
+  return [
+    ...(staying.length > 0 ? await transact(repair, folder, folder, staying) : []),
+    // A journal's paths only lead downwards, so a move to a folder beside the run is journalled one level up.
+    ...(leaving.length > 0
+      ? await transact({ ...repair, job: undefined }, folder, posix.join(folder, '..'), leaving)
+      : []),
+  ];
+}
+
+export const newTrashBatch = (trash: string, batch: string): string =>
+  childPath(trash, `${batch}-${randomBytes(2).toString('hex')}`);
+
+async function transact(repair: Repair, folder: string, start: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
   const { changes } = repair;
   let trash: string | undefined;
   try {
     changes.trust.require(folder);
-    const holder = await chooseHolder(changes.disk, folder, repair.frameworks);
+    const holder = await chooseHolder(changes.disk, start, repair.frameworks);
     trash = await makeTrash(changes, holder);
-    const trashBatch = childPath(trash, `${repair.batch}-${randomBytes(2).toString('hex')}`);
-    return await withLock(changes, trash, false, () => new Transaction(repair, folder, holder, trashBatch).run(fixes));
+    const transaction = new Transaction(repair, folder, holder, newTrashBatch(trash, repair.batch));
+    return await withLock(changes, trash, false, () => transaction.run(fixes));
   } catch (error) {
     return refused(fixes, error);
   } finally {
@@ -105,6 +123,7 @@ class Transaction {
       }
       await this.mover.sync();
       await dropSumLines(changes, this.folder, prunedPaths(done), this.trashBatch).catch(unlessSumsFail);
+      if (done.length > 0) await this.leaveNotes(done);
       if (done.length > 0 || !(await discardIfSpent(changes, this.trashBatch)))
         await this.commit(done, failed.size > 0);
     } catch (error) {
@@ -126,7 +145,7 @@ class Transaction {
       if (step.does === 'trash') {
         moves.push({ from: inFolder(step.name), to: this.pathInBatch(step.name, TRASHED), stamp: step.stamp });
       } else if (step.does === 'rename') {
-        moves.push({ from: inFolder(step.name), to: inFolder(step.to), stamp: step.stamp });
+        moves.push({ from: inFolder(step.name), to: posix.join(this.folder, step.to), stamp: step.stamp });
       } else {
         const from = this.pathInBatch(step.to, STAGED);
         const { changes, control } = this.repair;
@@ -161,6 +180,7 @@ class Transaction {
       for (const { name, stamp } of fixes.flatMap(({ reliesOn }) => reliesOn)) {
         await this.mover.expect(name === '.' ? this.folder : childPath(this.folder, name), stamp);
       }
+      await this.mover.makeSiblings(moves.map(({ to }) => to));
       for (const { from, to, stamp } of moves) {
         await this.mover.expect(from, stamp);
         begun++;
@@ -176,6 +196,7 @@ class Transaction {
       if (typeof reversals === 'string')
         return unfinished(fixes, error, `${reversals} What was moved is in ${this.trashBatch}.`);
       await revert(this.mover, reversals);
+      await this.mover.tidySiblings(moves.map(({ to }) => to));
       return refusals;
     }
   }
@@ -185,6 +206,15 @@ class Transaction {
     const { disk } = this.repair.changes;
     if (!move || !(await disk.freshStamp(move.from))) return false;
     return !(await areTwins(disk, move.from, move.to));
+  }
+
+  /** That an event was meant is the whole of its fix, and must be written. How the job stood is only worth a try. */
+  private async leaveNotes(done: Prepared[]): Promise<void> {
+    const { changes, job } = this.repair;
+    const meant = done.flatMap(({ fixes }) => fixes.flatMap((fix) => fix.meant ?? []));
+    if (meant.length === 0 && !job) return;
+    const writing = writeNote(changes, this.trashBatch, this.folder, { meant, job });
+    await (meant.length > 0 ? writing : changes.tidy(writing));
   }
 
   private async commit(done: Prepared[], someFailed: boolean): Promise<void> {

@@ -3,15 +3,25 @@ import { childPath } from '../model/files/paths';
 import type { FixOutcome } from '../model/protocol/api';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { PlannedFix, Step } from '../triage/plan/planner';
-import { applyFixes, type Repair } from './apply';
+import { applyFixes, newTrashBatch, type Repair } from './apply';
 import { Mover } from './mover';
 import { applied, groupFixes, notBegun, refused, unfinished } from './outcome';
 import { stage } from './staging';
 import { withLock } from './trash/lock';
+import { writeNote } from './trash/notes';
 import { chooseHolder, makeTrash, STAGED, TRASHED } from './trash/trash';
 
 /** Applies one folder's fixes with no trash and no journal, for a disk that has room for neither. A run's newest weights still go to the trash. */
 export async function applyForGood(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
+  // These delete nothing, so they are journalled as ever.
+  const harmless = fixes.filter(({ sibling, meant }) => sibling ?? meant);
+  if (harmless.length > 0) {
+    const rest = fixes.filter((fix) => !harmless.includes(fix));
+    return [
+      ...(rest.length > 0 ? await applyForGood(repair, folder, rest) : []),
+      ...(await applyFixes(repair, folder, harmless)),
+    ];
+  }
   const spared: PlannedFix[] = [];
   for (const group of groupFixes(fixes)) {
     const steps = group.flatMap(({ kind, steps }) => (kind === 'set-aside' ? steps : []));
@@ -55,7 +65,15 @@ async function destroy(repair: Repair, folder: string, fixes: PlannedFix[]): Pro
       },
     );
     if (trash === undefined) return await work();
-    return await withLock(changes, trash, true, work).finally(() => changes.tidy(changes.removeFolderIfEmpty(trash)));
+    const workAndNote = async (): Promise<FixOutcome[]> => {
+      const [outcomes, { job, batch }] = [await work(), repair];
+      if (job && outcomes.some(({ refusal }) => refusal === undefined))
+        await changes.tidy(writeNote(changes, newTrashBatch(trash, batch), folder, { job }));
+      return outcomes;
+    };
+    return await withLock(changes, trash, true, workAndNote).finally(() =>
+      changes.tidy(changes.removeFolderIfEmpty(trash)),
+    );
   } catch (error) {
     return refused(fixes, error);
   }

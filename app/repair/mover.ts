@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { TRASH_FOLDER } from '../layout/file-kinds';
 import { Failure } from '../model/failure';
-import { isOutside } from '../model/files/paths';
+import { isOutside, siblingHolding } from '../model/files/paths';
 import { sameStamp, withoutInode, type Stamp } from '../model/files/stamp';
 import type { Changes } from '../storage/changes';
 import { isMountDown, NO_RENAME, StorageError } from '../storage/errors';
@@ -36,7 +36,9 @@ export class Mover {
     const inner = this.innerFolderOf({ from, to });
     const before = inner === undefined ? undefined : await this.changes.disk.stamp(inner);
     try {
-      await (isInTrash(to) ? this.moveAway(from, to, stamp) : this.changes.move(from, to, stamp));
+      const isLeaving = this.isInSibling(to);
+      if (isLeaving && (await this.changes.disk.freshStamp(to))) throw new StorageError('EEXIST');
+      await (isInTrash(to) || isLeaving ? this.moveAway(from, to, stamp) : this.changes.move(from, to, stamp));
     } catch (error) {
       if (!(error instanceof StorageError) || isMountDown(error) || error.code === NO_RENAME) throw error;
       throw new StorageError(error.code, `${isInTrash(from) ? to : from} could not be moved: ${error.message}`);
@@ -81,7 +83,33 @@ export class Mover {
 
   /** The folder checkpoint, or the folder in one, that a move changes. */
   innerFolderOf({ from, to }: { from: string; to: string }): string | undefined {
+    if ([from, to].some((path) => this.isInSibling(path))) return undefined;
     return [from, to].map((path) => posix.dirname(path)).find((parent) => !isInTrash(parent) && parent !== this.folder);
+  }
+
+  /** Makes the folders beside the run's that these paths need. */
+  async makeSiblings(paths: string[]): Promise<void> {
+    for (const folder of this.siblingsAbove(paths)) await this.changes.makeFolder(folder);
+  }
+
+  /** Removes those of them that are empty. */
+  async tidySiblings(paths: string[]): Promise<void> {
+    for (const folder of this.siblingsAbove(paths).reverse())
+      await this.changes.tidy(this.changes.removeFolderIfEmpty(folder));
+  }
+
+  /** The outermost first. */
+  private siblingsAbove(paths: string[]): string[] {
+    const above = (path: string): string[] =>
+      this.isInSibling(path) ? [...above(posix.dirname(path)), posix.dirname(path)] : [];
+    return [...new Set(paths.flatMap(above))];
+  }
+
+  /** Whether it lies in a folder for this run's earlier training: the one place beside the run that a fix may fill. */
+  private isInSibling(path: string): boolean {
+    const { disk } = this.changes;
+    const sibling = siblingHolding(path);
+    return sibling !== undefined && disk.location(sibling).replace(/\.[^.]+$/, '') === disk.location(this.folder);
   }
 
   /** Makes the moves so far durable. */
@@ -101,7 +129,7 @@ export class Mover {
           : error;
       },
     );
-    if (!isDirect || (isOutside(path) && !isInTrash(path))) {
+    if (!isDirect || (isOutside(path) && !isInTrash(path) && !this.isInSibling(path))) {
       throw new Failure(`${path} lies behind a link or outside the opened folder, so it is not changed.`);
     }
   }

@@ -1,3 +1,5 @@
+import { Refusal } from '../model/failure';
+import { parentPath } from '../model/files/paths';
 import type { Permissions } from '../storage/permissions';
 import { printable, shellQuote } from '../text/printable';
 import type { PlannedFix, Step } from '../triage/plan/planner';
@@ -38,7 +40,8 @@ export function asShellScript(fixes: PlannedFix[], folders: ReadonlyMap<string, 
   const inTrash = (name: string, ending: string): string =>
     `"$trash"/${quote(`${++count}-${[...name.replaceAll('/', '_')].slice(-50).join('')}${ending}`)}`;
 
-  for (const { folder, summary, steps } of fixes) {
+  for (const { folder, summary, steps, sibling, meant } of fixes) {
+    if (meant) throw new Refusal('That fix moves no file, so it has no shell commands. Apply it with --yes.');
     const { path, trash, permissions } = folders.get(folder) as ScriptFolder;
     const word = (name: string): string => quote(`${path}/${name}`);
     if (folder !== current) {
@@ -68,6 +71,8 @@ export function asShellScript(fixes: PlannedFix[], folders: ReadonlyMap<string, 
       making.push(`share ${staged}`);
       moving.push(`move ${staged} ${word(step.to)}`);
     };
+    if (sibling)
+      making.push(...new Set(steps.flatMap((step) => ('to' in step ? `mkdir -p ${word(parentPath(step.to))}` : []))));
     steps.forEach(add);
     lines.push('', `# ${printable(summary)}`, ...making, ...moving);
   }

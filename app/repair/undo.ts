@@ -12,6 +12,7 @@ import { planRevert, revert } from './revert';
 import type { Group, Journal, Move } from './trash/journal';
 import { JOURNAL, PENDING_JOURNAL } from './trash/journal-names';
 import { findLockHolders, withLocks } from './trash/lock';
+import { noteOf } from './trash/notes';
 import {
   changeIdOf,
   discardIfSpent,
@@ -149,10 +150,13 @@ async function takeBack(
     else {
       await revert(mover, reversals);
       if (pending) await restoreTimes(mover, moves);
-      if (reversals.length > 0) undone.splice(place, 0, ...group.fixes.map(({ summary }) => summary));
+      await mover.tidySiblings(moves.map(({ to }) => to));
+      if (reversals.length > 0 || moves.length === 0)
+        undone.splice(place, 0, ...group.fixes.map(({ summary }) => summary));
     }
   }
   await mover.sync();
+  if (refusal === undefined) await changes.remove(noteOf(path));
   await restoreSumLines(changes, { holder, path }, { folder, groups }).catch(unlessSumsFail);
   if (!(await discardIfSpent(changes, path))) await rename(unsettled, settled);
   return refusal;

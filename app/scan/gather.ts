@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import pLimit from 'p-limit';
 import { TRASH_FOLDER } from '../layout/file-kinds';
 import { childPath, ROOT } from '../model/files/paths';
@@ -5,7 +6,7 @@ import { CONFIG_FILE, type RunConfig } from '../model/run-config';
 import { unlessStorageError } from '../storage/errors';
 import { takeSamples, type SampleHandling } from './entries/dataset';
 import { scanCheckpointFolder, scanStore } from './entries/folder-checkpoints';
-import { scanTrash } from './entries/interrupted';
+import { findNotes, scanTrash } from './entries/interrupted';
 import { findOlder, notYetRead } from './entries/older-saves';
 import { scanRunFiles } from './entries/run-files';
 import type { ScannedEntry } from './entries/scanned-entry';
@@ -20,8 +21,8 @@ const ROUNDS_OF_ONE = 3;
 /** A save with this many files keeps the storage busy by itself, and reading many together would only take memory. */
 const LARGE_SAVE_FILES = 256;
 
-/** A key of `scanned` that is no file's name. */
-export const SAMPLES = '/samples';
+/** Keys of `scanned` that are no file's name. */
+export const [SAMPLES, NOTES_ABOVE] = ['/samples', '/notes'];
 
 export interface Gathering {
   readCache: ReadCache;
@@ -39,7 +40,7 @@ export interface Gathering {
   /** The newest saves and the pointers are in, and every older save has at least a stand-in. */
   onNewest?: () => void;
   /** If given, older saves are read only until this says that they cannot matter. */
-  isSettled?: () => boolean;
+  isSettled?: () => Promise<boolean>;
 }
 
 export function closedFolderEntry(parent: string, { name, closed = '' }: Subfolder): ScannedEntry {
@@ -122,6 +123,12 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
       urgent,
     );
     if (entries.get(TRASH_FOLDER) === 'folder') scanned.set(TRASH_FOLDER, await scanTrash(readCache.disk, path));
+    else if (!store && frameworks.barsTrash(siblings))
+      scanned.set(NOTES_ABOVE, {
+        artifacts: [],
+        seen: [],
+        notes: await findNotes(readCache.disk, posix.join(path, '..'), path),
+      });
     if (store) scanned.set(ROOT, await scanStore(readCache, listing, store, pass));
     const strays = subfolders.size > 0 && !file ? await scanStrays(readCache.disk, listing, subfolders) : undefined;
     if (strays) scanned.set(STRAYS, strays);
@@ -137,7 +144,7 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
     scanned.set(name, notYetRead(name, isOwnFolder(name), stamp));
   });
   await Promise.all([inspectNewest(), dateOlder]);
-  for (let round = 1; older.size > 0 && !isSettled(); round++) {
+  for (let round = 1; older.size > 0 && !(await isSettled()); round++) {
     const rest =
       round < ROUNDS_OF_ONE || [...older].some(isLarge) ? findOlder([...older], frameworks) : new Set<string>();
     await inspect(

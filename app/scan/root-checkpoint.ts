@@ -16,7 +16,7 @@ export function rebaseOnRoot(triage: Triage, rootName: string): Triage {
   const rebase = (path: string): string => belowRoot(path, rootName) ?? `../${path}`;
   const rebaseOrNull = (path: string | null): string | null => path && rebase(path);
   const plan = triage.plan
-    .filter(({ steps }) => steps.every((step) => 'name' in step && inside(step.name)))
+    .filter(({ steps }) => steps.length > 0 && steps.every((step) => 'name' in step && inside(step.name)))
     .map((fix) => ({
       ...fix,
       items: fix.items.map(rebase),
@@ -35,6 +35,7 @@ export function rebaseOnRoot(triage: Triage, rootName: string): Triage {
       ...run,
       resume: rebaseOrNull(run.resume),
       latest: rebaseOrNull(run.latest),
+      events: run.events?.map((event) => ({ ...event, save: rebase(event.save) })),
       restart: { ...run.restart, picks: rebaseOrNull(run.restart.picks) },
     },
     items: items.map((item) => ({ ...item, path: rebase(item.path), partOf: item.partOf && rebase(item.partOf) })),

@@ -8,20 +8,21 @@ import type { FrameworkRegistry } from '../layout/registry';
 import { groupBy } from '../model/collections';
 import { baseName, childPath, isWithin, parentPath, pathInside, ROOT } from '../model/files/paths';
 import type { Stamp } from '../model/files/stamp';
+import { NO_NOTES } from '../model/notes';
 import type { FolderReport } from '../model/report';
 import { CONFIG_FILE, NO_CONFIG, type RunConfig } from '../model/run-config';
 import type { JudgeContext } from '../series/context';
 import type { Clock } from '../series/entries';
 import type { Disk } from '../storage/disk';
 import { asFailure, hasCode, StorageError, unlessStorageError } from '../storage/errors';
-import { judge } from '../triage/judge';
+import { judge, type Judgement } from '../triage/judge';
 import { isSettled, isUnread, triageFolder, triageSoFar, type Triage } from '../triage/triage';
 import { readConfig, readConfigAbove } from './config-file';
 import { EarlyReports } from './early-reports';
 import { scanCheckpointFolder } from './entries/folder-checkpoints';
 import { artifactsOf, type ScannedEntry } from './entries/scanned-entry';
 import { recogniseByContent } from './entries/unnamed-saves';
-import { closedFolderEntry, gather, SAMPLES } from './gather';
+import { closedFolderEntry, gather, NOTES_ABOVE, SAMPLES } from './gather';
 import { Halves } from './halves';
 import { listFolder, shapeOf, type FolderListing } from './listing';
 import type { ReadPass } from './reads/file-result';
@@ -389,9 +390,13 @@ export class Scanner {
     for (const one of [listing, ...[...subfolders.values()].flatMap((own) => own.listing ?? [])]) {
       if (one.entries.get(TRASH_FOLDER) === 'folder') this.trashHolders.add(one.path);
     }
-    const contextNow = (): JudgeContext => this.contextOf(path, config);
+    const judgeSoFar = async (withSamples: boolean): Promise<Judgement> => {
+      const [artifacts, context] = [artifactsOf(scanned), this.contextOf(path, config, scanned)];
+      return withSamples ? this.samples.judge(path, artifacts, context) : judge(artifacts, context);
+    };
     const early = new EarlyReports(
-      (hasNewest) => options.onReport(triageSoFar(path, artifactsOf(scanned), contextNow(), hasNewest)),
+      async (hasNewest) => triageSoFar(path, await judgeSoFar(hasNewest), hasNewest),
+      options.onReport,
       options.streaming && !earlier,
     );
     const onNewest = (): void => {
@@ -400,7 +405,7 @@ export class Scanner {
       early.onNewest(!this.hasShownNewest && !this.disk.isLocal);
       this.hasShownNewest = true;
     };
-    const isEnough = options.newestOnly ? () => isSettled(judge(artifactsOf(scanned), contextNow())) : undefined;
+    const isEnough = options.newestOnly ? () => judgeSoFar(true).then(isSettled) : undefined;
     try {
       const { file, excludes } = options;
       await gather(
@@ -424,7 +429,7 @@ export class Scanner {
     }
   }
 
-  private contextOf(path: string, config: RunConfig): JudgeContext {
+  private contextOf(path: string, config: RunConfig, scanned: Folder['scanned']): JudgeContext {
     const location = this.disk.location(this.rootCheckpoint ? '..' : path);
     const referrerOf = (name: string): string | undefined => this.references.referrerOf(childPath(path, name));
     const isOnNetwork = this.disk.mountAt(path).network;
@@ -434,6 +439,7 @@ export class Scanner {
       clock: this.options.clockOf(path),
       frameworks: this.frameworks,
       config,
+      notes: (scanned.get(TRASH_FOLDER) ?? scanned.get(NOTES_ABOVE))?.notes ?? NO_NOTES,
       referrerOf,
     };
   }
@@ -448,7 +454,7 @@ export class Scanner {
     scanned.forEach(({ vanished }, name) => vanished && this.vanished.add(childPath(path, name)));
     const isInside = real === this.disk.absolute(path) || path === ROOT;
     const artifacts = this.halves.artifactsFor(path, artifactsOf(scanned));
-    const judgement = await this.samples.judge(path, artifacts, this.contextOf(path, folder.config));
+    const judgement = await this.samples.judge(path, artifacts, this.contextOf(path, folder.config, scanned));
     const judged = triageFolder({ path, mayChange: isInside, hasTrash: scanned.has(TRASH_FOLDER) }, judgement);
     if (this.halves.has(path)) for (const item of judged.report.items) item.run = path;
     const samples = scanned.get(SAMPLES)?.samples;

@@ -31,31 +31,30 @@ export class WeightSamples {
       const judgement = judge(artifacts, context);
       if (judgement.wanted.length === 0) return judgement;
       const samples = new Map(
-        await this.inFlight.map(judgement.wanted, async (one) => [one.name, await this.of(folder, one)] as const),
+        await Promise.all(judgement.wanted.map(async (one) => [one.name, await this.of(folder, one)] as const)),
       );
       artifacts = artifacts.map((one) => (samples.has(one.name) ? { ...one, sample: samples.get(one.name) } : one));
     }
   }
 
-  private async of(folder: string, checkpoint: Checkpoint): Promise<Sample | null> {
+  async of(folder: string, checkpoint: Checkpoint): Promise<Sample | null> {
     const [path, stamp] = [childPath(folder, checkpoint.name), contentStampOf(checkpoint)];
     const known = this.remembered.get(path);
     if (known && sameStamp(known.stamp, stamp)) return known.sample;
-    const sample = await this.read(path, checkpoint).catch(unlessStorageError);
+    const sample = await this.inFlight(() => this.read(path, checkpoint)).catch(unlessStorageError);
     if (sample === undefined) return null;
     if (this.remembered.size >= MOST_REMEMBERED) this.remembered.clear();
     this.remembered.set(path, { stamp, sample });
     return sample;
   }
 
-  /** A folder's weights are those of its first part that has any. Its optimizer is asked only if nothing else counts. */
+  /** A folder's weights are those of its first part that has any. Its count is that of its first optimizer. */
   private async read(path: string, { finding, folder }: Checkpoint): Promise<Sample | null> {
     if (finding.verdict !== 'whole') return null;
     if (!folder) return this.readFile(path, finding.format);
     const parts = folder.parts.filter(({ role }) => role === 'part').sort((a, b) => compareNames(a.name, b.name));
     const weights = parts.find(({ whole }) => whole?.facts?.parts?.includes('weights'));
-    const hasCounter = (finding.facts.step ?? finding.facts.epoch) !== undefined;
-    const optimizer = hasCounter ? undefined : parts.find((part) => holdingOfPart(part) === 'optimizer');
+    const optimizer = parts.find((part) => holdingOfPart(part) === 'optimizer');
     const [own, counted] = await Promise.all(
       [weights, optimizer].map(async (part) => part && this.readFile(childPath(path, part.name), part.whole?.format)),
     );

@@ -155,3 +155,7 @@ export function counterOf({ lead, slots }: Save): Entry {
 
 /** When its weights were written. A result that was added to its folder later does not count. */
 export const writtenOf = ({ lead }: Save): number => lead.checkpoint?.folder?.written ?? lead.modified ?? 0;
+
+export const firstTimeOf = (saves: Save[]): number =>
+  saves.reduce((time, save) => Math.min(time, writtenOf(save)), Infinity);
+export const lastTimeOf = (saves: Save[]): number => saves.reduce((time, save) => Math.max(time, writtenOf(save)), 0);

@@ -4,7 +4,7 @@ import { CONFIG_FILE, configLine } from '../model/run-config';
 import { compareNumbers, globOf, isLabelled } from '../names/name';
 import { counterOf, entriesOfSave, isWholeSave, writtenOf, type Entry, type Save } from './entries';
 import { APART_MS } from './habits';
-import { haveSameNetwork, isSigned, type Sampler } from './networks';
+import { haveSameNetwork, isSigned, optimizerGoesOn, type Sampler } from './networks';
 import { compareCounts, compareInside, compareOptimizers, optimizerStepOf } from './order';
 import { compareWeights, leaps, liesOnPath } from './weights';
 
@@ -99,7 +99,8 @@ function findLink(around: (Save | undefined)[], line: Line): Evidence | undefine
   if (line.isDeclared) return BY_CONFIG;
   const earlier = line.sampler.of(before);
   const likeness = earlier && compareWeights(earlier, line.sampler.of(save));
-  const gap = compareInside(counterOf(save), counterOf(before));
+  const counted = compareInside(counterOf(save), counterOf(before));
+  const gap = counted !== undefined && counted < 0 && optimizerGoesOn(before, save, line.sampler) ? 1 : counted;
   const doubt = (why: string): Evidence =>
     guessed(`${name} may not continue it: ${why}.`, configLine('series', [globOf(parsed)]));
 

@@ -1,5 +1,8 @@
+import { isDefined } from '../model/collections';
 import { holdingOf, holdsWeights, type Facts, type Sample } from '../model/facts';
 import { existingOf, isWhole, mainsOf, type Entry, type Save } from './entries';
+import { optimizerStepOf } from './order';
+import { compareWeights } from './weights';
 
 /** Compares what two saves hold: their networks by signature, and their weights by sample. */
 
@@ -41,12 +44,22 @@ export class Sampler {
     return save?.lead.checkpoint?.sample ?? undefined;
   }
 
-  /** Its optimizer's file is wanted too, if that is the only one to have a count. */
   ask(save: Save | undefined): Sample | undefined {
-    if (!save) return undefined;
-    const optimizer = mainsOf(save).find(({ facts }) => holdingOf(facts) === 'optimizer');
-    for (const entry of [holdsWeights(save.lead.holding) ? save.lead : undefined, optimizer])
-      if (entry && isWhole(entry) && entry.checkpoint?.sample === undefined) this.wanted.add(entry);
-    return this.of(save);
+    return save && this.askFor({ lead: save.lead, entries: mainsOf(save) });
   }
+
+  /** Its optimizer's file is wanted too, if that is the only one to have a count. */
+  askFor({ lead, entries }: { lead: Entry; entries: Entry[] }): Sample | undefined {
+    const optimizer = entries.find(({ facts }) => holdingOf(facts) === 'optimizer');
+    for (const entry of [holdsWeights(lead.holding) ? lead : undefined, optimizer])
+      if (entry && isWhole(entry) && entry.checkpoint?.sample === undefined) this.wanted.add(entry);
+    return lead.checkpoint?.sample ?? undefined;
+  }
+}
+
+/** Whether a save took over another's optimizer and weights and trained on, whatever its own counter says. */
+export function optimizerGoesOn(before: Save, save: Save, sampler: Sampler): boolean {
+  const likeness = compareWeights(sampler.ask(before), sampler.ask(save));
+  const [from = NaN, to = NaN] = [before, save].map((one) => mainsOf(one).map(optimizerStepOf).find(isDefined));
+  return to > from && likeness !== 'unrelated';
 }

@@ -5,11 +5,11 @@ import { compareNames } from '../model/files/paths';
 import { configLine, type RunConfig } from '../model/run-config';
 import { isNumbered, parseName } from '../names/name';
 import { listOf } from '../text/wording';
-import { isWholeSave, type Entry, type Save } from './entries';
+import { firstTimeOf, isWholeSave, lastTimeOf, type Entry, type Save } from './entries';
 import { APART_MS, SAME_TIME_MS } from './habits';
 import { isSigned } from './networks';
 import { compareProgress } from './order';
-import { firstTimeOf, lastTimeOf, type Series } from './series';
+import type { Series } from './series';
 
 /** Of a folder's series, finds the one that the run goes on with. */
 export interface Present {

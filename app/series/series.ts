@@ -1,13 +1,23 @@
 import { allOf, greatest, groupBy } from '../model/collections';
-import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
+import { guessed, type Evidence, type Guessed } from '../model/evidence';
 import { globOf, isNumbered } from '../names/name';
-import { counterOf, entriesOfSave, isWhole, isWholeSave, writtenOf, type Entry, type Save } from './entries';
+import {
+  counterOf,
+  entriesOfSave,
+  firstTimeOf,
+  isWhole,
+  isWholeSave,
+  lastTimeOf,
+  writtenOf,
+  type Entry,
+  type Save,
+} from './entries';
 import { APART_MS } from './habits';
 import { splitLine, type LineContext } from './links';
 import { haveSameNetwork } from './networks';
 import { compareProgress, compareTimes, hasProgress } from './order';
 import { findResumePoints, type ResumePoints } from './resume';
-import { findEarlierTry } from './tries';
+import { findEarlierTry, type TryContext } from './tries';
 import { compareWeights } from './weights';
 
 /** The saves of one training. */
@@ -18,16 +28,18 @@ export interface Series extends ResumePoints {
   saves: Save[];
   /** The series that took its place when the job went back, and how that is known. */
   overtaken?: { by: Series; evidence: Evidence };
-  /** Why its furthest saves may be of an earlier try. */
+  /** Why its furthest saves may be of an earlier try, and which those are. */
   doubt?: Guessed;
+  doubted?: Save[];
 }
 
-export type SeriesContext = Omit<LineContext, 'isDeclared'> & {
-  /** The framework's saves are one training's, even under several patterns of names. */
-  tiesNames: boolean;
-  /** The name that the run's pointer gives. */
-  pointed: string | undefined;
-};
+export type SeriesContext = Omit<LineContext, 'isDeclared'> &
+  TryContext & {
+    /** The framework's saves are one training's, even under several patterns of names. */
+    tiesNames: boolean;
+    /** The name that the run's pointer gives. */
+    pointed: string | undefined;
+  };
 
 /** A series while its saves are being gathered. */
 interface Draft {
@@ -39,9 +51,6 @@ interface Draft {
 }
 
 const newestOf = ({ lines }: Draft): Save => lines[0]?.findLast(isWholeSave) ?? (lines[0]?.at(-1) as Save);
-export const firstTimeOf = (saves: Save[]): number =>
-  saves.reduce((time, save) => Math.min(time, writtenOf(save)), Infinity);
-export const lastTimeOf = (saves: Save[]): number => saves.reduce((time, save) => Math.max(time, writtenOf(save)), 0);
 
 /** A framework ties the saves of its several callbacks together, but not those of several seeds. */
 const keyOf = ({ lead: { parsed }, declared }: Save, { tiesNames }: SeriesContext): string =>
@@ -185,18 +194,19 @@ export function findSeries(all: Save[], context: SeriesContext): Series[] {
     markRewritten(allOf(lines, (line) => line));
     const saves = sortSeries(lines);
     const pointed = saves.find(({ slots }) => slots.some(({ name }) => name === context.pointed));
-    const earlier = findEarlierTry(saves, pointed, context.sampler);
+    const earlier = findEarlierTry(saves, pointed, context);
     if (!earlier || (earlier.evidence.basis === 'guessed' && saves.some(({ declared }) => declared)))
       return toSeries(saves, !isPiece);
     const { evidence } = earlier;
     const isEarlier = new Set(earlier.saves);
     const doubt = guessed('It was written last, so it may be the newest save of a job that started over.');
     for (const { link } of earlier.saves) if (link && !isEarlier.has(link.before)) link.evidence = doubt;
-    if (evidence.basis === 'guessed') return Object.assign(toSeries(saves, !isPiece), { doubt: evidence });
+    if (evidence.basis === 'guessed')
+      return Object.assign(toSeries(saves, !isPiece), { doubt: evidence, doubted: earlier.saves });
     const by = toSeries(
       saves.filter((save) => !isEarlier.has(save)),
       !isPiece,
     );
-    return [Object.assign(toSeries(earlier.saves, false), { overtaken: { by, evidence: known(evidence.why) } }), by];
+    return [Object.assign(toSeries(earlier.saves, false), { overtaken: { by, evidence } }), by];
   });
 }

@@ -66,3 +66,22 @@ export function leaps(samples: (Sample | undefined)[]): boolean {
   ) as [number, number, number];
   return across > 2 * Math.max(before || 0, after || 0);
 }
+
+/** A value this large that never changes is a mask's, such as the -inf that hides later tokens. */
+const SMALLEST_MASK_VALUE = 1000;
+
+/** The root mean square of all the sampled values. With the first and the newest save's, it leaves out those of a mask. */
+export function sizeOfWeights({ matrices }: Sample, first?: Sample, newest?: Sample): number {
+  let [sum, count] = [0, 0];
+  for (const [key, values] of matrices) {
+    const [from, to] = [first?.matrices.get(key), newest?.matrices.get(key)];
+    values.forEach((value, at) => {
+      if (Math.abs(value) >= SMALLEST_MASK_VALUE && value === from?.[at] && value === to?.[at]) return;
+      sum += value * value;
+      count++;
+    });
+  }
+  return Math.sqrt(sum / (count || 1));
+}
+
+export const holdsNaN = (sample: Sample | undefined): boolean => !!sample && Number.isNaN(sizeOfWeights(sample));

@@ -18,6 +18,7 @@ import type { DeepCheckPart, PartVerdicts } from '../scan/deep/deep-check-parts'
 import { printedReport, type PrintedReport, type ReportStyle } from '../text/reports/terminal-report';
 import type { LatestAnswer } from '../triage/latest';
 import { browse, type Opening } from './browse';
+import type { LatestRequest } from './latest';
 import { Session, type EngineParts, type SessionOptions } from './session';
 import type { FixSelection } from './verify-fixes';
 
@@ -44,7 +45,7 @@ export interface EngineApi extends Handlers<FolderMethod> {
   printedReport(style: ReportStyle): Promise<Pick<PrintedReport, 'hasProblems'>>;
   /** The next piece of that report's text, or null after the last. */
   printedPiece(): string | null;
-  latest(args: { deep: boolean; series?: string }): Promise<LatestAnswer>;
+  latest(args: LatestRequest): Promise<LatestAnswer>;
   plan(selection: FixSelection): Fix[];
   script(selection: FixSelection): Promise<string>;
   fix(args: { selection: FixSelection; forGood: boolean }): Promise<FixResult>;
@@ -83,6 +84,7 @@ export function createEngine(parts: EngineParts, send: (update: Update) => void)
     },
     printedPiece: () => printed?.pieces.next().value ?? null,
     latest: (args) => session().latest(args),
+    weighSaves: (args) => session().weighSaves(args),
     explain: (args) => session().explain(args),
     readLogs: (args) => session().readLogs(args),
     inspect: (args) => session().inspect(args),
@@ -102,6 +104,7 @@ export function createEngine(parts: EngineParts, send: (update: Update) => void)
     declareDead: (args) => session().declareDead(args),
 
     plan: (selection) => session().plan(selection),
+    planRollBack: (args) => session().planRollBack(args),
     script: (selection) => session().script(selection),
     fix: (args) => session().fix(args),
     applyFixes: (args) => session().applyFixes(args),

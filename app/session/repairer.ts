@@ -1,7 +1,8 @@
 import { TRASH_FOLDER } from '../layout/file-kinds';
 import { allOf, groupBy, sumOf } from '../model/collections';
 import { Failure, isAbort, messageOf, Refusal } from '../model/failure';
-import { isOutside, ROOT } from '../model/files/paths';
+import { isOutside, parentPath, ROOT } from '../model/files/paths';
+import type { Note } from '../model/notes';
 import type {
   CheckedChange,
   FixOutcome,
@@ -132,7 +133,7 @@ export class Repairer {
         }
         for (const path of [folder, ...own.flatMap(({ items }) => items)]) this.touched.add(path);
         const results = await (control.forGood ? applyForGood : applyFixes)(
-          { changes, holdNewestWeights, frameworks, batch, control, onMove },
+          { changes, holdNewestWeights, frameworks, batch, control, onMove, job: this.jobToRemember(folder, own) },
           folder,
           own,
         );
@@ -144,6 +145,7 @@ export class Repairer {
           for (const one of failed)
             Object.assign(one, { mountDown: true, refusal: `${one.refusal} ${capitalised(trouble)}.` });
         }
+        if (own.some(({ sibling }) => sibling) && folder !== ROOT) this.scanner.trashHolders.add(parentPath(folder));
         const holder = trouble
           ? undefined
           : await chooseHolder(changes.disk, folder, frameworks).catch(unlessStorageError);
@@ -152,6 +154,16 @@ export class Repairer {
     });
     const canUndo = outcomes.some(({ refusal, isSpared }) => refusal === undefined && (isSpared ?? !control.forGood));
     return { batch: canUndo ? batch : undefined, outcomes };
+  }
+
+  /** A crash during a save shows in the file that a mend removes, and a job's pace in the saves that pruning does. */
+  private jobToRemember(folder: string, fixes: PlannedFix[]): Note['job'] {
+    const { state, lastSave, saveSeconds, diedSaving } = this.scanner.folders.get(folder)?.triage.report.run?.job ?? {};
+    const isAwaited = saveSeconds !== undefined && (state === 'running' || state === 'stalled');
+    const removes = fixes.some(({ steps }) => steps.length > 0);
+    return lastSave && removes && (isAwaited || diedSaving)
+      ? { lastSave: Date.parse(lastSave), saveSeconds, diedSaving }
+      : undefined;
   }
 
   async script(selection: FixSelection, trustMount: boolean): Promise<string> {
@@ -173,7 +185,12 @@ export class Repairer {
   }
 
   undo(choice: UndoChoice, control: ChangeControl): Promise<UndoResult> {
-    return this.change(control, (context) => undoChanges(context, choice));
+    return this.change(control, async (context) => {
+      const result = await undoChanges(context, choice);
+      // A change that moved nothing has still left a note.
+      for (const run of result.runs) this.touched.add(run);
+      return result;
+    });
   }
 
   declare(run: string, line: string, control: ChangeControl): Promise<string> {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { FIX_KINDS, JOB_STATES, REPORT_SCHEMA, RUN_STATES, STATUSES } from '../model/report';
+import { EVENT_KINDS, FIX_KINDS, JOB_STATES, REPORT_SCHEMA, RUN_STATES, STATUSES } from '../model/report';
 import { ENDINGS } from '../text/ending';
 
 /** What the window relies on in a report that comes from a file or a host. A field that a later release adds is let through. */
@@ -8,6 +8,8 @@ const [text, number] = [z.string(), z.number().optional()];
 const [maybeText, texts] = [text.optional(), z.array(text)];
 
 export const evidence = z.looseObject({ basis: z.enum(['known', 'guessed']), why: text, settledBy: maybeText });
+
+export const events = z.array(z.looseObject({ kind: z.enum(EVENT_KINDS), save: text, summary: text, evidence }));
 
 export const item = z.looseObject({
   evidence: evidence.optional(),
@@ -21,7 +23,9 @@ export const item = z.looseObject({
     loaderError: maybeText,
   },
   ...{ format: maybeText, check: maybeText, size: number, order: number, step: number, epoch: number, loss: number },
-  ...{ lossKey: maybeText, nonFiniteLoss: maybeText },
+  ...{ lossKey: maybeText, nonFiniteLoss: maybeText, learningRate: number, training: number },
+  metrics: z.record(text, z.union([z.number(), text])).optional(),
+  metricSteps: z.record(text, z.number()).optional(),
 });
 
 export const run = z.looseObject({
@@ -33,6 +37,7 @@ export const run = z.looseObject({
     writer: text.nullable(),
     resumeWith: maybeText,
   },
+  events: events.optional(),
   restart: z.looseObject({ summary: text }),
   job: z
     .looseObject({
@@ -62,6 +67,7 @@ export const fix = z.looseObject({
   id: text,
   kind: z.enum(FIX_KINDS),
   folder: text,
+  event: z.enum(EVENT_KINDS).optional(),
   items: texts,
   summary: text,
   caution: maybeText,

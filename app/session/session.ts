@@ -18,6 +18,7 @@ import type {
   UndoResult,
   Update,
   WatchMode,
+  WeightSize,
 } from '../model/protocol/api';
 import {
   REPORT_SCHEMA,
@@ -28,31 +29,32 @@ import {
   type Report,
   type Run,
 } from '../model/report';
-import { checkDeeply, verifyNewest } from '../scan/deep/deep-check';
+import { checkDeeply, verifyResumePoint } from '../scan/deep/deep-check';
 import { checkPart, divide, mergeParts, type DeepCheckPart, type PartVerdicts } from '../scan/deep/deep-check-parts';
 import { findLastFinite } from '../scan/deep/last-finite';
 import { explainEmptiness } from '../scan/emptiness';
 import { Excludes } from '../scan/excludes';
 import type { WorkerPool } from '../scan/reads/worker-pool';
-import { belowRoot } from '../scan/root-checkpoint';
 import { Scanner } from '../scan/scanner';
+import { weighSaves } from '../scan/weight-sizes';
 import type { Disk } from '../storage/disk';
 import { withStorageFailure } from '../storage/errors';
 import { isDamagedItem, summariseCheck } from '../text/check-summary';
 import { nameRuns } from '../text/run-names';
 import { countOf } from '../text/wording';
-import { findLatest, type LatestAnswer } from '../triage/latest';
+import type { LatestAnswer } from '../triage/latest';
 import { toFix } from '../triage/triage';
 import { LiveUpdates } from '../watch/live-updates';
 import { QuietPeriod } from '../watch/quiet-period';
 import { openWithin, type Opening } from './browse';
 import { Housekeeping } from './housekeeping';
 import { JobLogs, needsExplaining } from './job-logs';
+import { answerLatest, type LatestRequest } from './latest';
 import { Publisher } from './publisher';
 import { Repairer, type ChangeControl } from './repairer';
 import { assessSalvage, salvage, targetAt } from './salvage';
 import { TaskQueue, type TaskControl } from './task-queue';
-import { selectFixes, type FixSelection } from './verify-fixes';
+import { planRollBack, selectFixes, type FixSelection } from './verify-fixes';
 
 const NOT_ANSWERING =
   'The storage is not answering, so this may be out of date. It is checked again as soon as it does.';
@@ -200,7 +202,7 @@ export class Session {
       ({ path }) => read.has(path),
       false,
       async (control) => {
-        for (const path of await verifyNewest(this.scanner, 'resume', control, run)) read.add(path);
+        for (const path of await verifyResumePoint(this.scanner, run, control)) read.add(path);
       },
     );
   }
@@ -299,12 +301,19 @@ export class Session {
     };
   }
 
-  /** With `deep`, reads only as far back as it must: until the answer is a checkpoint whose every byte has been read. */
-  async latest({ deep, series }: { deep: boolean; series?: string }): Promise<LatestAnswer> {
-    const { folders, rootCheckpoint } = this.scanner;
-    const rebase = (path: string): string => (rootCheckpoint ? (belowRoot(path, rootCheckpoint) ?? path) : path);
-    if (deep) await this.run('deep', (control) => verifyNewest(this.scanner, 'latest', control, undefined, series));
-    return findLatest(new Map([...folders].map(([path, { triage }]) => [path, triage.judgement])), rebase, series);
+  latest(request: LatestRequest): Promise<LatestAnswer> {
+    return this.run('deep', (control) => answerLatest(this.scanner, request, control));
+  }
+
+  /** It does not wait its turn, since it reads little and changes nothing. */
+  weighSaves({ run }: Arguments<'weighSaves'>): Promise<WeightSize[]> {
+    return weighSaves(this.scanner, run);
+  }
+
+  planRollBack({ item }: Arguments<'planRollBack'>): Fix {
+    const fix = planRollBack(this.scanner, item);
+    if (typeof fix === 'string') throw new Refusal(`The run cannot be rolled back. ${fix}`);
+    return toFix(fix);
   }
 
   plan(selection: FixSelection): Fix[] {
@@ -315,8 +324,8 @@ export class Session {
     return this.repairer.script(selection, this.options.trustMount === true);
   }
 
-  applyFixes({ ids, forGood = false, trustMount }: Arguments<'applyFixes'>): Promise<FixResult> {
-    return this.fix({ selection: { ids }, forGood, trustMount });
+  applyFixes({ ids, backTo, forGood = false, trustMount }: Arguments<'applyFixes'>): Promise<FixResult> {
+    return this.fix({ selection: { ids, backTo }, forGood, trustMount });
   }
 
   fix({

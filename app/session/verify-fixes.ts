@@ -1,24 +1,55 @@
 import { posix } from 'node:path';
 import { Refusal } from '../model/failure';
-import { isWithin, ROOT, sortedByPath } from '../model/files/paths';
+import { isWithin, pathInside, ROOT, sortedByPath } from '../model/files/paths';
 import { withoutSpace } from '../model/files/stamp';
 import { isDamaged } from '../model/finding';
 import type { FixOutcome } from '../model/protocol/api';
 import { isProblem, type FixKind } from '../model/report';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { Scanner } from '../scan/scanner';
-import { findingOf } from '../series/entries';
+import { backupsOf } from '../series/course/trail';
+import { findingOf, type Save } from '../series/entries';
+import { loadableVersion } from '../series/resume';
 import { withCompanions } from '../triage/plan';
-import type { PlannedFix } from '../triage/plan/planner';
+import { Planner, type PlannedFix } from '../triage/plan/planner';
+import { proposeRollBack } from '../triage/plan/roll-back';
 import { toFix } from '../triage/triage';
 
 /** Each round finds one more checkpoint bad, or one that a job has just rewritten. */
 const MOST_ROUNDS = 100;
 
-/** Fixes by their ids, or the recommended ones, perhaps only in some runs or of some kinds. */
-export type FixSelection = { ids: string[] } | { runs?: string[]; kinds?: FixKind[] };
+/**
+ * Fixes by their ids, or the recommended ones, perhaps only in some runs or of some kinds. With `backTo`, the one id is
+ * that of the rollback to that save.
+ */
+export type FixSelection = { ids: string[]; backTo?: string } | { runs?: string[]; kinds?: FixKind[] };
+
+/** The fix that rolls a run back to the save at this path, or why there is none. */
+export function planRollBack(scanner: Scanner, path: string): PlannedFix | string {
+  const folder = scanner.folders.get(scanner.hostOf(path));
+  if (!folder || scanner.rootCheckpoint) return 'This folder is one save. Open the run that holds it.';
+  const { judgement } = folder.triage;
+  const name = pathInside(folder.path, path);
+  const entry = [...judgement.entries.values()].find((one) =>
+    [one.name, judgement.restartRule?.loadedAs?.(one.name)].includes(name),
+  );
+  if (!entry) return `${path} is not one of the saves that "scan --all" lists.`;
+  const versions = [loadableVersion(entry.save as Save), ...backupsOf(entry.save as Save)];
+  const target = versions.find((version) => version?.entries.includes(entry));
+  if (!target) return `${path} is not an intact save under a name that a job loads.`;
+  if (folder.path !== ROOT && folder.real !== scanner.disk.absolute(folder.path))
+    return `${path} lies behind a link, so it is not changed.`;
+  const proposal = proposeRollBack(judgement, target);
+  return typeof proposal === 'string'
+    ? proposal
+    : { ...new Planner(folder.path, judgement).add(proposal), backTo: path };
+}
 
 export function selectFixes(scanner: Scanner, selection: FixSelection): PlannedFix[] {
+  if ('ids' in selection && selection.backTo !== undefined) {
+    const fix = planRollBack(scanner, selection.backTo);
+    return typeof fix === 'object' && selection.ids.includes(fix.id) ? [fix] : [];
+  }
   const ids = 'ids' in selection ? new Set(selection.ids) : undefined;
   const isChosen = ({ id, recommended, folder, kind }: PlannedFix): boolean =>
     'ids' in selection
@@ -63,7 +94,7 @@ export async function verifyFixes(
   const first = all.filter((fix) => !skips(fix));
   const keyed = (fixes: PlannedFix[]): Map<string, string> =>
     new Map(fixes.flatMap((fix) => reliancesOf(scanner, fix, options.forGood)));
-  const verified = new Set(options.justChecked ? keyed(first).keys() : []);
+  const verified = new Set(options.justChecked ? keyed(first.filter(({ kind }) => kind !== 'roll-back')).keys() : []);
   await scanner.refresh(first.flatMap(({ folder, items }) => [folder, ...items]));
 
   for (let round = 0; round < MOST_ROUNDS; round++) {
@@ -87,7 +118,9 @@ export async function verifyFixes(
           .map((fix) => ({ fix: toFix(fix), refusal: explainDrop(scanner, fix) })),
       };
     }
-    await checkDeeply(scanner, new Set(unverified.map(([, path]) => path)), options);
+    // A sample cannot show that the save which a run goes back to is free of NaN.
+    const values = fixes.some(({ kind }) => kind === 'roll-back');
+    await checkDeeply(scanner, new Set(unverified.map(([, path]) => path)), { ...options, values });
     for (const [key] of unverified) verified.add(key);
   }
   throw new Refusal('The folder keeps changing, so nothing was done. A job may be saving in it.');
@@ -119,11 +152,12 @@ function reliancesOf(scanner: Scanner, { folder, reliesOn, steps }: PlannedFix, 
 
 function explainDrop(scanner: Scanner, { folder, reliesOn }: PlannedFix): string {
   const paths = new Set(reliesOn.map(({ name }) => posix.join(folder, name)));
-  const failed = scanner.folders
-    .get(folder)
-    ?.triage.report.items.find(
-      (item) => paths.has(item.path) && isProblem(item.status) && !(item.status === 'orphaned' && item.intact),
-    );
+  const items = scanner.folders.get(folder)?.triage.report.items ?? [];
+  const failed = items.find(
+    (item) => paths.has(item.path) && isProblem(item.status) && !(item.status === 'orphaned' && item.intact),
+  );
+  const diverged = items.find((item) => paths.has(item.path) && item.warnings.includes('non-finite'));
+  if (diverged) return `${diverged.path} holds NaN too. Look at the run again, for an earlier save.`;
   if (failed) return `${failed.path} did not pass the deep check. ${failed.reason}`;
   return 'The folder has changed since it was proposed, so it no longer applies.';
 }

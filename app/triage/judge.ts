@@ -1,9 +1,12 @@
 import { STEP_FOLDER_RULE } from '../layout/step-folder';
 import type { Artifact, Checkpoint, ClosedFolder, Pointer, RestartRule } from '../model/artifact';
 import { compareNames } from '../model/files/paths';
+import { meantUpTo } from '../model/notes';
+import { GOING_BACK } from '../model/report';
 import { HIGHEST, type RunConfig } from '../model/run-config';
 import { compareNumbers, isNumbered, parseName } from '../names/name';
 import type { JudgeContext } from '../series/context';
+import { findCourse, type CourseEvent } from '../series/course/course';
 import { dropExports, setDataApart } from '../series/data-files';
 import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
 import { holdAgainstEarlier } from '../series/folder-habits';
@@ -22,6 +25,7 @@ export interface Judgement extends ResumePoints, JudgeContext {
   saves: Save[];
   series: Series[];
   present: Present;
+  course: CourseEvent[];
   /** The checkpoints whose samples could change it. */
   wanted: Checkpoint[];
   entries: Map<string, Entry>;
@@ -40,7 +44,7 @@ export const judge = (found: Artifact[], context: JudgeContext): Judgement =>
   found.length > 0 ? judgeArtifacts(found, context) : (nothing ??= judgeArtifacts(found, context));
 
 function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
-  const { location, isOnNetwork, clock, frameworks, config } = context;
+  const { location, isOnNetwork, clock, frameworks, config, notes } = context;
   const sorted = found.toSorted((a, b) => compareNames(a.name, b.name));
   const artifacts = holdAgainstEarlier(setDataApart(dropExports(sorted), context), context);
   const files = runFilesOf(artifacts, location);
@@ -55,12 +59,14 @@ function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
   const series = findSeries(saves, {
     pointed,
     sampler,
+    meantUpTo: meantUpTo(notes, ...GOING_BACK),
     comparesAll: context.comparesAll === true,
     isTied: restartRule !== undefined && (restartRule.tiesSeries === true || !restartRule.guess),
     tiesNames: restartRule !== undefined && (restartRule.tiesSeries ?? !restartRule.guess),
     hasFramework: restartRule !== undefined && restartRule !== STEP_FOLDER_RULE,
   });
   const present = findPresent(series, pointed, config);
+  const course = findCourse(series, present, { sampler, notes, followsAll: context.followsAll === true });
   const finishedBy = findFinishingMark(entries, restartRule);
   const { resume, latest } = finishedBy ? { resume: undefined, latest: undefined } : present.own;
   const pointers = unjudged.map((pointer) => {
@@ -68,8 +74,8 @@ function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
     return judgePointer(own, entries, resume, context);
   });
   return {
-    ...{ location, isOnNetwork, clock, frameworks, config, referrerOf: context.referrerOf },
-    ...{ artifacts, saves, series, present, entries, restartRule, finishedBy, pointers, resume, latest },
+    ...{ location, isOnNetwork, clock, frameworks, config, notes, referrerOf: context.referrerOf },
+    ...{ artifacts, saves, series, present, course, entries, restartRule, finishedBy, pointers, resume, latest },
     hasFullState: present.own.hasFullState,
     wanted: [...sampler.wanted].flatMap(({ checkpoint }) => checkpoint ?? []),
     closed: artifacts.filter((artifact) => artifact.kind === 'closed-folder'),

@@ -2,13 +2,15 @@ import { matchesGlob } from '../layout/globs';
 import { allOf } from '../model/collections';
 import { known, type Evidence, type Guessed } from '../model/evidence';
 import { childPath } from '../model/files/paths';
-import { isBad, type Status } from '../model/report';
+import { isBad, type RunEvent, type Status } from '../model/report';
 import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from '../series/entries';
 import { APART_MS } from '../series/habits';
 import { compareEntries, compareTimes, hasProgress } from '../series/order';
 import { holdsNoTensor, loadableVersion, mayBeNewer, type Version } from '../series/resume';
 import type { Series } from '../series/series';
+import { divergenceIn } from './divergence';
 import { findUnsettled, type Judgement } from './judge';
+import { describeEvents } from './report/events';
 import { evidenceForResume } from './resume-evidence';
 
 export interface PassedOver {
@@ -17,12 +19,14 @@ export interface PassedOver {
 }
 
 export type LatestAnswer =
-  | { found: 'one'; path: string; evidence: Evidence; passedOver: PassedOver[] }
+  | { found: 'one'; path: string; evidence: Evidence; passedOver: PassedOver[]; events: RunEvent[] }
+  | { found: 'diverged'; lastSound: string | null; events: RunEvent[] }
+  | { found: 'no-best'; choices: PassedOver[] }
   | { found: 'none-loadable'; passedOver: PassedOver[] }
   | { found: 'nothing' }
   | { found: 'several'; paths: string[] }
   | { found: 'several-series' | 'no-such-series'; series: { name: string; latest: string | null }[] }
-  | { found: 'two-tries'; evidence: Guessed }
+  | { found: 'two-tries'; evidence: Guessed; events: RunEvent[] }
   | { found: 'interrupted'; paths: string[] }
   | { found: 'unreadable'; paths: string[] };
 
@@ -49,13 +53,13 @@ function listPassedOver(folder: string, { entries, latest, present, finishedBy }
     });
 }
 
-/** The one checkpoint that a script may resume from, or the reason why it must not guess. */
-export function findLatest(
-  folders: Map<string, Judgement>,
-  rebase: (path: string) => string,
-  series?: string,
-): LatestAnswer {
-  const answer = chooseLatest(folders, series);
+/** The one run that has something to load, as the series that was asked for leaves it. */
+export interface ChosenRun {
+  folder: string;
+  judgement: Judgement;
+}
+
+export function rebaseAnswer(answer: LatestAnswer, rebase: (path: string) => string): LatestAnswer {
   return {
     ...answer,
     ...('path' in answer && { path: rebase(answer.path) }),
@@ -74,7 +78,8 @@ export function asPresent(judgement: Judgement, own: Series): Judgement {
     rivals: [],
     evidence: known(`It is the newest of the series ${own.name}.`),
   };
-  return { ...judgement, resume, latest, hasFullState, entries, present };
+  const course = judgement.course.filter(({ series }) => series === own);
+  return { ...judgement, resume, latest, hasFullState, entries, present, course };
 }
 
 /** The same for the series that the user has named. Nothing unless that is exactly one. */
@@ -95,19 +100,29 @@ function describeSeries(folder: string, series: Series[]): { name: string; lates
   return series.map(({ name, latest }) => ({ name, latest: latest ? childPath(folder, latest.lead.name) : null }));
 }
 
-const loadedName = ({ restartRule }: Judgement, { lead }: Version): string =>
+export const loadedName = ({ restartRule }: Judgement, { lead }: Version): string =>
   restartRule?.loadedAs?.(lead.name) ?? lead.name;
 
-function chooseLatest(folders: Map<string, Judgement>, wanted: string | undefined): LatestAnswer {
+/** The one checkpoint that a script may resume from, or the reason why it must not guess. */
+export function findLatest(
+  folders: Map<string, Judgement>,
+  wanted: string | undefined,
+): { answer: LatestAnswer; chosen?: ChosenRun } {
   const all = [...folders].flatMap(([folder, judgement]): [string, Judgement][] => {
     const chosen = wanted === undefined || judgement.saves.length === 0 ? judgement : withinSeries(judgement, wanted);
     return chosen ? [[folder, chosen]] : [];
   });
-  if (wanted !== undefined && all.every(([, { saves }]) => saves.length === 0) && all.length < folders.size)
-    return {
-      found: 'no-such-series',
-      series: [...folders].flatMap(([folder, { present }]) => describeSeries(folder, present.series)),
-    };
+  if (wanted !== undefined && all.every(([, { saves }]) => saves.length === 0) && all.length < folders.size) {
+    const series = [...folders].flatMap(([folder, { present }]) => describeSeries(folder, present.series));
+    return { answer: { found: 'no-such-series', series } };
+  }
+  const answer = chooseLatest(all);
+  const [folder, judgement] = all.find(([, { latest }]) => latest) ?? [];
+  const isChosen = folder !== undefined && judgement && (answer.found === 'one' || answer.found === 'diverged');
+  return { answer, chosen: isChosen ? { folder, judgement } : undefined };
+}
+
+function chooseLatest(all: [string, Judgement][]): LatestAnswer {
   const loadable = all.flatMap(([folder, judgement]) =>
     judgement.latest ? [{ folder, judgement, path: childPath(folder, loadedName(judgement, judgement.latest)) }] : [],
   );
@@ -137,13 +152,28 @@ function chooseLatest(folders: Map<string, Judgement>, wanted: string | undefine
   if (only) {
     const { folder, judgement, path } = only;
     const { doubt } = judgement.present.own;
-    if (doubt) return { found: 'two-tries', evidence: doubt };
+    const [events, divergence] = [describeEvents(folder, judgement), divergenceIn(judgement)];
+    if (doubt) return { found: 'two-tries', evidence: doubt, events };
+    if (divergence) {
+      const { lastSound } = divergence;
+      return {
+        found: 'diverged',
+        lastSound: lastSound ? childPath(folder, loadedName(judgement, lastSound)) : null,
+        events,
+      };
+    }
     const evidence = evidenceForResume(judgement, judgement.latest as Version);
     // A folder with nothing to load may hold another part of the same saves.
     const damageElsewhere = all
       .flatMap(([other, its]) => (other === folder ? [] : listPassedOver(other, its)))
       .filter(({ why }) => isBad(why as Status));
-    return { found: 'one', path, evidence, passedOver: [...listPassedOver(folder, judgement), ...damageElsewhere] };
+    return {
+      found: 'one',
+      path,
+      evidence,
+      passedOver: [...listPassedOver(folder, judgement), ...damageElsewhere],
+      events,
+    };
   }
   const passedOver = all.flatMap(([folder, judgement]) => [
     ...listPassedOver(folder, judgement),

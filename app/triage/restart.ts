@@ -5,12 +5,14 @@ import { guessed, known, type Evidence } from '../model/evidence';
 import type { OnLoad } from '../model/finding';
 import { isBad, type Restart, type RestartOutcome } from '../model/report';
 import { CONFIG_FILE, configLine, HIGHEST } from '../model/run-config';
-import { isNumbered } from '../names/name';
+import { compareNumbers, isNumbered } from '../names/name';
+import { divergenceOf } from '../series/course/course';
+import { isFoundNaN } from '../series/course/divergence';
 import { findingOf, isUnknown, mainsOf, wholeFindingOf, type Entry, type Save } from '../series/entries';
 import { compareEntries, compareTimes } from '../series/order';
 import { areWeightsOnly, holdsNoTensor } from '../series/resume';
+import type { Series } from '../series/series';
 import { hangsRestart } from './auxiliary';
-import { holdsNaN } from './divergence';
 import type { Judgement, Unsettled } from './judge';
 import type { JudgedPointer } from './pointers';
 import { nameWithProgress } from './report/describe';
@@ -53,6 +55,13 @@ function onLoadOf(entry: Entry): OnLoad | undefined {
   return finding && 'onLoad' in finding ? finding.onLoad : undefined;
 }
 
+/** A loader that takes the highest step reads it from the name, even where a count that began again belies that. */
+function compareAsLoader(a: Entry, b: Entry): number {
+  const isCounted = ({ parsed, step, epoch }: Entry): boolean => [step, epoch].includes(parsed.numbers.at(-1) ?? NaN);
+  const areAlike = a.parsed.pattern === b.parsed.pattern && isCounted(a) && isCounted(b);
+  return (areAlike && compareNumbers(a.parsed, b.parsed)) || compareEntries(a, b);
+}
+
 function choose(judgement: Judgement): Choice {
   const { restartRule: rule, config, saves, present } = judgement;
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
@@ -80,7 +89,7 @@ function choose(judgement: Judgement): Choice {
     const called = (name: string | undefined): JudgedPointer | undefined =>
       pointers.find(({ pointer }) => pointer.name === name);
     if (rule.picks === 'pointer') return { picked: called(rule.pointerName) ?? called(rule.fallbackPointer), evidence };
-    if (rule.picks === 'highest') return { picked: greatest(existing(), compareEntries), evidence };
+    if (rule.picks === 'highest') return { picked: greatest(existing(), compareAsLoader), evidence };
     // A dangling link is not found at all.
     const linked = pointers.flatMap(({ pointer, target }) => (sees(pointer.name) && target?.checkpoint ? target : []));
     const last = greatest([...existing(), ...linked], (a, b) => compareTimes(a, b));
@@ -140,7 +149,7 @@ function likeliest(mains: Entry[], { hasFullState, latest }: Judgement): Entry |
     return isNumbered(parsed) ? 1 : entry.save?.isRewritten ? 2 : 0;
   };
   const isLead = (entry: Entry): number => Number(entry.save?.lead === entry);
-  return greatest(mains, (a, b) => standing(a) - standing(b) || compareEntries(a, b) || isLead(a) - isLead(b));
+  return greatest(mains, (a, b) => standing(a) - standing(b) || compareAsLoader(a, b) || isLead(a) - isLead(b));
 }
 
 function follow(judged: JudgedPointer, judgement: Judgement, restartRule: RestartRule | undefined): Prediction {
@@ -175,7 +184,7 @@ function follow(judged: JudgedPointer, judgement: Judgement, restartRule: Restar
 const describeUnsettled = (status: Unsettled['status']): string =>
   status === 'writing' ? 'is still being written' : 'could not be checked';
 
-function load(entry: Entry, { finishedBy }: Judgement, restartRule: RestartRule | undefined): Prediction {
+function load(entry: Entry, { finishedBy, course }: Judgement, restartRule: RestartRule | undefined): Prediction {
   const { name: picks, save } = entry;
   const members = save?.slots.some(({ main }) => main === entry) ? mainsOf(save) : [entry];
   const loads = `load ${nameWithProgress(entry)}`;
@@ -203,7 +212,9 @@ function load(entry: Entry, { finishedBy }: Judgement, restartRule: RestartRule 
   const refusal = restartRule?.errorWithWeightsOnly;
   if (entry === finishedBy) return crash(`refuse ${picks}: the training has finished`, refusal);
   if (wholeFindingOf(entry)?.zeroed) return damage(`${loads}, whose zeros may stand for data that was never written`);
-  if (holdsNaN({ entries: members })) return damage(`${loads} and go on from values that are NaN`);
+  if (isFoundNaN({ entries: members })) return damage(`${loads} and go on from values that are NaN`);
+  if (entry.rank >= (divergenceOf(course, entry.series as Series)?.since[0]?.counter.rank ?? NaN))
+    return damage(`${loads} and go on from weights that have diverged`);
   if (!areWeightsOnly(members)) return { picks, outcome: 'loads', does: loads };
   if (refusal) return crash(`${loads} and crash: it holds only weights`, refusal);
   return { picks, outcome: 'loses-optimizer', does: `${loads} with a fresh optimizer: it holds only weights` };

@@ -3,10 +3,10 @@ import { modifiedOf, type Artifact } from '../model/artifact';
 import { isDefined } from '../model/collections';
 import { isBad, type Fix, type FolderReport } from '../model/report';
 import { isNumbered } from '../names/name';
-import type { JudgeContext } from '../series/context';
+import { looksAmiss } from '../series/course/divergence';
 import { isRecent, isWhole, writtenOf, type Entry } from '../series/entries';
 import { SAME_TIME_MS } from '../series/habits';
-import { findUnsettled, judge, type Judgement } from './judge';
+import { findUnsettled, type Judgement } from './judge';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
 import { listItems } from './report/items';
@@ -62,6 +62,8 @@ export function isSettled(judgement: Judgement): boolean {
     return false;
   const all = [...entries.values()];
   if (all.every(({ status }) => status !== 'unread')) return true;
+  // Only older saves can show whether odd weights have diverged, and since when.
+  if (looksAmiss(latest.lead.checkpoint?.sample ?? undefined)) return false;
   // What a save lacks, which series is the present and whether the job went back are all learned from older saves.
   const isDoubtful = ({ parsed, status, checkpoint }: Entry): boolean =>
     status === 'missing' || checkpoint?.folder?.evidence !== undefined || (isBad(status) && !isNumbered(parsed));
@@ -85,15 +87,8 @@ export function isSettled(judgement: Judgement): boolean {
 }
 
 /** While a folder is being checked. Only `healthy` is certain, until the newest saves settle the verdict. */
-export function triageSoFar(
-  path: string,
-  artifacts: Artifact[],
-  context: JudgeContext,
-  hasNewest: boolean,
-): FolderReport {
-  const judgement = judge(artifacts, context);
-  const run =
-    hasNewest && judgement.wanted.length === 0 && isSettled(judgement) ? summariseRun(path, judgement) : undefined;
+export function triageSoFar(path: string, judgement: Judgement, hasNewest: boolean): FolderReport {
+  const run = hasNewest && isSettled(judgement) ? summariseRun(path, judgement) : undefined;
   const isCertain = run !== undefined && run.restart.outcome !== 'unknown';
   // A step's folder may yet turn out to lack a part.
   const items = listItems(path, judgement).filter(
@@ -103,6 +98,7 @@ export function triageSoFar(
   return { path, pending: true, run: isCertain ? run : undefined, items, fixes: [] };
 }
 
-export function toFix({ steps: _steps, reliesOn: _reliesOn, dropsSums: _dropsSums, ...fix }: PlannedFix): Fix {
+export function toFix(planned: PlannedFix): Fix {
+  const { steps: _steps, reliesOn: _reliesOn, dropsSums: _sums, sibling: _sibling, meant: _meant, ...fix } = planned;
   return fix;
 }

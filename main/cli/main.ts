@@ -21,6 +21,8 @@ import {
   age,
   collect,
   collectKinds,
+  metricOption,
+  modeOption,
   nonEmpty,
   numberBetween,
   passFlagsOn,
@@ -97,7 +99,7 @@ withReadOptions(
 withReadOptions(
   subcommand('fix', 'list the recommended fixes; apply them with --yes', '0 done; 1 a fix was refused or failed')
     .option('--deep', 'read every byte first')
-    .option('--values', 'the same, and look for NaN, so that a rollback can be offered')
+    .option('--values', 'the same, and look for NaN in every tensor')
     .option('--yes', 'apply the fixes')
     .option('--no-trash', 'delete for good, for a disk too full for the trash')
     .option('--run <folder>', 'only in this run; may be repeated', collect)
@@ -106,6 +108,11 @@ withReadOptions(
       new Option('--id <id>', 'this fix, even if it is only offered; may be repeated')
         .argParser(collect)
         .conflicts(['run', 'only']),
+    )
+    .addOption(
+      new Option('--back-to <save>', 'roll its run back to this save, by its path inside PATH')
+        .argParser(nonEmpty)
+        .conflicts(['run', 'only', 'id']),
     )
     .addOption(new Option('--shell', 'print the fixes as shell commands').conflicts(['yes', 'json', 'trash']))
     .option('--json', 'print the fixes, or their outcomes, as JSON'),
@@ -139,9 +146,11 @@ withReadOptions(
     .option('--keep-every <steps>', 'keep one save for every so many steps', fromOneUp)
     .option(
       '--keep-best <count>',
-      "keep this many of the best, by the framework's own record or by the loss",
+      "keep this many of the best, by the framework's own record or by a validation metric",
       fromOneUp,
     )
+    .addOption(metricOption())
+    .addOption(modeOption())
     .option('--keep-within <age>', 'keep what was saved within this long of the newest, such as 36h or 2w', age)
     .option('--yes', 'deep-check the saves that stay, and move the others')
     .option('--no-trash', 'delete for good, for a disk too full for the trash')
@@ -171,9 +180,12 @@ withReadOptions(
   subcommand(
     'latest',
     'print the newest checkpoint that a job can load',
-    '0 found; 3 checkpoints, but none loadable; 4 none at all',
+    '0 found; 3 checkpoints, but none loadable, or the training has diverged; 4 none at all',
   )
     .option('--deep', 'read every byte of it first')
+    .option('--best', "the best save in place of the newest, by the framework's own record or by a validation metric")
+    .addOption(metricOption())
+    .addOption(modeOption())
     .option(
       '--series <name>',
       'in a folder with several series of saves, this one: a name or a pattern such as "seed1_*"',

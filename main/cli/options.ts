@@ -2,6 +2,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { parseAge } from '../../app/model/age';
 import { messageOf } from '../../app/model/failure';
 import { FIX_KINDS, WATCH_MODES } from '../../app/model/report';
+import { METRIC_MODES } from '../../app/model/metrics';
 import { DEFAULT_OPTIONS } from '../window-options';
 
 /** A timer cannot count further. */
@@ -78,3 +79,9 @@ export function passFlagsOn(program: Command, subcommand: Command): void {
     else if (Array.isArray(value)) subcommand.setOptionValue(name, value.concat(own));
   }
 }
+
+export const metricOption = (): Option =>
+  new Option('--metric <name>', 'judge the best by this metric, such as val_acc').argParser(nonEmpty);
+
+export const modeOption = (): Option =>
+  new Option('--mode <mode>', 'whether a low or a high metric is good').choices(METRIC_MODES);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { WATCH_MODES } from '../../app/model/report';
 import { SPACE_KINDS } from '../../app/model/space-use';
 import type { EngineApi } from '../../app/session/engine-api';
-import { evidence, fix, item, report, run } from '../../app/session/report-schema';
+import { events, evidence, fix, item, report, run } from '../../app/session/report-schema';
 import type { FromRelay } from './protocol';
 
 /** Holds what a host sends to the shapes that the commands and the page rely on. */
@@ -48,10 +48,12 @@ const RESULTS: Record<keyof EngineApi, z.ZodType> = {
   printedReport: z.object({ hasProblems: flag }),
   printedPiece: printed.nullable(),
   latest: z.union([
-    z.object({ found: z.literal('one'), path: text, evidence, passedOver }),
+    z.object({ found: z.literal('one'), path: text, evidence, passedOver, events }),
+    z.object({ found: z.literal('diverged'), lastSound: text.nullable(), events }),
+    z.object({ found: z.literal('no-best'), choices: passedOver }),
     z.object({ found: z.literal('none-loadable'), passedOver }),
     z.object({ found: z.literal('nothing') }),
-    z.object({ found: z.literal('two-tries'), evidence }),
+    z.object({ found: z.literal('two-tries'), evidence, events }),
     z.object({ found: z.enum(['several', 'interrupted', 'unreadable']), paths: texts }),
     z.object({
       found: z.enum(['several-series', 'no-such-series']),
@@ -60,6 +62,7 @@ const RESULTS: Record<keyof EngineApi, z.ZodType> = {
   ]),
   explain: z.object({
     ...{ message: maybeText, meaning: text, remedy: text, ended: z.object({ line: text, summary: text }).optional() },
+    events,
     suspects: listOf({ path: text, folder: text, reason: text, fixes: listOf({ id: text, summary: text }) }),
   }),
   inspect: z.object({
@@ -71,7 +74,9 @@ const RESULTS: Record<keyof EngineApi, z.ZodType> = {
   deepCheck: checked,
   verifyResumePoint: checked,
   findLastFinite: text,
+  weighSaves: listOf({ path: text, size: number.nullable() }),
   plan: z.array(fix),
+  planRollBack: fix,
   script: printed,
   fix: fixed,
   applyFixes: fixed,

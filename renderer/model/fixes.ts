@@ -1,6 +1,6 @@
 import { groupBy, sumOf } from '../../app/model/collections';
 import { baseName } from '../../app/model/files/paths';
-import { roomOf, type Fix, type FixKind, type FolderReport, type Item } from '../../app/model/report';
+import { roomOf, type EventKind, type Fix, type FixKind, type FolderReport, type Item } from '../../app/model/report';
 import { compareSaves } from './saves';
 
 export const FIX_LABELS: Record<FixKind, string> = {
@@ -10,12 +10,15 @@ export const FIX_LABELS: Record<FixKind, string> = {
   repoint: 'Repoint',
   'set-aside': 'Set aside',
   'roll-back': 'Roll back',
+  'move-away': 'Move away',
+  accept: 'That was meant',
   delete: 'Delete',
 };
 
 /** Each item's fixes, the recommended first. */
 export function fixesByItem(fixes: Fix[]): Map<string, Fix[]> {
-  const ordered = fixes.toSorted((a, b) => Number(b.recommended) - Number(a.recommended));
+  // The way out of an event concerns the whole run, and is not one row's to offer.
+  const ordered = fixes.filter(({ event }) => !event).sort((a, b) => Number(b.recommended) - Number(a.recommended));
   const pairs = ordered.flatMap((fix) => fix.items.map((path) => ({ path, fix })));
   return new Map([...groupBy(pairs, ({ path }) => path)].map(([path, own]) => [path, own.map(({ fix }) => fix)]));
 }
@@ -57,17 +60,13 @@ export interface Choice {
   question: string;
   /** The ways to act. */
   options: Fix[];
-  /** What comes of doing nothing. */
-  otherwise: string;
+  /** What comes of doing nothing, unless the verdict has said that. */
+  otherwise?: string;
 }
 
 function chooseBetween(options: Fix[], item: Item): Choice | undefined {
   const name = baseName(item.path);
   const has = (...kinds: FixKind[]): boolean => options.some(({ kind }) => kinds.includes(kind));
-  if (has('roll-back')) {
-    const otherwise = 'A restart goes on from values that are NaN.';
-    return { question: 'Training has diverged. Go back to the last finite save?', options, otherwise };
-  }
   if (has('restore', 'promote')) return { question: `Should the job load ${name}?`, options, otherwise: item.reason };
   if (options.some(({ kind, evidence }) => kind === 'replace' && evidence?.basis === 'guessed'))
     return { question: `Does the job resume from ${name}?`, options, otherwise: item.reason };
@@ -83,10 +82,28 @@ function chooseBetween(options: Fix[], item: Item): Choice | undefined {
     : { question: `Should the job resume from ${name}?`, options, otherwise: 'The job starts from step 0.' };
 }
 
-/** The offered fixes that bear on a restart, the newest first. The rest are tidying, and stay on their rows. */
-export function choicesOf({ fixes, items }: FolderReport): Choice[] {
+const QUESTIONS: Record<EventKind, string> = {
+  diverged: 'Go back to before the training diverged?',
+  'started-over': 'What should become of the earlier training?',
+  'rolled-back': 'What should become of the earlier training?',
+  'counter-reset': 'What should become of the saves from before?',
+  'state-lost': 'Go back to before the state was lost?',
+  finished: '',
+};
+
+/** The offered fixes that bear on a restart: the ways out of each event first. The rest are tidying, and stay on their rows. */
+export function choicesOf(folder: FolderReport): Choice[] {
+  const waysOut = [...groupBy(folder.fixes, ({ event }) => event)];
+  return [
+    ...waysOut.flatMap(([event, options]) => (event ? { question: QUESTIONS[event], options } : [])),
+    ...choicesAboutFiles(folder),
+  ];
+}
+
+/** The newest first. */
+function choicesAboutFiles({ fixes, items }: FolderReport): Choice[] {
   const offered = groupBy(
-    fixes.filter(({ recommended }) => !recommended),
+    fixes.filter(({ recommended, event }) => !recommended && !event),
     (fix) => fix.items[0],
   );
   if (offered.size === 0) return [];

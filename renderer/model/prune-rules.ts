@@ -2,12 +2,13 @@ import { parseAge } from '../../app/model/age';
 import { messageOf } from '../../app/model/failure';
 import type { PruneRules } from '../../app/model/prune';
 
-export type TypedRules = Partial<Record<keyof PruneRules, string>>;
+export type RuleName = Exclude<keyof PruneRules, 'metric' | 'mode'>;
+export type TypedRules = Partial<Record<RuleName, string>>;
 
 interface ReadRules {
   /** Absent if there is none, or one is bad. */
   rules?: PruneRules;
-  error?: { rule: keyof PruneRules; message: string };
+  error?: { rule: RuleName; message: string };
 }
 
 function parseCount(text: string): number {
@@ -18,7 +19,7 @@ function parseCount(text: string): number {
 /** The rules, from what has been typed into their fields. */
 export function readRules(typed: TypedRules): ReadRules {
   let rules: PruneRules | undefined;
-  for (const [rule, text] of Object.entries(typed) as [keyof PruneRules, string][]) {
+  for (const [rule, text] of Object.entries(typed) as [RuleName, string][]) {
     try {
       if (text.trim() !== '')
         rules = { ...rules, [rule]: (rule === 'keepWithin' ? parseAge : parseCount)(text.trim()) };

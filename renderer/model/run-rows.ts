@@ -2,6 +2,7 @@ import { baseName, compareNames, compareText } from '../../app/model/files/paths
 import { jobStateAt } from '../../app/model/job-state';
 import { JOB_STATES, NOTHING_TO_ADD, type FolderReport, type JobState } from '../../app/model/report';
 import { endingLabelOf } from '../../app/text/ending';
+import { leadsWithEvent } from '../../app/text/events';
 import { standingOf, STANDINGS, type Standing } from '../../app/text/reports/run-table';
 import { countOf, sentences } from '../../app/text/wording';
 import { countProblems } from './runs';
@@ -72,7 +73,8 @@ export function toRunRow(folder: FolderReport, name: string, now: number | undef
 /** The sentence under a row's name. */
 export function describeFolder(folder: FolderReport): string {
   const { run, pending, items } = folder;
-  if (run?.state === 'ready') return sentences(run.verdict, run.detail !== NOTHING_TO_ADD && run.detail);
+  if (run && (run.state === 'ready' || leadsWithEvent(run)))
+    return sentences(run.verdict, run.detail !== NOTHING_TO_ADD && run.detail);
   if (run?.state === 'unresumable') return sentences(run.verdict, run.detail);
   if (run) return run.restart.outcome === 'loads' ? `${run.verdict} ${run.detail}` : run.restart.summary;
   if (pending) return 'Checking…';

@@ -26,11 +26,13 @@ export function Choices({ folder }: { folder: FolderReport }): ReactNode {
             </FixButton>
           </div>
         ))}
-        <div>
-          <p>
-            Or leave it as it is. <span className="muted">{printable(otherwise)}</span>
-          </p>
-        </div>
+        {otherwise !== undefined && (
+          <div>
+            <p>
+              Or leave it as it is. <span className="muted">{printable(otherwise)}</span>
+            </p>
+          </div>
+        )}
       </div>
     </section>
   ));

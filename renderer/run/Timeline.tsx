@@ -2,14 +2,17 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { baseName } from '../../app/model/files/paths';
 import type { FolderReport, Item, Run } from '../../app/model/report';
+import { hasDiverged } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';
-import { describeLoss, formatLoss, lossCurveOf, type LossCurve } from '../model/loss';
+import { describeLoss } from '../model/loss';
 import { isSave, compareSaves } from '../model/saves';
 import { useSorted } from '../model/use-sorted';
 import { toneOf } from '../parts/marks';
+import { goBackTo } from '../state/actions';
 import { indexAfterKey } from '../state/focus';
-import { goTo, useStore } from '../state/store';
+import { goTo, isReadOnly, useStore } from '../state/store';
+import { CourseCharts } from './CourseCharts';
 
 /** Bars are made narrower to fit, and past that they scroll. */
 const [NARROWEST_BAR, WIDEST_BAR] = [18, 72];
@@ -35,8 +38,10 @@ function marksOf(save: Item, run: Run): string[] {
   const path = save.loadedAs ?? save.path;
   return [
     ...(run.restart.picks === path ? ['job picks'] : []),
-    ...(run.resume === path && !holdsNaN(save) ? [save.nonFiniteLoss === 'NaN' ? 'whole' : 'safe'] : []),
-    ...(run.lastFinite === path ? ['last finite'] : []),
+    ...(run.resume === path && !hasDiverged(run) && !holdsNaN(save)
+      ? [save.nonFiniteLoss === 'NaN' ? 'whole' : 'safe']
+      : []),
+    ...(run.lastSound === path ? ['last sound'] : run.lastFinite === path && !hasDiverged(run) ? ['last finite'] : []),
   ];
 }
 
@@ -47,32 +52,19 @@ function labelOf({ step, path }: Item): string {
   return stem.length > 10 ? `…${stem.slice(-9).join('')}` : stem.join('');
 }
 
-/** The line breaks where a loss is not finite, and a cross marks the place. */
-function LossLine({
-  saves,
-  curve,
-  from,
-  to,
-  width,
-}: {
-  saves: Item[];
-  curve?: LossCurve;
-  from: number;
-  to: number;
-  width: number;
-}): ReactNode {
-  let [line, crosses, isDrawing] = ['', '', false];
-  for (let index = from; index <= to; index++) {
-    const [x, height] = [MARGIN + (index + 0.5) * width, curve?.heights[index]];
-    if (saves[index]?.nonFiniteLoss) [crosses, isDrawing] = [`${crosses}M${x - 3},4l6,6m0,-6l-6,6`, false];
-    else if (height !== undefined)
-      [line, isDrawing] = [`${line}${isDrawing ? 'L' : 'M'}${x},${47 - 39 * height}`, true];
-  }
-  return (
-    <svg aria-hidden>
-      <path className="loss" d={line} />
-      {crosses && <path className="not-finite" d={crosses} />}
-    </svg>
+/** Offers to make the chosen save the one that a restart loads. */
+function GoBack({ save, run }: { save: Item | undefined; run: Run }): ReactNode {
+  const readOnly = useStore(isReadOnly);
+  if (
+    !save ||
+    readOnly ||
+    !(save.status === 'healthy' || (save.kind === 'backup' && save.status === 'orphaned' && save.intact))
+  )
+    return null;
+  return (save.loadedAs ?? save.path) === run.resume && run.state === 'ready' ? null : (
+    <button className="link" onClick={() => void goBackTo(save.path)}>
+      Go back to {printable(baseName(save.path))}…
+    </button>
   );
 }
 
@@ -95,11 +87,8 @@ function Bars({
 }: Props & { saves: Item[] }): ReactNode {
   const current = useStore((state) => state.current);
   const scroller = useRef<HTMLDivElement>(null);
-  const [curve, largest] = useMemo(
-    () => [lossCurveOf(saves), saves.reduce((most, { size = 0 }) => Math.max(most, size), 1)],
-    [saves],
-  );
-  const safePath = run.lastFinite ?? run.resume;
+  const largest = useMemo(() => saves.reduce((most, { size = 0 }) => Math.max(most, size), 1), [saves]);
+  const safePath = run.lastSound ?? run.lastFinite ?? run.resume;
   const safe = useMemo(
     () => saves.findIndex(({ path, loadedAs }) => (loadedAs ?? path) === safePath),
     [saves, safePath],
@@ -180,30 +169,27 @@ function Bars({
               </button>
             );
           })}
-          <LossLine
-            saves={saves}
-            curve={curve}
-            from={shown[0]?.index ?? 0}
-            to={shown.at(-1)?.index ?? 0}
-            width={width}
-          />
         </div>
       </div>
       <p className="muted">
-        Bars: size.{curve && ` Line: ${printable(curve.key)}, ${formatLoss(curve.first)} to ${formatLoss(curve.last)}.`}
-        {saves.some(({ nonFiniteLoss }) => nonFiniteLoss) && ' Crosses: the loss is not finite.'}
-        {leaving && leaving.size > 0 && ' Hollow bars would be pruned.'}
+        Bars: size.{leaving && leaving.size > 0 && ' Hollow bars would be pruned.'}{' '}
+        {!leaving && <GoBack save={saves[at]} run={run} />}
       </p>
     </section>
   );
 }
 
 export function Timeline(props: Props): ReactNode {
-  const { folder } = props;
+  const { folder, run, leaving } = props;
   const all = useMemo(
     () => folder.items.filter((item) => isSave(item) && (item.format !== undefined || item.status !== 'orphaned')),
     [folder.items],
   );
   const saves = useSorted(all, compareSaves);
-  return saves.length < 2 ? null : <Bars {...props} saves={saves} />;
+  return saves.length < 2 ? null : (
+    <>
+      {!leaving && <CourseCharts key={folder.path} folder={folder} run={run} saves={saves} />}
+      <Bars {...props} saves={saves} />
+    </>
+  );
 }

@@ -3,6 +3,7 @@ import { useMemo, type ReactNode } from 'react';
 import type { Ending, FolderReport, Run } from '../../app/model/report';
 import { describeCause } from '../../app/text/cause';
 import { doubtAbout } from '../../app/text/ending';
+import { hasDiverged, leadsWithEvent } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { describeShortage } from '../../app/text/space';
 import { countOf, formatNumber } from '../../app/text/wording';
@@ -20,8 +21,27 @@ import { Grounds } from './Grounds';
 
 const MOST_STEPS_LISTED = 4;
 
+function Answer({ run }: { run: Run }): ReactNode {
+  const [forecast, verdict, detail] = [run.restart.summary, run.verdict, run.detail].map(printable);
+  return leadsWithEvent(run) ? (
+    <>
+      <h2>{verdict}</h2>
+      <p>
+        {detail} {forecast}
+      </p>
+    </>
+  ) : (
+    <>
+      <h2>{forecast}</h2>
+      <p>
+        <strong>{verdict}</strong> {detail}
+      </p>
+    </>
+  );
+}
+
 function Checked({ run }: { run: Run }): ReactNode {
-  if (!run.resume) return null;
+  if (!run.resume || run.lastSound) return null;
   return (
     <p className="muted checked">
       <span>{describeResumeCheck(run)}</span>
@@ -44,15 +64,12 @@ function Actions({ folder }: { folder: FolderReport }): ReactNode {
   const { run, items, path } = folder;
   const fixes = useMemo(() => fixesThatResume(folder), [folder]);
   const isWriting = useMemo(() => items.some(({ status }) => status === 'writing'), [items]);
-  const hasDiverged = useMemo(
-    () => items.some(({ path, warnings }) => path === run?.resume && warnings.includes('non-finite')),
-    [items, run],
-  );
-  const resumeWith = fixes.length === 0 && run?.resume === run?.latest && run?.resumeWith;
+  const resumeWith = fixes.length === 0 && (run?.resume === run?.latest || run?.lastSound) && run?.resumeWith;
   return (
     <div className="actions">
       <FixButton className="primary" fixes={fixes}>
-        <Wrench size={14} aria-hidden /> {run && run.state !== 'ready' && !hasDiverged ? 'Make resumable' : 'Tidy up'}
+        <Wrench size={14} aria-hidden />{' '}
+        {run && run.state !== 'ready' && !hasDiverged(run) ? 'Make resumable' : 'Tidy up'}
       </FixButton>
       {fixes.length > 0 && (
         <ol aria-label="Steps">
@@ -130,10 +147,7 @@ export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
       <div>
         {run ? (
           <>
-            <h2>{printable(run.restart.summary)}</h2>
-            <p>
-              <strong>{printable(run.verdict)}</strong> {printable(run.detail)}
-            </p>
+            <Answer run={run} />
             <Checked run={run} />
             <Grounds run={run} />
           </>

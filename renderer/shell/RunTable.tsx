@@ -1,6 +1,7 @@
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { useState, type KeyboardEvent, type ReactNode } from 'react';
 import { endingLabelOf } from '../../app/text/ending';
+import { alarmsOf, labelOfEvent } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { explainJobState, progressOf } from '../../app/text/reports/run-table';
 import { capitalised, formatBytes } from '../../app/text/wording';
@@ -52,6 +53,7 @@ function Header(): ReactNode {
 
 function Cells({ row: { folder, name, standing, jobState }, now }: { row: RunRow; now: number }): ReactNode {
   const { run } = folder;
+  const [event] = run && standing === 'needs you' ? alarmsOf(run) : [];
   const cell = (by: RunSort['by'], content: ReactNode, tone = 'muted', title?: string): ReactNode => (
     <span role="gridcell" className={`${by}-column clip ${tone}`} title={title && printable(title)}>
       {content}
@@ -65,7 +67,11 @@ function Cells({ row: { folder, name, standing, jobState }, now }: { row: RunRow
           <Name text={name} />
         </strong>
       </span>
-      {cell('standing', standing && capitalised(standing), standing && STANDING_TONES[standing])}
+      {cell(
+        'standing',
+        standing && capitalised(event ? labelOfEvent(event) : standing),
+        standing && STANDING_TONES[standing],
+      )}
       {cell(
         'job',
         jobState && capitalised(jobState),

@@ -1,15 +1,15 @@
 import type { ReactNode } from 'react';
-import type { PruneRules } from '../../app/model/prune';
+import type { RuleName } from '../model/prune-rules';
 import { setState, useStore } from '../state/store';
 
-const FIELDS: { rule: keyof PruneRules; before: string; after: string }[] = [
+const FIELDS: { rule: RuleName; before: string; after: string }[] = [
   { rule: 'keepLast', before: 'Keep the last', after: 'saves' },
   { rule: 'keepEvery', before: 'One every', after: 'steps' },
   { rule: 'keepBest', before: 'The best', after: 'saves' },
   { rule: 'keepWithin', before: 'All within', after: 'of the newest' },
 ];
 
-export function RuleFields({ invalid }: { invalid?: keyof PruneRules }): ReactNode {
+export function RuleFields({ invalid }: { invalid?: RuleName }): ReactNode {
   const typed = useStore((state) => state.typedRules);
   return (
     <div className="rules" role="group" aria-label="What to keep">

@@ -44,7 +44,7 @@ export function describeRefused(refused: FixOutcome[]): string {
   const byReason = [...groupBy(refused, ({ refusal }) => refusal)];
   const told = byReason.slice(0, MOST_TOLD).map(([reason, own]) => {
     const names = own.map(
-      ({ fix }) => `${FIX_LABELS[fix.kind].toLowerCase()} ${fix.items[0] ?? nameOfRun(fix.folder)}`,
+      ({ fix }) => `${FIX_LABELS[fix.kind].toLowerCase()} ${fix.items[0] ?? `in ${nameOfRun(fix.folder)}`}`,
     );
     return `Not done: ${listOf(names, 5)}. ${reason}`;
   });
@@ -57,7 +57,7 @@ export async function applyFixes(fixes: Fix[], forGood = false, trustMount?: boo
   const ids = fixes.map(({ id }) => id);
   dismiss(({ topic }) => topic === undefined);
   setState({ applying: new Set(ids) });
-  const result = await change('applyFixes', { ids, forGood, trustMount });
+  const result = await change('applyFixes', { ids, backTo: fixes[0]?.backTo, forGood, trustMount });
   setState({ applying: new Set() });
   if (!result) return;
 
@@ -125,6 +125,11 @@ export function proposeFixes(fixes: Fix[]): void {
       onConfirm: () => void applyFixes(fixes),
     },
   });
+}
+
+export async function goBackTo(item: string): Promise<void> {
+  const fix = await ask('planRollBack', { item });
+  if (fix) proposeFixes([fix]);
 }
 
 /** Always by an id, so that asking twice cannot undo two things. */

@@ -78,23 +78,25 @@ export function assignParts<T extends NamedTensor>(tensors: T[]): Map<T, Part> {
 }
 
 /** Formats list tensors in orders of their own, so the order does not count. */
-function hashOf(weights: NamedTensor[], firstDimension: number): string {
-  const lines = weights.map((one) => `${nameInNetwork(one)} ${one.dtype} ${String(one.shape?.slice(firstDimension))}`);
-  return createHash('sha256').update(lines.sort().join('\n')).digest('base64url').slice(0, 10);
-}
+export const hashOfLines = (lines: string[]): string =>
+  createHash('sha256').update(lines.sort().join('\n')).digest('base64url').slice(0, 10);
+
+const hashOf = (weights: NamedTensor[], firstDimension: number): string =>
+  hashOfLines(weights.map((one) => `${nameInNetwork(one)} ${one.dtype} ${String(one.shape?.slice(firstDimension))}`));
 
 /** `others` are the parts that the file holds with no tensor, such as a scheduler. */
 export function factsOfTensors(tensors: NamedTensor[], others: Iterable<Part> = []): Facts {
   const assigned = assignParts(tensors);
   const byPart = groupBy(tensors.filter(hasDimensions), (tensor) => assigned.get(tensor));
   const facts: Facts = { parts: [...new Set([...assigned.values(), ...others])].sort(), tensors: tensors.length };
-  const weights = byPart.get('weights');
+  const [weights, optimized] = [byPart.get('weights'), byPart.get('optimizer')];
+  if (optimized) facts.optimizerKind = hashOfLines(optimized.map(shapeOf));
   if (!weights) return facts;
 
   const shapes = new Set(weights.map(shapeOf));
   const isForeign = (tensor: NamedTensor): boolean => (tensor.shape?.length ?? 0) > 1 && !shapes.has(shapeOf(tensor));
   // Unexplained tensors in the weights' own shapes may be the state of an optimizer that someone wrote themselves.
   if (byPart.get(undefined)?.some((tensor) => shapes.has(shapeOf(tensor)))) facts.mayHoldMore = true;
-  if (byPart.get('optimizer')?.some(isForeign)) facts.optimizesMore = true;
+  if (optimized?.some(isForeign)) facts.optimizesMore = true;
   return { ...facts, signature: hashOf(weights, 0), outline: hashOf(weights, 1) };
 }

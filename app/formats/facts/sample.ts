@@ -15,8 +15,8 @@ const NEGLIGIBLE_SHARE = 1 / 8;
 const WINDOW_BYTES = 2 ** 16;
 const FIRST_WINDOW_BYTES = 2 ** 18;
 
-/** The first matrix and the last: a job that freezes layers nearly always trains one of the two. */
-function chooseMatrices<T extends NamedTensor>(tensors: T[]): T[] {
+/** The first matrix and the last. If the optimizer trains neither, also the first and the last that it does. */
+export function chooseMatrices<T extends NamedTensor>(tensors: T[]): T[] {
   const parts = assignParts(tensors);
   const weights = tensors.filter((one) => parts.get(one) === 'weights' && /^(b?float|other)/.test(one.dtype ?? ''));
   const matrices = weights.filter(({ shape = [] }) => shape.length > 1);
@@ -24,16 +24,20 @@ function chooseMatrices<T extends NamedTensor>(tensors: T[]): T[] {
   const candidates = matrices.length > 0 ? matrices : weights;
   const largest = candidates.reduce((most, one) => Math.max(most, countOf(one)), 0);
   const telling = candidates.filter((one) => countOf(one) >= Math.min(SAMPLE_VALUES, largest * NEGLIGIBLE_SHARE));
-  return telling.filter((_, index) => index === 0 || index === telling.length - 1);
+  const endsOf = (some: T[]): T[] => some.filter((_, index) => index === 0 || index === some.length - 1);
+  const optimized = new Set(tensors.filter((one) => parts.get(one) === 'optimizer').map(({ shape }) => String(shape)));
+  const isTrained = ({ shape }: T): boolean => optimized.has(String(shape));
+  const ends = endsOf(telling);
+  return ends.some(isTrained) ? ends : [...ends, ...endsOf(candidates.filter(isTrained))];
 }
 
 /** `readStart` gives the first `SAMPLE_BYTES` of a tensor's data, and its type where only the data says that. */
-export async function sampleTensors<T extends NamedTensor>(
-  tensors: T[],
+export async function sampleMatrices<T extends NamedTensor>(
+  chosen: T[],
   readStart: (tensor: T) => Promise<{ bytes: Buffer; dtype?: string } | undefined>,
 ): Promise<Sample> {
   const matrices = new Map<string, Float32Array>();
-  for (const tensor of chooseMatrices(tensors)) {
+  for (const tensor of chosen) {
     const start = await readStart(tensor);
     const count = Math.min(SAMPLE_VALUES, countElements(tensor.shape ?? []));
     const values = start && decodeFloats(start.dtype ?? tensor.dtype, start.bytes, count);
@@ -62,7 +66,7 @@ export async function readInline(
 /** The sample of any format that can map its tensors. */
 export async function sampleByMap(source: Source, map: TensorMap | undefined): Promise<Sample | undefined> {
   if (!map || map.inflate || map.bigEndian) return undefined;
-  return sampleTensors(map.tensors, async (tensor) => {
+  return sampleMatrices(chooseMatrices(map.tensors), async (tensor) => {
     if (tensor.inline) return readInline(source, tensor);
     const block = map.blocks.find(({ key }) => key === tensor.keys[0]);
     const offset = block?.present && tensor.reach && block.offset + tensor.reach.start;

@@ -4,17 +4,17 @@ import { isTensor, storageOfTensor, type Storage } from './tensors';
 /** The bytes of a small storage, where the file still has them. */
 export type StorageReader = (storage: Storage) => Promise<Buffer | undefined>;
 
-type Decoder = [bytes: number, decode: (data: Buffer) => number];
+type Decoder = [bytes: number, decode: (data: Buffer, at: number) => number];
 
-const FLOAT32: Decoder = [4, (data) => data.readFloatLE(0)];
-const FLOAT64: Decoder = [8, (data) => data.readDoubleLE(0)];
-const INT32: Decoder = [4, (data) => data.readInt32LE(0)];
-const INT64: Decoder = [8, (data) => Number(data.readBigInt64LE(0))];
-const BFLOAT16: Decoder = [2, (data) => Buffer.concat([Buffer.alloc(2), data]).readFloatLE(0)];
+const FLOAT32: Decoder = [4, (data, at) => data.readFloatLE(at)];
+const FLOAT64: Decoder = [8, (data, at) => data.readDoubleLE(at)];
+const INT32: Decoder = [4, (data, at) => data.readInt32LE(at)];
+const INT64: Decoder = [8, (data, at) => Number(data.readBigInt64LE(at))];
+const BFLOAT16: Decoder = [2, (data, at) => Buffer.of(0, 0, data[at] ?? 0, data[at + 1] ?? 0).readFloatLE(0)];
 const FLOAT16: Decoder = [
   2,
-  (data) => {
-    const bits = data.readUInt16LE(0);
+  (data, at) => {
+    const bits = data.readUInt16LE(at);
     const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 0x1f, (bits & 0x3ff) / 1024];
     if (exponent === 0x1f) return fraction === 0 ? sign * Infinity : NaN;
     return sign * (exponent === 0 ? fraction * 2 ** -14 : (1 + fraction) * 2 ** (exponent - 15));
@@ -42,14 +42,14 @@ const DECODERS = new Map<Value | undefined, Decoder>([
 
 export function decodeScalar(type: Value | undefined, data: Buffer | undefined): number | undefined {
   const decoder = DECODERS.get(type);
-  return decoder && data?.length === decoder[0] ? decoder[1](data) : undefined;
+  return decoder && data?.length === decoder[0] ? decoder[1](data, 0) : undefined;
 }
 
 /** The first `count` values. Nothing if there are fewer, or they are of another type. */
 export function decodeFloats(type: string | undefined, data: Buffer, count: number): Float32Array | undefined {
   const [bytes = Infinity, decode] = DECODERS.get(type) ?? [];
   if (!decode || data.length < count * bytes) return undefined;
-  return Float32Array.from({ length: count }, (_, index) => decode(data.subarray(index * bytes, (index + 1) * bytes)));
+  return new Float32Array(count).map((_, index) => decode(data, index * bytes));
 }
 
 function bytesOf(value: Value | undefined): Buffer | undefined {

@@ -135,7 +135,7 @@ function partOf(node: Node): Part | undefined {
 }
 
 /** Adam counts its steps beside each parameter's state. Fused optimizers count them once, in the group. */
-const countOfOptimizer = (node: Node): Value | undefined =>
+export const countOfOptimizer = (node: Node | undefined): Value | undefined =>
   fieldOf(entriesOf(fieldOf(node, 'state'))[0]?.[1], 'step') ??
   fieldOf(itemsOf(fieldOf(node, 'param_groups'))[0], 'step');
 
@@ -144,9 +144,9 @@ export interface Survey {
   tensors: Tensor[];
   /** The parts that its values show, with or without tensors. */
   parts: Set<Part>;
-  /** Of the first optimizer, and the first scheduler. */
-  optimizerCount?: Value;
-  schedulerCount?: Value;
+  /** The first optimizer that counts its steps, or else the first; and the first scheduler. */
+  optimizer?: Node;
+  scheduler?: Node;
 }
 
 export function surveyPickle(root: Value): Survey {
@@ -167,8 +167,9 @@ export function surveyPickle(root: Value): Survey {
     survey.parts.add(part);
     // A script may spread an optimizer's fields among its own.
     if (trail || part !== 'optimizer' || entriesOf(node).length <= 2) states.set(trail, part);
-    if (part === 'optimizer') survey.optimizerCount ??= countOfOptimizer(node);
-    if (part === 'scheduler') survey.schedulerCount ??= fieldOf(node, 'last_epoch');
+    const isFirstToCount = countOfOptimizer(survey.optimizer) === undefined && countOfOptimizer(node) !== undefined;
+    if (part === 'optimizer' && (!survey.optimizer || isFirstToCount)) survey.optimizer = node;
+    if (part === 'scheduler') survey.scheduler ??= node;
   });
   return survey;
 }

@@ -1,13 +1,6 @@
 import type { Facts } from '../../model/facts';
 import { bufferSource } from '../../model/files/source';
-import {
-  figureKeys,
-  isWorthReading,
-  noteFigure,
-  OPTIMIZER_COUNT,
-  SCHEDULER_COUNT,
-  type FigureKey,
-} from '../facts/figures';
+import { figureKeys, isWorthReading, noteFigure, type FigureKey } from '../facts/figures';
 import { describeOrigin, lastPathAmong, lastPathFields } from '../facts/origin';
 import { describeStructure, figureFields, readFigures } from '../facts/pickle-facts';
 import type { StorageReader } from '../facts/scalars';
@@ -102,7 +95,7 @@ export class Pattern {
       if (!storage || seen.size === seen.add(storage.key).size || !token?.isCount) continue;
       this.counts.push({ storage: Number(storage.key), itemBytes: storage.bytes ?? 0, token });
     }
-    const hasCounts = this.fields.has(OPTIMIZER_COUNT) || this.fields.has(SCHEDULER_COUNT);
+    const hasCounts = this.structure.parts?.some((part) => part === 'optimizer' || part === 'scheduler');
     this.fields = figureFields(traced.value, hasCounts ? surveyPickle(traced.value) : {});
     [this.tokens, this.lastPaths] = [tokens, lastPathFields(traced.value)];
     this.free = [...tokens.values()].filter(({ isFixed }) => !isFixed);

@@ -54,3 +54,16 @@ export function sortedByPath<T extends { path: string }>(items: readonly T[], fo
 }
 
 export const isOutside = (path: string): boolean => path === '..' || path.startsWith('../');
+
+const SIBLING = /\.earlier-\d{8}-\d{6}$/;
+
+/** The path, from a run's folder, of the folder beside it for a training that ended at this time. */
+export const siblingFor = (runName: string, time: number): string =>
+  `../${runName}.earlier-${new Date(time).toISOString().slice(0, 19).replace(/[-:]/g, '').replace('T', '-')}`;
+
+/** The folder of that kind in which a path lies. */
+export function siblingHolding(path: string): string | undefined {
+  let folder = parentPath(path);
+  while (folder !== ROOT && !SIBLING.test(folder)) folder = parentPath(folder);
+  return folder === ROOT ? undefined : folder;
+}

@@ -1,6 +1,7 @@
 /** The one contract between the page and its hosts: what it may ask, and what it is told. */
 import { z } from 'zod';
 import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../inspection';
+import { METRIC_MODES } from '../metrics';
 import type { RunPruning } from '../prune';
 import { WATCH_MODES, type Fix, type FolderReport, type Report, type Space } from '../report';
 import type { SpaceUse } from '../space-use';
@@ -27,6 +28,8 @@ const pruning = {
     keepEvery: count,
     keepBest: count,
     keepWithin: z.number().positive().optional(),
+    metric: z.string().min(1).max(200).optional(),
+    mode: z.enum(METRIC_MODES).optional(),
   }),
   /** By default, every run. */
   run: path.optional(),
@@ -48,7 +51,16 @@ export const FOLDER_REQUESTS = {
   explain: z.strictObject({ log: z.string() }),
   report: nothing,
   cancel: nothing,
-  applyFixes: z.strictObject({ ids: z.array(id).min(1), forGood: z.boolean().optional(), trustMount }),
+  /** Samples the weights of a run's saves, for its timeline. */
+  weighSaves: z.strictObject({ run: path }),
+  /** The fix that rolls a run back to this save. To apply it, give `applyFixes` its id, and the save as `backTo`. */
+  planRollBack: z.strictObject({ item: path }),
+  applyFixes: z.strictObject({
+    ids: z.array(id).min(1),
+    backTo: path.optional(),
+    forGood: z.boolean().optional(),
+    trustMount,
+  }),
   /** One change of the history, or every change of a batch. By default, the last batch. */
   undo: z.strictObject({ change: id.optional(), batch: id.optional(), trustMount }),
   history: nothing,
@@ -204,7 +216,15 @@ export interface CheckSummary {
   hasProblems: boolean;
 }
 
+/** The root mean square of a sample of a save's weights. Null if that is not finite. */
+export interface WeightSize {
+  path: string;
+  size: number | null;
+}
+
 interface Results {
+  weighSaves: WeightSize[];
+  planRollBack: Fix;
   applyFixes: FixResult;
   undo: UndoResult;
   history: CheckedChange[];

@@ -4,7 +4,6 @@ import { contentStampOf } from '../../model/artifact';
 import { sumOf } from '../../model/collections';
 import { childPath, compareNames } from '../../model/files/paths';
 import type { ReadControl } from '../../storage/io/file-source';
-import { withinSeries } from '../../triage/latest';
 import type { ReadPass } from '../reads/file-result';
 import type { DeepResult, Scanner } from '../scanner';
 
@@ -78,27 +77,11 @@ export async function checkDeeply(
   await scanner.confirmInPlace();
 }
 
-/**
- * Reads only as far back as it must: until each run's answer, or one run's, is a save that has just been read
- * through. Returns the paths that it has read.
- */
-export async function verifyNewest(
-  scanner: Scanner,
-  which: 'resume' | 'latest',
-  control: DeepControl,
-  run?: string,
-  series?: string,
-): Promise<Set<string>> {
+/** Reads a run's resume point through, and the next if that fails, until one passes. Returns the paths that it has read. */
+export async function verifyResumePoint(scanner: Scanner, run: string, control: DeepControl): Promise<Set<string>> {
   for (const read = new Set<string>(); ;) {
-    const folders = [...scanner.folders.values()].filter(({ path }) => run === undefined || path === run);
-    const paths = folders
-      .flatMap(
-        ({ path, triage }) =>
-          (series === undefined ? triage.judgement : withinSeries(triage.judgement, series))?.[which]?.entries.map(
-            ({ name }) => scanner.pathOf(path, name),
-          ) ?? [],
-      )
-      .filter((path) => !read.has(path));
+    const entries = scanner.folders.get(run)?.triage.judgement.resume?.entries ?? [];
+    const paths = entries.map(({ name }) => scanner.pathOf(run, name)).filter((path) => !read.has(path));
     if (paths.length === 0) return read;
     await checkDeeply(scanner, new Set(paths), control);
     for (const path of paths) read.add(path);

@@ -1,7 +1,8 @@
 import { Failure } from '../../model/failure';
-import type { Version } from '../../series/resume';
+import { isFoundNaN, isSearched } from '../../series/course/divergence';
+import { trailOf } from '../../series/course/trail';
+import { loadableVersion, type Version } from '../../series/resume';
 import { countOf } from '../../text/wording';
-import { historyOf, holdsNaN, isSearched } from '../../triage/divergence';
 import type { Judgement } from '../../triage/judge';
 import { predictRestart } from '../../triage/restart';
 import type { Scanner } from '../scanner';
@@ -24,21 +25,24 @@ export async function findLastFinite(scanner: Scanner, run: string, control: Dee
     // Judged anew in each round, since reading a save may show that it is corrupt.
     const judgement = judgementOf();
     const { resume } = judgement;
-    const history = historyOf(judgement).filter((version) => isSearched(version) || !read.has(version.lead.name));
+    const history = trailOf(judgement.present.own).filter(
+      (version) => isSearched(version) || !read.has(version.lead.name),
+    );
     const { picks } = predictRestart(judgement);
+    const picked = judgement.entries.get(picks ?? '')?.save;
     // The verdict speaks of these two, whatever is known of their neighbours or of copies of them.
-    const spokenOf = [resume, history.find(({ lead }) => lead.name === picks)].find(
+    const spokenOf = [resume, picked && loadableVersion(picked)].find(
       (version) => version && !isSearched(version) && !read.has(version.lead.name),
     );
     if (spokenOf) {
       await search(spokenOf);
       continue;
     }
-    if (resume && isSearched(resume) && !holdsNaN(resume))
+    if (resume && isSearched(resume) && !isFoundNaN(resume))
       return `${resume.lead.name}, the resume point, holds no NaN.`;
     // NaN that training has since got over is no divergence.
-    const lastGood = history.findLastIndex((version) => isSearched(version) && !holdsNaN(version));
-    const firstBad = history.findIndex((version, index) => index > lastGood && holdsNaN(version));
+    const lastGood = history.findLastIndex((version) => isSearched(version) && !isFoundNaN(version));
+    const firstBad = history.findIndex((version, index) => index > lastGood && isFoundNaN(version));
     const before = firstBad < 0 ? history : history.slice(0, firstBad);
     const unknown = before.slice(lastGood + 1);
     const next: Version | undefined = firstBad < 0 ? unknown.at(-1) : unknown[unknown.length >> 1];

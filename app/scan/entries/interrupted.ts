@@ -1,6 +1,8 @@
 import { TRASH_FOLDER } from '../../layout/file-kinds';
 import type { AuxiliaryFile } from '../../model/artifact';
 import { childPath } from '../../model/files/paths';
+import type { Note } from '../../model/notes';
+import { readNotes } from '../../repair/trash/notes';
 import { findInterrupted } from '../../repair/trash/trash';
 import type { Disk } from '../../storage/disk';
 import { unlessStorageError } from '../../storage/errors';
@@ -19,5 +21,9 @@ export async function scanTrash(disk: Disk, holder: string): Promise<ScannedEntr
     reason:
       'A fix or an undo was interrupted here, and nothing is lost. The next fix or undo first puts every file back.',
   }));
-  return { artifacts, seen: stamp ? [[trash, stamp]] : [] };
+  return { artifacts, seen: stamp ? [[trash, stamp]] : [], notes: await findNotes(disk, holder, holder) };
 }
+
+export const findNotes = async (disk: Disk, holder: string, folder: string): Promise<Note[]> => [
+  ...((await readNotes(disk, holder, folder).catch(unlessStorageError))?.values() ?? []),
+];

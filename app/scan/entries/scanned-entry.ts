@@ -1,6 +1,7 @@
 import type { Artifact } from '../../model/artifact';
 import { allOf } from '../../model/collections';
 import type { Stamp } from '../../model/files/stamp';
+import type { Note } from '../../model/notes';
 import type { Item } from '../../model/report';
 import type { ReadPass } from '../reads/file-result';
 
@@ -11,6 +12,8 @@ export interface ScannedEntry {
   seen: [path: string, stamp: Stamp | undefined][];
   /** The rows of a dataset's plain samples, which take no part in the judgement. */
   samples?: Item[];
+  /** For the trash: what changes have left on record of the run. */
+  notes?: readonly Note[];
   /** It was listed, and had gone when it was read. */
   vanished?: boolean;
   /** Reads it again in a deep pass, and returns what takes its place. Absent if that could show nothing more. */

@@ -2,6 +2,7 @@ import { groupBy } from '../../model/collections';
 import { folderOf, RUN_STATES, type Item, type Report, type Run } from '../../model/report';
 import { describeCause } from '../cause';
 import { doubtAbout } from '../ending';
+import { leadsWithEvent } from '../events';
 import { groundsOf } from '../grounds';
 import { printable } from '../printable';
 import { countOf, formatBytes, formatTime, sentences } from '../wording';
@@ -29,6 +30,11 @@ function tableOf(items: Item[]): string[] {
   ];
 }
 
+function verdictOf(run: Run): string {
+  const [forecast, verdict] = [plain(run.restart.summary), sentences(`**${plain(run.verdict)}**`, plain(run.detail))];
+  return leadsWithEvent(run) ? `${verdict} ${forecast}` : `${forecast} ${verdict}`;
+}
+
 /** The report for a colleague: each run's verdict, its problems and its fixes. */
 export function asMarkdown({ root, runs, items, fixes, space, time, emptyBecause }: Report): string {
   const itemsIn = groupBy(items, folderOf);
@@ -40,12 +46,13 @@ export function asMarkdown({ root, runs, items, fixes, space, time, emptyBecause
     const cause = describeCause(own, space, run?.ended);
     return [
       `## ${plain(folder === '.' ? root : folder)}`,
-      run && `${plain(run.restart.summary)} **${plain(run.verdict)}** ${plain(run.detail)}`,
+      run && verdictOf(run),
       run &&
         groundsOf(run)
           .map(({ subject, basis, why }) => `- ${plain(sentences(`${subject} is ${basis}.`, why))}`)
           .join('\n'),
-      run?.resumeWith && `Resume with: ${plain(run.resumeWith)} (it passed the ${run.check} check)`,
+      run?.resumeWith &&
+        `Resume with: ${plain(run.resumeWith)}${run.lastSound ? '' : ` (it passed the ${run.check} check)`}`,
       run?.ended && plain(sentences(run.ended.summary, doubtAbout(run.ended))),
       run?.ended && `> ${plain(`${run.ended.log}: ${run.ended.line}`)}`,
       cause && `Likely cause: ${cause}`,

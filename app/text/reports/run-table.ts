@@ -1,4 +1,5 @@
 import type { JobState, Run, RunState } from '../../model/report';
+import { alarmsOf } from '../events';
 import { countOf, formatAge, formatDuration, formatNumber, listOf } from '../wording';
 
 /** The words of the table of runs, which the window and `runs` share. */
@@ -14,8 +15,9 @@ const BY_STATE: Record<RunState, Standing> = {
   ready: 'ready',
 };
 
-export const standingOf = ({ state }: Run, hasRecommendedFix: boolean): Standing =>
-  state === 'attention' && hasRecommendedFix ? 'can be mended' : BY_STATE[state];
+/** No recommended fix settles an event. */
+export const standingOf = (run: Run, hasRecommendedFix: boolean): Standing =>
+  run.state === 'attention' && hasRecommendedFix && alarmsOf(run).length === 0 ? 'can be mended' : BY_STATE[run.state];
 
 /** "Of 9 runs, 1 has nothing intact, 3 can be mended and 2 are not settled yet". */
 export function headlineOf(standings: Standing[]): string {

@@ -20,6 +20,7 @@ import {
 import { describeCause } from '../cause';
 import { describeCoverage } from '../coverage';
 import { doubtAbout } from '../ending';
+import { leadsWithEvent } from '../events';
 import { type Ground, describeSeries, groundsOf, howToSettle } from '../grounds';
 import { printableJson } from '../printable';
 import { describeRefusedClasses } from '../refused-classes';
@@ -139,6 +140,8 @@ function runLines(
     return [`${title}  ${paint(answer)}${notes.length > 0 ? paint(`  (${notes.join(', ')})`, 'dim') : ''}`];
   }
   const { summary, error } = run.restart;
+  const forecast = [...paragraph(summary, 2), ...(error ? paragraph(error, 4, 'dim') : [])];
+  const verdict = [...paragraph(run.verdict, 2, 'bold'), ...paragraph(run.detail, 2)];
   const groundLines = ({ subject, basis, why, settledBy }: Ground): string[] => [
     ...paragraph(sentences(`${subject} is ${basis}.`, why), 2, basis === 'known' ? 'dim' : 'yellow'),
     ...(settledBy ? [`    ${paint(howToSettle(settledBy), 'dim')} ${paint(settledBy)}`] : []),
@@ -149,10 +152,7 @@ function runLines(
   ];
   return [
     `${title}  ${paint([run.writer ?? 'framework unknown', place].filter(Boolean).join(', '), 'dim')}`,
-    ...paragraph(summary, 2),
-    ...(error ? paragraph(error, 4, 'dim') : []),
-    ...paragraph(run.verdict, 2, 'bold'),
-    ...paragraph(run.detail, 2),
+    ...(leadsWithEvent(run) ? [...verdict, ...forecast] : [...forecast, ...verdict]),
     ...(run.series
       ? ['  The newest of each series:', ...describeSeries(run).flatMap((line) => paragraph(line, 4))]
       : []),
@@ -163,7 +163,7 @@ function runLines(
     ...(run.trashWarning ? paragraph(run.trashWarning, 2, 'yellow') : []),
     ...(run.resumeWith
       ? [
-          `  ${paint(run.resume === run.latest ? 'Resume with:' : 'Once fixed, resume with:', 'dim')} ${paint(run.resumeWith)}`,
+          `  ${paint(run.resume === run.latest || run.lastSound ? 'Resume with:' : 'Once fixed, resume with:', 'dim')} ${paint(run.resumeWith)}`,
         ]
       : []),
     ...(items.length > 0 ? ['', ...items] : []),

@@ -2,11 +2,19 @@ import { guessed, known, type Guessed } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { CONFIG_FILE, configLine } from '../../model/run-config';
 import { compareNumbers, isNumbered } from '../../names/name';
-import { entriesOfSlot, isTrusted, isWhole, mainsOf, type Entry, type Save } from '../../series/entries';
+import {
+  firstTimeOf,
+  lastTimeOf,
+  entriesOfSlot,
+  isTrusted,
+  isWhole,
+  mainsOf,
+  type Entry,
+  type Save,
+} from '../../series/entries';
 import { APART_MS } from '../../series/habits';
 import { compareTimes, gapBetween } from '../../series/order';
 import type { Version } from '../../series/resume';
-import { firstTimeOf, lastTimeOf } from '../../series/series';
 import { listOf, sentences } from '../../text/wording';
 import { findUnsettled, type Judgement } from '../judge';
 import { asPresent } from '../latest';

@@ -1,5 +1,4 @@
 import type { Entry } from '../../series/entries';
-import { findDivergence } from '../divergence';
 import type { Judgement } from '../judge';
 import { planAuxiliary, planCommits } from './auxiliary';
 import { planBadCheckpoints } from './bad-checkpoints';
@@ -7,17 +6,16 @@ import { planLeftovers } from './leftovers';
 import { Planner, type PlannedFix } from './planner';
 import { planRepoints } from './repoint';
 import { planRestores } from './restore';
-import { planRollBack } from './roll-back';
+import { planWaysOut } from './ways-out';
 
 /** A folder's fixes, in the order in which they apply. Each stage is judged on the result of those before it. */
 export function planFixes(folder: string, judgement: Judgement): PlannedFix[] {
   const isPlain = ({ status, checkpoint }: Entry): boolean => status === 'healthy' && !checkpoint?.folder;
-  const { entries, artifacts } = judgement;
-  if (entries.size === artifacts.length && [...entries.values()].every(isPlain) && !findDivergence(judgement))
-    return [];
+  const { entries, artifacts, course } = judgement;
+  if (entries.size === artifacts.length && [...entries.values()].every(isPlain) && course.length === 0) return [];
 
   const planner = new Planner(folder, judgement);
-  planRollBack(planner);
+  planWaysOut(planner);
   planCommits(planner);
   planner.settle();
   planRestores(planner);

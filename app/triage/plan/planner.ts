@@ -1,12 +1,15 @@
 import { createHash } from 'node:crypto';
+import { posix } from 'node:path';
 import type { Artifact } from '../../model/artifact';
 import { isDefined, sumOf } from '../../model/collections';
 import { guessed, type Evidence, type Known } from '../../model/evidence';
 import { childPath, parentPath, ROOT } from '../../model/files/paths';
 import { freedBy, withoutSpace, type Stamp } from '../../model/files/stamp';
-import { FIX_KINDS, type Fix, type FixKind } from '../../model/report';
+import type { Meant } from '../../model/notes';
+import { FIX_KINDS, type EventKind, type Fix, type FixKind } from '../../model/report';
 import { findingOf } from '../../series/entries';
 import { capitalised, listOf, sentences } from '../../text/wording';
+import { divergenceIn } from '../divergence';
 import { judge, type Judgement } from '../judge';
 
 /** Names are in the fix's folder, as they will be when the step's turn comes. */
@@ -32,7 +35,7 @@ export type PlannedFix = Fix &
     reliesOn: Reliance[];
     /** What it removes is meant to be gone, so a `SHA256SUMS` should no longer name it. */
     dropsSums?: boolean;
-  };
+  } & Pick<Proposal, 'sibling' | 'meant'>;
 
 function adviceFor(evidence: Evidence, caution: string | undefined): Advice {
   return evidence.basis === 'known' && caution === undefined
@@ -59,6 +62,11 @@ export interface Proposal {
   reliesOn?: { name: string }[];
   /** What a folder checkpoint becomes through steps inside it. */
   yields?: Artifact;
+  event?: EventKind;
+  /** The new folder beside the run's that its steps move files into. */
+  sibling?: string;
+  /** What it puts on record. */
+  meant?: Meant;
 }
 
 const ONLY_DIFFERS = guessed('It only differs from a hash on record, and a job may have saved it again since.');
@@ -118,7 +126,10 @@ export class Planner {
   }
 
   add({ kind, summary, evidence: given, names, steps, reliesOn = [], yields, ...proposal }: Proposal): PlannedFix {
-    const caution = proposal.caution ?? this.describeDangling(steps);
+    const { event, sibling, meant } = proposal;
+    const dangling =
+      (proposal.caution === undefined || event !== undefined || kind === 'roll-back') && this.describeDangling(steps);
+    const caution = sentences(proposal.caution ?? this.describeDivergence(reliesOn), dangling) || undefined;
     const isDoubted = steps.some((step) => 'name' in step && this.onlyDiffering.has(this.topOf(step.name)));
     const evidence = isDoubted ? ONLY_DIFFERS : given;
     const reliances = reliesOn.flatMap(({ name }) => {
@@ -136,10 +147,11 @@ export class Planner {
     ) as [string, string];
     const fix: PlannedFix = {
       id: createHash('sha256')
-        .update(JSON.stringify([this.folder, kind, steps, reliances], withoutSpace))
+        .update(JSON.stringify([this.folder, kind, steps, reliances, ...(meant ? [meant] : [])], withoutSpace))
         .digest('hex')
         .slice(0, 16),
       kind,
+      event,
       folder: this.folder,
       ...adviceFor(evidence, caution),
       items: names
@@ -151,10 +163,12 @@ export class Planner {
       caution: caution ?? (evidence.basis === 'guessed' ? evidence.why : undefined),
       bytes: sumOf(steps, (step) => (step.does === 'trash' ? step.stamp.size : 0)),
       diskBytes: sumOf(steps, (step) => (step.does === 'trash' ? freedBy(step.stamp) : 0)),
-      fills: steps.flatMap((step) => ('to' in step ? childPath(this.folder, step.to) : [])),
+      fills: steps.flatMap((step) => ('to' in step ? posix.join(this.folder, step.to) : [])),
       together: [...new Set(touched.map((name) => this.fixThatFills(this.topOf(name))?.id).filter(isDefined))],
       steps,
       reliesOn: reliances,
+      ...(sibling && { sibling, dropsSums: true }),
+      meant,
     };
     this.fixes.push(fix);
     for (const step of steps) if (fix.recommended && step.does === 'trash') this.removals.set(step.name, fix);
@@ -213,6 +227,15 @@ export class Planner {
     let top = name;
     while (top !== ROOT && !this.state.entries.has(top) && !this.before.entries.has(top)) top = parentPath(top);
     return top === ROOT ? name : top;
+  }
+
+  /** A fix that leans on a save that has diverged would turn a loud failure into a silent one, or drop a sound backup. */
+  private describeDivergence(reliesOn: { name: string }[]): string | undefined {
+    const since = divergenceIn(this.before)?.since ?? [];
+    const leaned = reliesOn.find(
+      ({ name }) => this.before.entries.get(this.originOf(name))?.rank === since.at(-1)?.counter.rank,
+    );
+    return since.length > 0 && leaned ? `It leans on ${leaned.name}, whose training has diverged.` : undefined;
   }
 
   /** A name that is emptied and not filled again would leave whatever refers to it naming nothing. */

@@ -1,56 +1,106 @@
 import { allOf, isDefined } from '../../model/collections';
 import { known } from '../../model/evidence';
 import { isBad } from '../../model/report';
-import { mainsOf, type Entry, type Save } from '../../series/entries';
-import { mayBeNewer, type Version } from '../../series/resume';
-import { listOf } from '../../text/wording';
-import { findDivergence } from '../divergence';
+import { isNumbered } from '../../names/name';
+import { divergenceOf } from '../../series/course/course';
+import { isFoundNaN } from '../../series/course/divergence';
+import { entriesOfSave, lastTimeOf, writtenOf, type Entry, type Save } from '../../series/entries';
+import { compareProgress } from '../../series/order';
+import { isLeftover, mayBeNewer, type Version } from '../../series/resume';
+import type { Series } from '../../series/series';
+import { listOf, statusClauses } from '../../text/wording';
 import { findUnsettled, type Judgement } from '../judge';
 import { nameWithProgress } from '../report/describe';
-import { isPinned, trashSteps, type Planner, type Step } from './planner';
+import { isPinned, trashSteps, type Proposal, type Step } from './planner';
 import { repointSteps } from './repoint';
 
-/** The files of the damaged saves after a version. A restart would pick one of those, and miss the rollback. */
-function findBadSince({ present }: Judgement, version: Version): Entry[] {
-  const isInTheWay = (save: Save): boolean =>
-    save.lead.parsed.standing !== 'best' &&
-    mainsOf(save).some((entry) => isBad(entry.status) && (mayBeNewer(entry, version) || save.isRewritten));
-  return allOf(present.own.saves.filter(isInTheWay), mainsOf).filter(({ checkpoint }) => checkpoint);
+/** The saves that the job left behind when it went back, whether or not that was meant. */
+function findEarlier({ course, series, present }: Judgement): Save[] {
+  const overtaken = series.filter((one) => one.overtaken?.by === present.own);
+  const told = course.flatMap((event) => ('earlier' in event && event.series === present.own ? event.earlier : []));
+  return [...new Set([...allOf(overtaken, ({ saves }) => saves), ...told])];
 }
 
-/** Offers to go back to the last finite save. It is judged on the folder as it stands, before any other fix. */
-export function planRollBack(planner: Planner): void {
-  const { before } = planner;
-  const { lastFinite, after = [] } = findDivergence(before) ?? {};
-  if (!lastFinite || after.length === 0 || findUnsettled(before, lastFinite).length > 0) return;
-  const removed = [...new Set([...after.flatMap(({ entries }) => entries), ...findBadSince(before, lastFinite)])];
-  if (removed.some(({ checkpoint }) => isPinned(checkpoint))) return;
+/** The files that a restart could take in the target's place: those further on, and those of a training that came after it. */
+function findInTheWay(judgement: Judgement, target: Version, earlier: Save[]): Entry[] {
+  const { own } = judgement.present;
+  const series = target.lead.series as Series;
+  const ended = earlier.includes(target.save) ? lastTimeOf(earlier) : Infinity;
+  const isAhead = (entry: Entry): boolean => {
+    const save = entry.save as Save;
+    if (isBad(entry.status) && entry.parsed.standing !== 'best' && entry.series === series)
+      return mayBeNewer(entry, target) || save.isRewritten === true;
+    if (writtenOf(save) > ended) return true;
+    return entry.series === series
+      ? entry.rank > target.counter.rank
+      : (compareProgress(entry, target.counter) ?? 0) > 0;
+  };
+  const saves = new Set([...series.saves, ...(series === own || ended < Infinity ? [...own.saves, ...earlier] : [])]);
+  // The files of a numbered save go together, or those that stay would be a torn one.
+  return allOf(saves, (save) => {
+    const ahead = entriesOfSave(save).filter(isAhead);
+    return ahead.length > 0 && isNumbered(save.lead.parsed) && save !== target.save ? entriesOfSave(save) : ahead;
+  }).filter((entry) => entry.checkpoint && !target.entries.includes(entry));
+}
 
-  const { lead, entries } = lastFinite;
-  const stamp = lead.checkpoint?.stamp;
-  // Without the name that it loads, a job would silently start from step 0.
-  const fixed = before.saves.flatMap(({ lead, isRewritten }) => (isRewritten && removed.includes(lead) ? lead : []));
-  if (!stamp || (fixed.length > 0 && (entries.length > 1 || stamp.kind !== 'file'))) return;
-  const pointers = before.pointers.filter(
-    ({ pointer, target, status }) =>
-      !pointer.leftover && pointer.followsNewest && (target ? removed.includes(target) : isBad(status)),
+/** Without the name that it loads, a job would silently start from step 0. Nothing if the target cannot take that name. */
+function copySteps(fixed: Entry[], { entries }: Version): Step[] | undefined {
+  const steps = fixed.map(({ name: to, parsed, save }): Step | undefined => {
+    const isOneFile = entries.length === 1 && save?.slots.length === 1;
+    const source = isOneFile ? entries[0] : entries.find((entry) => entry.parsed.stem === parsed.stem);
+    const stamp = source?.checkpoint?.stamp;
+    return source && stamp?.kind === 'file' && save?.slots.length === entries.length
+      ? { does: 'copy', name: source.name, stamp, to }
+      : undefined;
+  });
+  return steps.every(isDefined) ? steps : undefined;
+}
+
+/** The fix that makes a restart load one of a run's saves, or why there can be none. It is never recommended. */
+export function proposeRollBack(judgement: Judgement, target: Version): Proposal | string {
+  const { present, restartRule: rule, course } = judgement;
+  const { lead, entries } = target;
+  const earlier = findEarlier(judgement);
+  if (![present.own, ...present.rivals].includes(lead.series as Series) && !earlier.includes(target.save))
+    return `${lead.name} is of a series that has ended. Give its path to the job instead.`;
+  if (target.weightsOnly && (lead.series as Series).hasFullState)
+    return `${lead.name} holds only weights, so the job could not go on from it.`;
+  if (divergenceOf(course, lead.series as Series)?.since.some(({ counter }) => counter.rank === target.counter.rank))
+    return `${lead.name} is from after the training began to diverge.`;
+  if (isFoundNaN(target)) return `${lead.name} holds NaN.`;
+  if (rule?.picks === 'highest' && rule.sees?.test(lead.name) === false)
+    return `${rule.name} does not load a save that is called ${lead.name}.`;
+
+  const removed = findInTheWay(judgement, target, earlier);
+  const unsettled = statusClauses(findUnsettled(judgement, target));
+  const busy = removed.find(({ save, checkpoint }) => save?.activeAt !== undefined || isPinned(checkpoint));
+  if (unsettled) return unsettled;
+  if (busy) return `${busy.name} has only just been written, or is in use, so a job may still be at work here.`;
+  if (removed.length === 0) return `No save is newer than ${lead.name}.`;
+
+  const fixed = removed.filter(
+    (entry) => !isLeftover(entry) && (entry.save?.isRewritten || entry.save === target.save),
   );
-  const repoints = pointers.map(({ pointer }) => repointSteps(before, pointer.name, pointer, pointer, lead));
-  if (!repoints.every(isDefined)) return;
+  const copies = copySteps(fixed, target);
+  const pointers = judgement.pointers
+    .filter(
+      ({ pointer, target: named, status }) =>
+        !pointer.leftover && pointer.followsNewest && (named ? removed.includes(named) : isBad(status)),
+    )
+    .map(({ pointer }) => pointer);
+  const repoints = pointers.map((pointer) => repointSteps(judgement, pointer.name, pointer, pointer, lead));
+  const redirected = listOf([...fixed, ...pointers].map(({ name }) => name));
+  if (!copies || !repoints.every(isDefined)) return `${redirected} cannot be made to stand for ${lead.name}.`;
+
   const names = removed.map(({ name }) => name).reverse();
-  const redirected = [...fixed, ...pointers.map(({ pointer }) => pointer)].map(({ name }) => name);
-  planner.add({
+  return {
     kind: 'roll-back',
     summary: (remove) =>
-      `Roll back to ${nameWithProgress(lead)}: ${remove(listOf(names))}${redirected.length > 0 ? `, and make ${listOf(redirected)} stand for it` : ''}.`,
-    evidence: known(`${lead.name} is the last save that holds no NaN.`),
-    caution: 'The saves that hold NaN are whole, and the same data and settings may diverge again.',
+      `Roll back to ${nameWithProgress(lead)}: ${remove(listOf(names))}${redirected ? `, and make ${redirected} stand for it` : ''}.`,
+    evidence: known(`${lead.name} is intact.`),
+    caution: 'The saves that go may be whole. If the job is still running, stop it first.',
     names,
-    steps: [
-      ...repoints.flat(),
-      ...trashSteps(removed.map(({ checkpoint }) => checkpoint)),
-      ...fixed.map(({ name }): Step => ({ does: 'copy', name: lead.name, stamp, to: name })),
-    ],
+    steps: [...repoints.flat(), ...trashSteps(removed.map(({ checkpoint }) => checkpoint)), ...copies],
     reliesOn: entries,
-  });
+  };
 }

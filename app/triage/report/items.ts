@@ -7,6 +7,7 @@ import {
   entriesOfSlot,
   findingOf,
   isWhole,
+  lastTimeOf,
   mainsOf,
   type Clock,
   type Entry,
@@ -14,7 +15,6 @@ import {
   type Slot,
 } from '../../series/entries';
 import { areWeightsOnly } from '../../series/resume';
-import { lastTimeOf } from '../../series/series';
 import { asIsoTime, sentences } from '../../text/wording';
 import type { JudgedAuxiliary } from '../auxiliary';
 import { describeValues } from '../divergence';
@@ -26,12 +26,19 @@ import { describeQuietPeriod, reasonFor } from './describe';
 export function listItems(folder: string, judgement: Judgement): Item[] {
   const { series, pointers, closed, auxiliary, clock } = judgement;
   const checkpoints: Item[] = [];
-  for (const { saves } of series.toSorted((a, b) => lastTimeOf(a.saves) - lastTimeOf(b.saves))) {
+  const isOne = series.length === 1 && !series[0]?.doubted;
+  let training = -1;
+  for (const { saves, doubted } of series.toSorted((a, b) => lastTimeOf(a.saves) - lastTimeOf(b.saves))) {
     const first = checkpoints.length;
+    training += doubted ? 2 : 1;
     for (const save of saves)
       for (const slot of save.slots)
-        for (const entry of entriesOfSlot(slot))
-          if (entry.status !== 'unread') checkpoints.push(checkpointItem(folder, entry, slot, first, judgement));
+        for (const entry of entriesOfSlot(slot)) {
+          if (entry.status === 'unread') continue;
+          const item = checkpointItem(folder, entry, slot, first, judgement);
+          if (!isOne) item.training = training - Number(doubted?.includes(save) === true);
+          checkpoints.push(item);
+        }
   }
   return [
     ...checkpoints,
@@ -113,6 +120,9 @@ function checkpointItem(folder: string, entry: Entry, slot: Slot, first: number,
       loss,
       nonFiniteLoss,
       lossKey,
+      metrics: facts.metrics,
+      metricSteps: facts.metricSteps,
+      learningRate: facts.learningRate,
       tensors: facts.tensors,
       optimizer:
         facts.parts?.includes('optimizer') ||

@@ -2,7 +2,7 @@ import type { Artifact } from '../../model/artifact';
 import { allOf, gapsOf, greatest, median, sumOf } from '../../model/collections';
 import { jobStateAt } from '../../model/job-state';
 import { isBad, type Job } from '../../model/report';
-import { entriesOfSave, isUnknown, isWhole, type Entry } from '../../series/entries';
+import { counterOf, entriesOfSave, isUnknown, isWhole, type Entry } from '../../series/entries';
 import { compareTimes } from '../../series/order';
 import { mayBeNewer } from '../../series/resume';
 import { asIsoTime } from '../../text/wording';
@@ -37,9 +37,15 @@ function diskBytesIn(artifacts: Artifact[]): number {
   return sumOf(artifacts, (one) => (one.kind === 'auxiliary' && one.role === 'data' ? 0 : counter.count(one)));
 }
 
-function findWhyFinished({ finishedBy, resume }: Judgement, entries: Entry[], lastSave: number): string | undefined {
+function findWhyFinished(
+  { finishedBy, course, present }: Judgement,
+  entries: Entry[],
+  lastSave: number,
+): string | undefined {
   if (finishedBy) return `${finishedBy.name} is marked as the end of the training.`;
-  if (resume?.counter.facts.isFinal) return `${resume.lead.name} is at the last step of its training.`;
+  for (const event of course)
+    if (event.kind === 'finished' && event.isKnown && event.series === present.own)
+      return `${event.save.lead.name} is at the last step of its training.`;
   const isLast = ({ modified }: Entry): boolean => (modified ?? 0) >= lastSave - SHORTEST_GAP_MS;
   const final = entries.find((entry) => isLast(entry) && isWhole(entry) && entry.parsed.standing === 'final');
   return final && `Its last save is called ${final.name}.`;
@@ -47,13 +53,17 @@ function findWhyFinished({ finishedBy, resume }: Judgement, entries: Entry[], la
 
 /** What a run's files show of its job. */
 export function describeJob(judgement: Judgement): Job {
-  const { present, resume, finishedBy, clock, artifacts } = judgement;
+  const { present, resume, finishedBy, clock, artifacts, notes, course } = judgement;
   const entries = allOf(present.own.saves, entriesOfSave);
   const times = findSaveTimes(entries.filter(({ parsed }) => entries.length === 1 || parsed.standing !== 'best'));
   const written = entries.filter(({ modified }) => modified !== undefined);
   const newest = greatest(written, compareTimes);
   const lastSave = times.at(-1) ?? newest?.modified ?? NaN;
-  const rhythm = findRhythm(times);
+  // Pruning widens the gaps between the saves that it leaves, and a mend takes away the save that was cut.
+  const noted = notes.findLast((note) => note.job)?.job;
+  const rhythm =
+    findRhythm(times.filter((time) => !noted?.saveSeconds || time >= noted.lastSave)) ??
+    (noted?.saveSeconds && 1000 * noted.saveSeconds);
 
   const isWriting = entries.some(({ status }) => status === 'writing');
   const isCut = (entry: Entry): boolean =>
@@ -63,10 +73,12 @@ export function describeJob(judgement: Judgement): Job {
   const diedSaving =
     !isWriting &&
     (written.some((entry) => isCut(entry) && (mayBeNewer(entry, resume) || (entry.modified ?? 0) > wholeUntil)) ||
-      lacksPart);
+      lacksPart ||
+      (noted?.diedSaving === true && Math.floor(lastSave) <= noted.lastSave));
   const busyFor = clock.still?.has(lastSave) ? 0 : clock.quietMs + GAPS_ALLOWED * (rhythm ?? 0);
   const lastWrite = isWriting ? Math.max(lastSave, newest?.modified ?? lastSave) : lastSave;
-  const reached = resume?.counter ?? finishedBy;
+  const wentBack = present.own.doubt && course.find((event) => 'earlier' in event)?.since.at(-1);
+  const reached = wentBack ? counterOf(wentBack) : (resume?.counter ?? finishedBy);
   const job = {
     step: reached?.step,
     epoch: reached?.epoch,

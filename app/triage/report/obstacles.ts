@@ -1,5 +1,13 @@
 import { isBad } from '../../model/report';
-import { counterOf, isWholeSave, wholeFindingOf, type Entry, type Save } from '../../series/entries';
+import {
+  counterOf,
+  isWhole,
+  isWholeSave,
+  slotNameOf,
+  wholeFindingOf,
+  type Entry,
+  type Save,
+} from '../../series/entries';
 import { gapBetween } from '../../series/order';
 import { holdsNoTensor, type Version } from '../../series/resume';
 import { describeRefusedClasses } from '../../text/refused-classes';
@@ -35,6 +43,21 @@ export function describePassedOver(
       : describe(newer.findLast(isSave)),
     exported: describe(newer.findLast((save) => !isSave(save))),
   };
+}
+
+/** A framework finds its saves by their names, and says nothing of one that has been given another. */
+export function describeRenamed(
+  { restartRule: rule }: Judgement,
+  { lead, counter }: Version,
+  picked?: Entry,
+): string | false {
+  const isUnseen = rule?.picks === 'highest' && !rule.guess && rule.sees?.test(slotNameOf(lead)) === false;
+  const isOlder = !!picked && isWhole(picked) && (gapBetween(counter, picked) ?? 0) > 0;
+  return (
+    isUnseen &&
+    isOlder &&
+    `${rule.name} passes it over under that name, and takes ${picked.name}. Rename it, or give its path.`
+  );
 }
 
 /** Damage that a restart does not meet, such as an older save's. */

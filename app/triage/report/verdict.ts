@@ -3,7 +3,9 @@ import { allOf, greatest, sumOf } from '../../model/collections';
 import { lossOf } from '../../model/facts';
 import { childPath } from '../../model/files/paths';
 import { isDamaged } from '../../model/finding';
-import { isBad, NOTHING_TO_ADD, type Run, type RunState } from '../../model/report';
+import { meantUpTo } from '../../model/notes';
+import { GOING_BACK, isBad, NOTHING_TO_ADD, type Run, type RunEvent, type RunState } from '../../model/report';
+import { isSearched } from '../../series/course/divergence';
 import {
   awaitsCommit,
   entriesOfSave,
@@ -19,13 +21,20 @@ import { compareEntries, compareTimes, gapBetween } from '../../series/order';
 import { isPast } from '../../series/present';
 import { holdsNoTensor, isLeftover, mayBeNewer, type Version } from '../../series/resume';
 import { countOf, formatDuration, listOf, sentences, statusClauses } from '../../text/wording';
-import { findDivergence, findEarlierNaN, holdsNaN, isSearched, type Divergence } from '../divergence';
+import { divergenceIn, findEarlierNaN, findLastFinite } from '../divergence';
 import { findUnsettled, type Judgement, type Unsettled } from '../judge';
 import { predictRestart } from '../restart';
 import { evidenceForResume } from '../resume-evidence';
 import { nameWithProgress, unitOf } from './describe';
+import { describeEvents } from './events';
 import { describeJob } from './job';
-import { describeLoadingRisks, describeOtherDamage, describePassedOver, describeSideFiles } from './obstacles';
+import {
+  describeLoadingRisks,
+  describeOtherDamage,
+  describePassedOver,
+  describeRenamed,
+  describeSideFiles,
+} from './obstacles';
 
 /** The answer for one run, or nothing if the folder holds no checkpoint. */
 export function summariseRun(folder: string, judgement: Judgement): Run | undefined {
@@ -36,21 +45,25 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
   const { evidence: restartEvidence, picks, ...restart } = predictRestart(judgement);
   const evidence = resume && evidenceForResume(judgement, resume);
   const current = allOf(present.own.saves, entriesOfSave);
-  const divergence = findDivergence(judgement);
+  const divergence = divergenceIn(judgement);
+  const events = describeEvents(folder, judgement);
   const lostMs = resume && findTimeLost(current, resume);
-  const words = describeRun(judgement, current, picks, divergence);
+  const words = describeRun(judgement, current, picks);
   const goesWrong =
     restart.outcome === 'crashes' || (!restart.guess && restart.outcome !== 'loads' && !resume?.weightsOnly);
-  const safe = divergence ? divergence.lastFinite : resume;
+  const isMissed = goesWrong && resume && words.state === 'ready' && !divergence;
+  const safe = divergence ? divergence.lastSound : present.own.doubt ? undefined : resume;
   const target = safe && `${location}/${slotNameOf(safe.lead)}`;
   return {
     path: folder,
     resume: pathOf(resume),
-    latest: pathOf(latest),
-    ...words,
-    ...(goesWrong &&
-      resume &&
-      words.state === 'ready' && { state: 'attention', detail: 'A restart would not load it.' }),
+    latest: divergence ? null : pathOf(latest),
+    ...leadWithEvents(
+      isMissed ? { ...words, state: 'attention', detail: 'A restart would not load it.' } : words,
+      events,
+      safe === resume,
+    ),
+    events,
     finished: finishedBy && true,
     job: describeJob(judgement),
     framework: rule?.name ?? null,
@@ -69,8 +82,8 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
     stepsLost: resume && findLoss(current, resume, 'step'),
     secondsLost: lostMs && Math.round(lostMs / 1000),
     check: resume && (resume.entries.every(isReadThrough) ? 'deep' : 'quick'),
-    lastFinite:
-      pathOf(resume && isSearched(resume) && !holdsNaN(resume) ? resume : divergence?.lastFinite) ?? undefined,
+    lastFinite: pathOf(findLastFinite(judgement)) ?? undefined,
+    lastSound: pathOf(divergence?.lastSound) ?? undefined,
     saveBytes: resume && sumOf(resume.entries, sizeOf),
     resumeWith: target && (rule?.resumeWith?.(target) ?? target),
   };
@@ -124,11 +137,10 @@ function describeUnresumable({ entries, saves, hasFullState, frameworks }: Judge
   return { state: 'unresumable', verdict: 'There is no intact checkpoint to resume from.', detail };
 }
 
-function describeRun(judgement: Judgement, all: Entry[], picks?: string, divergence?: Divergence): Words {
+function describeRun(judgement: Judgement, all: Entry[], picks?: string): Words {
   const { present, resume, finishedBy } = judgement;
   const unsettled = findUnsettled(judgement, resume);
   if (!resume) return finishedBy ? describeFinished(judgement, finishedBy) : describeUnresumable(judgement, unsettled);
-  if (divergence) return describeDiverged(resume, divergence);
   const inTheWay = all.filter(
     (entry) =>
       isBad(entry.status) &&
@@ -146,13 +158,16 @@ function describeRun(judgement: Judgement, all: Entry[], picks?: string, diverge
       status: target && isBad(target.status) ? `pointing at ${target.name}` : status,
     }));
   const uncommitted = resume.entries.find(awaitsCommit);
-  const earlierNaN = findEarlierNaN(judgement);
+  const earlierNaN = !divergenceIn(judgement) && findEarlierNaN(judgement);
   const behind = pointers.find((pointer) => pointer.behind);
   const renamed = resume.entries.some(isLeftover);
   const fatalBackup = findFatalBackup(judgement, resume);
 
   const picked = picks === undefined ? undefined : judgement.entries.get(picks);
   const { passedOver, exported } = describePassedOver(judgement, resume);
+  const loadsPast =
+    picked && isPast(present, picked) && isWhole(picked) && `A restart may load ${picked.name} instead.`;
+  const isMeant = (picked?.modified ?? NaN) < meantUpTo(judgement.notes, ...GOING_BACK);
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),
     uncommitted && 'Its parts are whole, but it will not load until its save is finished by a rename.',
@@ -161,7 +176,8 @@ function describeRun(judgement: Judgement, all: Entry[], picks?: string, diverge
     renamed && unsettled.length === 0 && `No job loads ${namesOf(resume.entries.filter(isLeftover))} under that name.`,
     fatalBackup && `The job's next save may die on ${fatalBackup.name}.`,
     passedOver,
-    picked && isPast(present, picked) && isWhole(picked) && `A restart may load ${picked.name} instead.`,
+    !isMeant && loadsPast,
+    describeRenamed(judgement, resume, picked),
     describeOtherDamage(judgement, new Set([...inTheWay, ...resume.entries])),
     describeSideFiles(judgement),
     judgement.restartRule?.warning,
@@ -184,17 +200,20 @@ function describeRun(judgement: Judgement, all: Entry[], picks?: string, diverge
       : resume.entries.length > 1
         ? namesOf([...new Set([resume.lead, ...resume.entries])])
         : nameWithProgress(resume.lead);
+  const hasGoneBack = judgement.course.some(({ kind }) => GOING_BACK.includes(kind));
   const detail = sentences(
     obstacles,
     statusClauses(unsettled.filter(({ name }) => !resume.entries.some((entry) => entry.name === name))),
-    present.evidence?.basis === 'known' && present.evidence.why,
+    present.evidence?.basis === 'known' && !hasGoneBack && present.evidence.why,
+    isMeant && loadsPast,
     isInDoubt && evidence.why,
-    isTwin && `${picked.name} is the same save under another name.`,
+    isTwin && !divergenceIn(judgement) && `${picked.name} is the same save under another name.`,
     exported,
     describeLoadingRisks(judgement, resume),
     describeLoss(all, resume),
     lossOf(resume.counter.facts).nonFiniteLoss === 'NaN' &&
       !isSearched(resume) &&
+      !divergenceIn(judgement) &&
       `The loss in ${resume.lead.name} is NaN, so its weights may be too.`,
     resume.weightsOnly &&
       `${obstacles ? resume.lead.name : 'It'} holds weights only, so the optimizer would start afresh.`,
@@ -220,12 +239,21 @@ function findFatalBackup({ saves }: Judgement, resume: Version): Entry | undefin
   return undefined;
 }
 
-function describeDiverged(resume: Version, { lastFinite }: Divergence): Words {
-  const verdict = `${nameWithProgress(resume.lead)} is whole, but holds NaN: training has diverged.`;
-  const detail = lastFinite
-    ? `${nameWithProgress(lastFinite.lead)} is the last finite save.`
-    : 'No save is known to be the last finite one.';
-  return { state: 'attention', verdict, detail };
+/** What happened to the training comes before what its files allow. That it has finished comes after any damage. */
+function leadWithEvents(words: Words, events: RunEvent[], canResume: boolean): Words {
+  const alarms = events.filter(({ kind }) => kind !== 'finished');
+  const [first, ...rest] = [...alarms, ...events.filter(({ kind }) => kind === 'finished')];
+  if (!first) return words;
+  const [detail, others] = [words.detail !== NOTHING_TO_ADD && words.detail, rest.map(({ summary }) => summary)];
+  if (alarms.length === 0)
+    return words.state === 'ready' && rest.length === 0
+      ? { ...words, verdict: first.summary, detail: detail || NOTHING_TO_ADD }
+      : { ...words, detail: sentences(detail, first.summary, ...others) };
+  return {
+    state: words.state === 'unresumable' ? words.state : 'attention',
+    verdict: first.summary,
+    detail: sentences(...others, canResume && words.verdict, detail),
+  };
 }
 
 function isReadThrough(entry: Entry): boolean {

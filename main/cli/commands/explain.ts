@@ -22,7 +22,7 @@ export async function explain(
   return withFolder(path, options, async ({ engine }) => {
     await check(engine, options);
     const explanation = await engine.call('explain', { log });
-    const { message, meaning, remedy, suspects, ended } = explanation;
+    const { message, meaning, remedy, suspects, ended, events } = explanation;
     const text = [
       ...(ended ? [...paragraph(ended.line, 0, 'dim'), ...paragraph(ended.summary, 0, 'bold'), ''] : []),
       ...(message && message !== ended?.line ? [...paragraph(message, 0, 'dim'), ''] : []),
@@ -38,6 +38,6 @@ export async function explain(
       ]),
     ];
     print(options.json ? [printableJson({ schema: REPORT_SCHEMA, ...explanation })] : text);
-    return message !== undefined || suspects.length > 0 ? 0 : 1;
+    return message !== undefined || suspects.length + events.length > 0 ? 0 : 1;
   });
 }

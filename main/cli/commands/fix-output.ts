@@ -4,6 +4,7 @@ import type { FixResult } from '../../../app/model/protocol/api';
 import { roomOf, type Fix, type FixKind, type Report, type Run, type Status } from '../../../app/model/report';
 import type { FixSelection } from '../../../app/session/verify-fixes';
 import { howToSettle } from '../../../app/text/grounds';
+import { tellRun } from '../../../app/text/events';
 import { fixCommand } from '../../../app/text/reports/terminal-report';
 import { SPARED_WEIGHTS, STALE_LISTINGS } from '../../../app/text/space';
 import { countOf, formatBytes, sentences } from '../../../app/text/wording';
@@ -19,6 +20,7 @@ export interface FixOptions extends ReadOptions {
   run?: string[];
   only?: FixKind[];
   id?: string[];
+  backTo?: string;
   shell?: boolean;
   json?: boolean;
 }
@@ -32,8 +34,9 @@ function summaryOf({ summary, summaryForGood = summary, folder }: Fix, { trash }
 
 export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Report, options: FixOptions): string[] {
   const lines = plan.length === 0 ? ['No fix is recommended.'] : [paint('These fixes would be applied:', 'bold')];
-  lines.push(...plan.flatMap((one) => paragraph(summaryOf(one, options), 2)));
-  const offered = options.id || options.run || options.only ? [] : fixes.filter(({ recommended }) => !recommended);
+  lines.push(...plan.flatMap((one) => [...paragraph(summaryOf(one, options), 2), ...cautionLines(one, 4)]));
+  const offered =
+    options.id || options.backTo || options.run || options.only ? [] : fixes.filter(({ recommended }) => !recommended);
   if (offered.length > 0) lines.push('', paint('These are only offered. To apply one, add --id ID --yes:', 'bold'));
   for (const one of offered)
     lines.push(...paragraph(`${one.id}  ${summaryOf(one, options)}`, 2), ...cautionLines(one, 20));
@@ -74,7 +77,7 @@ export function stillBroken(path: string, report: Report, selection: FixSelectio
       return [
         '',
         paint(`${run.name ?? run.path} ${state}.`, 'yellow'),
-        ...paragraph(sentences(run.restart.summary, run.verdict, run.detail), 2),
+        ...paragraph(tellRun(run), 2),
         ...fixes.flatMap((one) => [
           ...paragraph(
             `${one.recommended ? 'Recommended' : 'Offered'}: ${summaryOf({ ...one, folder: ROOT }, options)}`,
@@ -122,7 +125,9 @@ export function resultLines(
 
   const done = outcomes.filter(({ refusal, isSpared }) => !refusal && !isSpared).map((outcome) => outcome.fix);
   const bytes = formatBytes(sumOf(done, roomOf));
-  if (done.length > 0) {
+  if (done.length > 0 && done.every(({ kind }) => kind === 'accept' || kind === 'move-away'))
+    lines.push('', '"undo" takes this back.');
+  else if (done.length > 0) {
     lines.push(
       '',
       options.trash

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { Failure } from '../../../app/model/failure';
 import { isWithin, ROOT } from '../../../app/model/files/paths';
 import { folderOf, type Report } from '../../../app/model/report';
@@ -8,10 +9,13 @@ import { check, withFolder } from '../with-folder';
 import { previewLines, resultLines, stillBroken, type FixOptions } from './fix-output';
 
 export function fix(path: string, options: FixOptions): Promise<number> {
-  return withFolder(path, { ...options, changes: options.yes }, async ({ engine, host }) => {
+  return withFolder(path, { ...options, changes: options.yes }, async ({ engine, host, given }) => {
     await check(engine, options);
     const before = await engine.call('report');
-    const selection = toSelection(options, before);
+    const backTo = options.backTo && pathOfSave(options.backTo, given, before);
+    const selection = backTo
+      ? { ids: [(await engine.call('planRollBack', { item: backTo })).id], backTo }
+      : toSelection(options, before);
     if (options.shell) {
       process.stdout.write(await engine.call('script', selection));
       if (host !== undefined) warn(`These commands name paths on ${host}, so run them there.`);
@@ -40,6 +44,16 @@ export function fix(path: string, options: FixOptions): Promise<number> {
       print([...resultLines(result, after, options), ...(after ? stillBroken(path, after, selection, options) : [])]);
     return result.outcomes.some(({ refusal }) => refusal !== undefined) ? 1 : 0;
   });
+}
+
+/** A save is given by its path inside PATH, or as the shell completes it. */
+function pathOfSave(save: string, given: string, { root, items }: Report): string {
+  const readings = [posix.normalize(save), posix.relative(given, save), posix.relative(root, save)].map((path) =>
+    path.replace(/\/$/, ''),
+  );
+  const found = readings.find((path) => items.some((item) => item.path === path || item.loadedAs === path));
+  if (!found) throw new Failure(`There is no save ${save}. "scan --all" lists them.`);
+  return found;
 }
 
 function toSelection({ id: ids, run, only: kinds }: FixOptions, { fixes, items, runs: all }: Report): FixSelection {

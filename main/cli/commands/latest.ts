@@ -1,23 +1,26 @@
 import nodePath from 'node:path';
+import { Failure } from '../../../app/model/failure';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { CONFIG_FILE } from '../../../app/model/run-config';
+import type { LatestRequest } from '../../../app/session/latest';
 import { printable, printableJson, shellQuote } from '../../../app/text/printable';
 import { listOf } from '../../../app/text/wording';
 import type { LatestAnswer } from '../../../app/triage/latest';
 import type { ReadOptions } from '../../window-options';
+import { sameFolder } from '../same-folder';
 import { print, warn } from '../terminal';
 import { withFolder } from '../with-folder';
 
-interface LatestOptions extends ReadOptions {
-  deep?: boolean;
+interface LatestOptions extends ReadOptions, Partial<LatestRequest> {
   json?: boolean;
-  series?: string;
 }
 
 const EXIT_STATUSES: Record<LatestAnswer['found'], number> = {
   one: 0,
   'none-loadable': 3,
+  diverged: 3,
   nothing: 4,
+  'no-best': 2,
   several: 2,
   'several-series': 2,
   'no-such-series': 2,
@@ -27,25 +30,32 @@ const EXIT_STATUSES: Record<LatestAnswer['found'], number> = {
 };
 
 export function latest(path: string, options: LatestOptions): Promise<number> {
-  const { deep = false, json, series } = options;
-  return withFolder(path, { ...options, newestOnly: series === undefined }, async ({ engine, file, host, given }) => {
-    await engine.call('rescan');
-    const answer = await engine.call('latest', { deep, series });
-    // Through the path as given: its real one may not exist on the node that runs the job.
-    const paths = host === undefined ? nodePath : nodePath.posix;
-    const folder = file === undefined ? given : paths.dirname(given);
-    const latest = answer.found === 'one' ? paths.resolve(folder, answer.path) : null;
-    if (json) print([printableJson({ schema: REPORT_SCHEMA, latest, ...answer })]);
-    else {
-      if ('passedOver' in answer) for (const one of answer.passedOver) warn(`Passed over ${one.path}: ${one.why}.`);
-      for (const line of explainAnswer(answer, path, series)) warn(line);
-      if (latest) print([process.stdout.isTTY ? printable(latest) : latest]);
-    }
-    return EXIT_STATUSES[answer.found];
-  });
+  const { deep = false, json, series, best, metric, mode } = options;
+  if (!best && (metric ?? mode)) throw new Failure('--metric and --mode say what is best, so they go with --best.');
+  return withFolder(
+    path,
+    { ...options, newestOnly: series === undefined && !best },
+    async ({ engine, file, host, given }) => {
+      await engine.call('rescan');
+      const answer = await engine.call('latest', { deep, series, best, metric, mode });
+      // Through the path as given: its real one may not exist on the node that runs the job.
+      const paths = host === undefined ? nodePath : nodePath.posix;
+      const folder = file === undefined ? given : paths.dirname(given);
+      const latest = answer.found === 'one' ? paths.resolve(folder, answer.path) : null;
+      if (json) print([printableJson({ schema: REPORT_SCHEMA, latest, ...answer })]);
+      else {
+        if ('events' in answer) for (const { summary } of answer.events) warn(summary);
+        if ('passedOver' in answer) for (const one of answer.passedOver) warn(`Passed over ${one.path}: ${one.why}.`);
+        for (const line of explainAnswer(answer, path, options)) warn(line);
+        if (latest) print([process.stdout.isTTY ? printable(latest) : latest]);
+      }
+      return EXIT_STATUSES[answer.found];
+    },
+  );
 }
 
-function explainAnswer(answer: LatestAnswer, path: string, wanted: string | undefined): string[] {
+function explainAnswer(answer: LatestAnswer, path: string, options: LatestOptions): string[] {
+  const [wanted, fix] = [options.series, `ckpt-triage fix ${sameFolder(path, options)}`];
   const choices =
     'series' in answer
       ? answer.series.map(({ name, latest }) => `  --series ${shellQuote(name)}  ${latest ?? 'has nothing to load'}`)
@@ -53,6 +63,17 @@ function explainAnswer(answer: LatestAnswer, path: string, wanted: string | unde
   switch (answer.found) {
     case 'one':
       return answer.evidence.basis === 'guessed' ? [`This is a guess. ${answer.evidence.why}`] : [];
+    case 'diverged':
+      return answer.lastSound === null
+        ? []
+        : [`To go back to it: ${fix} --back-to ${shellQuote(answer.lastSound)} --yes`];
+    case 'no-best':
+      return answer.choices.length === 0
+        ? ['No save holds a metric, so nothing says which is the best.']
+        : [
+            'The metrics disagree. Choose one with --metric, and --mode if need be:',
+            ...answer.choices.map(({ path, why }) => `  ${path}  ${why}`),
+          ];
     case 'none-loadable':
       return [`There are checkpoints in ${path}, but none that a job can load as it stands.`];
     case 'nothing':
@@ -67,7 +88,7 @@ function explainAnswer(answer: LatestAnswer, path: string, wanted: string | unde
       return [
         answer.evidence.why,
         `If it is one training, add this line to ${CONFIG_FILE}: ${answer.evidence.settledBy}`,
-        "If it is two, move the earlier try's saves to another folder.",
+        `If it is two, this lists the ways to settle it: ${fix}`,
       ];
     case 'interrupted':
       return [`A fix was interrupted in ${listOf(answer.paths, 5)}. Run "fix --yes" or "undo" first.`];

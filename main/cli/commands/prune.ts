@@ -2,7 +2,7 @@ import { allOf, sumOf } from '../../../app/model/collections';
 import { Failure } from '../../../app/model/failure';
 import { pathInside, ROOT } from '../../../app/model/files/paths';
 import type { PruneResult } from '../../../app/model/protocol/api';
-import type { PruneRules, RunPruning, SaveFate } from '../../../app/model/prune';
+import { hasRule, type PruneRules, type RunPruning, type SaveFate } from '../../../app/model/prune';
 import { REPORT_SCHEMA, roomOf } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
 import { describeFreed } from '../../../app/text/space';
@@ -66,9 +66,11 @@ function resultLines(target: string, { runs, outcomes, recovered, warning }: Pru
 }
 
 export function prune(path: string, options: PruneOptions): Promise<number> {
-  const { keepLast, keepEvery, keepBest, keepWithin, yes, trash, json } = options;
-  const rules = { keepLast, keepEvery, keepBest, keepWithin };
-  if (!Object.values(rules).some(Boolean))
+  const { keepLast, keepEvery, keepBest, keepWithin, metric, mode, yes, trash, json } = options;
+  const rules = { keepLast, keepEvery, keepBest, keepWithin, metric, mode };
+  if (!keepBest && (metric ?? mode))
+    throw new Failure('--metric and --mode say what is best, so they go with --keep-best.');
+  if (!hasRule(rules))
     throw new Failure('Say what to keep, with --keep-last, --keep-every, --keep-best or --keep-within.');
   return withFolder(path, { ...options, changes: yes }, async ({ engine }) => {
     await engine.call('rescan');

@@ -2,6 +2,7 @@ import nodePath from 'node:path';
 import { Failure } from '../../../app/model/failure';
 import { isProblem, REPORT_SCHEMA, type Report, type Run } from '../../../app/model/report';
 import { endingLabelOf } from '../../../app/text/ending';
+import { eventLabelOf } from '../../../app/text/events';
 import { printableJson } from '../../../app/text/printable';
 import { headlineOf, progressOf, standingOf, STANDINGS, type Standing } from '../../../app/text/reports/run-table';
 import { countOf, formatAge, formatBytes, sentences } from '../../../app/text/wording';
@@ -20,6 +21,7 @@ function rowsOf({ root, runs, fixes }: Report): Row[] {
 
 function tableOf(rows: Row[]): string[] {
   const isShared = (row: Row): boolean => rows.some((other) => other.name === row.name && other.root !== row.root);
+  const hasEvents = rows.some(eventLabelOf);
   const cellsOf = (row: Row): string[] => [
     isShared(row) ? nodePath.join(row.root, row.path) : (row.name ?? row.path),
     row.standing,
@@ -29,9 +31,10 @@ function tableOf(rows: Row[]): string[] {
     row.job ? formatBytes(row.job.diskBytes) : '',
     row.framework ?? '',
     endingLabelOf(row),
+    ...(hasEvents ? [eventLabelOf(row)] : []),
   ];
   const urgentFirst = rows.toSorted((a, b) => STANDINGS.indexOf(a.standing) - STANDINGS.indexOf(b.standing));
-  return table(HEADINGS, urgentFirst.map(cellsOf));
+  return table(hasEvents ? [...HEADINGS, 'EVENT'] : HEADINGS, urgentFirst.map(cellsOf));
 }
 
 /** A path that cannot be read is named, and the others are still listed. */

@@ -1,0 +1,63 @@
+import { posix } from 'node:path';
+import { parseJson } from '../../formats/json';
+import { childPath } from '../../model/files/paths';
+import { NOTE_VERSION, type Note } from '../../model/notes';
+import { EVENT_KINDS } from '../../model/report';
+import type { Changes } from '../../storage/changes';
+import type { Disk } from '../../storage/disk';
+import { unlessAbsent } from '../../storage/errors';
+import { trashIn } from './trash';
+
+/** A change's note lies in the trash, beside its batch. Undoing the change removes it, and emptying the trash does not. */
+
+const NOTE = '.note';
+const LONGEST_NOTE_BYTES = 4096;
+
+export const noteOf = (trashBatch: string): string => trashBatch + NOTE;
+
+/** One trash may serve a folder and those in it, so a note says which it is of. */
+const nameOf = (disk: Disk, holder: string, folder: string): string =>
+  posix.relative(disk.location(holder), disk.location(folder)) || '.';
+
+/** The notes of a folder by their paths, the oldest first. One that cannot be understood is passed over. */
+export async function readNotes(disk: Disk, holder: string, folder: string): Promise<Map<string, Note>> {
+  const trash = trashIn(holder);
+  const entries = [...((await disk.list(trash).catch(unlessAbsent))?.entries ?? [])];
+  const paths = entries.flatMap(([name, kind]) =>
+    kind === 'file' && name.endsWith(NOTE) ? childPath(trash, name) : [],
+  );
+  if (paths.length === 0) return new Map();
+  // Loaded late, since it would slow every command's start.
+  const { z } = await import('zod');
+  const schema = z.object({
+    version: z.literal(NOTE_VERSION),
+    folder: z.literal(nameOf(disk, holder, folder)),
+    meant: z.array(z.object({ kind: z.enum(EVENT_KINDS), upTo: z.number() })).optional(),
+    job: z
+      .object({ lastSave: z.number(), saveSeconds: z.number().optional(), diedSaving: z.boolean().optional() })
+      .optional(),
+  });
+  const notes = await disk.inFlight.map(paths.sort(), async (path) => {
+    const bytes = await disk.readStart(path, LONGEST_NOTE_BYTES).catch(unlessAbsent);
+    const { data } = schema.safeParse(bytes && parseJson(bytes));
+    return data ? [[path, data] as const] : [];
+  });
+  return new Map(notes.flat());
+}
+
+export async function writeNote(changes: Changes, trashBatch: string, folder: string, note: Note): Promise<void> {
+  const holder = posix.join(trashBatch, '../..');
+  const text = JSON.stringify({ version: NOTE_VERSION, folder: nameOf(changes.disk, holder, folder), ...note });
+  await changes.rewrite(noteOf(trashBatch), text).catch(async (error: unknown) => {
+    await changes.tidy(changes.remove(`${noteOf(trashBatch)}.new`));
+    throw error;
+  });
+  await changes.tidy(dropOutdated(changes, holder, folder));
+}
+
+/** Only the newest note of how a job stood counts, so the others need not pile up. */
+async function dropOutdated(changes: Changes, holder: string, folder: string): Promise<void> {
+  const ofJob = [...(await readNotes(changes.disk, holder, folder))].filter(([, { job }]) => job);
+  // The one before the newest stays too, for when that is undone.
+  for (const [path, { meant }] of ofJob.slice(0, -2)) if (!meant?.length) await changes.remove(path);
+}
