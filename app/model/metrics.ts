@@ -41,4 +41,6 @@ export function meritOf(key: string): number {
 export const formatMetric = (value: number): string =>
   Math.abs(value) >= 1e6 || (value !== 0 && Math.abs(value) < 1e-4)
     ? value.toExponential(1)
-    : Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 6)).toLocaleString('en', { maximumFractionDigits: 7 });
+    : (Math.abs(value) < 1000 ? Number(value.toPrecision(3)) : Math.round(value)).toLocaleString('en', {
+        maximumFractionDigits: 7,
+      });

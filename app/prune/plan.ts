@@ -100,7 +100,7 @@ export function planPruning(path: string, judgement: Judgement, input: PruneInpu
         else if (isGoing(version)) keep(version, `Of the sound saves, i${reason.slice(1)}`);
       });
     for (const version of chain.filter(isGoing)) {
-      fixes.set(version.save, proposeRemoval(planner, version, chain.at(-1) as Version));
+      fixes.set(version.save, proposeRemoval(planner, version, (sound.at(-1) ?? chain.at(-1)) as Version));
       if (input.shown?.has(removalId(version)) === false) keep(version, 'It was not shown as going.');
     }
   }

@@ -8,7 +8,7 @@ import { Mover } from './mover';
 import { applied, groupFixes, notBegun, refused, unfinished } from './outcome';
 import { stage } from './staging';
 import { withLock } from './trash/lock';
-import { writeNote } from './trash/notes';
+import { outlastsTrash, writeNote } from './trash/notes';
 import { chooseHolder, makeTrash, STAGED, TRASHED } from './trash/trash';
 
 /** Applies one folder's fixes with no trash and no journal, for a disk that has room for neither. A run's newest weights still go to the trash. */
@@ -67,7 +67,7 @@ async function destroy(repair: Repair, folder: string, fixes: PlannedFix[]): Pro
     if (trash === undefined) return await work();
     const workAndNote = async (): Promise<FixOutcome[]> => {
       const [outcomes, { job, batch }] = [await work(), repair];
-      if (job && outcomes.some(({ refusal }) => refusal === undefined))
+      if (outlastsTrash({ job }) && outcomes.some(({ refusal }) => refusal === undefined))
         await changes.tidy(writeNote(changes, newTrashBatch(trash, batch), folder, { job }));
       return outcomes;
     };

@@ -188,10 +188,19 @@ function toSeries(saves: Save[], isNamedByGlob: boolean): Series {
   return series;
 }
 
+function isCountedOnlyByOptimizer(save: Save): boolean {
+  const { step, epoch, parsed } = counterOf(save);
+  const hasOptimizer = entriesOfSave(save).some(({ facts }) => facts.parts?.includes('optimizer'));
+  return hasOptimizer && (step ?? epoch) === undefined && !isNumbered(parsed);
+}
+
 /** Sorts a folder's saves into trainings. Names propose each, and what the saves hold confirms or refutes it. */
 export function findSeries(all: Save[], context: SeriesContext): Series[] {
   return gather(all, context).flatMap(({ lines, isPiece }) => {
     markRewritten(allOf(lines, (line) => line));
+    // An optimizer's count can place a file that has no counter, but only if its neighbours' counts are read too.
+    const heads = lines.length > 1 ? lines.flatMap((line) => line.findLast(isWholeSave) ?? []) : [];
+    if (heads.some(isCountedOnlyByOptimizer)) for (const head of heads) context.sampler.ask(head);
     const saves = sortSeries(lines);
     const pointed = saves.find(({ slots }) => slots.some(({ name }) => name === context.pointed));
     const earlier = findEarlierTry(saves, pointed, context);

@@ -81,10 +81,10 @@ function Chart({ curve, course, onPick }: { curve: Curve; course: Course; onPick
 function Legend({ course: { trainings, marks, curves, unit } }: { course: Course }): ReactNode {
   const hasBroken = curves.some(({ lines }) => lines.flat().some(({ y }) => y === undefined));
   return (
-    <p className="legend muted">
+    <p className="course-key muted">
       {marks.map(({ label, at }) => (
         <span key={`${label} ${at}`} className="warn">
-          <i className="event-key" /> {capitalised(label)} at {unit} {formatNumber(at)}
+          <i className="event-key" /> {capitalised(label)} by {unit} {formatNumber(at)}
         </span>
       ))}
       {trainings.length > 1 &&

@@ -93,6 +93,12 @@ function Bars({
     () => saves.findIndex(({ path, loadedAs }) => (loadedAs ?? path) === safePath),
     [saves, safePath],
   );
+  const onset = useMemo(() => {
+    const first = run.events?.find(({ kind }) => kind === 'diverged')?.save;
+    return first === undefined ? undefined : saves.find(({ path }) => path === first);
+  }, [saves, run.events]);
+  const isDiverged = ({ status, training, order = -1 }: Item): boolean =>
+    status === 'healthy' && training === onset?.training && order >= (onset?.order ?? Infinity);
   const at = useMemo(() => saves.findIndex(({ path }) => path === current), [saves, current]);
   // Labels are wider than thin bars, so the one above "safe" must be that save's own.
   const anchor = safe < 0 ? saves.length - 1 : safe;
@@ -142,7 +148,11 @@ function Bars({
           {shown.map(({ index, start }) => {
             const save = saves[index] as Item;
             const goes = leaving?.has(save.path) === true;
-            const marks = [...marksOf(save, run), ...(goes ? ['would be pruned'] : [])];
+            const marks = [
+              ...marksOf(save, run),
+              ...(isDiverged(save) ? ['diverged'] : []),
+              ...(goes ? ['would be pruned'] : []),
+            ];
             const isNaN = holdsNaN(save) || save.nonFiniteLoss === 'NaN';
             return (
               <button
@@ -158,7 +168,7 @@ function Bars({
               >
                 <span className="column">
                   <span
-                    className={`bar ${goes ? 'leaving' : holdsNaN(save) ? 'unknown' : toneOf(save.status)}`}
+                    className={`bar ${goes ? 'leaving' : holdsNaN(save) || isDiverged(save) ? 'unknown' : toneOf(save.status)}`}
                     style={{ height: `${(100 * (save.size ?? 0)) / largest}%` }}
                   />
                 </span>
@@ -172,7 +182,8 @@ function Bars({
         </div>
       </div>
       <p className="muted">
-        Bars: size.{leaving && leaving.size > 0 && ' Hollow bars would be pruned.'}{' '}
+        Bars: size.{onset && ' Striped ones have diverged.'}
+        {leaving && leaving.size > 0 && ' Hollow bars would be pruned.'}{' '}
         {!leaving && <GoBack save={saves[at]} run={run} />}
       </p>
     </section>

@@ -1,4 +1,4 @@
-"""large_jobs.py WHAT FOLDER [NUMBER...]: benchmark trees that take PyTorch to write, and the peer for one of them."""
+"""large_jobs.py WHAT FOLDER [NUMBER...]: benchmark trees that take PyTorch to write, and the peers for them."""
 import io
 import os
 import pickle
@@ -85,6 +85,34 @@ def dataset(root, samples):
             os.link(root / f"data_{index % kinds}.pt", root / f"data_{index}.pt")
 
 
+def diverging(root, saves):
+    """Saves of 1 GB with 400 tensors, which blow up two thirds of the way. They are sparse but for the start of each matrix."""
+    names = [f"layers.{index}.weight" for index in range(100)]
+    model = {name: torch.empty(912, 912) for name in names}
+    state = {index: {"step": torch.tensor(0.0), "exp_avg": torch.empty(912, 912), "exp_avg_sq": torch.empty(912, 912)} for index in range(100)}
+    start, drift = torch.randn(2, 1024) / 50
+    for save in range(1, saves + 1):
+        path, step, size = root / f"step_{100 * save}.pt", 100 * save, 1 if 3 * save <= 2 * saves else 1e4
+        with torch.serialization.skip_data():
+            optimizer = {"state": state, "param_groups": [{"lr": 1e-3, "params": list(state)}]}
+            torch.save({"step": step, "loss": size / save, "model": model, "optimizer": optimizer}, path)
+        reader = torch._C.PyTorchFileReader(str(path))
+        weights = size * (start + drift * save / saves)
+        with path.open("r+b") as file:
+            for key, values in [(0, weights), (99, weights), (100, torch.tensor(float(step)))]:
+                file.seek(reader.get_record_offset(f"data/{key}"))
+                file.write(values.numpy().tobytes())
+
+
+def course(root):
+    """The peer: it reads the same figures and the same few weights from each save."""
+    for path in root.glob("*.pt"):
+        save = torch.load(path, mmap=True)
+        first, *_, last = save["model"].values()
+        size = torch.cat([first.flatten()[:1024], last.flatten()[:1024]]).norm()
+        print(save["step"], save["loss"], save["optimizer"]["state"][0]["step"], size)
+
+
 def unpickle(root, saves):
     """The peer: it loads the metadata of the last saves, and sees that each shard is long enough."""
     for path in sorted(root.glob("*/.metadata"))[-saves:]:
@@ -98,4 +126,5 @@ def unpickle(root, saves):
 
 if __name__ == "__main__":
     what, folder, *numbers = sys.argv[1:]
-    {"ranks": ranks, "lightning": lightning, "dataset": dataset, "unpickle": unpickle}[what](Path(folder), *map(int, numbers))
+    works = {work.__name__: work for work in (ranks, lightning, dataset, diverging, course, unpickle)}
+    works[what](Path(folder), *map(int, numbers))

@@ -125,6 +125,42 @@ const BENCHMARKS = {
     return `20,000 checkpoints, as JSON: ${against(mine, theirs, 'Python')}; ${mine.megabytes} MB; ${(mine.seconds / tenth.seconds).toFixed(1)}× the time of 2,000`;
   },
 
+  async course() {
+    const torch = pythonWithTorch();
+    const backing = writtenByPyTorch(home, torch, 'diverging', 300);
+    const cold = (measure) => () =>
+      mounted(backing, 10, async ({ root, bytesRead }) => ({ ...(await measure(root)), bytes: bytesRead() }));
+    const inWindow = (root) => {
+      const began = performance.now();
+      return serving([root], async (url) => {
+        const ask = async (method, body) =>
+          (
+            await (
+              await fetch(`${url}api/${method}`, {
+                method: 'POST',
+                headers: { 'content-type': 'application/json' },
+                body: JSON.stringify(body),
+              })
+            ).json()
+          ).value;
+        while (!(await ask('report', {}))?.runs[0]?.lastSound) await sleep(50);
+        if ((await ask('weighSaves', { run: '.' })).length !== 300) throw new Error('Not every save was weighed.');
+        return { seconds: (performance.now() - began) / 1000 };
+      });
+    };
+    const { lastSound } = JSON.parse(execFileSync(process.execPath, [CLI, 'scan', backing, '--json'])).runs[0];
+    if (lastSound !== 'step_20000.pt') throw new Error('The divergence was not placed rightly.');
+    const [events, curves, theirs] = await paired(
+      3,
+      cold((root) => ours('scan', root)),
+      cold(inWindow),
+      cold((root) => timed(torch, LARGE_JOBS, 'course', root)),
+    );
+    const tell = (mine) =>
+      `${against(mine, theirs, 'Python')}, ${((100 * mine.bytes) / 300e9).toFixed(3)}% of the bytes`;
+    return `300 saves of 1 GB at 10 ms: the events in ${tell(events)}; with every curve of the timeline, ${tell(curves)}`;
+  },
+
   async ranks() {
     const torch = pythonWithTorch();
     const root = writtenByPyTorch(home, torch, 'ranks', 1024, 20, 20);

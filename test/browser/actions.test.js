@@ -87,7 +87,8 @@ test('what an outage has failed goes with it', async (context) => {
 test('a NaN loss is drawn and labelled, and Compare has a loss that is a tensor and each long key', async (context) => {
   const { page } = await openFiles(context, filesOf('figures'));
   await page.getByRole('button', { name: /^step_3.pt: .* loss NaN/ }).click();
-  await textOf(page.region('Timeline')).toMatch(/NaN.*Line: loss, 2.5 to 1.5/s);
+  await textOf(page.region('Timeline')).toContain('NaN');
+  await textOf(page.region('Course of the training')).toContain('loss 1.5 to 2.5');
   expect(await page.locator('.not-finite').count()).toBe(1);
   await textOf(page.locator('.details dl')).toMatch(/loss\s+NaN/);
   await page.button('Compare').click();

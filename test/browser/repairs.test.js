@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { contentsOf, date, folder, has, hashOf, read, TRASH } from '../support/folders.js';
-import { CRASHES, diverged } from '../support/inputs/crashes.js';
+import { CRASHES, divergedUnseen } from '../support/inputs/crashes.js';
 import { savesAt, training } from '../support/inputs/trainings.js';
 import { fillDisk, smallDisk } from '../support/mounts/mounts.js';
 
@@ -102,13 +102,13 @@ test('a file that lost only its directory is salvaged, and the result takes its 
 });
 
 test('the last finite checkpoint is found and marked, and the rollback waits to be asked for', async (context) => {
-  const { root, page } = await openFiles(context, diverged());
+  const { root, page } = await openFiles(context, divergedUnseen());
   await page.button('Find the last finite checkpoint').click();
-  await page.getByRole('button', { name: /^step_500.pt:.*last finite/ }).waitFor();
+  await page.getByRole('button', { name: /^step_500.pt:.*last sound/ }).waitFor();
   await textOf(page.region('Verdict')).toContain('holds NaN');
   expect(has(root, 'step_800.pt')).toBe(true);
   await page
-    .region(/Training has diverged/)
+    .region(/before the training diverged/)
     .getByRole('button', { name: 'Roll back' })
     .click();
   await textOf(page.region('Verdict')).toContain('load step_500.pt.');

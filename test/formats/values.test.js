@@ -9,7 +9,7 @@ import { bufferSource } from '../../app/model/files/source';
 import { fix, scan, scanned } from '../support/engine.js';
 import { filesOf, fixture } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
-import { diverged } from '../support/inputs/crashes.js';
+import { diverged, divergedUnseen } from '../support/inputs/crashes.js';
 import { valuesOf } from '../support/registries.js';
 
 const WIDE = ['float64', 'float32', 'float16', 'bfloat16'];
@@ -72,7 +72,7 @@ test('bisection reads a few saves, and the rollback is offered but never applied
   );
   expect(await session.report()).toMatchObject({
     runs: [{ lastFinite: 'step_500.pt', state: 'attention', restart: { outcome: 'loads-damage' } }],
-    fixes: [{ kind: 'roll-back', recommended: false }],
+    fixes: ['roll-back', 'accept'].map((kind) => ({ kind, recommended: false })),
   });
   expect((await fix(root, { values: true })).outcomes).toEqual([]);
 });
@@ -95,18 +95,22 @@ test('NaN in an older save casts doubt on the resume point, until that has been 
   );
   await session.deepCheck({ items: ['step_600.pt'], values: true });
   expect((await session.report()).runs).toMatchObject([
-    { state: 'attention', detail: 'step_600.pt holds NaN, so step_900.pt may too.' },
+    { state: 'attention', detail: expect.stringContaining('step_600.pt holds NaN, so step_900.pt may too.') },
   ]);
   expect(await session.findLastFinite({ run: '.' })).toBe('step_900.pt, the resume point, holds no NaN.');
   expect(await session.report()).toMatchObject({ runs: [{ state: 'ready' }], fixes: [] });
 });
 
-test('no rollback is offered past saves that may be finite', async () => {
-  const session = await scanned(folder(diverged()));
+test('for NaN that no sample shows, no rollback is offered past saves that may be finite', async () => {
+  const session = await scanned(folder(divergedUnseen()));
   await session.deepCheck({ items: ['step_100.pt', 'step_800.pt'], values: true });
-  expect(await session.report()).toMatchObject({ runs: [{ lastFinite: undefined, state: 'attention' }], fixes: [] });
+  expect(await session.report()).toMatchObject({
+    runs: [{ lastFinite: undefined, lastSound: undefined, state: 'attention' }],
+    fixes: [{ kind: 'accept' }],
+  });
   await session.findLastFinite({ run: '.' });
-  expect((await session.report()).fixes).toMatchObject([
-    { kind: 'roll-back', items: ['step_800.pt', 'step_700.pt', 'step_600.pt'] },
-  ]);
+  expect((await session.report()).fixes[0]).toMatchObject({
+    kind: 'roll-back',
+    items: ['step_800.pt', 'step_700.pt', 'step_600.pt'],
+  });
 });

@@ -51,7 +51,7 @@ describe('the rules', () => {
 
   test('a rule keeps what it cannot judge', async () => {
     const { steps, why } = await pruned(FIVE, { keepBest: 1 });
-    expect([steps.length, why('step_100.pt')]).toEqual([5, 'It has no loss to rank it by.']);
+    expect([steps.length, why('step_100.pt')]).toEqual([5, 'It has no metric of its own to rank it by.']);
     const epochs = saves([1, 2, 3], (epoch) => `epoch_${epoch}.pt`);
     expect((await pruned(epochs, { keepEvery: 1000 })).names).toHaveLength(3);
   });

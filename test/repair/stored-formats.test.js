@@ -3,11 +3,12 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { readSavedReport } from '../../app/session/saved-report';
 import { SettingsFile } from '../../main/settings';
-import { undo } from '../support/engine.js';
+import { scan, undo } from '../support/engine.js';
 import { filesOf, PROJECT } from '../support/fixtures.js';
 import { contentsOf, folder } from '../support/folders.js';
+import { savesAt, training } from '../support/inputs/trainings.js';
 
-// These were written by the first release. They are never written again: a new version gets examples of its own.
+// These were written by the release that brought in each format. They are never written again: a new version gets examples of its own.
 const STORED = path.join(PROJECT, 'test/fixtures/stored');
 
 test('a fix under a version 1 journal is undone', async () => {
@@ -44,4 +45,12 @@ test('an item of a version 1 report gets the cause that its sentence gives', asy
   expect((await readSavedReport({ path: path.join(root, 'report.json'), timeoutSeconds: 30 })).items[0].cause).toBe(
     'zeros',
   );
+});
+
+test('a version 1 note still says that starting over was meant, and how often the job saves', async () => {
+  const [job, again] = [training(), training({ seed: 1 })];
+  const saves = { ...savesAt('step_#.pt', job.full, [300, 400]), 'step_100.pt': again.full(100) };
+  const root = folder({ ...saves, ...filesOf(path.join(STORED, 'note-1')) });
+  Object.keys(saves).forEach((name, index) => fs.utimesSync(path.join(root, name), 1e9, 1e9 + 3600 * index));
+  expect((await scan(root)).run).toMatchObject({ events: [], resume: 'step_100.pt', job: { saveSeconds: 1800 } });
 });

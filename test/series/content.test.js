@@ -323,8 +323,13 @@ describe('a lower step that was written after a higher one', () => {
     expect(left.filter((name) => name !== 'step_100.pt')).toEqual(['step_200.pt', 'step_500.pt']);
   });
 
-  test('may be one if the weights are close, so latest does not choose until it is told', async () => {
+  test('is one if the times and the path of the weights both say so', async () => {
     const root = inTurns({ ...earlier, ...savesAt('step_#.pt', training({ seed: 5, base: 0 }).full, [100, 200]) });
+    expect(await cli(['latest', root])).toMatchObject({ status: 0, stdout: `${root}/step_200.pt\n` });
+  });
+
+  test('may be one if only the times say so, so latest does not choose until it is told', async () => {
+    const root = inTurns({ ...earlier, ...savesAt('step_#.pt', one.full, [100, 200]) });
     expect(await cli(['latest', root])).toMatchObject({ status: 2, stdout: '' });
     folder({ 'ckpt-triage.toml': 'series = ["step_*.pt"]' }, root);
     expect((await cli(['latest', root])).stdout).toBe(`${root}/step_500.pt\n`);

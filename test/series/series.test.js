@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { fix, kindsOf, scan } from '../support/engine.js';
 import { cut, fixture, step } from '../support/fixtures.js';
 import { contentsOf, folderInTurns, read } from '../support/folders.js';
+import { training } from '../support/inputs/trainings.js';
 
 const [weights, optimizer, stepless] = ['weights.pt', 'optimizer.pt', 'stepless.pt'].map(fixture);
 const seeds = (number, ...which) => Object.fromEntries(which.map((seed) => [`seed${seed}_${number}.pt`, step(number)]));
@@ -149,7 +150,7 @@ describe('a reused folder', () => {
     const { run } = await scan(folderInTurns(...earlier, { 'last.pt': step(100) }));
     expect(run).toMatchObject({
       resume: 'last.pt',
-      detail: expect.stringContaining('started over or was rolled back'),
+      verdict: expect.stringMatching(/started over.*It is at step 100; the earlier training had reached step 300/),
     });
   });
 
@@ -177,8 +178,17 @@ test('a torn slot that holds a higher step is set aside, and an empty one is onl
   ]);
 });
 
+test("with no step but the optimizer's, that decides and not the time", async () => {
+  const job = training();
+  const { run } = await scan(
+    folderInTurns({ 'model.pt': job.uncounted(200) }, { 'checkpoint.pt': job.uncounted(100) }),
+  );
+  expect(run).toMatchObject({ resume: 'model.pt', evidence: { resume: { basis: 'known' } } });
+});
+
 test('with no step anywhere, the resume point is a guess', async () => {
-  const { run } = await scan(folderInTurns({ 'model.pt': stepless }, { 'checkpoint.pt': stepless }));
+  const job = training();
+  const { run } = await scan(folderInTurns({ 'model.pt': job.weights(200) }, { 'checkpoint.pt': job.weights(100) }));
   expect(run).toMatchObject({
     resume: 'checkpoint.pt',
     evidence: { resume: { basis: 'guessed', settledBy: 'loads = "checkpoint.pt"' } },

@@ -59,3 +59,7 @@ export function folderInTurns(...groups) {
     for (const name of Object.keys(files)) date(path.join(root, name), 86_400 + 3600 * (groups.length - turn), now);
   return root;
 }
+
+/** The same with one file in each turn. */
+export const folderInOrder = (...groups) =>
+  folderInTurns(...groups.flatMap((files) => Object.entries(files).map(([name, content]) => ({ [name]: content }))));

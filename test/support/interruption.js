@@ -12,7 +12,7 @@ export const SEQUENCES = [
 ];
 
 /** From the Nth change on, none reaches the disk, as if the process had died. Returns whether it got that far. */
-async function interrupt(at, work) {
+export async function interrupt(at, work) {
   let count = 0;
   const death = new Error('killed');
   const around = (_name, _args, proceed) => (++count >= at ? Promise.reject(death) : proceed());

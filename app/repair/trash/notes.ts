@@ -6,9 +6,10 @@ import { EVENT_KINDS } from '../../model/report';
 import type { Changes } from '../../storage/changes';
 import type { Disk } from '../../storage/disk';
 import { unlessAbsent } from '../../storage/errors';
-import { trashIn } from './trash';
+import { handOver, permissionsForFileIn } from '../../storage/permissions';
+import { trashIn, type TrashBatch } from './trash';
 
-/** A change's note lies in the trash, beside its batch. Undoing the change removes it, and emptying the trash does not. */
+/** A change's note lies in the trash, beside its batch. Undoing the change removes it. */
 
 const NOTE = '.note';
 const LONGEST_NOTE_BYTES = 4096;
@@ -45,13 +46,20 @@ export async function readNotes(disk: Disk, holder: string, folder: string): Pro
   return new Map(notes.flat());
 }
 
+/** That a job crashed is history, and goes with the trash. What was meant, and a live job's pace, are still needed. */
+export const outlastsTrash = ({ meant, job }: Note): boolean => !!meant?.length || (!!job && !job.diedSaving);
+
 export async function writeNote(changes: Changes, trashBatch: string, folder: string, note: Note): Promise<void> {
-  const holder = posix.join(trashBatch, '../..');
-  const text = JSON.stringify({ version: NOTE_VERSION, folder: nameOf(changes.disk, holder, folder), ...note });
-  await changes.rewrite(noteOf(trashBatch), text).catch(async (error: unknown) => {
-    await changes.tidy(changes.remove(`${noteOf(trashBatch)}.new`));
+  const [{ disk }, holder] = [changes, posix.join(trashBatch, '../..')];
+  const text = JSON.stringify({ version: NOTE_VERSION, folder: nameOf(disk, holder, folder), ...note });
+  const path = noteOf(trashBatch);
+  try {
+    await changes.writeText(path, text);
+    await handOver(disk, path, await permissionsForFileIn(disk, trashIn(holder)));
+  } catch (error) {
+    await changes.tidy(changes.remove(path));
     throw error;
-  });
+  }
   await changes.tidy(dropOutdated(changes, holder, folder));
 }
 
@@ -60,4 +68,11 @@ async function dropOutdated(changes: Changes, holder: string, folder: string): P
   const ofJob = [...(await readNotes(changes.disk, holder, folder))].filter(([, { job }]) => job);
   // The one before the newest stays too, for when that is undone.
   for (const [path, { meant }] of ofJob.slice(0, -2)) if (!meant?.length) await changes.remove(path);
+}
+
+/** For a trash batch that is going. */
+export async function dropSpentNote(changes: Changes, { holder, path, journal }: TrashBatch): Promise<void> {
+  if (typeof journal !== 'object') return;
+  const note = (await readNotes(changes.disk, holder, posix.join(holder, journal.folder))).get(noteOf(path));
+  if (!note || !outlastsTrash(note)) await changes.remove(noteOf(path));
 }

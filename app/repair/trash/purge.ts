@@ -6,6 +6,7 @@ import { isMountDown, StorageError } from '../../storage/errors';
 import { explainRefusal, explainStop, FOLDER_AWAY } from '../outcome';
 import { listAllTrashBatches, type UndoContext } from '../undo';
 import { withLocks } from './lock';
+import { dropSpentNote } from './notes';
 import { isOwnFile, readTrashBatch, trashIn, whyKept, type TrashBatch } from './trash';
 import { itemsIn, type Trashed } from './trash-contents';
 
@@ -59,6 +60,7 @@ export async function purge(
     }
     // The journal goes last, so that whatever could not be removed can still be put back.
     if (listed.get(trashBatch)?.some((one) => one.move && !goes(one))) return;
+    await dropSpentNote(changes, trashBatch);
     for (const name of now.names.filter(isOwnFile)) await changes.remove(childPath(trashBatch.path, name));
     await changes.removeFolderIfEmpty(trashBatch.path);
   };

@@ -12,6 +12,7 @@ import { restoreSumLines, unlessSumsFail } from '../pruned-sums';
 import { listAllTrashBatches, movesUnderRoot, type UndoContext } from '../undo';
 import type { Move } from './journal';
 import { withLocks } from './lock';
+import { dropSpentNote } from './notes';
 import {
   discardIfSpent,
   fromHolder,
@@ -100,8 +101,8 @@ export async function putBack({ changes, holders, onMove, signal }: UndoContext,
     await mover.sync();
     await restoreSumLines(changes, trashBatch, journal).catch(unlessSumsFail);
     // A journal that also records a rename is still needed to undo that.
-    if (journal.groups.every(({ moves }) => moves.every(({ to }) => to.endsWith(TRASHED))))
-      await discardIfSpent(changes, path);
+    const onlyTrashed = journal.groups.every(({ moves }) => moves.every(({ to }) => to.endsWith(TRASHED)));
+    if (onlyTrashed && (await discardIfSpent(changes, path))) await dropSpentNote(changes, trashBatch);
     return move.from;
   });
 }

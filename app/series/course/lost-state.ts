@@ -29,7 +29,7 @@ const isNear = (value: number, expected: number, share: number, slack = 1): bool
 /** The steps, or else the epochs, if they rise all the way. */
 function findProgress(trail: Version[]): number[] | undefined {
   return (['step', 'epoch'] as const)
-    .map((unit) => trail.map(({ counter }) => counter[unit] ?? NaN))
+    .map((unit) => trail.map(({ counter }) => counter.facts[unit] ?? counter[unit] ?? NaN))
     .find((all) => all.every((value, index) => value > (all[index - 1] ?? -1)));
 }
 

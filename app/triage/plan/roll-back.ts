@@ -96,9 +96,9 @@ export function proposeRollBack(judgement: Judgement, target: Version): Proposal
   return {
     kind: 'roll-back',
     summary: (remove) =>
-      `Roll back to ${nameWithProgress(lead)}: ${remove(listOf(names))}${redirected ? `, and make ${redirected} stand for it` : ''}.`,
+      `${earlier.includes(target.save) ? 'Go back to the earlier training, at' : 'Roll back to'} ${nameWithProgress(lead)}: ${remove(listOf(names))}${redirected ? `, and make ${redirected} stand for it` : ''}.`,
     evidence: known(`${lead.name} is intact.`),
-    caution: 'The saves that go may be whole. If the job is still running, stop it first.',
+    caution: 'If the job is still running, stop it first.',
     names,
     steps: [...repoints.flat(), ...trashSteps(removed.map(({ checkpoint }) => checkpoint)), ...copies],
     reliesOn: entries,

@@ -12,12 +12,15 @@ import type { Judgement } from '../judge';
 import { isPinned, trashSteps, type Planner, type Proposal, type Step } from './planner';
 import { proposeRollBack } from './roll-back';
 
-const WAS_MEANT: Record<Exclude<EventKind, 'finished'>, string> = {
-  diverged: 'these weights are',
-  'started-over': 'starting over was',
-  'rolled-back': 'going back was',
-  'counter-reset': 'counting from the start again was',
-  'state-lost': 'going on without that state was',
+const MAY_OVERWRITE = 'Nothing then keeps the job from overwriting the earlier saves.';
+
+/** For each kind of event: what the user accepts, and what follows from that. */
+const WAS_MEANT: Record<Exclude<EventKind, 'finished'>, [string, string]> = {
+  diverged: ['these weights are', 'They are then handed out for a resume, and the saves before them may be pruned.'],
+  'started-over': ['starting over was', MAY_OVERWRITE],
+  'rolled-back': ['going back was', MAY_OVERWRITE],
+  'counter-reset': ['counting from the start again was', MAY_OVERWRITE],
+  'state-lost': ['going on without that state was', 'The saves from before may then be pruned.'],
 };
 
 /** The save that undoes an event. */
@@ -79,9 +82,9 @@ export function planWaysOut(planner: Planner): void {
     planner.add({
       kind: 'accept',
       event: kind,
-      summary: `Remember that ${WAS_MEANT[kind]} meant, and end the warning.`,
+      summary: `Remember that ${WAS_MEANT[kind][0]} meant, and end the warning.`,
       evidence: known('Only you can tell.'),
-      caution: 'No save is moved, and nothing keeps the job from overwriting one.',
+      caution: WAS_MEANT[kind][1],
       names: [],
       steps: [],
       meant: { kind, upTo: lastTimeOf(judgement.saves) },

@@ -27,9 +27,9 @@ export function listItems(folder: string, judgement: Judgement): Item[] {
   const { series, pointers, closed, auxiliary, clock } = judgement;
   const checkpoints: Item[] = [];
   const isOne = series.length === 1 && !series[0]?.doubted;
-  let training = -1;
+  let [training, next] = [-1, 0];
   for (const { saves, doubted } of series.toSorted((a, b) => lastTimeOf(a.saves) - lastTimeOf(b.saves))) {
-    const first = checkpoints.length;
+    const first = next;
     training += doubted ? 2 : 1;
     for (const save of saves)
       for (const slot of save.slots)
@@ -37,6 +37,7 @@ export function listItems(folder: string, judgement: Judgement): Item[] {
           if (entry.status === 'unread') continue;
           const item = checkpointItem(folder, entry, slot, first, judgement);
           if (!isOne) item.training = training - Number(doubted?.includes(save) === true);
+          next = Math.max(next, first + entry.rank + 1);
           checkpoints.push(item);
         }
   }

@@ -168,6 +168,7 @@ function describeRun(judgement: Judgement, all: Entry[], picks?: string): Words 
   const loadsPast =
     picked && isPast(present, picked) && isWhole(picked) && `A restart may load ${picked.name} instead.`;
   const isMeant = (picked?.modified ?? NaN) < meantUpTo(judgement.notes, ...GOING_BACK);
+  const hasGoneBack = judgement.course.some(({ kind }) => GOING_BACK.includes(kind));
   const obstacles = sentences(
     statusClauses([...inTheWay, ...badPointers]),
     uncommitted && 'Its parts are whole, but it will not load until its save is finished by a rename.',
@@ -176,7 +177,7 @@ function describeRun(judgement: Judgement, all: Entry[], picks?: string): Words 
     renamed && unsettled.length === 0 && `No job loads ${namesOf(resume.entries.filter(isLeftover))} under that name.`,
     fatalBackup && `The job's next save may die on ${fatalBackup.name}.`,
     passedOver,
-    !isMeant && loadsPast,
+    !isMeant && !hasGoneBack && loadsPast,
     describeRenamed(judgement, resume, picked),
     describeOtherDamage(judgement, new Set([...inTheWay, ...resume.entries])),
     describeSideFiles(judgement),
@@ -200,7 +201,6 @@ function describeRun(judgement: Judgement, all: Entry[], picks?: string): Words 
       : resume.entries.length > 1
         ? namesOf([...new Set([resume.lead, ...resume.entries])])
         : nameWithProgress(resume.lead);
-  const hasGoneBack = judgement.course.some(({ kind }) => GOING_BACK.includes(kind));
   const detail = sentences(
     obstacles,
     statusClauses(unsettled.filter(({ name }) => !resume.entries.some((entry) => entry.name === name))),

@@ -1,4 +1,5 @@
 import { cut, filesOf, fixture, step } from '../fixtures.js';
+import { savesAt, stepsTo, tensor, training } from './trainings.js';
 
 /** A crashed folder for each kind of fix, and for each kind of step that a fix can take. */
 export const CRASHES = {
@@ -24,3 +25,11 @@ export const CRASHES = {
 
 /** Saves from step 100 to 800, which hold NaN from step 600 on. */
 export const diverged = () => filesOf('../../../assets/sample/ablation-08');
+
+/** The same, but the NaN is in a bias, which is never sampled. */
+export function divergedUnseen() {
+  const job = training();
+  const model = (at) => ({ ...job.network(at), ...(at >= 600 && { 'layers.0.bias': tensor([12], () => NaN) }) });
+  const saves = savesAt('step_#.pt', (at) => job.full(at, { model: model(at) }), stepsTo(800));
+  return { ...saves, 'latest_checkpoint.txt': 'step_800.pt\n' };
+}

@@ -87,3 +87,13 @@ export function training({ seed = 0, base = seed, width = 12, layer = 'layers' }
 /** The files of the saves at these steps, with `#` in the name standing for the step. */
 export const savesAt = (name, bytesAt, steps = [100, 200, 300]) =>
   Object.fromEntries(steps.map((step) => [name.replaceAll('#', step), bytesAt(step)]));
+
+/** Every hundredth step up to `last`. */
+export const stepsTo = (last, first = 100) =>
+  Array.from({ length: (last - first) / 100 + 1 }, (_, index) => first + 100 * index);
+
+/** A network with every value multiplied. */
+export const scaled = (network, factor) =>
+  Object.fromEntries(
+    Object.entries(network).map(([name, { shape, values }]) => [name, tensor(shape, (at) => factor * values[at])]),
+  );

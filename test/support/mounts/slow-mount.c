@@ -30,6 +30,7 @@ static struct control {
   char part[244];
   /* How many requests are hanging now. */
   int hung;
+  int kibibytes_read;
 } *control;
 
 static int backing, delay_ms, cache_seconds;
@@ -75,6 +76,7 @@ static int on_read(const char *path, char *buffer, size_t size, off_t offset, st
   snprintf(marked, sizeof marked, "%s:read", path);
   ARRIVE(marked);
   ssize_t count = pread(file->fh, buffer, size, offset);
+  if (count > 0) __sync_fetch_and_add(&control->kibibytes_read, (count + 1023) / 1024);
   return count < 0 ? -errno : count;
 }
 

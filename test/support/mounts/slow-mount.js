@@ -14,7 +14,7 @@ export function mountSlowly(backing, { delay = 2, cacheSeconds = 3 } = {}) {
   const home = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'triage-mount-')));
   const [program, root, control] = ['slow-mount', 'mount', 'control'].map((name) => path.join(home, name));
   fs.mkdirSync(root);
-  fs.writeFileSync(control, Buffer.alloc(260));
+  fs.writeFileSync(control, Buffer.alloc(264));
   const works = (command, ...args) => spawnSync(command, args.map(String), { stdio: 'ignore' }).status === 0;
   const built = works('sh', '-c', 'cc -O2 -o "$0" "$1" $(pkg-config --cflags --libs fuse3)', program, SOURCE);
   if (!built || !works(program, backing, root, control, delay, cacheSeconds))
@@ -33,6 +33,7 @@ export function mountSlowly(backing, { delay = 2, cacheSeconds = 3 } = {}) {
     fault,
     requests: () => fs.readFileSync(control).readInt32LE(0),
     hung: () => fs.readFileSync(control).readInt32LE(256),
+    bytesRead: () => 1024 * fs.readFileSync(control).readInt32LE(260),
     unmount() {
       fault('none');
       works('fusermount3', '-uz', root);
