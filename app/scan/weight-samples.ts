@@ -6,7 +6,7 @@ import { sameStamp, type Stamp } from '../model/files/stamp';
 import type { FormatName } from '../model/report';
 import type { JudgeContext } from '../series/context';
 import { unlessStorageError } from '../storage/errors';
-import { judge, type Judgement } from '../triage/judge';
+import { judge, judgeWithSamples, type Judgement } from '../triage/judge';
 import type { ReadCache } from './reads/read-cache';
 
 const SAMPLES_IN_FLIGHT = 32;
@@ -27,14 +27,15 @@ export class WeightSamples {
 
   /** Judges a folder again and again, until it has every sample that it wants. */
   async judge(folder: string, found: Artifact[], context: JudgeContext): Promise<Judgement> {
-    for (let artifacts = found; ;) {
-      const judgement = judge(artifacts, context);
-      if (judgement.wanted.length === 0) return judgement;
+    let [artifacts, judgement] = [found, judge(found, context)];
+    while (judgement.wanted.length > 0) {
       const samples = new Map(
         await Promise.all(judgement.wanted.map(async (one) => [one.name, await this.of(folder, one)] as const)),
       );
       artifacts = artifacts.map((one) => (samples.has(one.name) ? { ...one, sample: samples.get(one.name) } : one));
+      judgement = judgement.mayRegroup ? judge(artifacts, context) : judgeWithSamples(judgement, samples, context);
     }
+    return judgement;
   }
 
   async of(folder: string, checkpoint: Checkpoint): Promise<Sample | null> {
@@ -63,6 +64,9 @@ export class WeightSamples {
 
   private async readFile(path: string, format: FormatName | undefined): Promise<Sample | null> {
     const { disk, frameworks } = this.readCache;
-    return (await disk.withFile(path, {}, (source) => frameworks.formats.sample(source, format))) ?? null;
+    return (
+      (await disk.withFile(path, { brief: disk.isLocal }, (source) => frameworks.formats.sample(source, format))) ??
+      null
+    );
   }
 }

@@ -75,11 +75,12 @@ export function sizeOfWeights({ matrices }: Sample, first?: Sample, newest?: Sam
   let [sum, count] = [0, 0];
   for (const [key, values] of matrices) {
     const [from, to] = [first?.matrices.get(key), newest?.matrices.get(key)];
-    values.forEach((value, at) => {
-      if (Math.abs(value) >= SMALLEST_MASK_VALUE && value === from?.[at] && value === to?.[at]) return;
+    for (let at = 0; at < values.length; at++) {
+      const value = values[at] as number;
+      if (Math.abs(value) >= SMALLEST_MASK_VALUE && value === from?.[at] && value === to?.[at]) continue;
       sum += value * value;
       count++;
-    });
+    }
   }
   return Math.sqrt(sum / (count || 1));
 }

@@ -1,5 +1,6 @@
 import { STEP_FOLDER_RULE } from '../layout/step-folder';
 import type { Artifact, Checkpoint, ClosedFolder, Pointer, RestartRule } from '../model/artifact';
+import type { Sample } from '../model/facts';
 import { compareNames } from '../model/files/paths';
 import { meantUpTo } from '../model/notes';
 import { GOING_BACK } from '../model/report';
@@ -28,6 +29,8 @@ export interface Judgement extends ResumePoints, JudgeContext {
   course: CourseEvent[];
   /** The checkpoints whose samples could change it. */
   wanted: Checkpoint[];
+  /** Whether they could change more than its course. */
+  mayRegroup: boolean;
   entries: Map<string, Entry>;
   restartRule: RestartRule | undefined;
   /** The file that marks the training as over. Such a run has no resume point. */
@@ -66,7 +69,10 @@ function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
     hasFramework: restartRule !== undefined && restartRule !== STEP_FOLDER_RULE,
   });
   const present = findPresent(series, pointed, config);
-  const course = findCourse(series, present, { sampler, notes, followsAll: context.followsAll === true });
+  const mayRegroup = sampler.wanted.size > 0;
+  const course = mayRegroup
+    ? []
+    : findCourse(series, present, { sampler, notes, followsAll: context.followsAll === true });
   const finishedBy = findFinishingMark(entries, restartRule);
   const { resume, latest } = finishedBy ? { resume: undefined, latest: undefined } : present.own;
   const pointers = unjudged.map((pointer) => {
@@ -77,10 +83,33 @@ function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
     ...{ location, isOnNetwork, clock, frameworks, config, notes, referrerOf: context.referrerOf },
     ...{ artifacts, saves, series, present, course, entries, restartRule, finishedBy, pointers, resume, latest },
     hasFullState: present.own.hasFullState,
-    wanted: [...sampler.wanted].flatMap(({ checkpoint }) => checkpoint ?? []),
+    wanted: wantedBy(sampler),
+    mayRegroup,
     closed: artifacts.filter((artifact) => artifact.kind === 'closed-folder'),
     auxiliary: judgeAuxiliary(artifacts, entries, clock),
   };
+}
+
+const wantedBy = ({ wanted }: Sampler): Checkpoint[] => [...wanted].flatMap(({ checkpoint }) => checkpoint ?? []);
+
+/** Gives a judgement the samples that its course wanted, by name, and follows the course again. */
+export function judgeWithSamples(
+  judgement: Judgement,
+  samples: Map<string, Sample | null>,
+  context: JudgeContext,
+): Judgement {
+  const withSample = <T extends Artifact>(one: T): T =>
+    samples.has(one.name) ? { ...one, sample: samples.get(one.name) } : one;
+  const { series, present, entries, notes } = judgement;
+  for (const entry of [...samples.keys()].map((name) => entries.get(name)))
+    if (entry?.checkpoint) entry.checkpoint = withSample(entry.checkpoint);
+  const sampler = new Sampler();
+  const course = findCourse(series, present, { sampler, notes, followsAll: context.followsAll === true });
+  return Object.assign(judgement, {
+    artifacts: judgement.artifacts.map(withSample),
+    course,
+    wanted: wantedBy(sampler),
+  });
 }
 
 /** A pointer into a line of bare weights, beside a full state, is for whoever evaluates the model and not for a restart. */

@@ -104,9 +104,9 @@ def diverging(root, saves):
                 file.write(values.numpy().tobytes())
 
 
-def course(root):
-    """The peer: it reads the same figures and the same few weights from each save."""
-    for path in root.glob("*.pt"):
+def course(root, every):
+    """The peer: it reads the same figures and the same few weights from each save, or from one in `every`."""
+    for path in sorted(root.glob("*.pt"))[::every]:
         save = torch.load(path, mmap=True)
         first, *_, last = save["model"].values()
         size = torch.cat([first.flatten()[:1024], last.flatten()[:1024]]).norm()

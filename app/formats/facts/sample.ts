@@ -12,8 +12,8 @@ const SAMPLE_VALUES = 1024;
 export const SAMPLE_BYTES = 8 * SAMPLE_VALUES;
 /** A tensor this much smaller than the largest, and than a sample, says too little. */
 const NEGLIGIBLE_SHARE = 1 / 8;
-const WINDOW_BYTES = 2 ** 16;
-const FIRST_WINDOW_BYTES = 2 ** 18;
+const WINDOW_BYTES = 2 ** 15;
+export const FIRST_WINDOW_BYTES = 2 ** 16;
 
 /** The first matrix and the last. If the optimizer trains neither, also the first and the last that it does. */
 export function chooseMatrices<T extends NamedTensor>(tensors: T[]): T[] {

@@ -49,6 +49,7 @@ export function decodeScalar(type: Value | undefined, data: Buffer | undefined):
 export function decodeFloats(type: string | undefined, data: Buffer, count: number): Float32Array | undefined {
   const [bytes = Infinity, decode] = DECODERS.get(type) ?? [];
   if (!decode || data.length < count * bytes) return undefined;
+  if (decode === FLOAT32[1]) return new Float32Array(new Uint8Array(data.subarray(0, count * bytes)).buffer);
   return new Float32Array(count).map((_, index) => decode(data, index * bytes));
 }
 

@@ -1,6 +1,6 @@
 import type { Sample } from '../../model/facts';
 import { sliceSource, type Source } from '../../model/files/source';
-import { chooseMatrices, readInline, SAMPLE_BYTES, sampleMatrices } from '../facts/sample';
+import { chooseMatrices, FIRST_WINDOW_BYTES, readInline, SAMPLE_BYTES, sampleMatrices } from '../facts/sample';
 import { scalarOf } from '../facts/scalars';
 import { storagesOf } from '../facts/tensors';
 import { isNode, type Node, type Value } from '../pickle/values';
@@ -9,10 +9,7 @@ import type { Tensor } from '../tensors/tensor-map';
 import { unlessZipFault } from '../zip/archive';
 import { readLocalHeader, type LocalHeader } from '../zip/local-header';
 import { TorchArchive } from './open';
-import { findPattern, learnPattern, type KnownPickle } from './patterns';
-
-/** A pickle that is longer than this is read in full, and not matched against a known one. */
-const HEAD_BYTES = 2 ** 18;
+import { findPattern, LARGEST_PATTERN_BYTES, learnPattern, type KnownPickle } from './patterns';
 
 interface Choice {
   matrices: Tensor[];
@@ -54,7 +51,8 @@ async function readWhole(archive: TorchArchive): Promise<Pickle | undefined> {
 }
 
 async function findKnown(source: Source, { dataOffset: offset }: LocalHeader): Promise<Pickle | undefined> {
-  const head = await source.read(offset, HEAD_BYTES - offset);
+  const start = await source.read(offset, FIRST_WINDOW_BYTES - offset);
+  const head = findPattern(start) ? start : await source.read(offset, LARGEST_PATTERN_BYTES);
   if (!findPattern(head)) await learnPattern(head);
   const known = findPattern(head)?.asRead();
   // An array inside a pickle lies where the strings before it put it, so a pattern cannot say where.

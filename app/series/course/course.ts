@@ -43,6 +43,8 @@ function followFrom(trail: Version[], time: number): Version[] {
 }
 
 function followSeries(series: Series, all: Series[], { sampler, notes }: CourseContext): Happening[] {
+  if (series.resume) sampler.askFor(series.resume);
+  if (series.resume && sampler.wanted.has(series.resume.lead)) return [];
   const wentBack = findGoingBack(series, all, sampler);
   const isMeant = wentBack && lastTimeOf(wentBack.earlier) < meantUpTo(notes, ...GOING_BACK);
   const trail = trailOf(series);

@@ -1,4 +1,4 @@
-import { isDefined } from '../../model/collections';
+import { allOf, isDefined } from '../../model/collections';
 import type { Facts } from '../../model/facts';
 import { isNumbered } from '../../names/name';
 import { isTrusted, type Save } from '../entries';
@@ -17,10 +17,9 @@ export function backupsOf(save: Save): Version[] {
 export function trailOf({ saves, resume, hasFullState }: Series): Version[] {
   if (!resume) return [];
   const trail: Version[] = [];
-  const versions = saves
-    .flatMap((save) => [...backupsOf(save), loadableVersion(save)])
-    .filter(isDefined)
-    .filter(({ weightsOnly, counter }) => !(weightsOnly && hasFullState) && counter.rank < resume.counter.rank);
+  const versions = allOf(saves, (save) => [...backupsOf(save), loadableVersion(save)].filter(isDefined)).filter(
+    ({ weightsOnly, counter }) => !(weightsOnly && hasFullState) && counter.rank < resume.counter.rank,
+  );
   for (const version of versions.sort(compareVersions)) {
     const twin = trail.at(-1)?.counter.rank === version.counter.rank ? trail.pop() : undefined;
     trail.push(twin && isNumbered(twin.lead.parsed) ? twin : version);
