@@ -28,6 +28,9 @@ await serving([], async (url) => {
     await page.screenshot({ path: asset(`screenshot-${name}.png`) });
   }
   await page.emulateMedia({ colorScheme: 'light' });
+  await page.getByRole('navigation').getByTitle('ablation-08', { exact: true }).first().click();
+  await page.getByText('size of the weights').waitFor();
+  await page.screenshot({ path: asset('screenshot-course.png') });
   await page.getByRole('button', { name: 'Space' }).click();
   await page.getByRole('row', { name: /llama-ft/ }).click();
   await page.getByLabel('Keep the last').fill('1');

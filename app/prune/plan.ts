@@ -97,7 +97,7 @@ export function planPruning(path: string, judgement: Judgement, input: PruneInpu
     if (chain.length > 1)
       applyRules(sound, input.rules, input.records, (version, reason) => {
         if (sound.length === chain.length) keep(version, reason);
-        else if (isGoing(version)) keep(version, `Of the sound saves, i${reason.slice(1)}`);
+        else if (isGoing(version)) keep(version, reason.replace(/^It is /, 'Of the sound saves, it is '));
       });
     for (const version of chain.filter(isGoing)) {
       fixes.set(version.save, proposeRemoval(planner, version, (sound.at(-1) ?? chain.at(-1)) as Version));

@@ -4,7 +4,7 @@ import { cut, fixture, step } from '../support/fixtures.js';
 import { contentsOf, folderInTurns, read } from '../support/folders.js';
 import { training } from '../support/inputs/trainings.js';
 
-const [weights, optimizer, stepless] = ['weights.pt', 'optimizer.pt', 'stepless.pt'].map(fixture);
+const [weights, optimizer] = ['weights.pt', 'optimizer.pt'].map(fixture);
 const seeds = (number, ...which) => Object.fromEntries(which.map((seed) => [`seed${seed}_${number}.pt`, step(number)]));
 
 describe('a finished folder has no problem and gets no fix', () => {

@@ -69,10 +69,9 @@ function isNewStage(trail: Version[], at: number, part: Part): boolean {
   };
   if (differs('optimizerKind') || differs('initialRate') || (part === 'scheduler' && differs('schedulerKind')))
     return true;
-  const [steady, from, to] = [earlier ?? before, before, save].map(
-    (one) => factOf(one, 'learningRate') ?? NaN,
-  ) as number[];
-  return factOf(before, 'initialRate') === undefined && steady === from && (to as number) < (from as number);
+  const rateOf = (version: Version): number => factOf(version, 'learningRate') ?? NaN;
+  const wasConstant = factOf(before, 'initialRate') === undefined && rateOf(earlier ?? before) === rateOf(before);
+  return wasConstant && rateOf(save) < rateOf(before);
 }
 
 function findRestarts(trail: Version[], sampler: Sampler): StateLost[] {

@@ -68,7 +68,7 @@ function tellGoingBack(event: WentBack, judgement: Judgement): Told {
   const first = since[0] as Save;
   const newest =
     since.findLast((save) => isNumbered(save.lead.parsed) && progressOf(save) === progressOf(since.at(-1) as Save)) ??
-    (since.at(-1) as Save);
+    since.at(-1);
   const [now, then] = [newest, reached].map((save) => placeOf(counterOf(save)));
   const threat = describeThreat(event, judgement);
   if (kind === 'counter-reset') {
