@@ -65,10 +65,9 @@ function describeThreat({ earlier, since }: WentBack, { restartRule, saves }: Ju
 
 function tellGoingBack(event: WentBack, judgement: Judgement): Told {
   const { kind, reached, since, base, began, evidence } = event;
-  const first = since[0] as Save;
+  const [first, last] = [since[0], since.at(-1)] as [Save, Save];
   const newest =
-    since.findLast((save) => isNumbered(save.lead.parsed) && progressOf(save) === progressOf(since.at(-1) as Save)) ??
-    since.at(-1);
+    since.findLast((save) => isNumbered(save.lead.parsed) && progressOf(save) === progressOf(last)) ?? last;
   const [now, then] = [newest, reached].map((save) => placeOf(counterOf(save)));
   const threat = describeThreat(event, judgement);
   if (kind === 'counter-reset') {
