@@ -15,6 +15,8 @@ export interface Format {
   names?: NameRule[];
   /** How to know and check a file by itself. Absent for a format that only a framework's layout can read. */
   sniff?(head: Head): boolean;
+  /** For a file that is named for this format, and starts as no format does: whether its mark lies further in. */
+  sniffFurther?(source: Source): Promise<boolean>;
   /** Nothing if the file turns out to be no checkpoint. */
   check?(source: Source, head: Head, depth: Depth, formats: ArchiveFormats): Promise<Finding | undefined>;
   /** A file shorter than this cannot be sniffed, and under one of this format's names it is torn. */

@@ -82,9 +82,9 @@ export class FormatRegistry {
   /** Judges a file by its content. Nothing for a file that is no checkpoint. */
   async check(source: Source, claim: NameClaim | undefined, depth: Depth): Promise<Finding | undefined> {
     const head = await readHead(source, claim);
-    const format = this.sniff(head);
-    const finding = await (format?.check?.(source, head, depth, this) ??
-      checkUnrecognised(source, head, this.named(claim?.format)));
+    const claimed = this.named(claim?.format);
+    const format = this.sniff(head) ?? ((await claimed?.sniffFurther?.(source)) ? claimed : undefined);
+    const finding = await (format?.check?.(source, head, depth, this) ?? checkUnrecognised(source, head, claimed));
     if (isDamaged(finding)) {
       if (finding.onLoad ?? finding.salvaged) return finding;
       const error = await this.named(finding.format ?? claim?.format)?.loaderError?.(finding, source, head);

@@ -51,12 +51,35 @@ const worldReader = torchReader('deepspeed', (state): World => {
   };
 });
 
+/** A universal checkpoint has the model's files, and in place of the ranks' optimizer files, a folder for each parameter. */
+export const isUniversal = ({ files, subfolders }: Shape): boolean =>
+  subfolders.includes('zero') &&
+  !files.some((name) => name.endsWith('_optim_states.pt')) &&
+  (subfolders.includes('tmp') || files.some((name) => STATES.test(name)));
+
+async function inspectUniversal(checklist: Checklist, folder: string): Promise<void> {
+  const [zero, why] = [childPath(folder, 'zero'), 'the conversion did not finish.'];
+  const models = checklist.matching(/model_states\.pt$/, folder);
+  await checklist.checkAll(models);
+  if (models.length === 0) await checklist.needTensors(childPath(folder, 'mp_rank_00_model_states.pt'), { why });
+  await checklist.needTensors(childPath(zero, 'optimizer_state.pt'), { why });
+  const inZero = [...checklist.tree.entries.keys()].filter((path) => parentPath(parentPath(path)) === zero);
+  const kinds = ['fp32.pt', 'exp_avg.pt', 'exp_avg_sq.pt'].filter((kind) =>
+    inZero.some((path) => baseName(path) === kind),
+  );
+  const wanted = checklist.shapeOf(zero).subfolders.flatMap((name) => kinds.map((kind) => `${zero}/${name}/${kind}`));
+  await Promise.all(wanted.map((path) => checklist.needTensors(path, { why: 'the other parameters have one.' })));
+}
+
 export function isDeepSpeedFolder(shape: Shape): boolean {
-  return shape.files.some((name) => STATES.test(name) || (LAYER.test(name) && TAG.test(shape.name)));
+  return (
+    isUniversal(shape) || shape.files.some((name) => STATES.test(name) || (LAYER.test(name) && TAG.test(shape.name)))
+  );
 }
 
 /** Checks the tag in `folder`. Names alone cannot show that the last rank is absent; the files say how many there were. */
 export async function inspectDeepSpeed(checklist: Checklist, folder: string): Promise<void> {
+  if (isUniversal(checklist.shapeOf(folder))) return inspectUniversal(checklist, folder);
   const paths = checklist.matching(STATES, folder);
   const worlds = (await Promise.all(paths.map((path) => checklist.check(path, worldReader)))).filter(isDefined);
   await checklist.checkAll(checklist.matching(LAYER, folder));
@@ -91,6 +114,12 @@ export async function inspectDeepSpeed(checklist: Checklist, folder: string): Pr
   if (absent.length > 0 && paths.length > 0) checklist.notes.push(describeAbsentRanks(absent));
 }
 
+/** A layer that is a plain function has no file, so only the saves before can show that one is lacking. */
+export async function inspectTag(checklist: Checklist, rule: RestartRule): Promise<void> {
+  Object.assign(checklist, { restartRule: rule, isLearned: true, optional: /^(?!layer_\d|expp_rank_\d)/ });
+  await inspectDeepSpeed(checklist, ROOT);
+}
+
 const MESSAGES: LoaderMessage[] = [
   {
     pattern: /zero checkpoints paths are missing/,
@@ -108,10 +137,7 @@ export const deepSpeed: Framework = {
   folder: {
     ownNames: TAG,
     recognises: isDeepSpeedFolder,
-    async inspect(checklist) {
-      checklist.restartRule = RESTART_RULE;
-      await inspectDeepSpeed(checklist, ROOT);
-    },
+    inspect: (checklist) => inspectTag(checklist, RESTART_RULE),
   },
   ranks: [/zero_pp_rank_(\d+)_mp_rank_(\d+)_/],
   watches: /^latest$/,

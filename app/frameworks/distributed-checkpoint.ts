@@ -20,7 +20,7 @@ const MUCH_NEWER_MS = 120_000;
 /** Keeps a rank number in a stray name from making up millions of absent parts. */
 export const MOST_RANKS = 100_000;
 
-const RESTART_RULE: RestartRule = {
+export const DISTRIBUTED_RULE: RestartRule = {
   name: 'PyTorch distributed checkpoint',
   picks: 'highest',
   guess: true,
@@ -53,23 +53,25 @@ function holdsOnlyItsFiles({ entries }: Shape): boolean {
   return [...entries].every(([name, kind]) => kind === 'file' && (METADATA.test(name) || KEYED_SHARD.test(name)));
 }
 
-/** Checks the distributed checkpoint in `folder`, which may be one part of a larger checkpoint. */
-export async function inspectDistributed(checklist: Checklist, folder: string): Promise<void> {
+/** Checks the distributed checkpoint in `folder`, which may be one part of a larger checkpoint. Returns its keys' first names, if it has a whole metadata. */
+export async function inspectDistributed(checklist: Checklist, folder: string): Promise<string[] | undefined> {
   const paths = metadataPaths(checklist, folder);
   const expectation = {
     why: 'it is written last, so the save was never committed.',
     onLoad: { outcome: 'crashes', error: NO_METADATA },
   } as const;
   const absentRanks: number[] = [];
-  await Promise.all(
+  const [holders] = await Promise.all(
     paths.map(async (path) => {
       const metadata = await checklist.need(path, dcpMetadataReader, expectation);
       const rank = METADATA.exec(baseName(path))?.[2];
       if (rank && !checklist.has(path) && !checklist.has(`${path}.tmp`)) absentRanks.push(Number(rank));
       if (metadata) absentRanks.push(...(await checkShards(checklist, folder, path, metadata)));
+      return metadata?.holders;
     }),
   );
   if (absentRanks.length > 0) checklist.notes.push(describeAbsentRanks(absentRanks));
+  return holders;
 }
 
 /** The metadata files: one for the folder, or one for each rank up to the highest that has left anything. */
@@ -142,9 +144,9 @@ export const distributedCheckpoint: Framework = {
         holdsOnlyItsFiles(shape)),
     resembles: holdsOnlyItsFiles,
     async inspect(checklist) {
-      checklist.restartRule = RESTART_RULE;
+      checklist.restartRule = DISTRIBUTED_RULE;
       checklist.isLearned = true;
-      await inspectDistributed(checklist, ROOT);
+      checklist.isCommitted = (await inspectDistributed(checklist, ROOT)) !== undefined;
     },
   },
   ranks: [/(?:^|\/)__(\d+)(?:_\d+\.distcp|\.metadata)$/],

@@ -32,6 +32,7 @@ import { tempRename } from './temp-rename';
 import { tensorFlow } from './tensorflow';
 import { timm } from './timm';
 import { torchtitan } from './torchtitan';
+import { torchtune } from './torchtune';
 import { trainer } from './trainer';
 import { transfers } from './transfers';
 import { ultralytics } from './ultralytics';
@@ -57,6 +58,7 @@ export const FRAMEWORKS: Framework[] = [
   megatron,
   torchtitan,
   distributedCheckpoint,
+  torchtune,
   modelFolder,
   stepFolder,
   mmEngine,

@@ -26,7 +26,6 @@ const BY_BACKUP: RestartRule = {
   name: 'Keras BackupAndRestore',
   picks: 'highest',
   sees: /^latest\.weights\.h5$/,
-  // With `double_checkpoint` it keeps this copy, which is no leftover.
   fallsBackOn: BACKUP_COPY,
   resumeWith: (path) => `keras.callbacks.BackupAndRestore(${JSON.stringify(parentPath(path))})`,
 };
@@ -50,7 +49,7 @@ function shardedSaves(names: readonly string[]): ((name: string) => string | und
 }
 
 const isBackup = (names: readonly string[]): boolean =>
-  names.includes(BACKUP) && (names.includes(BACKUP_EPOCH) || names.includes(BACKUP_COPY));
+  names.includes(BACKUP_COPY) || (names.includes(BACKUP) && names.includes(BACKUP_EPOCH));
 
 const companionReader: Reader = {
   key: 'keras companion',
@@ -78,6 +77,8 @@ const MESSAGES: LoaderMessage[] = [
 
 /** `ModelCheckpoint` and `BackupAndRestore` write each file in place. */
 export const keras: Framework = {
+  // With `double_checkpoint`, it copies each file to this name before it writes that again.
+  leftover: (name) => (name.endsWith('.bkp') ? { kind: 'backup', of: name.slice(0, -'.bkp'.length) } : undefined),
   restartRuleOf({ names }) {
     if (isBackup(names)) return BY_BACKUP;
     return shardedSaves(names) ? IN_SHARDS : names.some((name) => SAVE.test(name)) ? BY_SCRIPT : undefined;

@@ -5,13 +5,17 @@ import type { Checklist } from '../layout/checklist';
 import type { BestRecord, Framework, LoaderMessage, RunFiles } from '../layout/framework';
 import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
-import { known } from '../model/evidence';
+import { guessed, known } from '../model/evidence';
 import { ROOT } from '../model/files/paths';
 import { crashing, torn } from '../model/finding';
 import { inspectDeepSpeed } from './deepspeed';
 import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';
 
 const LAST = /^last(-v\d+)?\.ckpt$/;
+/** It writes only those, but takes a user's `last_backup.ckpt` too. */
+const TAKEN_FOR_LAST = /^last.*\.ckpt$/;
+/** It saves these when Slurm signals a requeue. */
+const REQUEUE = /^hpc_ckpt_\d+\.ckpt$/;
 
 const BY_EPOCH = /(epoch|step)=\d+.*\.ckpt$/;
 const META = 'meta.pt';
@@ -26,8 +30,16 @@ const LIGHTNING = {
 };
 
 /** With `ckpt_path="last"` it takes the most recently modified `last*.ckpt`, and never an epoch's file. */
-const BY_LAST: RestartRule = { ...LIGHTNING, picks: 'last-modified', sees: LAST };
+const BY_LAST: RestartRule = { ...LIGHTNING, picks: 'last-modified', sees: TAKEN_FOR_LAST };
 const BY_PATH: RestartRule = { ...LIGHTNING, picks: 'highest', guess: true };
+/** Under Slurm, a job that is given no path loads these by itself. One that asks for "last" does not. */
+const BY_REQUEUE: RestartRule = { ...BY_PATH, sees: REQUEUE };
+const BY_LAST_OR_REQUEUE: RestartRule = {
+  ...BY_LAST,
+  doubt: guessed(
+    'That is so if the job asks for "last". If it gives no path, under Slurm it loads its highest hpc_ckpt file.',
+  ),
+};
 
 /** The copy of the newest save that the job keeps, if it is gone, and whether the job kept it in this very folder. */
 function findLostLast({ names, facts, location }: RunFiles): { name: string; isHere: boolean } | undefined {
@@ -100,7 +112,9 @@ const MESSAGES: LoaderMessage[] = [
 export const lightning: Framework = {
   restartRuleOf(run) {
     const lost = findLostLast(run);
-    if (lost?.isHere || run.names.some((name) => LAST.test(name))) return BY_LAST;
+    const isRequeued = run.names.some((name) => REQUEUE.test(name));
+    if (lost?.isHere || run.names.some((name) => LAST.test(name))) return isRequeued ? BY_LAST_OR_REQUEUE : BY_LAST;
+    if (isRequeued) return BY_REQUEUE;
     if (lost) {
       const warning = `Its job kept a ${lost.name}, which is not here. A restart that asks for "last" would start from step 0.`;
       return { ...BY_LAST, guess: true, warning };

@@ -1,9 +1,9 @@
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
-import { parentPath, ROOT } from '../model/files/paths';
+import { parentPath } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
-import { inspectDeepSpeed, isDeepSpeedFolder } from './deepspeed';
+import { inspectTag, isDeepSpeedFolder } from './deepspeed';
 import { TRACKER } from './iteration-tracker';
 
 /** It writes Megatron's tracker too, but leaves the loading to DeepSpeed, which reads `latest`. */
@@ -29,10 +29,7 @@ const MESSAGES: LoaderMessage[] = [
 export const megatronDeepSpeed: Framework = {
   folder: {
     recognises: (shape) => !!shape.siblings?.has(TRACKER) && isDeepSpeedFolder(shape),
-    async inspect(checklist) {
-      checklist.restartRule = RESTART_RULE;
-      await inspectDeepSpeed(checklist, ROOT);
-    },
+    inspect: (checklist) => inspectTag(checklist, RESTART_RULE),
   },
   messages: MESSAGES,
 };

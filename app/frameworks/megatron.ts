@@ -29,13 +29,20 @@ const RESTART_RULE: RestartRule = {
   resumeWith: (path) => `--load ${shellQuote(parentPath(path))}`,
 };
 
-const parallelSizes = torchReader('megatron', (state) => {
+const WITHOUT_OPTIMIZER: RestartRule = { ...RESTART_RULE, errorWithWeightsOnly: "KeyError: 'optimizer'" };
+
+interface SavedArguments extends Record<'tensor' | 'pipeline' | 'expert' | 'expertTensor', number> {
+  savesNoOptimizer: boolean;
+}
+
+const argumentsReader = torchReader('megatron', (state): SavedArguments => {
   const sizeOf = (key: string): number => Number(fieldOf(fieldOf(state, 'args'), key)) || 0;
   return {
     tensor: sizeOf('tensor_model_parallel_size'),
     pipeline: sizeOf('pipeline_model_parallel_size'),
     expert: sizeOf('expert_model_parallel_size'),
     expertTensor: sizeOf('expert_tensor_parallel_size'),
+    savesNoOptimizer: fieldOf(fieldOf(state, 'args'), 'no_save_optim') === true,
   };
 });
 
@@ -53,20 +60,41 @@ const INTEGRITY: HashList = {
 
 const hasRankFolders = (shape: Shape): boolean => shape.subfolders.some((name) => RANK.test(name));
 
-/** The `torch_dist` format: a distributed checkpoint, and then `metadata.json`. */
-export async function inspectTorchDist(checklist: Checklist, folder: string): Promise<void> {
-  await checklist.need(childPath(folder, 'metadata.json'), anyJson, {
-    why: 'it is written last, so the save did not finish.',
-    onLoad: { outcome: 'crashes', error: 'unknown checkpoint format' },
-  });
-  await inspectDistributed(checklist, folder);
-  await checklist.checkAll([childPath(folder, 'common.pt')]);
+/** A job that saved no optimizer says so in its arguments, though the file is still named for one. */
+function noteArguments(checklist: Checklist, saved: (SavedArguments | undefined)[]): void {
+  if (!saved.some((one) => one?.savesNoOptimizer)) return;
+  checklist.facts.mayHoldMore = false;
+  if (checklist.restartRule === RESTART_RULE) checklist.restartRule = WITHOUT_OPTIMIZER;
+}
+
+/**
+ * The `torch_dist` format is a distributed checkpoint with a common state, and then `metadata.json`. That state is a file, or
+ * in newer releases a key. With `isCertain` unset, a save that has none of these is `torch_dcp` or `fsdp_dtensor`.
+ */
+export async function inspectTorchDist(checklist: Checklist, folder: string, isCertain = true): Promise<void> {
+  const [commit, common] = [childPath(folder, 'metadata.json'), childPath(folder, 'common.pt')];
+  const needCommit = (): Promise<unknown> =>
+    checklist.need(commit, anyJson, {
+      why: 'it is written last, so the save did not finish.',
+      onLoad: { outcome: 'crashes', error: 'unknown checkpoint format' },
+    });
+  const isTorchDist = isCertain || checklist.has(commit) || checklist.has(common);
+  if (isTorchDist) await needCommit();
+  const holders = await inspectDistributed(checklist, folder);
+  const isInside = holders?.includes('common_state');
+  if (isInside && !isTorchDist) await needCommit();
+  const saved =
+    isTorchDist && isInside === false
+      ? await checklist.need(common, argumentsReader, { why: 'nor do the shards hold the common state.' })
+      : await checklist.check(common, argumentsReader);
+  noteArguments(checklist, [saved]);
 }
 
 /** The `torch` format: a folder for each model-parallel rank. Only the saved arguments say how many. */
 async function inspectRanks(checklist: Checklist, ranks: string[]): Promise<void> {
   const why = 'every rank saves one.';
-  const sizes = await Promise.all(ranks.map((rank) => checklist.need(`${rank}/${STATE}`, parallelSizes, { why })));
+  const sizes = await Promise.all(ranks.map((rank) => checklist.need(`${rank}/${STATE}`, argumentsReader, { why })));
+  noteArguments(checklist, sizes);
   if (ranks.some((rank) => checklist.has(`${rank}/${OPTIMIZER}`))) {
     await Promise.all(ranks.map((rank) => checklist.needTensors(`${rank}/${OPTIMIZER}`, { why })));
   }
@@ -81,7 +109,7 @@ async function inspectRanks(checklist: Checklist, ranks: string[]): Promise<void
     const slice = `mp_rank_${String(index % tensor).padStart(2, '0')}${part(Math.floor(index / tensor) % stages, stages)}`;
     const rank = slice + part(Math.floor(index / (tensor * stages)), experts);
     if (ranks.some((name) => name.startsWith(isFullGrid ? rank : slice))) continue;
-    await checklist.need(`${rank}/${STATE}`, parallelSizes, { why: grid });
+    await checklist.need(`${rank}/${STATE}`, argumentsReader, { why: grid });
   }
 }
 
@@ -99,11 +127,7 @@ export async function inspectMegatron(checklist: Checklist): Promise<void> {
     checklist.dataBecause = "it holds a data loader's state";
     return;
   }
-  if (checklist.has('common.pt') || checklist.has('metadata.json')) await inspectTorchDist(checklist, ROOT);
-  else await inspectDistributed(checklist, ROOT);
-  // `fsdp_dtensor` and `torch_dcp` never write metadata.json, so only the saves before can show that it is lacking.
-  checklist.isLearned = true;
-  checklist.optional = /^(?!metadata\.json$)/;
+  await inspectTorchDist(checklist, ROOT, false);
 }
 
 const MESSAGES: LoaderMessage[] = [

@@ -6,7 +6,7 @@ import { verdictOf, type RestartRule } from '../model/artifact';
 import { groupBy } from '../model/collections';
 import { childPath, compareNames, leadsDownwards, ROOT } from '../model/files/paths';
 import { excerpt } from '../text/wording';
-import { inspectDeepSpeed, isDeepSpeedFolder } from './deepspeed';
+import { inspectDeepSpeed, isDeepSpeedFolder, isUniversal } from './deepspeed';
 import { inspectDistributed, isDistributedCheckpoint } from './distributed-checkpoint';
 
 const STEM = String.raw`(model|pytorch_model|adapter_model|diffusion_pytorch_model|pytorch_model_fsdp|pytorch_lora_weights)(_\d+)?`;
@@ -36,11 +36,17 @@ const indexReader = jsonReader('index', pickShards);
 
 export const isModelFile = (name: string): boolean => WEIGHTS.test(name) || INDEX.test(name) || SHARD.test(name);
 
+const ONLY_SHARD = /-0*1-of-0*1\.\w+$/;
+const indexOf = (shard: string): string => shard.replace(/-\d+-of-\d+(\.\w+)$/, '$1.index.json');
+
 /** Checks what `save_pretrained` wrote in `folder`. Returns whether there are any weights. */
 export async function inspectModel(checklist: Checklist, folder: string): Promise<boolean> {
-  const [weights, shards] = [checklist.matching(WEIGHTS, folder), checklist.matching(SHARD, folder)];
+  // A shard that is the only one needs no index: `save_pretrained` never writes such, and torchtune gives it none.
+  const isAlone = (path: string): boolean => ONLY_SHARD.test(path) && !checklist.has(indexOf(path));
+  const numbered = checklist.matching(SHARD, folder);
+  const weights = [...checklist.matching(WEIGHTS, folder), ...numbered.filter(isAlone)];
   // The loader takes a single file before an index, and safetensors before a pickle. The rest is never opened.
-  const implied = shards.map((path) => path.replace(/-\d+-of-\d+(\.\w+)$/, '$1.index.json'));
+  const implied = numbered.filter((path) => !isAlone(path)).map(indexOf);
   const all = [...new Set([...weights, ...checklist.matching(INDEX, folder), ...implied])];
   const isPreferred = (path: string): boolean => /\.safetensors/.test(path) && checklist.has(path);
   const ofFormat = all.some(isPreferred) ? all.filter((path) => path.includes('.safetensors')) : all;
@@ -56,8 +62,9 @@ export async function inspectModel(checklist: Checklist, folder: string): Promis
   return loaded.length > 0;
 }
 
-async function inspectIndex(checklist: Checklist, folder: string, index: string): Promise<void> {
+export async function inspectIndex(checklist: Checklist, folder: string, index: string): Promise<void> {
   const named = await checklist.need(index, indexReader, { why: 'it is written after the shards that it lists.' });
+  if (!named) await checklist.checkOptional(checklist.matching(SHARD, folder));
   const why = `${index} names it.`;
   await Promise.all(
     (named ?? []).map((name) => checklist.needTensors(childPath(folder, name), { why, isIndexed: true })),
@@ -70,7 +77,15 @@ export async function inspectSubfolders(checklist: Checklist): Promise<string[]>
   for (const folder of checklist.shapeOf(ROOT).subfolders) {
     const shape = checklist.shapeOf(folder);
     const isEmpty = shape.entries.size === 0;
-    if (isDeepSpeedFolder(shape) || (isEmpty && /^global_step\d+$/.test(folder)))
+    if (isUniversal(shape)) {
+      // A conversion lies beside the state that it was made from, and a restart reads that.
+      const isCopy = checklist.matching(/^global_step\d+$/).some((other) => other !== folder);
+      await inspectDeepSpeed(checklist, folder);
+      if (isCopy) {
+        checklist.makeOptional([...checklist.parts.keys()].filter((path) => path.startsWith(`${folder}/`)));
+        continue;
+      }
+    } else if (isDeepSpeedFolder(shape) || (isEmpty && /^global_step\d+$/.test(folder)))
       await inspectDeepSpeed(checklist, folder);
     else if (isDistributedCheckpoint(shape) || (isEmpty && /^(optimizer|pytorch_model_fsdp)_\d+$/.test(folder))) {
       await inspectDistributed(checklist, folder);
@@ -81,10 +96,12 @@ export async function inspectSubfolders(checklist: Checklist): Promise<string[]>
 }
 
 const NUMBERED_SHARD = /-(\d+)-of-(\d{1,5})(?=\.\w+$)/;
+/** In PyTorch's export to safetensors, a rank writes only the shards for which it holds tensors. */
+const PIECE_OF_RANK = /(^|\/)shard-\d+-model-\d+-of-/;
 
 /** `model-00002-of-00003.safetensors` says how many it is one of. They count from 1, unless one is numbered 0. */
 function absentShards(files: readonly string[]): string[] {
-  const shards = files.filter((name) => NUMBERED_SHARD.test(name));
+  const shards = files.filter((name) => NUMBERED_SHARD.test(name) && !PIECE_OF_RANK.test(name));
   if (shards.length === 0) return [];
   const sets = groupBy(shards, (name) => name.replace(NUMBERED_SHARD, '-#-of-$2'));
   return [...sets.values()].flatMap((names) => {

@@ -14,7 +14,7 @@ const RESTART_RULE: RestartRule = {
   resumeWith: (path) => `AutoResume(resume_from_path=${JSON.stringify(path)})`,
 };
 
-const OWN_FILE = /^weights\/(common\.pt|metadata\.json|\.metadata(\.tmp)?|.*\.distcp)$/;
+const OWN_FILE = /^weights\/(common\.pt|\.metadata(\.tmp)?|.*\.distcp)$/;
 
 const markerOf = (name: string): string => `${name}-unfinished`;
 
@@ -38,8 +38,13 @@ export const nemo: Framework = {
       const { subfolders } = shape;
       const ownOnly = subfolders.every((name) => name === 'weights' || name === 'context');
       // Other scripts have a `weights` folder too, with files of their own in it.
-      const hasOwnFiles = (shape.below ?? []).every((path) => OWN_FILE.test(path));
-      return ownOnly && subfolders.includes('weights') && ((isNamed && hasOwnFiles) || subfolders.includes('context'));
+      const inWeights = shape.below?.filter((path) => path.startsWith('weights/')) ?? [];
+      const isDistributed = inWeights.some((path) => OWN_FILE.test(path));
+      return (
+        ownOnly &&
+        subfolders.includes('weights') &&
+        (isDistributed || (subfolders.includes('context') && inWeights.length === 0))
+      );
     },
     async inspect(checklist) {
       checklist.restartRule = RESTART_RULE;

@@ -2,14 +2,16 @@ import { noteFigure } from '../formats/facts/figures';
 import { isJsonObject } from '../formats/json';
 import { jsonReader, readJsonFile } from '../formats/json-file';
 import { fieldOf } from '../formats/pickle/values';
+import type { Reader } from '../formats/reader';
 import { torchReader } from '../formats/torch/object';
 import type { Checklist } from '../layout/checklist';
 import type { BestRecord, Framework, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
+import { guessed } from '../model/evidence';
 import type { Facts } from '../model/facts';
 import { ROOT } from '../model/files/paths';
-import { corrupt } from '../model/finding';
+import { corrupt, torn } from '../model/finding';
 import { shellQuote } from '../text/printable';
 import { CONFIG, inspectModel, inspectSubfolders, isModelFile } from './model-folder';
 
@@ -23,6 +25,21 @@ const ACCESSORY = /^(scheduler\.pt|scaler\.pt|rng_state(_\d+)?\.pth)$/;
 
 /** The loss and an evaluation's results, without its timings. */
 const LOGGED_METRIC = /^(loss|eval_(?!.*(runtime|_time|_per_second|num_tokens)$).{1,60})$/;
+
+const FSDP_WEIGHTS = 'pytorch_model_fsdp.bin';
+const NO_CHECKPOINT = { outcome: 'crashes', error: "ValueError: Can't find a valid checkpoint at" } as const;
+
+const tagReader: Reader = {
+  key: 'tag',
+  async read(source) {
+    const isWhole = /^\w/.test((await source.read(0, 1)).toString());
+    return {
+      finding: isWhole
+        ? { verdict: 'whole', format: 'bytes', depth: 'deep', checksums: false, facts: {} }
+        : torn('It names no tag.'),
+    };
+  },
+};
 
 const RESTART_RULE: RestartRule = {
   name: 'Hugging Face Trainer',
@@ -71,33 +88,56 @@ async function inspect(checklist: Checklist): Promise<void> {
   const subfolders = await inspectSubfolders(checklist);
   // The order is the loader's, so that the first fault is the one that it would meet.
   if (checklist.matching(/./).some(isModelFile) || subfolders.length > 0) await needState(checklist);
-  if (!(await inspectModel(checklist, ROOT)) && subfolders.length === 0) {
-    const weights = `${checklist.has('adapter_config.json') ? 'adapter_' : ''}model.safetensors`;
-    await checklist.needTensors(weights, {
-      why: 'the folder holds no weights.',
-      onLoad: { outcome: 'crashes', error: "ValueError: Can't find a valid checkpoint at" },
-    });
-    await needState(checklist);
-  }
-  if (subfolders.length === 0) faultEmptyWeights(checklist);
+  await inspectWeights(checklist, subfolders);
   const { onlyModel, pushes, limit } = (await checklist.check(ARGUMENTS, argumentsReader)) ?? {};
   checklist.uploadsRun = pushes;
   if (typeof limit === 'number' && limit > 0) checklist.facts.savesKept = limit;
   const [optimizers, accessories] = [checklist.matching(OPTIMIZER), checklist.matching(ACCESSORY)];
   await checklist.checkAll([...optimizers, ...accessories]);
 
-  // DeepSpeed and FSDP keep the optimizer, and perhaps the scheduler, in a subfolder.
-  const optimizerElsewhere = subfolders.some((name) => /^(global_step|optimizer_)\d+$/.test(name));
+  // Only the saves before show that the job uses FSDP, or that its schedule is not DeepSpeed's own.
+  checklist.isLearned = true;
+  checklist.optional = /^(?!pytorch_model_fsdp\.bin$|scheduler\.pt$|global_step\d+\/layer_\d)/;
+  const tag = subfolders.find((name) => /^global_step\d+$/.test(name));
+  if (tag) return needLatest(checklist, tag);
+
+  const hasOptimizer = optimizers.length > 0 || subfolders.some((name) => /^optimizer_\d+$/.test(name));
   const meantToResume =
-    optimizers.length + accessories.length > 0 || (onlyModel === false && CHECKPOINT.test(checklist.name));
-  if (optimizerElsewhere || !meantToResume) return;
+    hasOptimizer || accessories.length > 0 || (onlyModel === false && CHECKPOINT.test(checklist.name));
   const expectation = {
     why: 'without it the Trainer resumes with a fresh optimizer and schedule, and says nothing.',
     onLoad: { outcome: 'loses-optimizer' },
   } as const;
-  for (const name of optimizers.length > 0 ? ['scheduler.pt'] : ['optimizer.pt', 'scheduler.pt']) {
+  for (const name of !meantToResume ? [] : hasOptimizer ? ['scheduler.pt'] : ['optimizer.pt', 'scheduler.pt']) {
     if (!checklist.has(name)) await checklist.needTensors(name, expectation);
   }
+}
+
+/** With FSDP's full state the weights are saved twice, and a restart reads only FSDP's file. */
+async function inspectWeights(checklist: Checklist, subfolders: string[]): Promise<void> {
+  if (checklist.has(FSDP_WEIGHTS)) await checklist.checkAll([FSDP_WEIGHTS]);
+  else if (!(await inspectModel(checklist, ROOT)) && subfolders.every((name) => /^optimizer_\d+$/.test(name))) {
+    const usual = `${checklist.has('adapter_config.json') ? 'adapter_' : ''}model.safetensors`;
+    await checklist.needTensors(subfolders.length > 0 ? 'pytorch_model_fsdp_0' : usual, {
+      why: 'the folder holds no weights.',
+      onLoad: NO_CHECKPOINT,
+    });
+    await needState(checklist);
+  }
+  if (subfolders.length === 0) faultEmptyWeights(checklist);
+}
+
+/** The Trainer gives DeepSpeed no tag, so the save's own `latest` must name one. */
+async function needLatest(checklist: Checklist, tag: string): Promise<void> {
+  const mend = `Write ${tag} into a file of that name.`;
+  const doubt = guessed(`Its state may be whole, and lack only the file called latest. ${mend}`);
+  await checklist.need('latest', tagReader, { why: `DeepSpeed finds its state by it. ${mend}`, onLoad: NO_CHECKPOINT });
+  const saved = checklist.parts.get('latest');
+  const others = [...checklist.parts.values()].filter((part) => part !== saved && part.needed);
+  checklist.evidence =
+    saved?.finding.verdict !== 'whole' && others.every(({ finding }) => finding.verdict === 'whole')
+      ? doubt
+      : undefined;
 }
 
 /** Under ZeRO-3 or FSDP, weights that were not gathered are saved as a valid file with no tensor in it. */
@@ -112,6 +152,7 @@ function faultEmptyWeights(checklist: Checklist): void {
 async function needState(checklist: Checklist): Promise<void> {
   const state = await checklist.need(STATE, stateReader, { why: 'it is written last, so the save did not finish.' });
   Object.assign(checklist.facts, state);
+  checklist.isCommitted = state !== undefined;
 }
 
 const MESSAGES: LoaderMessage[] = [

@@ -1,15 +1,16 @@
-import { anyJson } from '../formats/json-file';
+import { isJsonObject } from '../formats/json';
+import { anyJson, jsonReader } from '../formats/json-file';
 import type { Checklist } from '../layout/checklist';
 import { describeAbsentRanks } from '../layout/folder-verdict';
 import type { Framework, LoaderMessage } from '../layout/framework';
 import { badAt, isBadItem } from '../layout/messages';
 import type { RestartRule } from '../model/artifact';
 import { isDefined } from '../model/collections';
-import { baseName, childPath, ROOT } from '../model/files/paths';
-import { torn } from '../model/finding';
+import { baseName, childPath, leadsDownwards, ROOT } from '../model/files/paths';
 import { shellQuote } from '../text/printable';
 import { inspectDistributed, MOST_RANKS } from './distributed-checkpoint';
 import { TRACKER } from './iteration-tracker';
+import { inspectModel } from './model-folder';
 
 const STEP = /^global_step_\d+$/;
 const SHARD = /(?:^|\/)(model|optim|extra_state)_world_size_(\d+)_rank_\d+\.pt$/;
@@ -21,19 +22,47 @@ const RESTART_RULE: RestartRule = {
   picks: 'pointer',
   pointerName: TRACKER,
   errorWithEmptyPointer: 'ValueError: invalid literal for int() with base 10',
+  errorWithWeightsOnly: 'FileNotFoundError',
   startsOverWithoutTarget: true,
   loadsAnyClass: true,
   resumeWith: (path) => `trainer.resume_mode=resume_path trainer.resume_from_path=${shellQuote(path)}`,
 };
 
+/** The newer Megatron layout lists its pieces in this file, which it writes last. */
+const MANIFEST = 'ckpt_contents.json';
+
+const manifestReader = jsonReader('verl-manifest', ({ contents }) =>
+  Object.values(isJsonObject(contents) ? contents : {}).flatMap((piece) =>
+    isJsonObject(piece) && typeof piece.path === 'string' && leadsDownwards(piece.path) ? piece.path : [],
+  ),
+);
+
+/** With no manifest, the pieces are looked for where they usually are. */
+async function inspectPieces(checklist: Checklist, folder: string): Promise<void> {
+  const manifest = childPath(folder, MANIFEST);
+  const named = await checklist.need(manifest, manifestReader, {
+    why: 'it is written last, so the save did not finish.',
+  });
+  const usual = ['model/huggingface', 'model/dist_ckpt', 'optimizer/dist_ckpt', 'extra/dist_ckpt'];
+  const expectation = { why: `${manifest} names it.`, isIndexed: true };
+  for (const piece of new Set(named ?? usual)) {
+    const path = childPath(folder, piece);
+    if (!checklist.has(path)) await (named && checklist.needTensors(path, expectation));
+    else if (piece.endsWith('dist_ckpt')) await inspectDistributed(checklist, path);
+    else await inspectModel(checklist, path);
+  }
+}
+
 /** Checks one role's folder, whose names say how many ranks saved it. Returns whether it holds any state. */
 async function inspectRole(checklist: Checklist, folder: string): Promise<boolean> {
+  if ([MANIFEST, 'model', 'optimizer', 'extra'].some((name) => checklist.has(childPath(folder, name))))
+    return inspectPieces(checklist, folder).then(() => true);
   const distributed = childPath(folder, 'dist_ckpt');
   if (checklist.has(distributed)) await inspectDistributed(checklist, distributed);
   await checklist.check(childPath(folder, 'fsdp_config.json'), anyJson, false);
   const shards = checklist.matching(SHARD, folder).map((path) => SHARD.exec(baseName(path)) as RegExpExecArray);
   const ranks = Math.min(Number(shards[0]?.[2] ?? 0), MOST_RANKS);
-  const kinds = new Set(['model', ...shards.map(([, kind]) => kind).filter(isDefined)]);
+  const kinds = new Set(shards.map(([, kind]) => kind).filter(isDefined));
   const wanted = [...kinds].flatMap((kind) =>
     Array.from({ length: ranks }, (_, rank) => ({
       rank,
@@ -44,14 +73,15 @@ async function inspectRole(checklist: Checklist, folder: string): Promise<boolea
   await Promise.all(wanted.map(({ path }) => checklist.needTensors(path, { why })));
   const absent = wanted.filter(({ path }) => !checklist.has(path)).map(({ rank }) => rank);
   if (absent.length > 0) checklist.notes.push(describeAbsentRanks(absent));
-  return shards.length > 0 || checklist.has(distributed);
+  // The export is all that a job saves if it is told so. Beside shards, a restart does not read it.
+  return shards.length > 0 || checklist.has(distributed) || inspectModel(checklist, childPath(folder, 'huggingface'));
 }
 
 async function inspect(checklist: Checklist): Promise<void> {
   checklist.restartRule = RESTART_RULE;
   const roles = ROLES.filter((role) => checklist.has(role));
   // Which roles and kinds are saved is the job's choice, so the saves before show what this one lacks.
-  checklist.isLearned = true;
+  checklist.isLearned = !roles.some((role) => checklist.has(childPath(role, MANIFEST)));
   checklist.optional = /^data\.pt$|(^|\/)(huggingface|lora_adapter)\/|\.json$/;
   const holdsState = await Promise.all((roles.length > 0 ? roles : [ROOT]).map((role) => inspectRole(checklist, role)));
   await checklist.checkAll([LOADER_STATE]);
@@ -60,7 +90,10 @@ async function inspect(checklist: Checklist): Promise<void> {
     return;
   }
   for (const [index, holds] of holdsState.entries())
-    if (!holds) checklist.faults.push(torn(`${roles[index] ?? 'It'} holds no shards.`));
+    if (!holds)
+      await checklist.needTensors(childPath(roles[index] ?? ROOT, 'model_world_size_*_rank_*.pt'), {
+        why: 'the folder holds no shards.',
+      });
   if (!checklist.has(LOADER_STATE))
     checklist.notes.push(`It has no ${LOADER_STATE}, so the data loader would start from its beginning.`);
 }
@@ -89,7 +122,7 @@ export const verl: Framework = {
     recognises: ({ name, files, below = [], subfolders, siblings }) =>
       STEP.test(name) &&
       ([...files, ...below].some((path) => SHARD.test(path)) ||
-        below.some((path) => path.startsWith('actor/dist_ckpt/')) ||
+        below.some((path) => /^actor\/((\w+\/)?dist_ckpt\/|ckpt_contents\.json$)/.test(path)) ||
         (!!siblings?.has(TRACKER) && (subfolders.includes('actor') || files.includes(LOADER_STATE)))),
     resembles: ({ entries }) => [...entries.keys()].every((name) => name === LOADER_STATE || ROLES.includes(name)),
     inspect,

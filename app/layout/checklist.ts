@@ -60,6 +60,9 @@ export class Checklist {
   dataBecause?: string;
   loadedFile?: string;
   doubt?: Guessed;
+  /** Why it should not be moved unasked, though it is damaged. */
+  evidence?: Guessed;
+  isCommitted?: boolean;
   /** Its other files are not worth listing. */
   holdsNothingElse?: boolean;
   hasUnreadParts?: boolean;
@@ -98,11 +101,11 @@ export class Checklist {
 
   /** Checks a part that must be there. */
   async need<Data>(path: string, reader: Reader<Data>, expectation: Expectation): Promise<Data | undefined> {
-    const { why, onLoad, noun } = expectation;
+    const { why, onLoad, noun, isIndexed } = expectation;
     if (this.has(path)) return this.check(path, reader, true, expectation);
     const absence = crashing(torn(`Not there: ${why}`), `FileNotFoundError: ${baseName(path)}`);
     const finding = onLoad ? { ...absence, onLoad } : absence;
-    this.parts.set(path, { path, finding, absent: true, needed: true, reader, noun });
+    this.parts.set(path, { path, finding, absent: true, needed: true, reader, noun, isIndexed });
     return undefined;
   }
 
@@ -170,12 +173,20 @@ export class Checklist {
 
   /** Says that the loader goes on without these parts, so that damage to them does not tear the folder. */
   makeOptional(paths: string[]): void {
-    for (const part of paths.map((path) => this.parts.get(path))) if (part) part.needed = false;
+    for (const part of paths.map((path) => this.parts.get(path))) {
+      if (part?.absent) this.parts.delete(part.path);
+      else if (part) part.needed = false;
+    }
   }
 
   /** Checks tensor files that are there. */
   async checkAll(paths: string[]): Promise<void> {
     await Promise.all(paths.map((path) => this.check(path, this.tensorReader(path))));
+  }
+
+  /** The same for files that the loader does not open. */
+  async checkOptional(paths: string[]): Promise<void> {
+    await Promise.all(paths.map((path) => this.check(path, this.tensorReader(path), false)));
   }
 
   /** The layout says that the file holds tensors, so it is PyTorch's unless its name says another format. */

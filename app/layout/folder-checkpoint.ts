@@ -4,6 +4,7 @@ import {
   verdictOf,
   type AuxiliaryFile,
   type Checkpoint,
+  type FolderFacts,
   type Leftover,
   type Rename,
 } from '../model/artifact';
@@ -13,7 +14,7 @@ import { ownStamp, stampOfFiles } from '../model/files/stamp';
 import { torn, type Finding } from '../model/finding';
 import { countOf, sentences } from '../text/wording';
 import { Checklist, type CheckedPart } from './checklist';
-import { isHeldOpen, mayBeCheckpoint } from './file-kinds';
+import { isHeldOpen, isSidePath, mayBeCheckpoint } from './file-kinds';
 import { judgeChecklist } from './folder-verdict';
 import type { FolderLayout } from './framework';
 import type { FrameworkRegistry } from './registry';
@@ -49,6 +50,9 @@ async function assemble(
       .filter((path) => !checklist.parts.has(path));
     await Promise.all(absent.map((path) => checklist.needTensors(path, { why })));
   }
+  const unasked = [...tree.entries].flatMap(([path, { content }]) =>
+    content.kind === 'folder' || checklist.parts.has(path) ? [] : path,
+  );
   const rest = [...(checklist.holdsNothingElse ? [] : tree.entries)].flatMap(([path, { content }]) =>
     content.kind === 'folder' || checklist.parts.has(path) || !mayBeCheckpoint(baseName(path), frameworks.formats)
       ? []
@@ -86,6 +90,9 @@ async function assemble(
       results: checklist.results,
       dataBecause,
       loadedFile: checklist.loadedFile,
+      evidence: finding.verdict === 'whole' ? undefined : checklist.evidence,
+      presumed: finding.verdict === 'torn' ? findPresumed(checklist, unasked, others) : undefined,
+      isCommitted: checklist.isCommitted,
       doubt: finding.verdict === 'whole' ? checklist.doubt : undefined,
       parts: [...[...checklist.parts.values()].map((part) => toAuxiliary(part, tree)), ...others],
       marker: marker && {
@@ -99,6 +106,18 @@ async function assemble(
     },
   };
   return { checkpoint, renames: findRenames(checklist, others) };
+}
+
+/** Nothing if the damage is shown: by a bad file, a temp file, a mark, or an index that names what is absent. */
+function findPresumed(checklist: Checklist, unasked: string[], others: AuxiliaryFile[]): FolderFacts['presumed'] {
+  const all = [...checklist.parts.values()];
+  const [absent, present] = [all.filter((part) => part.absent), all.filter((part) => !part.absent)];
+  if (checklist.leftover ?? (absent.some(({ isIndexed }) => isIndexed) || others.some(({ role }) => role === 'temp')))
+    return undefined;
+  const whole = judgeChecklist(checklist, present);
+  return whole.verdict === 'whole'
+    ? { absent: absent.map(({ path }) => path), unasked: unasked.filter((path) => !isSidePath(path)), whole }
+    : undefined;
 }
 
 /** The middle time of its parts, which an export that was added later does not move. */

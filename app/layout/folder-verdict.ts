@@ -16,8 +16,10 @@ const OF_ANY_PART = [
 const isBookkeeping = ({ format }: Whole): boolean => format === 'json' || format === 'dcp-metadata';
 
 /** The verdict on a folder checkpoint: it is as good as the worst part that its loader needs. */
-export function judgeChecklist(checklist: Checklist): Finding {
-  const needed = [...checklist.parts.values()].filter((part) => part.needed);
+export function judgeChecklist(
+  checklist: Checklist,
+  needed = [...checklist.parts.values()].filter((part) => part.needed),
+): Finding {
   const closed = needed.filter(({ finding }) => finding.verdict === 'unreadable');
   if (closed[0]?.finding.verdict === 'unreadable') {
     const reason = `${listOf(closed.map(nameOf), 2)} could not be checked. ${closed[0].finding.reason}`;

@@ -50,7 +50,17 @@ export interface FolderFacts {
   loadedFile?: string;
   /** Why it is known to lack a part. */
   evidence?: Evidence;
-  /** Why it may lack one. */
+  /** Its files are all whole, and it is torn only by its layout's word that parts are absent. */
+  presumed?: {
+    absent: string[];
+    /** The files that its layout did not ask for. */ unasked: string[];
+    /** What it is if the layout is wrong. */ whole: Whole;
+  };
+  /** Files that its layout does not know stand in the place of parts that it does. */
+  isUnfamiliar?: boolean;
+  /** It has the file that its framework writes last. */
+  isCommitted?: boolean;
+  /** Why it may lack a part. */
   doubt?: Guessed;
   /** A file beside the folder that goes wherever the folder does. */
   marker?: AuxiliaryFile;

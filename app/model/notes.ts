@@ -12,7 +12,7 @@ export interface Meant {
 export interface Note {
   meant?: Meant[];
   /** How the job stood before saves were removed. */
-  job?: { lastSave: number; saveSeconds?: number; diedSaving?: boolean };
+  job?: { lastSave: number; saveSeconds?: number; diedSaving?: boolean; isPruned?: boolean };
 }
 
 export const NO_NOTES: readonly Note[] = [];

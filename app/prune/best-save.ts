@@ -11,6 +11,7 @@ import { withStorageFailure } from '../storage/errors';
 import { listOf } from '../text/wording';
 import type { Judgement } from '../triage/judge';
 import { loadedName, type ChosenRun, type LatestAnswer } from '../triage/latest';
+import { describeEvents } from '../triage/report/events';
 import { readBestRecords } from './records';
 
 /** Those of a series' saves that are from before it began to diverge. */
@@ -65,6 +66,15 @@ export async function findBestSave(
   const pathOf = (version: Version): string => childPath(folder, loadedName(judgement, version));
   const [version, evidence] = candidates[0] ?? [];
   if (version && evidence && candidates.every(([other]) => other.counter.rank === version.counter.rank))
-    return { answer: { found: 'one', path: pathOf(version), evidence, passedOver: [], events: [] }, version };
+    return {
+      answer: {
+        found: 'one',
+        path: pathOf(version),
+        evidence,
+        passedOver: [],
+        events: describeEvents(folder, judgement),
+      },
+      version,
+    };
   return { answer: { found: 'no-best', choices: candidates.map(([one, { why }]) => ({ path: pathOf(one), why })) } };
 }

@@ -133,8 +133,12 @@ export function planPruning(path: string, judgement: Judgement, input: PruneInpu
       freedBytes: sumOf(stamps, freedBy),
     };
   };
+  // Until the search has found where the NaN began, nothing can go.
+  const isUnplaced = judgement.course.some((event) => event.kind === 'diverged' && !event.lastSound);
   const toRead = (some: Version[]): Survivor[] =>
-    going.length > 0 ? some.map(({ entries }) => ({ paths: pathsOf(entries), key: identify(path, entries) })) : [];
+    going.length > 0 || isUnplaced
+      ? some.map(({ entries }) => ({ paths: pathsOf(entries), key: identify(path, entries) }))
+      : [];
   return {
     path,
     saves: allOf(judgement.series, ({ saves }) => saves.map(fateOf)),

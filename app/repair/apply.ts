@@ -151,7 +151,7 @@ class Transaction {
         const { changes, control } = this.repair;
         const stamp = await stage(changes, this.folder, beforeRenames(step, steps), from, control).catch(
           async (error: unknown) => {
-            await changes.remove(from).catch(unlessStorageError);
+            await changes.removeTree(from).catch(unlessStorageError);
             throw error;
           },
         );

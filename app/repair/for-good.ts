@@ -132,7 +132,7 @@ async function applySteps(
       else await mover.expect(to, old.stamp).then(() => changes.rename(from, to, stamp));
       onChange();
     } finally {
-      if (step.does !== 'rename') await changes.tidy(changes.remove(from));
+      if (step.does !== 'rename') await changes.tidy(changes.removeTree(from));
     }
   }
 }

@@ -65,7 +65,7 @@ export function asShellScript(fixes: PlannedFix[], folders: ReadonlyMap<string, 
       if (step.does === 'trash') return void moving.push(`move ${word(step.name)} ${inTrash(step.name, '.trashed')}`);
       if (step.does === 'rename') return void moving.push(`move ${word(step.name)} ${word(step.to)}`);
       const staged = inTrash(step.to, '.staged');
-      if (step.does === 'copy') making.push(`cp ${word(step.name)} ${staged}`, `chmod +w ${staged}`);
+      if (step.does === 'copy') making.push(`cp -RL ${word(step.name)} ${staged}`, `chmod -R +w ${staged}`);
       else if (step.does === 'link') making.push(`ln -s -- ${quote(step.target)} ${staged}`);
       else making.push(`printf %s ${quote(step.text)} > ${staged}`);
       making.push(`share ${staged}`);

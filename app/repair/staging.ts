@@ -1,12 +1,13 @@
-import { BlockReader } from '../formats/binary/block-reader';
 import { Failure } from '../model/failure';
 import { childPath } from '../model/files/paths';
-import { sameStamp, type Stamp } from '../model/files/stamp';
+import type { Stamp } from '../model/files/stamp';
 import type { Changes } from '../storage/changes';
 import { unlessAbsent } from '../storage/errors';
 import type { ReadControl } from '../storage/io/file-source';
-import { handOver, permissionsForFileIn, permissionsOf, writable } from '../storage/permissions';
+import { handOver, permissionsForFileIn, permissionsOf } from '../storage/permissions';
+import { identityOf } from '../storage/tree';
 import type { Step } from '../triage/plan/planner';
+import { copy } from './copy';
 
 export type MakingStep = Extract<Step, { does: 'copy' | 'write' | 'link' }>;
 
@@ -25,20 +26,8 @@ export async function stage(
   else if (step.does === 'write') {
     await changes.writeText(path, step.text);
     await handOver(disk, path, replaced ?? (await permissionsForFileIn(disk, folder)), destination);
-  } else {
-    const original = childPath(folder, step.name);
-    const before = await disk.stampOfTarget(original);
-    // In blocks, so that the timeout applies to each and the copy can be cancelled.
-    await disk.withFile(original, control, (source) =>
-      changes.writeChunks(path, new BlockReader(source).chunks(0, source.size)),
-    );
-    if (!sameStamp(before, await disk.stampOfTarget(original)))
-      throw new Failure(`${original} changed while it was being copied.`);
-    const source = await permissionsOf(disk, original);
-    const { uid, gid } = replaced ?? source;
-    await handOver(disk, path, writable({ uid, gid, mode: source.mode }), destination);
-  }
-  const stamp = await disk.stamp(path);
+  } else await copy({ changes, control, owner: replaced, destination }, childPath(folder, step.name), path);
+  const stamp = await identityOf(disk, path);
   if (!stamp) throw new Failure(`${path} has gone since it was written.`);
   return stamp;
 }

@@ -5,7 +5,7 @@ import { compareNumbers, globOf, isLabelled } from '../names/name';
 import { counterOf, entriesOfSave, isWholeSave, writtenOf, type Entry, type Save } from './entries';
 import { APART_MS } from './habits';
 import { haveSameNetwork, isSigned, optimizerGoesOn, type Sampler } from './networks';
-import { compareCounts, compareInside, compareOptimizers, optimizerStepOf } from './order';
+import { compareCounts, compareInside, compareOptimizers, FEWEST_STEPS, optimizerStepOf } from './order';
 import { compareWeights, leaps, liesOnPath } from './weights';
 
 /** A pattern of names proposes a line of saves. This puts it in order, and finds whether each save continues the one before. */
@@ -46,11 +46,16 @@ const COUNTS: [unit: 'step' | 'epoch', countOf: (entry: Entry) => number | undef
 function learnUnit(saves: Save[]): boolean {
   const entries = allOf(saves, entriesOfSave);
   const numberOf = ({ parsed }: Entry): number => parsed.numbers.at(-1) as number;
+  const numbers = new Set(entries.map(numberOf));
   const [unit] =
     COUNTS.find(([, countOf, share]) => {
       const counted = entries.filter((entry) => countOf(entry) !== undefined && !entry.checkpoint?.leftover);
+      const lagOf = (entry: Entry): number => numberOf(entry) - (countOf(entry) as number);
+      // An optimizer that was lost at a resume has counted from the save that the job resumed from.
+      const isSinceSave = (entry: Entry): boolean =>
+        share > 0 && (countOf(entry) as number) >= FEWEST_STEPS && numbers.has(lagOf(entry));
       const fits = (entry: Entry): boolean =>
-        Math.abs((countOf(entry) as number) - numberOf(entry)) <= 1 + share * numberOf(entry);
+        Math.abs(lagOf(entry)) <= 1 + share * numberOf(entry) || isSinceSave(entry);
       // Clients 0 to 2 that have each had one epoch are all near their numbers too.
       const varies = new Set(counted.map(countOf)).size >= new Set(counted.map(numberOf)).size;
       return counted.length > 0 && varies && counted.every(fits);
@@ -109,7 +114,8 @@ function findLink(around: (Save | undefined)[], line: Line): Evidence | undefine
   if (gap !== undefined && gap < 0 && !line.isReordered)
     return line.isCounted ? doubt('its counter is lower') : undefined;
   if (haveSameNetwork(before, save, 'signature') === false) return doubt('its tensors have other shapes');
-  if (line.isReordered) return doubt('the numbers in their names do not follow the training');
+  const isInOrder = line.isCounted && (compareNumbers(parsed, before.lead.parsed) ?? 0) > 0;
+  if (line.isReordered && !isInOrder) return doubt('the numbers in their names do not follow the training');
   const samples = likeness && around.map((one) => line.sampler.of(one));
   const isOnPath = samples && liesOnPath(samples);
   if (samples && isOnPath === false && leaps(samples)) return doubt('its weights leap off their path');
@@ -134,6 +140,12 @@ function linkSaves(saves: Save[], line: Line): Save[][] {
     if (evidence) save.link = { before, evidence };
     else if (before) cuts.add(save);
   });
+  // A path shows that the numbers count one training's saves, so a break against the times is a job that went back.
+  const wentBack = whole.some(
+    (save, index) => cuts.has(save) && writtenOf(whole[index - 1] as Save) - writtenOf(save) > APART_MS,
+  );
+  if (!line.isCounted && wentBack && whole.some(({ link }) => link?.evidence === BY_PATH))
+    return linkSaves(saves, { ...line, isCounted: true });
   // One number that is no step counts something else, such as seeds or folds, and then no save continues another.
   const { numbers, counts } = (saves[0] as Save).lead.parsed;
   const isIndex = (cuts.size > 0 && numbers.length === 1) || (counts === 'setting' && !line.isCounted);

@@ -14,6 +14,9 @@ export function compareCounts(a: Counts, b: Counts): number | undefined {
   return epochs ? epochs : (difference(a.step, b.step) ?? epochs);
 }
 
+/** A count below this may be of epochs, and stand still from one save to the next. */
+export const FEWEST_STEPS = 10;
+
 export const optimizerStepOf = ({ facts, checkpoint }: Entry): number | undefined =>
   facts.optimizerStep ?? checkpoint?.sample?.optimizerStep;
 

@@ -6,7 +6,7 @@ import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
 import { holdingOf, type Facts, type Holding } from '../model/facts';
 import { isNumbered, parseName, type Name } from '../names/name';
 import { parseNames } from '../names/neighbours';
-import { findAbsentPartners } from './absent-partners';
+import { findAbsentPartners } from './damage/absent-partners';
 import type { JudgeContext } from './context';
 import {
   entriesOfSave,

@@ -160,9 +160,10 @@ export class Repairer {
   private jobToRemember(folder: string, fixes: PlannedFix[]): Note['job'] {
     const { state, lastSave, saveSeconds, diedSaving } = this.scanner.folders.get(folder)?.triage.report.run?.job ?? {};
     const isAwaited = saveSeconds !== undefined && (state === 'running' || state === 'stalled');
+    const isPruned = (isAwaited && fixes.some(({ dropsSums }) => dropsSums)) || undefined;
     const removes = fixes.some(({ steps }) => steps.length > 0);
     return lastSave && removes && (isAwaited || diedSaving)
-      ? { lastSave: Date.parse(lastSave), saveSeconds, diedSaving }
+      ? { lastSave: Date.parse(lastSave), saveSeconds, diedSaving, isPruned }
       : undefined;
   }
 

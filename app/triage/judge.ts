@@ -10,7 +10,8 @@ import type { JudgeContext } from '../series/context';
 import { findCourse, type CourseEvent } from '../series/course/course';
 import { dropExports, setDataApart } from '../series/data-files';
 import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
-import { holdAgainstEarlier } from '../series/folder-habits';
+import { holdAgainstEarlier } from '../series/damage/folder-habits';
+import { reconsiderPresumed } from '../series/damage/presumed';
 import { Sampler } from '../series/networks';
 import { findPresent, isPast, type Present } from '../series/present';
 import { areWeightsOnly, mayBeNewer, type ResumePoints, type Version } from '../series/resume';
@@ -49,7 +50,10 @@ export const judge = (found: Artifact[], context: JudgeContext): Judgement =>
 function judgeArtifacts(found: Artifact[], context: JudgeContext): Judgement {
   const { location, isOnNetwork, clock, frameworks, config, notes } = context;
   const sorted = found.toSorted((a, b) => compareNames(a.name, b.name));
-  const artifacts = holdAgainstEarlier(setDataApart(dropExports(sorted), context), context);
+  const artifacts = holdAgainstEarlier(
+    reconsiderPresumed(setDataApart(dropExports(sorted), context), frameworks.formats),
+    context,
+  );
   const files = runFilesOf(artifacts, location);
   const saves = collectSaves(artifacts, files, context);
   const entries = new Map<string, Entry>();

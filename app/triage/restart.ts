@@ -67,7 +67,9 @@ function choose(judgement: Judgement): Choice {
   const pointers = judgement.pointers.filter(({ pointer }) => !pointer.leftover && pointer.followsNewest);
   const sees = (name: string): boolean => rule?.sees?.test(name) ?? true;
   const mainsIn = (some: Save[]): Entry[] =>
-    allOf(some, mainsOf).filter((entry) => sees(entry.name) && onLoadOf(entry)?.outcome !== 'skipped');
+    allOf(some, mainsOf).filter(
+      (entry) => sees(entry.name) && (rule?.guess === true || onLoadOf(entry)?.outcome !== 'skipped'),
+    );
   const existing = (): Entry[] => mainsIn(saves).filter(({ checkpoint }) => checkpoint);
 
   const { loads } = config;
@@ -207,6 +209,8 @@ function load(entry: Entry, { finishedBy, course }: Judgement, restartRule: Rest
       return { picks, outcome: 'unknown', does: `pick ${picks}, which ${describeUnsettled(status)}` };
     }
   }
+  if (entry.checkpoint?.folder?.isUnfamiliar)
+    return { picks, outcome: 'unknown', does: `pick ${picks}, whose layout this tool does not know` };
   if (save?.isMixed) return damage(`${loads} and silently mix the files of two steps`);
   if (members.every(holdsNoTensor)) return crash(`${loads} and crash: it holds no tensor`);
   const refusal = restartRule?.errorWithWeightsOnly;
@@ -216,7 +220,7 @@ function load(entry: Entry, { finishedBy, course }: Judgement, restartRule: Rest
   if (entry.rank >= (divergenceOf(course, entry.series as Series)?.since[0]?.counter.rank ?? NaN))
     return damage(`${loads} and go on from weights that have diverged`);
   if (!areWeightsOnly(members)) return { picks, outcome: 'loads', does: loads };
-  if (refusal) return crash(`${loads} and crash: it holds only weights`, refusal);
+  if (refusal && entry.step !== 0) return crash(`${loads} and crash: it holds only weights`, refusal);
   return { picks, outcome: 'loses-optimizer', does: `${loads} with a fresh optimizer: it holds only weights` };
 }
 

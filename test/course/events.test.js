@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { scan } from '../support/engine.js';
 import { filesOf } from '../support/fixtures.js';
-import { date, folder, folderInOrder } from '../support/folders.js';
+import { date, folder, folderInOrder, folderInTurns } from '../support/folders.js';
 import { savesAt, scaled, stepsTo, tensor, torchFile, training } from '../support/inputs/trainings.js';
 import { cli } from '../support/processes.js';
 
@@ -82,6 +82,14 @@ describe('low steps after high ones', () => {
     expect(kindsIn((await scan(root)).run)).toEqual([]);
   });
 
+  test('show in bare weights under bare numbers', async () => {
+    const run = await runOf(
+      savesAt('model-#.pt', job.weights, stepsTo(600, 300)),
+      savesAt('model-#.pt', otherSeed.weights, [100, 200]),
+    );
+    expect([kindsIn(run), run.resume]).toEqual([['started-over'], 'model-200.pt']);
+  });
+
   test('are no event under names of their own', async () => {
     expect(await runOf(old, savesAt('second_step_#.pt', otherSeed.full, [100, 200]))).toMatchObject({
       state: 'ready',
@@ -134,6 +142,15 @@ describe("an optimizer's count", () => {
       ),
       { seed: 24, numRuns: 20 },
     ));
+
+  test('shows lost state in a file of its own, under bare numbers', async () => {
+    const pair = (at) => ({
+      [`model_${at}.pt`]: job.weights(at),
+      [`optimizer_${at}.pt`]: job.optimizer(at > 400 ? at - 400 : at),
+    });
+    const { run } = await scan(folderInTurns(...stepsTo(600).map(pair)));
+    expect(run.events).toMatchObject([{ kind: 'state-lost', save: 'model_500.pt' }]);
+  });
 
   test('that begins again at a lower rate is a new stage', async () => {
     const adam = (count, lr) => ({ ...job.adam(count), param_groups: [{ lr, params: [0, 1, 2] }] });
@@ -254,6 +271,13 @@ describe('the end of a training', () => {
       stdout: expect.stringContaining('has finished'),
     });
     expect((await scan(folder({ ...files, ...state(30) }))).run.events).toEqual([]);
+  });
+
+  test('comes an epoch sooner for a script that counts from 0', async () => {
+    const save = (epoch) =>
+      torchFile({ epoch, args: { epochs: 3 }, model: job.network(epoch), optimizer: job.adam(50 + 50 * epoch) });
+    const kindsAfter = async (epochs) => kindsIn(await runOf(savesAt('epoch_#.pt', save, epochs)));
+    expect([await kindsAfter([0, 1, 2]), await kindsAfter([1, 2])]).toEqual([['finished'], []]);
   });
 
   test("is a guess from a script's settings, and none from a count of the steps so far", async () => {

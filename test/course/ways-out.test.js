@@ -4,6 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { fix, kindsOf, open, prune, refusalsOf, scan, scanned, undo } from '../support/engine.js';
 import { cut, filesOf } from '../support/fixtures.js';
 import { contentsOf, date, folder, folderInOrder, has, read, TRASH } from '../support/folders.js';
+import { divergedUnseen } from '../support/inputs/crashes.js';
 import { under } from '../support/inputs/laid-out.js';
 import { savesAt, scaled, stepsTo, training } from '../support/inputs/trainings.js';
 import { interrupt } from '../support/interruption.js';
@@ -127,6 +128,12 @@ describe('a run that diverged', () => {
     await prune(root, { keepLast: 2 });
     expect(namesIn(root)).toEqual(expect.arrayContaining([400, 500, 800, 900].map((at) => `step_${at}.pt`)));
     expect([has(root, 'step_300.pt'), (await scan(root)).run.lastSound]).toEqual([false, 'step_500.pt']);
+  });
+
+  test('is searched by pruning until its last sound save is known, if no sample shows it', async () => {
+    const root = folder(divergedUnseen());
+    await prune(root, { keepLast: 1 });
+    expect([100, 500, 800].map((at) => has(root, `step_${at}.pt`))).toEqual([false, true, true]);
   });
 
   test('goes back to the last sound save by the command that latest prints', async () => {

@@ -20,6 +20,8 @@ const WORTH_SKIMMING_BYTES = 2 ** 16;
 export interface DcpMetadata {
   /** Each shard file with its values in order. PyTorch 1.12 gives each value a whole file, and so has no spans. */
   files: Map<string, Spans>;
+  /** The first names in its keys, such as `train_state`. They show whose save it is. */
+  holders: string[];
 }
 
 export const dcpMetadataReader: Reader<DcpMetadata> = {
@@ -69,7 +71,11 @@ function describe(entries: Map<string, boolean>, files: Map<string, Spans>): Rea
   const hasSettings = [...entries.keys()].some((key) => key.includes('param_groups'));
   const tensors = [...entries].filter(([, isTensor]) => isTensor).map(([name]) => ({ name }));
   const facts = factsOfTensors(tensors, hasSettings ? ['optimizer'] : []);
-  return { finding: { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: false, facts }, data: { files } };
+  const holders = [...new Set([...entries.keys()].map((key) => key.split(/[./]/, 1)[0] ?? ''))];
+  return {
+    finding: { verdict: 'whole', format: FORMAT, depth: 'deep', checksums: false, facts },
+    data: { files, holders },
+  };
 }
 
 function isTensorEntry(entry: Value | undefined): boolean {

@@ -8,6 +8,15 @@ const PAGE_BYTES = 2 ** 14;
 const MOST_PAGES = 256;
 const WIDTHS = [2, 4, 8];
 
+const SMALLEST_USER_BLOCK_BYTES = 512;
+
+/** A file may begin with a block of the user's own, whose length is a power of two. */
+export async function findSuperblock(source: Source): Promise<number | undefined> {
+  for (let at = 0; at + SIGNATURE.length <= source.size; at = Math.max(SMALLEST_USER_BLOCK_BYTES, 2 * at))
+    if ((await source.read(at, SIGNATURE.length)).toString('latin1') === SIGNATURE) return at;
+  return undefined;
+}
+
 /** An HDF5 file's superblock, and the reading of its addresses. */
 export class Hdf5File {
   /** The file's length when its writer last flushed it. */
@@ -38,8 +47,9 @@ export class Hdf5File {
     const [flags = 0] = cursor.bytes(isOld ? 9 + 4 * version : 1);
     this.isOpen = version === 3 && (flags & 1) === 1;
     // The base address, and that of the free space or of an extension, come before the end.
-    cursor.bytes(2 * this.addressBytes);
-    this.end = cursor.unsigned(this.addressBytes);
+    const base = cursor.unsigned(this.addressBytes);
+    cursor.bytes(this.addressBytes);
+    this.end = cursor.unsigned(this.addressBytes) - base;
     // In old versions, a driver's address and the root's name come before the root.
     cursor.bytes(isOld ? 2 * this.addressBytes : 0);
     this.root = cursor.unsigned(this.addressBytes);

@@ -1,5 +1,5 @@
 import type { Facts } from '../../model/facts';
-import type { Source } from '../../model/files/source';
+import { sliceSource, type Source } from '../../model/files/source';
 import { crashing, torn, type Finding } from '../../model/finding';
 import type { Depth } from '../../model/report';
 import { countOf, formatBytes } from '../../text/wording';
@@ -10,7 +10,7 @@ import type { Format, NameClaim } from '../format';
 import { flatMap } from '../tensors/flat-map';
 import type { TensorMap } from '../tensors/tensor-map';
 import { DatasetWalk } from './datasets';
-import { Hdf5File, SIGNATURE } from './file';
+import { findSuperblock, Hdf5File, SIGNATURE } from './file';
 import { readMembers } from './groups';
 import { readHeader } from './headers';
 
@@ -42,7 +42,14 @@ async function checkStructure(source: Source, file: Hdf5File, depth: Depth): Pro
   return { verdict: 'whole', format: FORMAT, depth, checksums: false, facts, note };
 }
 
-export async function checkHdf5(source: Source, depth: Depth): Promise<Finding> {
+/** Every address counts from the superblock. */
+async function afterUserBlock(source: Source): Promise<[Source, number]> {
+  const base = (await findSuperblock(source)) ?? 0;
+  return [base > 0 ? sliceSource(source, base, source.size - base) : source, base];
+}
+
+export async function checkHdf5(whole: Source, depth: Depth): Promise<Finding> {
+  const [source] = await afterUserBlock(whole);
   let file: Hdf5File | undefined;
   try {
     file = await Hdf5File.open(source);
@@ -64,23 +71,28 @@ export async function checkHdf5(source: Source, depth: Depth): Promise<Finding> 
   }
 }
 
-export async function mapHdf5(source: Source): Promise<TensorMap | undefined> {
+export async function mapHdf5(whole: Source): Promise<TensorMap | undefined> {
+  const [source, base] = await afterUserBlock(whole);
   const file = await Hdf5File.open(source).catch(unlessMalformed);
   if (!file) return undefined;
   const walk = new DatasetWalk(file);
   await walk.run(unlessMalformed);
-  const map = flatMap(source, walk.tensors);
-  return { ...map, expectedSize: Math.max(map.expectedSize, file.end) };
+  const map = flatMap(
+    whole,
+    walk.tensors.map((one) => (one.offset === undefined ? one : { ...one, offset: base + one.offset })),
+  );
+  return { ...map, expectedSize: Math.max(map.expectedSize, base + file.end) };
 }
 
 /** Keras saves its weights in this. Datasets use it too, so a file counts only under a save's name. */
 export const hdf5: Format = {
   name: FORMAT,
   names: [
-    { pattern: /(step|epoch|iter|loss|acc(uracy)?)[-_=.]?\d.*\.(h5|hdf5)$|\.weights\.h5\.bkp$/i, claim: HDF5_CLAIM },
+    { pattern: /(step|epoch|iter|loss|acc(uracy)?)[-_=.]?\d.*\.(h5|hdf5)$/i, claim: HDF5_CLAIM },
     { pattern: /\.(h5|hdf5)$/i, claim: { key: 'likely-hdf5', format: FORMAT, sharedWith: 'anything' } },
   ],
   sniff: ({ bytes, claim }) => claim !== undefined && bytes.toString('latin1', 0, SIGNATURE.length) === SIGNATURE,
+  sniffFurther: async (source) => (await findSuperblock(source)) !== undefined,
   shortestBytes: SIGNATURE.length,
   check: (source, _head, depth) => checkHdf5(source, depth),
   contents: mapHdf5,

@@ -35,7 +35,12 @@ export async function readNotes(disk: Disk, holder: string, folder: string): Pro
     folder: z.literal(nameOf(disk, holder, folder)),
     meant: z.array(z.object({ kind: z.enum(EVENT_KINDS), upTo: z.number() })).optional(),
     job: z
-      .object({ lastSave: z.number(), saveSeconds: z.number().optional(), diedSaving: z.boolean().optional() })
+      .object({
+        lastSave: z.number(),
+        saveSeconds: z.number().optional(),
+        diedSaving: z.boolean().optional(),
+        isPruned: z.boolean().optional(),
+      })
       .optional(),
   });
   const notes = await disk.inFlight.map(paths.sort(), async (path) => {
@@ -46,8 +51,8 @@ export async function readNotes(disk: Disk, holder: string, folder: string): Pro
   return new Map(notes.flat());
 }
 
-/** That a job crashed is history, and goes with the trash. What was meant, and a live job's pace, are still needed. */
-export const outlastsTrash = ({ meant, job }: Note): boolean => !!meant?.length || (!!job && !job.diedSaving);
+/** What a mend noted is history, and goes with the trash. What was meant, and the pace of a pruned job, are still needed. */
+export const outlastsTrash = ({ meant, job }: Note): boolean => !!meant?.length || job?.isPruned === true;
 
 export async function writeNote(changes: Changes, trashBatch: string, folder: string, note: Note): Promise<void> {
   const [{ disk }, holder] = [changes, posix.join(trashBatch, '../..')];

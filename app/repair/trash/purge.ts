@@ -61,7 +61,7 @@ export async function purge(
     // The journal goes last, so that whatever could not be removed can still be put back.
     if (listed.get(trashBatch)?.some((one) => one.move && !goes(one))) return;
     await dropSpentNote(changes, trashBatch);
-    for (const name of now.names.filter(isOwnFile)) await changes.remove(childPath(trashBatch.path, name));
+    for (const name of now.names.filter(isOwnFile)) await changes.removeTree(childPath(trashBatch.path, name));
     await changes.removeFolderIfEmpty(trashBatch.path);
   };
 

@@ -143,7 +143,7 @@ export async function discardIfSpent(changes: Changes, path: string): Promise<bo
   if (!names.every(isOwnFile)) return false;
   // The journal goes first: without one, staged files are plainly rubbish.
   const journalFirst = names.sort((a, b) => Number(a.endsWith(STAGED)) - Number(b.endsWith(STAGED)));
-  for (const name of journalFirst) await changes.remove(childPath(path, name));
+  for (const name of journalFirst) await changes.removeTree(childPath(path, name));
   await changes.removeFolderIfEmpty(path);
   return true;
 }

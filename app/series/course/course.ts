@@ -28,8 +28,11 @@ export interface CourseContext {
   followsAll: boolean;
 }
 
-function findFinish(save: Version): Finished | undefined {
-  const { step, epoch } = save.counter;
+function findFinish(trail: Version[]): Finished | undefined {
+  const [first, save] = [trail[0], trail.at(-1)] as [Version, Version];
+  const { step } = save.counter;
+  // An epoch 0 whose optimizer has state shows that the script counts from 0.
+  const epoch = (save.counter.epoch ?? NaN) + Number(first.counter.epoch === 0 && !!factOf(first, 'optimizerKind'));
   if (factOf(save, 'isFinal')) return { kind: 'finished', save, unit: 'step', isKnown: true };
   if (step && step === factOf(save, 'lastStep')) return { kind: 'finished', save, unit: 'step', isKnown: false };
   const isLastEpoch = epoch && epoch === factOf(save, 'lastEpoch') && factOf(save, 'lastStep') === undefined;
@@ -54,7 +57,7 @@ function followSeries(series: Series, all: Series[], { sampler, notes }: CourseC
   const wasMeant = divergence && timeOf(divergence.since[0] as Version) <= divergedUpTo;
   // While it is not known which training the furthest saves are of, their counts and their end say nothing.
   const rest = series.doubt ? [] : followFrom(trail, meantUpTo(notes, 'state-lost'));
-  const finish = rest.length > 0 && !divergence && findFinish(rest.at(-1) as Version);
+  const finish = rest.length > 0 && !divergence && findFinish(rest);
   return [!wasMeant && divergence, !isMeant && wentBack, ...findLostState(rest, sampler), finish].filter(
     (one) => !!one,
   );

@@ -1,14 +1,11 @@
 import { allOf, isDefined } from '../../model/collections';
 import type { Part } from '../../model/facts';
 import type { Sampler } from '../networks';
-import { compareCounts, optimizerStepOf } from '../order';
+import { compareCounts, FEWEST_STEPS, optimizerStepOf } from '../order';
 import type { Version } from '../resume';
 import { factOf } from './trail';
 
 /** Finds where a training went on without a part of its state. */
-
-/** A count below this may be of epochs, and stand still from one save to the next. */
-const FEWEST_STEPS = 10;
 
 export interface StateLost {
   kind: 'state-lost';

@@ -50,7 +50,9 @@ function proposeReplace(planner: Planner, judgement: Judgement, save: Save, bad:
   if (holding === 'optimizer' || holding === 'bookkeeping' || source?.lead.series !== bad.series) return false;
   const stamp = source?.lead.checkpoint?.stamp;
   if (!source || source.entries.length > 1 || source.weightsOnly || !stamp) return false;
-  if (source.lead.checkpoint?.folder || bad.checkpoint?.folder) return false;
+  const [isFolder, wasFolder] = [source.lead, bad].map(({ checkpoint }) => checkpoint?.folder !== undefined);
+  if ((bad.checkpoint && isFolder !== wasFolder) || (isFolder && stamp.kind !== 'folder') || isPinned(bad.checkpoint))
+    return false;
   if (!frameworks.formats.areInterchangeable(name, `model${source.lead.parsed.extension}`)) return false;
 
   const isRewritten = save.isRewritten && holding !== 'weights' && config.loads === undefined;
@@ -68,7 +70,7 @@ function proposeReplace(planner: Planner, judgement: Judgement, save: Save, bad:
   const fix = planner.add({
     kind: 'replace',
     summary: (remove) =>
-      `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and ${remove(`the ${bad.status} file`)}` : ''}.`,
+      `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and ${remove(`the ${bad.status} ${isFolder ? 'folder' : 'file'}`)}` : ''}.`,
     evidence:
       doubts.find((doubt) => doubt?.basis === 'guessed') ?? known(`${why}. ${source.lead.name} is the resume point.`),
     names: [name],

@@ -2,15 +2,15 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import type { Artifact } from '../../model/artifact';
 import { isDefined, sumOf } from '../../model/collections';
-import { guessed, type Evidence, type Known } from '../../model/evidence';
+import { type Evidence, type Guessed, type Known } from '../../model/evidence';
 import { childPath, parentPath, ROOT } from '../../model/files/paths';
 import { freedBy, withoutSpace, type Stamp } from '../../model/files/stamp';
 import type { Meant } from '../../model/notes';
 import { FIX_KINDS, type EventKind, type Fix, type FixKind } from '../../model/report';
-import { findingOf } from '../../series/entries';
 import { capitalised, listOf, sentences } from '../../text/wording';
 import { divergenceIn } from '../divergence';
 import { judge, type Judgement } from '../judge';
+import { findDoubtedDamage } from './doubted-damage';
 
 /** Names are in the fix's folder, as they will be when the step's turn comes. */
 export type Step =
@@ -69,19 +69,6 @@ export interface Proposal {
   meant?: Meant;
 }
 
-const ONLY_DIFFERS = guessed('It only differs from a hash on record, and a job may have saved it again since.');
-
-/** The checkpoints whose only fault is to differ from a recorded hash, and the pointers to them. */
-function findOnlyDiffering({ entries, pointers }: Judgement): Set<string> {
-  const names = new Set<string>();
-  for (const entry of entries.values()) {
-    const finding = findingOf(entry);
-    if (finding?.verdict === 'corrupt' && finding.cause === 'recorded-hash') names.add(entry.name);
-  }
-  for (const { pointer, target } of pointers) if (target && names.has(target.name)) names.add(pointer.name);
-  return names;
-}
-
 export const empties = (step: Step): step is Extract<Step, { does: 'trash' | 'rename' }> =>
   step.does === 'trash' || step.does === 'rename';
 
@@ -110,14 +97,14 @@ export class Planner {
   /** For each name that a settled fix fills: that fix, and the name that the content has now. */
   private readonly filled = new Map<string, { fix: PlannedFix; origin: string }>();
 
-  private readonly onlyDiffering: Set<string>;
+  private readonly doubted: Map<string, Guessed>;
 
   constructor(
     private readonly folder: string,
     readonly before: Judgement,
   ) {
     this.state = before;
-    this.onlyDiffering = findOnlyDiffering(before);
+    this.doubted = findDoubtedDamage(before);
     this.stamps = new Map([
       ...[...before.entries.values()].map(({ name, checkpoint }) => [name, checkpoint?.stamp] as const),
       ...before.pointers.map(({ pointer }) => [pointer.name, pointer.stamp] as const),
@@ -130,8 +117,8 @@ export class Planner {
     const dangling =
       (proposal.caution === undefined || event !== undefined || kind === 'roll-back') && this.describeDangling(steps);
     const caution = sentences(proposal.caution ?? this.describeDivergence(reliesOn), dangling) || undefined;
-    const isDoubted = steps.some((step) => 'name' in step && this.onlyDiffering.has(this.topOf(step.name)));
-    const evidence = isDoubted ? ONLY_DIFFERS : given;
+    const doubts = steps.flatMap((step) => ('name' in step && this.doubted.get(this.topOf(step.name))) || []);
+    const evidence = doubts[0] ?? given;
     const reliances = reliesOn.flatMap(({ name }) => {
       const origin = this.originOf(name);
       const stamp = this.stamps.get(origin);

@@ -45,11 +45,15 @@ function findInTheWay(judgement: Judgement, target: Version, earlier: Save[]): E
 
 /** Without the name that it loads, a job would silently start from step 0. Nothing if the target cannot take that name. */
 function copySteps(fixed: Entry[], { entries }: Version): Step[] | undefined {
-  const steps = fixed.map(({ name: to, parsed, save }): Step | undefined => {
+  const steps = fixed.map(({ name: to, parsed, save, checkpoint }): Step | undefined => {
     const isOneFile = entries.length === 1 && save?.slots.length === 1;
     const source = isOneFile ? entries[0] : entries.find((entry) => entry.parsed.stem === parsed.stem);
     const stamp = source?.checkpoint?.stamp;
-    return source && stamp?.kind === 'file' && save?.slots.length === entries.length
+    return source &&
+      stamp &&
+      stamp.kind === checkpoint?.stamp?.kind &&
+      stamp.kind !== 'link' &&
+      save?.slots.length === entries.length
       ? { does: 'copy', name: source.name, stamp, to }
       : undefined;
   });
@@ -92,11 +96,14 @@ export function proposeRollBack(judgement: Judgement, target: Version): Proposal
   const redirected = listOf([...fixed, ...pointers].map(({ name }) => name));
   if (!copies || !repoints.every(isDefined)) return `${redirected} cannot be made to stand for ${lead.name}.`;
 
+  const copied =
+    fixed.length > 0 && `put a copy of ${lead.name} in the place of ${listOf(fixed.map(({ name }) => name))}`;
+  const pointed = pointers.length > 0 && `point ${listOf(pointers.map(({ name }) => name))} at ${lead.name}`;
   const names = removed.map(({ name }) => name).reverse();
   return {
     kind: 'roll-back',
     summary: (remove) =>
-      `${earlier.includes(target.save) ? 'Go back to the earlier training, at' : 'Roll back to'} ${nameWithProgress(lead)}: ${remove(listOf(names))}${redirected ? `, and make ${redirected} stand for it` : ''}.`,
+      `${earlier.includes(target.save) ? 'Go back to the earlier training, at' : 'Roll back to'} ${nameWithProgress(lead)}: ${[remove(listOf(names)), copied, pointed].filter(Boolean).join(', and ')}.`,
     evidence: known(`${lead.name} is intact.`),
     caution: 'If the job is still running, stop it first.',
     names,

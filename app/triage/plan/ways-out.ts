@@ -75,7 +75,8 @@ export function planWaysOut(planner: Planner): void {
     const rollBack = target && proposeRollBack(judgement, target);
     const move = 'earlier' in event ? proposeMove(event, judgement) : undefined;
     for (const proposal of [move, rollBack])
-      if (typeof proposal === 'object') planner.add({ ...proposal, event: event.kind });
+      if (typeof proposal === 'object')
+        planner.add({ ...proposal, event: event.kind, ...('evidence' in event && { evidence: event.evidence }) });
     kinds.add(event.kind);
   }
   for (const kind of kinds as Set<keyof typeof WAS_MEANT>) {

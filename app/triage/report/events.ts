@@ -86,7 +86,8 @@ function tellGoingBack(event: WentBack, judgement: Judgement): Told {
 function tellLostState({ before, save, restarted, dropped, isKnown }: StateLost): Told {
   const [from, to] = [before, save].map((version) => factOf(version, 'learningRate'));
   const counts = restarted.map(
-    ({ part, from, to }) => `the ${part}'s count began again (${formatNumber(from)}, then ${formatNumber(to)})`,
+    ({ part, from, to }) =>
+      `the ${part}'s count began again (${to < from ? `${formatNumber(from)}, then ${formatNumber(to)}` : `${formatNumber(to)}, and not ${formatNumber(from + to)}`})`,
   );
   const hasRisen =
     restarted.some(({ part }) => part === 'scheduler') && from !== undefined && to !== undefined && to > from;
@@ -108,11 +109,10 @@ function tellLostState({ before, save, restarted, dropped, isKnown }: StateLost)
 }
 
 function tellFinish({ save, unit, isKnown }: Finished): Told {
-  const reached = formatNumber(save.counter[unit] ?? 0);
   const planned = formatNumber(factOf(save, unit === 'step' ? 'lastStep' : 'lastEpoch') ?? save.counter[unit] ?? 0);
   return {
     at: save.lead,
-    summary: `The training ${isKnown ? 'has' : 'seems to have'} finished: ${save.lead.name} is at ${unit} ${reached} of ${planned}, so a resume has nothing left to do.`,
+    summary: `The training ${isKnown ? 'has' : 'seems to have'} finished: ${save.lead.name} is at ${unit} ${planned} of ${planned}, so a resume has nothing left to do.`,
     evidence: isKnown
       ? known('Its framework records how many steps were planned.')
       : guessed('That is what the settings in the save seem to plan.'),

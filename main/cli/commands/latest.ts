@@ -1,4 +1,5 @@
 import nodePath from 'node:path';
+import { groupBy } from '../../../app/model/collections';
 import { Failure } from '../../../app/model/failure';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { CONFIG_FILE } from '../../../app/model/run-config';
@@ -45,7 +46,8 @@ export function latest(path: string, options: LatestOptions): Promise<number> {
       if (json) print([printableJson({ schema: REPORT_SCHEMA, latest, ...answer })]);
       else {
         if ('events' in answer) for (const { summary } of answer.events) warn(summary);
-        if ('passedOver' in answer) for (const one of answer.passedOver) warn(`Passed over ${one.path}: ${one.why}.`);
+        for (const [why, own] of groupBy('passedOver' in answer ? answer.passedOver : [], (one) => one.why))
+          warn(`Passed over ${listOf(own.map((one) => one.path))}: ${why}.`);
         for (const line of explainAnswer(answer, path, options)) warn(line);
         if (latest) print([process.stdout.isTTY ? printable(latest) : latest]);
       }

@@ -1,18 +1,19 @@
-import { isSidePath } from '../layout/file-kinds';
-import { matchesGlob } from '../layout/globs';
-import type { FrameworkRegistry } from '../layout/registry';
-import { holdingOfPart, type Artifact, type AuxiliaryFile, type Checkpoint } from '../model/artifact';
-import { groupBy } from '../model/collections';
-import { guessed, known, type Evidence, type Guessed } from '../model/evidence';
-import { holdsTrainingState, whatSurvives } from '../model/facts';
-import { baseName } from '../model/files/paths';
-import { crashing, torn } from '../model/finding';
-import { isBad } from '../model/report';
-import { CONFIG_FILE, configLine, type RunConfig } from '../model/run-config';
-import { compareNumbers, isNumbered, nameAtSameStep, parseName, withoutExtension, type Name } from '../names/name';
-import { formatBytes, listOf, statusClauses } from '../text/wording';
-import type { JudgeContext } from './context';
-import { APART_MS, Habits, startOf, type Parts } from './habits';
+import { isSidePath } from '../../layout/file-kinds';
+import { matchesGlob } from '../../layout/globs';
+import type { FrameworkRegistry } from '../../layout/registry';
+import { holdingOfPart, type Artifact, type AuxiliaryFile, type Checkpoint } from '../../model/artifact';
+import { groupBy } from '../../model/collections';
+import { guessed, known, type Evidence, type Guessed } from '../../model/evidence';
+import { holdsTrainingState, whatSurvives } from '../../model/facts';
+import { baseName } from '../../model/files/paths';
+import { crashing, torn } from '../../model/finding';
+import { isBad } from '../../model/report';
+import { CONFIG_FILE, configLine, type RunConfig } from '../../model/run-config';
+import { compareNumbers, isNumbered, nameAtSameStep, parseName, withoutExtension, type Name } from '../../names/name';
+import { formatBytes, listOf, statusClauses } from '../../text/wording';
+import type { JudgeContext } from '../context';
+import { APART_MS, Habits, startOf, type Parts } from '../habits';
+import { findUnfamiliar } from './presumed';
 
 /** Holds a run's newest step folder against the ones before it, which judges a framework that we do not know. */
 
@@ -54,10 +55,13 @@ function findLacks(newest: Checkpoint, earlier: Checkpoint[], frameworks: Framew
   const [parts, partsBefore] = [partsIn(newest), partsIn(before)];
   const isClaimed = (path: string): boolean => frameworks.formats.claimOf(baseName(path)) !== undefined;
   const newStems = new Set([...own.keys()].filter((key) => !previous.has(key) && isClaimed(key)).map(withoutExtension));
-  // No kill makes a full state that the save before did not have, so the script has changed.
-  const hasNewState = [...own].some(
-    ([key, { name }]) => !previous.has(key) && holdingOfPart(parts.get(name)) === 'full',
+  // No kill makes a file that the saves before did not have, so the script has changed.
+  const added = [...own].flatMap(([key, { name }]) =>
+    previous.has(key) || (parts.has(name) && !parts.get(name)?.whole) ? [] : name,
   );
+  const hasNewState =
+    findUnfamiliar(added, earlier, frameworks.formats).length > 0 ||
+    added.some((name) => holdingOfPart(parts.get(name)) === 'full');
   // After a plain copy, the times no longer tell a part from weights that were exported later.
   const mayBeExport = (path: string): boolean =>
     startOf(own) - startOf(previous) < APART_MS &&
@@ -167,7 +171,7 @@ export function holdAgainstEarlier(artifacts: Artifact[], { frameworks, config }
       const earlier = saves.filter((one) => compare(one, newest) < 0);
       const isTaught =
         earlier.at(-1)?.folder?.isLearned && (newest.folder?.isLearned ?? newest.folder?.restartRule?.guess);
-      if (isTaught) lacks.set(newest, findLacks(newest, earlier, frameworks));
+      if (isTaught && !newest.folder?.isUnfamiliar) lacks.set(newest, findLacks(newest, earlier, frameworks));
     }
   }
   return artifacts.map((one) => (isStep(one) ? withLacks(doubted.get(one) ?? one, lacks.get(one) ?? []) : one));

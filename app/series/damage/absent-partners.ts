@@ -1,10 +1,10 @@
-import { groupBy, sumOf } from '../model/collections';
-import { guessed, type Evidence } from '../model/evidence';
-import { configLine } from '../model/run-config';
-import { compareNumbers, globOf, isNumbered, nameAtSameStep, withoutExtension } from '../names/name';
-import { existingOf, sizeOf, slotNameOf, type Entry, type Save } from './entries';
-import { Habits, type Parts } from './habits';
-import { BY_CONFIG, BY_FRAMEWORK } from './joins';
+import { groupBy, sumOf } from '../../model/collections';
+import { guessed, type Evidence } from '../../model/evidence';
+import { configLine } from '../../model/run-config';
+import { compareNumbers, globOf, isNumbered, nameAtSameStep, withoutExtension } from '../../names/name';
+import { existingOf, sizeOf, slotNameOf, type Entry, type Save } from '../entries';
+import { Habits, type Parts } from '../habits';
+import { BY_CONFIG, BY_FRAMEWORK } from '../joins';
 
 export interface AbsentPartner {
   save: Save;
