@@ -1,5 +1,6 @@
 import type { LoaderMessage } from '../layout/framework';
-import { AFTERMATH, LOADING, STEPS_THAT_SURVIVE, type LogLine } from '../logs/lines';
+import { AFTERMATH, LOADING, type LogLine } from '../logs/lines';
+import { survivedAt } from '../logs/survival';
 
 /** The part of a log that tells of the failure to explain. */
 export interface LastError {
@@ -32,8 +33,7 @@ export function findLastError(all: LogLine[], messages: LoaderMessage[]): LastEr
   if (last < 0) return { lines: [], before: all, ...findMessage(all, messages) };
 
   // A job that trained on after it may have failed later, without a traceback.
-  let steps = 0;
-  const survived = all.findIndex(({ kind }, at) => at > last && kind === 'progress' && ++steps === STEPS_THAT_SURVIVE);
+  const survived = survivedAt(all, last);
   const later = survived < 0 ? undefined : findMessage(all.slice(survived), messages);
   if (later && later.line?.kind !== 'warning') return { lines: [], before: all.slice(survived), ...later };
 

@@ -1,6 +1,7 @@
 import type { EndingCause } from '../model/report';
 import { excerpt } from '../text/wording';
-import { AFTERMATH, STEPS_THAT_SURVIVE, type LogLine } from './lines';
+import { AFTERMATH, type LogLine } from './lines';
+import { risesAfter, survivedAt } from './survival';
 
 interface Sign {
   cause: EndingCause;
@@ -12,7 +13,11 @@ interface Sign {
   rank: 'scheduler' | 'resource' | 'first' | 'aftermath';
 }
 
-/** The first that matches a line counts. The wording is that of Slurm's `slurmstepd` and `srun`, PBS, LSF and PyTorch. */
+/** A launcher gives a signal as a negative code, and a shell as 128 more than its number. */
+const exitBy = (signals: number[]): string =>
+  String.raw`\b(exit ?code|return ?code|exit status)\W{1,6}?(${signals.flatMap((one) => [-one, 128 + one]).join('|')})\b`;
+
+/** The first that matches a line counts. The wording is that of Slurm, PBS, LSF, PyTorch, DeepSpeed and Ray. */
 const SIGNS: Sign[] = [
   {
     cause: 'node-failure',
@@ -22,14 +27,15 @@ const SIGNS: Sign[] = [
   {
     cause: 'time-limit',
     rank: 'scheduler',
-    pattern: /DUE TO TIME LIMIT|has exceeded its time limit|PBS: job killed: walltime|TERM_RUNLIMIT/,
+    pattern:
+      /DUE TO TIME LIMIT|has exceeded its time limit|PBS: job killed: walltime|TERM_(RUNLIMIT|CPULIMIT|DEADLINE)/,
   },
-  { cause: 'preempted', rank: 'scheduler', pattern: /DUE TO (PREEMPTION|JOB REQUEUE)|TERM_PREEMPT/ },
+  { cause: 'preempted', rank: 'scheduler', pattern: /DUE TO (PREEMPTION|JOB REQUEUE)|TERM_(PREEMPT|REQUEUE)/ },
   {
     cause: 'out-of-memory',
     rank: 'scheduler',
     pattern:
-      /Detected \d+ oom[-_]kill event|task \S+ Out Of Memory|Exceeded job memory limit|memory limit \(.*\), being killed|Out of memory: Killed process|\bOOMKilled\b|PBS: job killed: v?mem|TERM_MEMLIMIT/,
+      /Detected \d+ oom[-_]kill event|tasks? \S+ Out Of Memory|Exceeded job memory limit|memory limit \(.*\), being killed|Out of memory: Killed process|\bOOMKilled\b|PBS: job killed: v?mem|TERM_(MEMLIMIT|SWAP)/,
   },
   {
     cause: 'gpu-memory',
@@ -41,7 +47,7 @@ const SIGNS: Sign[] = [
     cause: 'out-of-memory',
     rank: 'resource',
     pattern:
-      /DefaultCPUAllocator: (can't allocate|not enough) memory|\b(_Array)?MemoryError\b|std::bad_alloc|\[Errno 12\]/,
+      /DefaultCPUAllocator: (can't allocate|not enough) memory|\b(_Array)?MemoryError\b|std::bad_alloc|\[Errno 12\]|ray\.exceptions\.OutOfMemoryError|RayOutOfMemoryError|killed due to (the node running low on memory|memory pressure)/,
   },
   // PyTorch's shared memory fills up with the same words as a disk.
   { cause: 'error', rank: 'first', pattern: /unable to write to file <\/torch_/ },
@@ -55,39 +61,45 @@ const SIGNS: Sign[] = [
     cause: 'collective-timeout',
     rank: 'first',
     pattern:
-      /Watchdog caught collective operation timeout|NCCL operations have failed or timed out|monitoredBarrier in \d+ ms|timed out in monitoredBarrier|Timed out waiting \d+ms for (send|recv) operation/,
+      /Watchdog caught collective operation timeout|watchdog got stuck for \d|NCCL operations have failed or timed out|monitoredBarrier in \d+ ms|timed out in monitoredBarrier|Timed out waiting \d+ms for (send|recv) operation/,
   },
   { cause: 'node-failure', rank: 'resource', pattern: /uncorrectable ECC error|GPU has fallen off the bus/ },
   {
     cause: 'cancelled',
     rank: 'first',
-    pattern: /\*\*\* JOB \S+ ON \S+ CANCELLED AT (?!.*TASK FAILURE)|\bKeyboardInterrupt\b|TERM_OWNER/,
+    pattern: /\*\*\* JOB \S+ ON \S+ CANCELLED AT (?!.*TASK FAILURE)|\bKeyboardInterrupt\b|TERM_(FORCE_)?(OWNER|ADMIN)/,
   },
   {
     cause: 'signal',
     rank: 'first',
     pattern:
-      /Segmentation fault|Bus error|Illegal instruction|Signal \d+ \(SIG(SEGV|BUS|ILL|KILL)\) received|killed by signal|task \S+ Killed$|\d+ Killed\s|^Killed$/,
+      /Segmentation fault|Bus error|Illegal instruction|Signal \d+ \(SIG(SEGV|BUS|ILL|KILL)\) received|killed by signal|died with <Signals\.SIG(SEGV|BUS|ILL|KILL)|tasks? \S+ Killed\s*$|\d+ Killed\s|^Killed\s*$/,
   },
+  // SIGILL, SIGBUS, SIGKILL and SIGSEGV.
+  { cause: 'signal', rank: 'first', pattern: new RegExp(exitBy([4, 7, 9, 11]), 'i') },
   { cause: 'cancelled', rank: 'aftermath', pattern: /\*\*\* STEP \S+ ON \S+ CANCELLED AT (?!.*TASK FAILURE)/ },
   {
     cause: 'signal',
     rank: 'aftermath',
     pattern:
-      /Signal \d+ \(SIG\w+\) received|got signal: \d+|terminated with signal SIG|Aborted +\(core dumped\)|task \S+ (Aborted|Terminated)|^Terminated$/,
+      /Signal \d+ \(SIG\w+\) received|got signal: \d+|terminated with signal SIG|Aborted +\(core dumped\)|died with <Signals\.|with signal termination|tasks? \S+ (Aborted|Terminated)|^Terminated$|exits with return code = -\d/,
   },
+  // SIGABRT and SIGTERM.
+  { cause: 'signal', rank: 'aftermath', pattern: new RegExp(exitBy([6, 15]), 'i') },
 ];
 
-const FINISHED =
-  /\btraining (is |has |was )?(complete|finished|done)|\b(finished|done) training\b|`Trainer\.fit` stopped: `max_|\d epochs completed in/i;
-const ONLY_A_PART = /\b(epoch|fold|stage|round|phase) \d/i;
-const STARTING = /\b(resum(ing|ed) (training )?from|restoring states from|starting training|running training)\b/i;
-/** A job that handles SIGTERM trains on for a while after Slurm's message. */
-const STEPS_THAT_OUTLIVE_SCHEDULER = 200;
+/** Each of a job's ranks may print several. */
+const MOST_SIGNS = 1000;
+const TIME = /(\d{4}-\d\d-\d\d)[T _](\d\d:\d\d:\d\d)/;
 
-export type LogEnding = { cause: EndingCause | 'finished'; line: string };
+export interface LogEnding {
+  cause: EndingCause | 'finished';
+  line: string;
+  /** For how long the log went on after its last sign of trouble, by the times in its own lines. */
+  quietMs?: number;
+}
 
-type Seen = Pick<Sign, 'cause' | 'rank'> & { line: string; stepsSince: number };
+type Seen = Pick<Sign, 'cause' | 'rank'> & { line: string; index: number };
 
 function signOf({ text, kind }: LogLine): Pick<Sign, 'cause' | 'rank'> | undefined {
   if (kind === 'frame') return undefined;
@@ -110,33 +122,28 @@ function rootCauseOf(seen: Seen[]): Seen | undefined {
   );
 }
 
+function timeSpanOf(lines: LogLine[]): number {
+  const times = lines.flatMap(({ text }) => Date.parse(`${TIME.exec(text)?.slice(1).join('T') ?? ''}Z`) || []);
+  return (times.at(-1) ?? 0) - (times[0] ?? 0);
+}
+
 /** How the last job that wrote these lines ended. Nothing if it went on after every sign of trouble. */
 export function findEnding(lines: LogLine[]): LogEnding | undefined {
-  let seen: Seen[] = [];
-  let finished: { line: string; stepsSince: number } | undefined;
-  const isFresh = ({ stepsSince }: { stepsSince: number }): boolean => stepsSince < STEPS_THAT_SURVIVE;
-  for (const line of lines) {
-    const sign = signOf(line);
-    if (sign) {
-      if (sign.rank !== 'aftermath') seen = seen.filter(isFresh);
-      seen.push({ cause: sign.cause, rank: sign.rank, line: line.text, stepsSince: 0 });
-    } else if (line.kind !== 'frame' && FINISHED.test(line.text) && !ONLY_A_PART.test(line.text)) {
-      seen = seen.filter((one) => one.rank === 'scheduler' && isFresh(one));
-      finished = { line: line.text, stepsSince: 0 };
-    } else if (line.kind !== 'frame' && STARTING.test(line.text)) {
-      // A requeued job appends to its log. But one rank may fail while the others are still starting.
-      if (seen.some(({ rank }) => rank === 'scheduler')) seen = [];
-      finished = undefined;
-    } else if (line.kind === 'progress') {
-      for (const one of finished ? [...seen, finished] : seen) one.stepsSince++;
-      seen = seen.filter(
-        (one) => isFresh(one) || (one.rank === 'scheduler' && one.stepsSince < STEPS_THAT_OUTLIVE_SCHEDULER),
-      );
-    }
-  }
+  const seen = lines
+    .flatMap((line, index): Seen[] => {
+      const sign = signOf(line);
+      return sign ? [{ cause: sign.cause, rank: sign.rank, line: line.text, index }] : [];
+    })
+    .slice(-MOST_SIGNS)
+    .filter(({ cause, rank, index }) => survivedAt(lines, index, rank === 'scheduler' || cause === 'cancelled') < 0);
+  const quote = (line: string): string => excerpt(line.trim(), 400);
   const root = rootCauseOf(seen);
-  const line = root?.line ?? (finished && isFresh(finished) ? finished.line : undefined);
-  return line === undefined ? undefined : { cause: root?.cause ?? 'finished', line: excerpt(line.trim(), 400) };
+  if (root) return { cause: root.cause, line: quote(root.line), quietMs: timeSpanOf(lines.slice(seen.at(-1)?.index)) };
+
+  const at = lines.findLastIndex(({ kind }) => kind === 'finish');
+  const goesOn = (line: LogLine): boolean =>
+    line.kind === 'start' || (line.kind === 'progress' && !line.count?.isBar && risesAfter(line, at));
+  return lines[at] && !lines.slice(at).some(goesOn) ? { cause: 'finished', line: quote(lines[at].text) } : undefined;
 }
 
 /** Of the endings in one job's several logs, the one that explains the others. */

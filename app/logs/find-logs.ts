@@ -7,6 +7,7 @@ import { unlessStorageError } from '../storage/errors';
 import { isPlainFolder } from '../text/run-names';
 import { findEnding, mostTelling, type LogEnding } from './endings';
 import { readLines } from './lines';
+import { readReportBefore } from './lsf';
 
 const LOG_NAME = /\.(out|err|log)$|\.[oe]\d{3,}$|^(log|stderr|stdout)\.txt$/i;
 const LOG_FOLDER = /^(slurm[-_]?)?logs?$|^slurm$/i;
@@ -16,6 +17,8 @@ const MOST_DATED = 64;
 const MOST_READ = 8;
 /** A job may still finish a save this long after the last line of its log. */
 export const LAST_SAVE_MS = 120_000;
+/** A job that is dying may take this long over one more save. */
+const DYING_MS = 900_000;
 /** A job's logs, such as those of its ranks, all end within this time. */
 const SAME_JOB_MS = 120_000;
 
@@ -90,7 +93,7 @@ export class LogFinder {
         .map((log) => ({ ...log, evidence: inOwnFolder })),
       ...(await this.attribute(shared.filter(isCurrent), name, neighbours, run)),
     ];
-    return this.endingOfLastJob(logs);
+    return this.endingOfLastJob(logs, run);
   }
 
   /** A folder such as `checkpoints` is only a part of the run's own. */
@@ -125,7 +128,7 @@ export class LogFinder {
     return sure.length > 0 ? sure : judged.filter(({ evidence }) => evidence);
   }
 
-  private async endingOfLastJob(all: Log[]): Promise<FoundEnding | undefined> {
+  private async endingOfLastJob(all: Log[], { lastSave }: RunToExplain): Promise<FoundEnding | undefined> {
     const sure = all.filter(({ evidence }) => evidence?.basis === 'known');
     const logs = (sure.length > 0 ? sure : all).sort((a, b) => b.modified - a.modified || compareNames(b.path, a.path));
     const number = logs.map(jobNumberOf).find(Boolean);
@@ -136,7 +139,9 @@ export class LogFinder {
     const isOfJob = ({ path }: Log): number => Number(/\.(out|err)$/.test(path));
     const read = async ({ path, modified, evidence }: Log): Promise<FoundEnding[]> => {
       const ending = (await this.tailOf(path))?.ending;
-      return ending && evidence ? [{ ...ending, log: path, modified, evidence }] : [];
+      // A log's times have no zone, so they are counted back from the time of its file.
+      const isSurvived = lastSave > modified - (ending?.quietMs ?? 0) + DYING_MS;
+      return ending && evidence && !isSurvived ? [{ ...ending, log: path, modified, evidence }] : [];
     };
     return mostTelling(
       (
@@ -191,9 +196,10 @@ export class LogFinder {
   private tailOf(path: string): Promise<Tail | undefined> {
     return once(this.tails, path, async () => {
       const text = await this.disk.inFlight(() =>
-        this.disk.withFile(path, { brief: this.disk.isOnLocalDisk(path) }, async (source) =>
-          (await readTail(source, TAIL_BYTES)).toString(),
-        ),
+        this.disk.withFile(path, { brief: this.disk.isOnLocalDisk(path) }, async (source) => {
+          const tail = (await readTail(source, TAIL_BYTES)).toString();
+          return (await readReportBefore(source, source.size - TAIL_BYTES)) + tail;
+        }),
       );
       return { ending: findEnding(readLines(text)), names: namesIn(text) };
     });

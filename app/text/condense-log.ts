@@ -3,7 +3,8 @@ const KEPT_OF_A_KIND = 4;
 const LONGEST_LINE = 4000;
 const MOST_CHARACTERS = 1_000_000;
 /** When even the kinds of line are too many, these go last. */
-const TELLING = /error|exception|traceback|fail|\*\*\*|resum|load|restor|checkpoint|ckpt/i;
+const TELLING =
+  /error|exception|traceback|fail|\*\*\*|resum|load|restor|checkpoint|ckpt|saved|LSF System|TERM_|Exited with|output \(if any\)/i;
 
 /**
  * Takes in a log of any length, and keeps what it says without its repeats. A job prints a few kinds of line a million

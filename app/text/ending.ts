@@ -70,7 +70,7 @@ const OF_SIGKILL =
 export function describeEnding(cause: EndingCause, line: string): string {
   const { what, outlook } = ENDINGS[cause];
   if (cause === 'disk-full' && !/space|quota/i.test(line)) return `${OF_FAILED_WRITE} ${outlook}`;
-  return `${what} ${cause === 'signal' && /Killed|SIGKILL/.test(line) ? OF_SIGKILL : outlook}`;
+  return `${what} ${cause === 'signal' && /Killed|SIGKILL|(code|status)\W+(-9|137)\b/.test(line) ? OF_SIGKILL : outlook}`;
 }
 
 export const doubtAbout = ({ evidence }: Ending): string | undefined =>

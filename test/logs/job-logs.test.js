@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { scanned } from '../support/engine.js';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
 import { date, folder } from '../support/folders.js';
-import { jobLog, steps } from '../support/inputs/logs.js';
+import { jobLog, lsfReport, steps } from '../support/inputs/logs.js';
 import { cli } from '../support/processes.js';
 
 const crashed = (run) => ({ [`${run}/step_100.pt`]: step(100), [`${run}/step_200.pt`]: cut(step(200)) });
@@ -133,4 +133,21 @@ test('an empty result says what may be hiding the checkpoints', async () => {
   );
   expect((await cli(['scan', folder({ cluster: {} })])).stdout).toMatch(/cluster is quite empty.*not mounted/);
   expect((await cli(['scan', folder({ 'notes.txt': 'x' }), '--exclude', '*.pt'])).stdout).not.toMatch(/exclude|mount/);
+});
+
+test("LSF's report counts from far above the end of the log, unless it is an earlier job's", async () => {
+  const job = (verdict) => lsfReport(verdict) + steps(60_000);
+  const [limit, memory] = [job('TERM_RUNLIMIT: job killed'), job('TERM_MEMLIMIT: job killed')];
+  const logs = { 'a/lsf.out': limit, 'b/lsf.out': limit + memory, 'c/lsf.out': limit + job('Successfully completed.') };
+  const runs = await runsOf(folder({ ...crashed('a'), ...crashed('b'), ...crashed('c'), ...logs }));
+  expect(Object.values(runs).map(({ ended }) => ended?.cause)).toEqual(['time-limit', 'out-of-memory', undefined]);
+});
+
+test("a save on disk, long after the scheduler's message by the log's own times, shows a later try", async () => {
+  const log = (time) =>
+    `*** JOB 8 ON n1 CANCELLED AT 2020-03-01T04:00:00 DUE TO JOB REQUEUE ***\n2020-03-01 ${time},120 reading shard 7\n`;
+  const files = { 'a/last.pt': step(100), 'b/last.pt': step(100), 'c/last.pt': step(100) };
+  const logs = { 'a/job.err': log('09:00:00'), 'b/job.err': log('04:00:25'), 'c/job.err': log('09:00:00') };
+  const runs = await runsOf(aged({ ...files, ...logs }, { 'c/last.pt': 30 * HOUR }));
+  expect(Object.values(runs).map(({ ended }) => ended?.cause)).toEqual([undefined, 'preempted', 'preempted']);
 });

@@ -7,7 +7,12 @@ export const LOGS = path.join(PROJECT, 'test/fixtures/logs');
 /** The log of a real job that ended in this way. */
 export const jobLog = (ending) => fs.readFileSync(path.join(LOGS, `${ending}.out`), 'utf8');
 
-export const steps = (count) => Array.from({ length: count }, (_, step) => `step ${step} loss 0.${step}\n`).join('');
+export const steps = (count, first = 0) =>
+  Array.from({ length: count }, (_, index) => `step ${first + index} loss 0.${index}\n`).join('');
+
+/** LSF's report on a job, which quotes its script. The output `follows:` or `is above this job summary.` */
+export const lsfReport = (verdict, place = 'follows:') =>
+  `Sender: LSF System <lsfadmin@gpu07>\n# LSBATCH: User input\necho Resuming from last.pt\npython train.py\necho Training finished\n\n${verdict}\n\nThe output (if any) ${place}\n\n`;
 
 export const traceback = (error) =>
   `Traceback (most recent call last):\n  File "/srv/train.py", line 8, in <module>\n    main()\n${error}\n`;
