@@ -10,6 +10,7 @@ import { countOf, excerpt, sentences } from '../text/wording';
 import { findLastError } from './last-error';
 import { findMentions } from './named-paths';
 import type { SideFiles } from './side-files';
+import { findStalePointers } from './stale-pointers';
 import { SuspectFinder, type Found } from './suspects';
 
 const FRESH =
@@ -93,6 +94,7 @@ export async function explainLog(
   // A job that starts over, diverges or has nothing left to do says nothing of it.
   const isSilent = !message && line === undefined && found.suspects.length === 0 && report.runs.length === 1;
   const events = (isSilent && report.runs[0]?.events) || [];
+  const stale = sideFiles && (await findStalePointers(error, report, sideFiles));
   const words =
     events.length > 0
       ? ofEvents(events)
@@ -107,6 +109,7 @@ export async function explainLog(
     message: message && line && excerpt(line.text.trim(), 400),
     ...words,
     suspects: found.suspects,
+    ...stale,
     events,
     ended: ending && cause && { cause, line: ending.line, summary: describeEnding(cause, ending.line) },
   };

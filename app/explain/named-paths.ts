@@ -16,7 +16,7 @@ export interface Mention {
   path?: string;
 }
 
-const namesOf = (path: string): string[] => path.split(/[\\/]/).filter((name) => name !== '' && name !== '.');
+export const namesOf = (path: string): string[] => path.split(/[\\/]/).filter((name) => name !== '' && name !== '.');
 
 function pathsIn({ text, kind }: LogLine): string[] {
   if (kind === 'frame') return [];
@@ -85,7 +85,7 @@ export function findMentions({ lines, before, line }: LastError, report: Report)
 }
 
 /** How many of a path's last names a mention ends in, and whether that is all of the mention. */
-export function overlapOf(absolute: string, { names }: Mention): { length: number; isWhole: boolean } {
+export function overlapOf(absolute: string, { names }: Pick<Mention, 'names'>): { length: number; isWhole: boolean } {
   const own = namesOf(absolute);
   let length = 0;
   while (length < names.length && names.at(-length - 1) === own.at(-length - 1)) length++;

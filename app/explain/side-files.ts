@@ -1,4 +1,5 @@
 import { cutJsonReader } from '../formats/json-file';
+import { decodeMarked, LONGEST_POINTER } from '../formats/pointer-text';
 import { looseReader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import { baseName, childPath } from '../model/files/paths';
@@ -48,6 +49,16 @@ export class SideFiles {
         return { path, state: 'absent', reason: 'It is a link to something that is not there.' };
       return { path, state: 'unreadable', reason: `Could not be read: ${error.message}.` };
     }
+  }
+
+  /** What each pointer holds. Nothing for one that cannot be read. */
+  readPointers(paths: string[]): Promise<(string | undefined)[]> {
+    const { disk } = this;
+    const read = async (path: string): Promise<string> =>
+      (await disk.stamp(path))?.kind === 'link'
+        ? disk.readLink(path)
+        : disk.withFile(path, {}, async (source) => decodeMarked(await source.read(0, LONGEST_POINTER)).text);
+    return disk.inFlight.map(paths, (path) => read(path).catch(unlessStorageError));
   }
 
   /** The damaged files of such names in these folders. */

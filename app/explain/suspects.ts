@@ -5,9 +5,9 @@ import { folderOf, isProblem, type Item, type Report } from '../model/report';
 import { overlapOf, type Mention } from './named-paths';
 import type { SideFiles, Sighting } from './side-files';
 
-const MOST_SUSPECTS = 5;
+export const MOST_SUSPECTS = 5;
 const MOST_LOOKED_AT = 8;
-const ABSENCE = /No such file|FileNotFoundError|not found|does not exist/i;
+export const ABSENCE = /No such file|NotFoundError|not (be )?found|does(n't| not) exist|(can't|not|to) find/i;
 
 export interface Search {
   report: Report;
@@ -37,6 +37,11 @@ function asSettled(item: Item): Item {
 }
 
 const isAt = (item: Item, path: string): boolean => isWithin(item.path, path) || item.loadedAs === path;
+
+export const fixesFor = ({ path, partOf }: Item, { fixes }: Report): Suspect['fixes'] =>
+  fixes
+    .filter(({ items }) => items.includes(path) || items.includes(partOf ?? ''))
+    .map(({ id, summary, recommended }) => ({ id, summary, recommended }));
 
 /** Finds what a failure is about: by the paths that the log gives, and where it gives none, by the damage alone. */
 export class SuspectFinder {
@@ -164,9 +169,7 @@ export class SuspectFinder {
       folder: folderOf(item),
       reason: item.reason,
       named,
-      fixes: report.fixes
-        .filter((fix) => fix.items.includes(item.path) || fix.items.includes(item.partOf ?? ''))
-        .map(({ id, summary, recommended }) => ({ id, summary, recommended })),
+      fixes: fixesFor(item, report),
     }));
     return { suspects, inReach, isFresh: chosen.some(({ path }) => this.fresh.has(path)) };
   }

@@ -109,3 +109,40 @@ test('a log in which no two lines are alike is condensed to its telling lines an
     true,
   ]);
 });
+
+const notFound = (file) => traceback(`FileNotFoundError: [Errno 2] No such file or directory: '${file}'`);
+
+test.for([
+  ['latest_checkpoint.txt', '/old/place/run/step_300.pt'],
+  ['last_checkpoint', '/old/my place (1)/other/step_300.pt'],
+  ['latest_checkpoint.txt', 'D:\\old\\run\\step_300.pt'],
+])('the path that %s holds from before a copy, %s, leads to it', async ([name, old]) => {
+  const root = folder({
+    'run/step_300.pt': step(300),
+    [`run/${name}`]: `${old}\n`,
+    'b/step_300.pt': step(300),
+    [`b/${name}`]: '/old/place/b/step_300.pt',
+  });
+  expect(await explain(root, notFound(old.replaceAll('\\', '\\\\')))).toMatchObject({
+    suspects: [{ path: `run/${name}`, named: true }],
+    remedy: expect.stringContaining(`${root}/run/step_300.pt`),
+  });
+  for (const log of [notFound(`${old}h`), notFound('/data/train.bin'), `Loading ${old}\n${CUT}`])
+    expect((await explain(root, log)).paths).not.toContain(`run/${name}`);
+});
+
+test('a pointer to a save that is in neither place is to name the newest that is here', async () => {
+  const root = folder({ 'run/step_200.pt': step(200), 'run/latest_checkpoint.txt': '/old/run/step_300.pt\n' });
+  expect(await explain(root, notFound('/old/run/step_300.pt'))).toMatchObject({
+    paths: ['run/latest_checkpoint.txt'],
+    remedy: expect.stringContaining(`${root}/run/step_200.pt`),
+  });
+});
+
+test('a pointer to a folder is the suspect only if the part that the job asked for is here', async () => {
+  const files = { ...filesOf('dcp', 'run'), 'run/latest_checkpoint.txt': '/old/run/step_200\n' };
+  const log = notFound('/old/run/step_200/__1_0.distcp');
+  expect((await explain(folder(files), log)).paths).toEqual(['run/latest_checkpoint.txt']);
+  const lacking = folder({ ...files, 'run/step_200/__1_0.distcp': null });
+  expect((await explain(lacking, log)).paths).toEqual(['run/step_200/__1_0.distcp']);
+});
