@@ -141,8 +141,10 @@ export function findEnding(lines: LogLine[]): LogEnding | undefined {
   if (root) return { cause: root.cause, line: quote(root.line), quietMs: timeSpanOf(lines.slice(seen.at(-1)?.index)) };
 
   const at = lines.findLastIndex(({ kind }) => kind === 'finish');
+  // A finished job often loads its best save, to test it.
   const goesOn = (line: LogLine): boolean =>
-    line.kind === 'start' || (line.kind === 'progress' && !line.count?.isBar && risesAfter(line, at));
+    (line.kind === 'start' && !/\b(load|restor)/i.test(line.text)) ||
+    (line.kind === 'progress' && !line.count?.isBar && risesAfter(line, at));
   return lines[at] && !lines.slice(at).some(goesOn) ? { cause: 'finished', line: quote(lines[at].text) } : undefined;
 }
 

@@ -20,20 +20,19 @@ const FINISH =
   /\btraining (is |has |was )?(complete|finished|done)|\b(finished|done) training\b|`Trainer\.fit` stopped: `max_|\d epochs completed in/i;
 const ONLY_A_PART = /\b(epoch|fold|stage|round|phase) \d/i;
 const START =
-  /\b(resum(ing|ed)( \w+)? (from|at)|restor(ing|ed)( \w+){0,2} from|load(ing|ed) checkpoint(?! shards)|(start(ing|ed)?|running) training|training start(s|ed))\b/i;
+  /\b(resum(ing|ed)( \w+)? (from|at)|restor(ing|ed)( \w+){0,2} from|load(ing|ed) checkpoint(?! shards)|(start(ing|ed)?|running) training(?! (for |of )?epoch)|training start(s|ed))\b/i;
 const SAVE = /\b(sav(ed|ing)|wrote|written)\b/i;
 const OF_A_CHECKPOINT =
   /checkpoint|ckpt|\b(model|state|snapshot)\b|\.(pth?|safetensors)\b|(step|iter|epoch)\w*[\s=-]?\d/i;
-/** Such a line tells of a start or a save that did not happen, or has not yet. */
-const NOT_DONE =
-  /\b(fail(s|ed|ure)?|error|cannot|unable|not|no|skip\w*|will|can|while)\b(?![/_-]|['"]?[\s:=]+[\d.]+\b)/i;
+/** After such a word, a clause tells of something that did not happen, or has not yet. */
+const NOT_DONE = /\b(fail(s|ed|ure)?|error|cannot|unable|not|no|skip\w*|will|can|while|before)\b(?![/_-])/i;
 /** A tracker repeats the last figures when the job ends, however it ends. */
 const TRACKER = /^(wandb|swanlab|COMET \w+):/;
 const EPOCH = /(?<![a-z])epoch['"]?[\s:=[/_-]{0,8}(\d+(?:\.\d+)?)/i;
 const STEP =
-  /(?<![a-z])(?:steps?|it(?:er(?:ation)?)?|batch|updates?|checkpoint|ckpt)['"]?[\s:=[/_-]{0,12}(\d+(?:,\d{3})*)/i;
+  /(?<![a-z])(?:steps?|it(?:er(?:ation)?)?|batch|updates?|checkpoint|ckpt|model(?=_\d+\.))['"]?[\s:=[/_-]{0,12}(\d+(?:,\d{3})*)/i;
 const BAR = /(?<!\d)(\d+)(\/\d+(?= \[|\])|it(?= \[))/;
-const EVALUATION = /\b(evaluat|validat|testing|predicting)/i;
+const EVALUATION = /eval|validat|testing|predicting/i;
 
 /** A launcher's word that the job's processes are gone, or the job's own that it is on its way out. */
 const LEAVING =
@@ -73,6 +72,9 @@ function countIn(own: string, index: number): Count | undefined {
   const first = Math.min(...[epoch, step, bar].map((match) => match?.index ?? Infinity));
   if (first === Infinity) return undefined;
   const label = own.slice(0, first).replace(/[^a-z]+/gi, '');
+  // Loading and uploading have bars too, and go on in one rank after another has died.
+  if (!epoch && !step && label !== '' && !/^train/i.test(label)) return undefined;
+  if (EVALUATION.test(label) && !SAVE.test(own)) return undefined;
   return {
     name: [label, !!epoch, !!step, bar?.[2]].join(),
     epoch: Number(epoch?.[1] ?? 0),
@@ -84,11 +86,21 @@ function countIn(own: string, index: number): Count | undefined {
 
 function kindOf(own: string, hasCount: boolean): LogLine['kind'] {
   if (WARNING.test(own)) return 'warning';
-  if (TRACKER.test(own) || NOT_DONE.test(own)) return 'other';
-  if (FINISH.test(own) && !ONLY_A_PART.test(own)) return 'finish';
-  if (START.test(own)) return 'start';
-  if (SAVE.test(own) && OF_A_CHECKPOINT.test(own)) return 'save';
-  return hasCount && !EVALUATION.test(own) ? 'progress' : 'other';
+  if (TRACKER.test(own)) return 'other';
+  const says = (pattern: RegExp): boolean => {
+    const at = own.search(pattern);
+    if (at < 0 || /\bfailed\b/i.test(own.slice(at))) return false;
+    return !NOT_DONE.test(
+      own
+        .slice(0, at)
+        .split(/[,;.!] /)
+        .at(-1) ?? '',
+    );
+  };
+  if (says(FINISH) && !ONLY_A_PART.test(own)) return 'finish';
+  if (says(START)) return 'start';
+  if (says(SAVE) && OF_A_CHECKPOINT.test(own)) return 'save';
+  return hasCount && !SAVE.test(own) ? 'progress' : 'other';
 }
 
 export function readLines(log: string): LogLine[] {

@@ -11,6 +11,11 @@ const isFarBeyond = (step: number, before: number): boolean => step - before >= 
 export const risesAfter = ({ count }: LogLine, at: number): boolean =>
   count?.previous !== undefined && count.previous.index > at && compare(count, count.previous) > 0;
 
+/** Whether a job does nothing more before it is gone, as after a save that its handler of errors made. */
+const leavesAfter = (lines: LogLine[], at: number): boolean =>
+  lines.find(({ kind, isLeaving }, index) => index > at && (isLeaving || kind === 'progress' || kind === 'exception'))
+    ?.isLeaving === true;
+
 /**
  * The index of the line that shows that the job outlived the trouble at `at`, or -1. A job that `isDoomed` may still
  * train a little, save once and call itself finished, so only a new try outlives that.
@@ -32,9 +37,11 @@ export function survivedAt(lines: LogLine[], at: number, isDoomed = false): numb
     if (kind === 'start' && (isDoomed || (earlier && earlier.kind !== 'start'))) return index;
     if (kind === 'finish' && (!isDoomed || wentOn)) return index;
     if (kind === 'save') {
-      const isNewer = !count || reached === undefined || count.step === 0 || count.step > reached;
-      if (isDoomed ? lastSave && (wentOnSinceSave || risesAfter(line, at)) : isNewer) return index;
-      wentOn ||= isFarBeyond(count?.step ?? 0, reached ?? Infinity);
+      const step = count?.step || undefined;
+      const isFar = isFarBeyond(step ?? 0, reached ?? Infinity);
+      const isLater = isFar || ((step ?? Infinity) > (reached ?? 0) && !leavesAfter(lines, index));
+      if (isDoomed ? lastSave && (wentOnSinceSave || risesAfter(line, at)) : isLater) return index;
+      wentOn ||= isFar;
       [lastSave, wentOnSinceSave] = [line, false];
     } else if (count) {
       if (!stood.has(count.name)) stood.set(count.name, count.previous);
