@@ -3,6 +3,7 @@ import nodePath from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { app, dialog, ipcMain, shell, type BrowserWindow, type IpcMainEvent, type IpcMainInvokeEvent } from 'electron';
 import { parseAddress } from '../../app/model/protocol/address';
+import type { Activity } from '../../app/model/protocol/api';
 import { EngineLauncher } from '../engine/launcher';
 import { SettingsFile } from '../settings';
 import { DEFAULT_OPTIONS, OPTIONS_VARIABLE, type WindowOptions } from '../window-options';
@@ -11,6 +12,8 @@ import { CHANNELS } from './channels';
 import { installMenu, type MenuActions } from './menu';
 import { spawnUtilityEngine } from './utility-engine';
 import { createWindow, PAGE_URL, registerScheme } from './window';
+
+const READING_TASKS: Activity['task'][] = ['scan', 'deep', 'stillness', 'sums'];
 
 interface Launch {
   path?: string;
@@ -33,7 +36,9 @@ function readLaunch(): Launch {
 
 /** The AppImage's launcher turns the sandbox off, unasked, where user namespaces are barred. The user decides instead. */
 function mayRunAsLaunched(): boolean {
-  if (!process.env.APPDIR || !app.commandLine.hasSwitch('no-sandbox')) return true;
+  // An extracted AppImage's launcher exports neither APPDIR nor APPIMAGE, so the launcher itself is the sign.
+  const isAppImage = existsSync(nodePath.join(nodePath.dirname(process.execPath), 'AppRun'));
+  if (!isAppImage || !app.commandLine.hasSwitch('no-sandbox')) return true;
   const choice = dialog.showMessageBoxSync({
     type: 'warning',
     message: "Chromium's sandbox is off",
@@ -59,6 +64,26 @@ function connectPage(window: BrowserWindow, workspace: Workspace): void {
     unsubscribe = workspace.subscribe((update) => window.webContents.send(CHANNELS.update, update));
   });
   window.on('closed', () => unsubscribe?.());
+}
+
+/** A repair that is under way finishes before the app ends. */
+function quitAfterRepair(window: BrowserWindow, workspace: Workspace): void {
+  let closing: Promise<void> | undefined;
+  app.on('window-all-closed', () => app.quit());
+  app.on('will-quit', (event) => {
+    event.preventDefault();
+    // The window has gone, so a launch during the wait must open its own.
+    app.releaseSingleInstanceLock();
+    closing ??= workspace.close().finally(() => app.exit(0));
+  });
+  // Windows sends no `will-quit` at a logout or shutdown, and `session-end` is too late to wait for anything.
+  window.on('query-session-end', (event) => {
+    const { activity } = workspace.snapshot;
+    if (!activity || READING_TASKS.includes(activity.task)) return;
+    event.preventDefault();
+    // Not inside the handler, whose window must live to give its answer.
+    setImmediate(() => app.quit());
+  });
 }
 
 /** Returns the way to show a later launch in this window. */
@@ -90,15 +115,11 @@ function start(first: Launch): (launch: Launch) => void {
   workspace.subscribe(({ place, recent }) => {
     if (place ?? recent) installMenu(actions, workspace.snapshot.recent, workspace.snapshot.place.phase === 'open');
   });
-  app.on('window-all-closed', () => app.quit());
-  app.once('will-quit', (event) => {
-    // A repair that is under way finishes first.
-    event.preventDefault();
-    void workspace.close().finally(() => app.exit(0));
-  });
+  quitAfterRepair(window, workspace);
 
   if (first.path) void workspace.open(first.path);
   return (launch) => {
+    if (window.isDestroyed()) return;
     if (window.isMinimized()) window.restore();
     window.focus();
     if (!launch.path) return;

@@ -1,3 +1,4 @@
+import os from 'node:os';
 import { sentences } from '../../app/text/wording';
 import { describeLimits, readLimits } from './limits';
 
@@ -15,6 +16,18 @@ const SIGNALS: Record<string, string> = {
   SIGXCPU: 'it used up the CPU time that a process may have here (ulimit -t)',
   SIGXFSZ: 'it wrote a larger file than is allowed here (ulimit -f)',
 };
+
+/** The engine handles SIGHUP and SIGINT, so a code of 1 or 2 is an exit status. */
+const FATAL_SIGNALS = ['SIGKILL', 'SIGXCPU', 'SIGXFSZ', 'SIGABRT', 'SIGSEGV', 'SIGBUS', 'SIGILL', 'SIGTRAP'] as const;
+
+/** Electron gives one number for a utility process: the status that it passed to `exit`, or else that of `waitpid`. */
+export function decodeExitCode(code: number, platform: NodeJS.Platform): EngineExit {
+  if (platform === 'win32') return { status: code };
+  if (code > 0xff) return { status: code >> 8 };
+  // The eighth bit only tells of a core dump.
+  const signal = FATAL_SIGNALS.find((name) => os.constants.signals[name] === (code & 0x7f));
+  return signal ? { signal } : { status: code };
+}
 
 /** Why the engine's process has ended, from how it ended and the last of what it printed. */
 export function explainExit({ status, signal, error, cause: given }: EngineExit, log: string): string {

@@ -1,20 +1,33 @@
 /** As much of the `electron` module as the built main process uses. Every message is cloned, as Electron's are. */
 import { fork } from 'node:child_process';
 import { EventEmitter } from 'node:events';
+import os from 'node:os';
+import { PassThrough } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 
 const UTILITY_SHIM = fileURLToPath(new URL('utility-shim.js', import.meta.url));
 
 /** What the test sees, and what it answers with. */
-export const seen = { windows: [], revealed: [], handlers: new Map(), chosenFolder: undefined };
+export const seen = { windows: [], engines: [], revealed: [], handlers: new Map(), chosenFolder: undefined };
+
+/** Emits an event, and says whether a listener has prevented its default. */
+export function isPrevented(emitter, name) {
+  let prevented = false;
+  emitter.emit(name, { preventDefault: () => (prevented = true) });
+  return prevented;
+}
 
 export const app = Object.assign(new EventEmitter(), {
-  requestSingleInstanceLock: (data) => (structuredClone(data), true),
+  requestSingleInstanceLock: (data) => (structuredClone(data), (seen.hasLock = true)),
+  releaseSingleInstanceLock: () => (seen.hasLock = false),
   whenReady: () => Promise.resolve(),
   getPath: () => '/',
   commandLine: { hasSwitch: (name) => process.argv.includes(`--${name}`) },
   exit: (code) => (seen.exitCode = code),
-  quit: () => app.emit('will-quit', { preventDefault() {} }),
+  quit() {
+    for (const window of seen.windows) window.destroy();
+    if (!isPrevented(app, 'will-quit')) app.exit(0);
+  },
 });
 
 export class BrowserWindow extends EventEmitter {
@@ -33,8 +46,18 @@ export class BrowserWindow extends EventEmitter {
   loadURL = async (url) => void (this.url = url);
   getNormalBounds = () => ({ width: 1000, height: 700 });
   isMaximized = () => false;
-  isMinimized = () => false;
+  isDestroyed = () => this.destroyed === true;
   focus() {}
+
+  isMinimized() {
+    if (this.destroyed) throw new TypeError('Object has been destroyed');
+    return false;
+  }
+
+  destroy() {
+    this.destroyed = true;
+    this.emit('closed');
+  }
 }
 
 export const ipcMain = Object.assign(new EventEmitter(), {
@@ -60,7 +83,22 @@ export const utilityProcess = {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     };
     const child = fork(script, args, options);
-    return Object.assign(child, { postMessage: (message) => child.send(message) });
+    const engine = Object.assign(new EventEmitter(), {
+      pid: child.pid,
+      stdout: child.stdout,
+      stderr: child.stderr.pipe(new PassThrough()),
+      postMessage: (message) => child.send(message, () => undefined),
+    });
+    child.on('message', (message) => engine.emit('message', message));
+    // Electron gives the status of `waitpid`, and then drops the stream's listeners.
+    child.on('exit', (status, signal) => {
+      engine.pid = undefined;
+      engine.emit('exit', signal ? os.constants.signals[signal] : status << 8);
+      engine.stderr.removeAllListeners();
+      engine.stderr = null;
+    });
+    seen.engines.push(engine);
+    return engine;
   },
 };
 
