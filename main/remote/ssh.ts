@@ -26,14 +26,21 @@ export interface SshOptions {
 /** Logging in failed in a way that trying again unasked would only repeat, and might lock the account. */
 export class LoginRefused extends Failure {}
 
+/** The program and the first arguments that run an `--ssh` command. */
+export function sshProgram(command: string, platform: NodeJS.Platform): [file: string, args: string[]] {
+  // Ctrl-C reaches ssh too, which must live until the engine has said what it did.
+  if (platform !== 'win32') return ['/bin/sh', ['-c', `trap '' INT TERM HUP; exec ${command} "$@"`, 'ssh']];
+  // cmd.exe would garble the remote command, so the words are split here. A backslash is part of a path.
+  const [file, ...args] = (command.match(/(?:"[^"]*"?|[^\s"])+/g) ?? []).map((word) => word.replaceAll('"', ''));
+  return [file || command, args];
+}
+
 function startSsh(host: string, { command = 'ssh', timeoutSeconds, env }: SshOptions): ChildProcessWithoutNullStreams {
   // Like `scp`, it turns off what a user's config may add for an interactive login. Nothing here concerns host keys.
   const settings = [`ConnectTimeout=${Math.ceil(timeoutSeconds)}`, 'RemoteCommand=none', 'ClearAllForwardings=yes'];
   const args = ['-T', '-C', ...settings.flatMap((setting) => ['-o', setting]), '--', host, REMOTE_SHELL];
-  const options = { env: { ...process.env, ...env }, windowsHide: true };
-  if (process.platform === 'win32') return spawn(command, args, options);
-  // Ctrl-C reaches ssh too, which must live until the engine has said what it did.
-  return spawn('/bin/sh', ['-c', `trap '' INT TERM HUP; exec ${command} "$@"`, 'ssh', ...args], options);
+  const [file, first] = sshProgram(command, process.platform);
+  return spawn(file, [...first, ...args], { env: { ...process.env, ...env }, windowsHide: true });
 }
 
 /** One ssh process, and the marked lines that come from it. */
