@@ -43,17 +43,28 @@ const BUCKET: Traits = {
 const UNKNOWN: Traits = { ...FILE_SERVER, spaceFigures: 'bytes' };
 /** On Windows, sshfs and rclone both mount through WinFsp and cannot be told apart. */
 const WINFSP: Traits = { ...UNKNOWN, folderTimes: false, stableInodes: false, mayHoldTapeStubs: false };
+/** On macOS, sshfs and rclone share a type, and `name:path` is the source of both. Only what both promise holds. */
+const MAC_FUSE: Traits = { ...SSHFS, folderTimes: false, spaceFigures: 'none' };
 
 const TRAITS: [name: RegExp, Traits][] = [
   [/^(ext[234]|xfs|btrfs|zfs|f2fs|bcachefs|jfs|tmpfs|ramfs|overlay|vfat|exfat|ntfs3?|apfs|hfs|msdos|local)$/, LOCAL],
-  [/^(nfs4?|lustre|gpfs|beegfs|ceph|wekafs|panfs|cifs|smb3|smbfs)$/, FILE_SERVER],
+  [/^(nfs4?|lustre|gpfs|beegfs|ceph|wekafs|panfs|cifs|smb|smb3|smbfs)$/, FILE_SERVER],
   [/^sshfs$/, SSHFS],
   [/^(rclone|gcsfuse|s3fs|goofys|geesefs|mountpoint-s3|blobfuse2?|davfs|webdav)$/, BUCKET],
   [/^winfsp$/, WINFSP],
 ];
 
+/** macFUSE's source is `program@macfuse0`, unless the program sets its own, as sshfs does with `user@host:/path`. */
+function traitsOfMacFuse(source: string): Traits {
+  const program = /^[^@:]+@[^:]+:\//.test(source) ? 'sshfs' : /^(.+)@(?:mac|osx)fuse\d+$/.exec(source)?.[1];
+  return TRAITS.find(([pattern, traits]) => traits.network && pattern.test(program ?? ''))?.[1] ?? MAC_FUSE;
+}
+
 /** `source` is the mount table's first column. Some FUSE programs put their name there, under the plain type `fuse`. */
 export function capabilitiesOf(type: string, source = ''): Capabilities {
+  // FUSE-T passes for an NFS server.
+  if (/^(macfuse|osxfuse|fuse-t)$/.test(type) || source.startsWith('fuse-t:/'))
+    return { type, ...traitsOfMacFuse(source) };
   const name = type === 'fuse' ? source.replace(/#.*/, '') : type.replace(/^fuse\./, '');
   const traits = TRAITS.find(([pattern]) => pattern.test(name))?.[1] ?? UNKNOWN;
   // A FUSE program may call itself anything, and can hang like a network mount.

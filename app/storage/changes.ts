@@ -93,8 +93,14 @@ export class Changes {
     await this.syncFolder(parentPath(path));
   }
 
-  async link(path: string, target: string): Promise<void> {
-    await this.needingRoom(path, fs.symlink(target, this.locate(path)));
+  /** Windows has two kinds of link, and Node cannot tell which is meant while the link is not yet beside its target. */
+  async link(path: string, target: string, type: 'file' | 'dir'): Promise<void> {
+    try {
+      await this.needingRoom(path, fs.symlink(target, this.locate(path), type));
+    } catch (error) {
+      if (process.platform !== 'win32' || !hasCode(error, 'EPERM')) throw error;
+      throw new StorageError('EPERM', 'making a link on Windows needs Developer Mode or an administrator');
+    }
   }
 
   async writeChunks(path: string, chunks: AsyncIterable<Buffer>): Promise<void> {

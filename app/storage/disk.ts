@@ -31,7 +31,7 @@ import { Throttle } from './io/throttle';
 import { listMounts, mountOf, MountTable, type Mount } from './mounts';
 import { looksReleased, onTapeError } from './tape';
 
-/** The pauses before each retry of an error that a busy or restarting server gives. */
+/** The pauses before each retry of a read that a busy or restarting server has failed, or a lock on Windows. */
 const RETRY_MS = [50, 200];
 /** A pointer or a state file says nothing of how much a checkpoint needs. */
 const SMALL_FILE_BYTES = 2 ** 16;
@@ -338,7 +338,7 @@ export class Disk {
 
   private retried<T>(operation: Operation<T>, path: string | undefined, attempt = 0): Promise<T> {
     return this.watchdog.attend(operation, path).catch(async (error: unknown) => {
-      if (attempt === RETRY_MS.length || !hasCode(error, 'EIO', 'ESTALE')) throw error;
+      if (attempt === RETRY_MS.length || !hasCode(error, 'EIO', 'ESTALE', 'EBUSY')) throw error;
       await sleep(RETRY_MS[attempt]);
       return this.retried(operation, path, attempt + 1);
     });

@@ -5,6 +5,10 @@ import { Failure, Outage } from '../model/failure';
 export const MAYBE_FULL = 'EMAYBEFULL';
 export const NO_RENAME = 'ENORENAME';
 
+/** libuv's number for a Windows error that it cannot translate, as it cannot most of those of a share that has gone. */
+const UV_UNKNOWN = -4094;
+const DISCONNECTED = ['ENOTCONN', 'ECONNABORTED', 'ECONNRESET', 'EHOSTDOWN', 'EHOSTUNREACH', 'ENETUNREACH'];
+
 const CAUSES: Record<string, string> = {
   EACCES: 'permission denied',
   EPERM: 'the operation is not permitted',
@@ -14,15 +18,16 @@ const CAUSES: Record<string, string> = {
   ELOOP: 'its links form a loop',
   EIO: 'the storage reported an I/O error',
   ESTALE: 'the mount reported a stale file handle',
-  ENOTCONN: 'the mount is disconnected',
   ENOSPC: 'the disk is full',
   EDQUOT: 'the disk quota is used up',
   [MAYBE_FULL]: 'the mount refused a write and gave no cause, which is how it reports a used-up quota',
-  ECONNABORTED: 'the mount is disconnected',
   EROFS: 'the mount is read-only',
   EXDEV: 'it lies on another file system',
   EMFILE: 'too many files are open',
   ENAMETOOLONG: 'its name is too long',
+  EBUSY: 'it is in use',
+  UNKNOWN: 'Windows gave no known cause, as happens when a share is disconnected',
+  ...Object.fromEntries(DISCONNECTED.map((code) => [code, 'the mount is disconnected'])),
 };
 
 /** The storage failed, as opposed to our code. The message is a clause, such as "permission denied". */
@@ -38,11 +43,12 @@ export class StorageError extends Error {
 export function asStorageError(error: unknown): Error {
   const { code, errno = 0, syscall } = error as NodeJS.ErrnoException;
   if (!code || !syscall) return error as Error;
+  if (errno === UV_UNKNOWN) return new StorageError('UNKNOWN');
   // Node has no name for some errors of network mounts, ESTALE and EDQUOT among them.
   const named = /^E[A-Z\d]+$/.test(code)
     ? code
     : Object.entries(os.constants.errno).find(([, number]) => number === -errno)?.[0];
-  return new StorageError(named ?? code);
+  return new StorageError(named ?? (code === 'UNKNOWN' ? `error ${-errno}` : code));
 }
 
 export function hasCode(error: unknown, ...codes: string[]): boolean {
@@ -54,7 +60,7 @@ export const isOutOfRoom = (error: unknown): boolean => hasCode(error, 'ENOSPC',
 export const isForbidden = (error: unknown): boolean => hasCode(error, 'EACCES', 'EPERM');
 
 /** The mount has hung or gone, so further operations would only fail one after another. */
-export const isMountDown = (error: unknown): boolean => hasCode(error, 'ETIMEDOUT', 'ENOTCONN', 'ECONNABORTED');
+export const isMountDown = (error: unknown): boolean => hasCode(error, 'ETIMEDOUT', 'UNKNOWN', ...DISCONNECTED);
 
 /** For `catch`: nothing, if the path is not there. */
 export function unlessAbsent(error: unknown): undefined {

@@ -24,7 +24,8 @@ export function parseLinuxMounts(table: string): Mount[] {
 
 /** The lines of `mount` on macOS and the BSDs: `host:/export on /Volumes/exp (nfs, nodev)`. */
 export function parseBsdMounts(table: string): Mount[] {
-  return [...table.matchAll(/ on (\/.*) \(([^,)]+)[^(]*$/gm)].map(([, point = '', type = '']) => mountOf(point, type));
+  const lines = [...table.matchAll(/^(.*?) on (\/.*) \(([^,)]+)[^(\n]*$/gm)];
+  return lines.map(([, source, point = '', type = '']) => mountOf(point, type, source));
 }
 
 /** The system's mounts, or none if they cannot be listed. Windows has no table: only a path's own form tells. */

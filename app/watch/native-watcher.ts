@@ -20,6 +20,8 @@ export async function watchNatively(disk: Disk, handlers: NativeWatchHandlers): 
   const { watch } = await import('chokidar');
   const relative = (absolute: string): string => disk.relative(absolute) ?? ROOT;
   const watcher = watch(disk.root, {
+    // On Windows this is one recursive watch. A watch on each subfolder would keep its parent from being renamed.
+    backend: 'auto',
     ignoreInitial: true,
     ignorePermissionErrors: true,
     followSymlinks: false,

@@ -67,7 +67,7 @@ describe('a mount that hangs, even for a killed process', () => {
   });
 });
 
-test.for(['EIO', 'ESTALE'])(
+test.for(['EIO', 'ESTALE', 'EBUSY'])(
   '%s is retried, and if it lasts the file is unreadable, never torn',
   async (code, context) => {
     const mount = slowMount(context, folder(RUNS()), { cacheSeconds: 0 });
@@ -78,7 +78,7 @@ test.for(['EIO', 'ESTALE'])(
   },
 );
 
-test.for(['hang', 'EIO', 'ENOTCONN'])(
+test.for(['hang', 'EIO', 'ENOTCONN', 'ECONNRESET'])(
   '%s on a whole mount takes no run out of the report, though a folder below the root shows it first',
   async (fault, context) => {
     const mount = slowMount(context, folder(RUNS()));

@@ -5,6 +5,8 @@ import type { Operation } from './io-watchdog';
 
 /** Without O_NONBLOCK, a FIFO that has taken the file's place would block for ever. */
 const FLAGS = constants.O_RDONLY | constants.O_NONBLOCK;
+/** Windows has no such flag. */
+const NO_FOLLOW = (constants.O_NOFOLLOW as number | undefined) ?? 0;
 
 /** On a local disk, a read of this size ends sooner than a thread would wake for it. */
 const SMALL_READ_BYTES = 2 ** 14;
@@ -70,11 +72,12 @@ export async function openWithTimeouts(
 }
 
 /** For small reads of a local disk, where a trip through the thread pool costs more than the read. Nothing if it fails. */
-export function openDirectly(absolute: string): OpenFile | undefined {
+export function openDirectly(absolute: string, noFollow = NO_FOLLOW): OpenFile | undefined {
+  // A link may lead to a mount that can hang.
+  if (!noFollow && !statDirectly(absolute)) return undefined;
   let descriptor = -1;
   try {
-    // A link may lead to a mount that can hang.
-    descriptor = fs.openSync(absolute, FLAGS | constants.O_NOFOLLOW);
+    descriptor = fs.openSync(absolute, FLAGS | noFollow);
     return {
       stats: fs.fstatSync(descriptor),
       isOnLocalDisk: true,
