@@ -39,11 +39,11 @@ deb:
 appImage:
   # Its desktop entry always ends in %U. With no list here, it would also get --no-sandbox.
   executableArgs: []
+# Without a certificate, the fuses' ad-hoc signature is the only one. `identity: '-'` would keep a certificate from being used.
 mac:
   target: dmg
   icon: assets/icon.png
   category: public.app-category.developer-tools
-  hardenedRuntime: true
   extendInfo:
     NSNetworkVolumesUsageDescription: Checkpoints lie on mounted cluster storage.
     CFBundleDocumentTypes:
