@@ -106,6 +106,7 @@ export class FormatRegistry {
   /** The format of a file that has not been checked. A zip is known by its directory, if it still has one. */
   async identify(source: Source): Promise<Format | undefined> {
     const sniffed = this.sniff(await readHead(source, ANY_CHECKPOINT));
+    if (!sniffed) for (const format of this.all) if (await format.sniffFurther?.(source)) return format;
     const directory = sniffed?.archive && (await readDirectory(source));
     return directory?.outcome === 'found' ? this.archiveOf(directory.records) : sniffed;
   }

@@ -117,6 +117,7 @@ export async function inspectDeepSpeed(checklist: Checklist, folder: string): Pr
 /** A layer that is a plain function has no file, so only the saves before can show that one is lacking. */
 export async function inspectTag(checklist: Checklist, rule: RestartRule): Promise<void> {
   Object.assign(checklist, { restartRule: rule, isLearned: true, optional: /^(?!layer_\d|expp_rank_\d)/ });
+  checklist.isConversion = isUniversal(checklist.shapeOf(ROOT));
   await inspectDeepSpeed(checklist, ROOT);
 }
 

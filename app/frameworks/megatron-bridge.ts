@@ -55,8 +55,8 @@ export const megatronBridge: Framework = {
     async inspect(checklist) {
       await inspectMegatron(checklist);
       checklist.restartRule = RESTART_RULE;
+      checklist.optional = checklist.isLearned ? /^(?!(common|train_state)\.pt$)/ : /^(?!train_state\.pt$)/;
       checklist.isLearned = true;
-      checklist.optional = /^(?!train_state\.pt$)/;
       await checklist.checkAll([STATE]);
     },
   },

@@ -83,11 +83,10 @@ export async function inspectTorchDist(checklist: Checklist, folder: string, isC
   const holders = await inspectDistributed(checklist, folder);
   const isInside = holders?.includes('common_state');
   if (isInside && !isTorchDist) await needCommit();
-  const saved =
-    isTorchDist && isInside === false
-      ? await checklist.need(common, argumentsReader, { why: 'nor do the shards hold the common state.' })
-      : await checklist.check(common, argumentsReader);
-  noteArguments(checklist, [saved]);
+  // Only the saves before show whether this release keeps the common state in a file.
+  checklist.isLearned = isTorchDist && !isInside;
+  checklist.optional = /^(?!(.*\/)?common\.pt$)/;
+  noteArguments(checklist, [await checklist.check(common, argumentsReader)]);
 }
 
 /** The `torch` format: a folder for each model-parallel rank. Only the saved arguments say how many. */

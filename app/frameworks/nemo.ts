@@ -39,12 +39,8 @@ export const nemo: Framework = {
       const ownOnly = subfolders.every((name) => name === 'weights' || name === 'context');
       // Other scripts have a `weights` folder too, with files of their own in it.
       const inWeights = shape.below?.filter((path) => path.startsWith('weights/')) ?? [];
-      const isDistributed = inWeights.some((path) => OWN_FILE.test(path));
-      return (
-        ownOnly &&
-        subfolders.includes('weights') &&
-        (isDistributed || (subfolders.includes('context') && inWeights.length === 0))
-      );
+      if (inWeights.some((path) => OWN_FILE.test(path))) return ownOnly || subfolders.includes('context');
+      return ownOnly && subfolders.length === 2 && inWeights.length === 0;
     },
     async inspect(checklist) {
       checklist.restartRule = RESTART_RULE;

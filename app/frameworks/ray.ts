@@ -5,10 +5,12 @@ import type { Framework } from '../layout/framework';
 export const ray: Framework = {
   record: {
     name: 'checkpoint_manager_snapshot.json',
+    errorWithout: 'CheckpointManagerInitializationError',
     paths: ({ checkpoint_results: results, latest_checkpoint_result: latest }) =>
       [results, latest]
         .flat()
         .filter(isJsonObject)
         .map((result) => result.checkpoint_dir_name),
   },
+  watches: /^checkpoint_manager_snapshot\.json$/,
 };

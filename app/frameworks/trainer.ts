@@ -131,7 +131,10 @@ async function inspectWeights(checklist: Checklist, subfolders: string[]): Promi
 async function needLatest(checklist: Checklist, tag: string): Promise<void> {
   const mend = `Write ${tag} into a file of that name.`;
   const doubt = guessed(`Its state may be whole, and lack only the file called latest. ${mend}`);
-  await checklist.need('latest', tagReader, { why: `DeepSpeed finds its state by it. ${mend}`, onLoad: NO_CHECKPOINT });
+  await checklist.need('latest', tagReader, {
+    why: `DeepSpeed finds its state by it. ${mend}`,
+    onLoad: { outcome: 'crashes', error: 'ValueError: [deepspeed] failed to resume from checkpoint' },
+  });
   const saved = checklist.parts.get('latest');
   const others = [...checklist.parts.values()].filter((part) => part !== saved && part.needed);
   checklist.evidence =

@@ -63,6 +63,7 @@ export class Checklist {
   /** Why it should not be moved unasked, though it is damaged. */
   evidence?: Guessed;
   isCommitted?: boolean;
+  isConversion?: boolean;
   /** Its other files are not worth listing. */
   holdsNothingElse?: boolean;
   hasUnreadParts?: boolean;

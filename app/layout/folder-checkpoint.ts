@@ -93,6 +93,7 @@ async function assemble(
       evidence: finding.verdict === 'whole' ? undefined : checklist.evidence,
       presumed: finding.verdict === 'torn' ? findPresumed(checklist, unasked, others) : undefined,
       isCommitted: checklist.isCommitted,
+      isConversion: checklist.isConversion,
       doubt: finding.verdict === 'whole' ? checklist.doubt : undefined,
       parts: [...[...checklist.parts.values()].map((part) => toAuxiliary(part, tree)), ...others],
       marker: marker && {

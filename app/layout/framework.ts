@@ -100,6 +100,8 @@ export interface BestRecord {
 export interface SaveRecord {
   name: string;
   paths(json: JsonObject): unknown[];
+  /** The error of a restart if it is damaged, or one of the saves that it names beside it is absent. */
+  errorWithout?: string;
 }
 
 /** Everything that is known of one framework, or of one way in which scripts save. Each part is optional. */

@@ -83,6 +83,11 @@ export class FrameworkRegistry {
     return this.each('bestRecord');
   }
 
+  /** The records among these names that a restart cannot do without. */
+  neededRecords(names: Pick<ReadonlySet<string>, 'has'>): SaveRecord[] {
+    return this.each('record').filter(({ name, errorWithout }) => errorWithout !== undefined && names.has(name));
+  }
+
   recordNamed(name: string): SaveRecord | undefined {
     return this.each('record').find((record) => record.name === name);
   }

@@ -60,6 +60,8 @@ export interface FolderFacts {
   isUnfamiliar?: boolean;
   /** It has the file that its framework writes last. */
   isCommitted?: boolean;
+  /** It was converted from one of the job's saves, and loads only with a setting of its own. */
+  isConversion?: boolean;
   /** Why it may lack a part. */
   doubt?: Guessed;
   /** A file beside the folder that goes wherever the folder does. */

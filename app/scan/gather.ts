@@ -7,6 +7,7 @@ import { unlessStorageError } from '../storage/errors';
 import { takeSamples, type SampleHandling } from './entries/dataset';
 import { scanCheckpointFolder, scanStore } from './entries/folder-checkpoints';
 import { findNotes, scanTrash } from './entries/interrupted';
+import { scanListedSaves } from './entries/listed-saves';
 import { findOlder, notYetRead } from './entries/older-saves';
 import { scanRunFiles } from './entries/run-files';
 import type { ScannedEntry } from './entries/scanned-entry';
@@ -130,6 +131,8 @@ export async function gather(gathering: Gathering, scanned: Map<string, ScannedE
         notes: await findNotes(readCache.disk, posix.join(path, '..'), path),
       });
     if (store) scanned.set(ROOT, await scanStore(readCache, listing, store, pass));
+    for (const record of file ? [] : frameworks.neededRecords(entries))
+      scanned.set(record.name, await scanListedSaves(readCache, listing, record, pass));
     const strays = subfolders.size > 0 && !file ? await scanStrays(readCache.disk, listing, subfolders) : undefined;
     if (strays) scanned.set(STRAYS, strays);
     onNewest?.();

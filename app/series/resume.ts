@@ -104,7 +104,7 @@ export function loadableVersion(save: Save): Version | undefined {
 const convenience = ({ entries, lead, save }: Version): number =>
   -4 * Number(entries.some(isLeftover)) -
   2 * Number(save.isStranger === true) -
-  Number(lead.parsed.standing === 'best');
+  Number(lead.parsed.standing === 'best' || lead.checkpoint?.folder?.isConversion === true);
 
 /** Of one series. */
 export const compareVersions = (a: Version, b: Version): number =>

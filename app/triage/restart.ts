@@ -45,9 +45,10 @@ export function predictRestart(judgement: Judgement): Forecast {
 function meetSideFiles({ auxiliary }: Judgement, usual: Prediction): Prediction {
   const hanging = auxiliary.find(hangsRestart)?.name;
   if (hanging) return { picks: usual.picks, outcome: 'hangs', does: `hang on ${hanging}, before it loads anything` };
-  const stray = auxiliary.find((one) => one.auxiliary.crashesRestart);
-  const error = stray?.auxiliary.crashesRestart;
-  return stray ? { outcome: 'crashes', error, does: `crash on ${stray.name}, which it takes for a checkpoint` } : usual;
+  const fatal = auxiliary.find((one) => one.auxiliary.crashesRestart && one.status !== 'writing');
+  if (!fatal) return usual;
+  const why = isBad(fatal.status) ? `is ${fatal.status}` : 'it takes for a checkpoint';
+  return { outcome: 'crashes', error: fatal.auxiliary.crashesRestart, does: `crash on ${fatal.name}, which ${why}` };
 }
 
 function onLoadOf(entry: Entry): OnLoad | undefined {

@@ -68,8 +68,7 @@ function chooseBetween(options: Fix[], item: Item): Choice | undefined {
   const name = baseName(item.path);
   const has = (...kinds: FixKind[]): boolean => options.some(({ kind }) => kinds.includes(kind));
   if (has('restore', 'promote')) return { question: `Should the job load ${name}?`, options, otherwise: item.reason };
-  if (options.some(({ kind, evidence }) => kind === 'replace' && evidence?.basis === 'guessed'))
-    return { question: `Does the job resume from ${name}?`, options, otherwise: item.reason };
+  if (has('replace')) return { question: `Does the job resume from ${name}?`, options, otherwise: item.reason };
   if (item.kind === 'rendezvous') {
     return { question: `Is the job that made ${name} dead?`, options, otherwise: item.reason };
   }

@@ -15,7 +15,7 @@ import {
 import { APART_MS } from '../../series/habits';
 import { compareTimes, gapBetween } from '../../series/order';
 import type { Version } from '../../series/resume';
-import { listOf, sentences } from '../../text/wording';
+import { formatBytes, listOf, sentences } from '../../text/wording';
 import { findUnsettled, type Judgement } from '../judge';
 import { asPresent } from '../latest';
 import { nameWithProgress } from '../report/describe';
@@ -73,6 +73,10 @@ function proposeReplace(planner: Planner, judgement: Judgement, save: Save, bad:
       `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and ${remove(`the ${bad.status} ${isFolder ? 'folder' : 'file'}`)}` : ''}.`,
     evidence:
       doubts.find((doubt) => doubt?.basis === 'guessed') ?? known(`${why}. ${source.lead.name} is the resume point.`),
+    caution:
+      isFolder && doubts.every((doubt) => doubt?.basis !== 'guessed')
+        ? `That copies every rank's files, and takes ${formatBytes(stamp.size)} more of the quota.`
+        : undefined,
     names: [name],
     steps: [...trashSteps([bad.checkpoint]), { does: 'copy', name: source.lead.name, stamp, to: name }],
     reliesOn: source.entries,

@@ -71,7 +71,9 @@ export function describeOtherDamage({ entries, auxiliary }: Judgement, mentioned
 export function describeSideFiles({ auxiliary }: Judgement): string {
   const stale = auxiliary.filter((one) => one.auxiliary.role === 'rendezvous' && one.status === 'orphaned');
   const [cut, whole] = [stale.find(hangsRestart), stale.find((one) => !hangsRestart(one))];
-  const strays = auxiliary.filter((one) => one.auxiliary.crashesRestart).map(({ name }) => name);
+  const strays = auxiliary
+    .filter((one) => one.auxiliary.role === 'stray' && one.auxiliary.crashesRestart)
+    .map(({ name }) => name);
   return sentences(
     cut && `${cut.name} is a rendezvous file that a killed job left cut.`,
     whole && `${whole.name} is a rendezvous file, on which a restart may hang if its job is dead.`,
