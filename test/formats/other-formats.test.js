@@ -81,6 +81,7 @@ test.each(['model.keras', 'model.gguf', 'flax/checkpoint_100', 'stable-baselines
 test.each([
   ['model.gguf', 'norm.weight'],
   ['model-earliest.h5', 'layers/plain'],
+  ['model-user-block.h5', 'layers/plain'],
 ])('the NaN in %s is found', async (name, tensor) => {
   expect(await valuesOf(bufferSource(fixture(name)))).toMatchObject({ names: [tensor] });
 });

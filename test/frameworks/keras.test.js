@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { fix, scan } from '../support/engine.js';
+import { fix, kindsOf, scan } from '../support/engine.js';
 import { cut, fixture } from '../support/fixtures.js';
-import { contentsOf, folder, folderInTurns } from '../support/folders.js';
+import { contentsOf, folder, folderInTurns, read } from '../support/folders.js';
 import { cli } from '../support/processes.js';
 
 const WEIGHTS = fixture('model.weights.h5');
@@ -10,9 +10,18 @@ describe('BackupAndRestore', () => {
   const backup = { 'latest.weights.h5': WEIGHTS, 'training_metadata.json': '{"epoch": 2, "batch": 0}' };
   const doubled = { ...backup, 'latest.weights.h5.bkp': WEIGHTS };
 
-  test('its own copy is no leftover', async () => {
+  const COPY = { 'latest.weights.h5.bkp': 'orphaned' };
+
+  test('its own copy is a backup, which stays unless the user asks', async () => {
     const report = await scan(folder(doubled));
-    expect([report.problems, report.fixes, report.run.state]).toEqual([{}, [], 'ready']);
+    expect([report.problems, kindsOf(report, true), report.run.resume]).toEqual([COPY, [], 'latest.weights.h5']);
+  });
+
+  test('torn weights are restored from that copy, and never the other way round', async () => {
+    const root = folder({ ...doubled, 'latest.weights.h5': cut(WEIGHTS) });
+    await fix(root);
+    expect(read(root, 'latest.weights.h5')).toEqual(WEIGHTS);
+    expect((await scan(root)).run.restart).toMatchObject({ picks: 'latest.weights.h5', outcome: 'loads' });
   });
 
   test('falls back on that copy by itself, and crashes without one', async () => {
@@ -24,7 +33,10 @@ describe('BackupAndRestore', () => {
   test('crashes on a torn record of the epoch, and its whole weights are left alone', async () => {
     const root = folder({ ...doubled, 'training_metadata.json': '' });
     const [report, before] = [await scan(root), contentsOf(root)];
-    expect([report.problems, report.run.restart.outcome]).toEqual([{ 'training_metadata.json': 'torn' }, 'crashes']);
+    expect([report.problems, report.run.restart.outcome]).toEqual([
+      { ...COPY, 'training_metadata.json': 'torn' },
+      'crashes',
+    ]);
     await fix(root);
     expect(contentsOf(root)).toEqual(before);
   });

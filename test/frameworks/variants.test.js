@@ -96,7 +96,11 @@ describe('Trainer', () => {
     const empty = Buffer.from('\x08\0\0\0\0\0\0\0{}      ');
     const files = { ...filesOf('peft'), 'checkpoint-20/adapter_model.safetensors': empty };
     expect((await scan(folder(files))).run.resume).toBe('checkpoint-10');
-    const withState = { ...files, ...filesOf('deepspeed/global_step100', 'checkpoint-20/global_step20') };
+    const withState = {
+      ...files,
+      ...filesOf('deepspeed/global_step100', 'checkpoint-20/global_step20'),
+      'checkpoint-20/latest': 'global_step20',
+    };
     expect((await scan(folder(withState))).run.resume).toBe('checkpoint-20');
   });
 });

@@ -29,7 +29,7 @@ export const LAID_OUT = {
     'latest_train_state.pt': fixture('train_state_200.pt'),
   },
   'megatron-deepspeed': { ...filesOf('deepspeed'), [TRACKER]: '200' },
-  'megatron-fsdp': without(filesOf('megatron-dist'), /metadata\.json/),
+  'megatron-fsdp': without(filesOf('megatron-dist'), /metadata\.json|common\.pt/),
   'megatron-experts': {
     ...twice((step) => ({
       [`iter_0000${step}/mp_rank_00_000/model_optim_rng.pt`]: fixture('megatron-expert.pt'),
