@@ -12,7 +12,7 @@ import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
 import { Timeline } from '../run/Timeline';
 import { nameOfRun } from '../state/actions';
-import { prune } from '../state/housekeeping';
+import { prune } from '../state/prune';
 import { useLatestAnswer } from '../state/requests';
 import { select, useStore } from '../state/store';
 import { RuleFields } from './RuleFields';

@@ -1,13 +1,10 @@
 import { sumOf } from '../../app/model/collections';
 import type { Arguments } from '../../app/model/protocol/api';
 import { roomOf } from '../../app/model/report';
-import { describeSealed, isSealRefused, summariseVerification } from '../../app/text/sums';
 import { countOf, formatBytes, listOf, sentences } from '../../app/text/wording';
-import { change, describeRefused, nameOfRun, tellFindings } from './actions';
-import { ask, askToTrustMount } from './requests';
+import { change, describeRefused, nameOfRun } from './actions';
+import { askToTrustMount } from './requests';
 import { notify, setState } from './store';
-
-const MOST_TOLD = 6;
 
 type ShownPruning = Arguments<'prune'> & { ids: string[] };
 
@@ -46,41 +43,4 @@ export async function prune(request: ShownPruning): Promise<void> {
     offerForGood(request, withoutRoom[0].refusal, formatBytes(sumOf(withoutRoom, ({ fix }) => roomOf(fix))));
   const barred = refused.find(({ untrustedMount }) => untrustedMount)?.refusal;
   if (barred) askToTrustMount(barred, () => void retry());
-}
-
-export async function seal(args: Arguments<'seal'> = {}): Promise<void> {
-  const sealed = await change('seal', args, () => seal({ ...args, trustMount: true }));
-  if (!sealed) return;
-  const failed = sealed.filter((one) => isSealRefused(one, args.acceptChanges));
-  const lines = [...new Set([...failed, ...sealed])].flatMap((one) => describeSealed(one, args));
-  const rest = lines.length > MOST_TOLD && `${countOf(sealed.length, 'SHA256SUMS file')} in all.`;
-  tellFindings({ text: sentences(...lines.slice(0, MOST_TOLD), rest), hasProblems: failed.length > 0 });
-
-  const changed = sealed.flatMap((one) => one.changed);
-  if (changed.length === 0 || args.acceptChanges) return;
-  setState({
-    question: {
-      title: 'Did a job save these again?',
-      paragraphs: [
-        `Changed since sealing: ${listOf(changed, 10)}.`,
-        'Take the new sums only if a job made every change. If none did, the files are damaged, and new sums would hide that.',
-      ],
-      confirm: 'Take the new sums',
-      final: true,
-      onConfirm: () => void seal({ ...args, acceptChanges: true }),
-    },
-  });
-}
-
-export async function verifySums(): Promise<void> {
-  const verification = await ask('verifySums', {});
-  if (!verification) return;
-  const { problems } = verification;
-  const named =
-    problems.length > 0 &&
-    `${listOf(
-      problems.map(({ path, status }) => `${path} (${status})`),
-      MOST_TOLD,
-    )}.`;
-  tellFindings({ text: sentences(summariseVerification(verification), named), hasProblems: problems.length > 0 });
 }
