@@ -2,6 +2,7 @@ import type { Framework } from '../layout/framework';
 import { stepFolder } from '../layout/step-folder';
 import { accelerate } from './accelerate';
 import { bakRotation } from './bak-rotation';
+import { cutOffDeletion } from './cut-off-deletion';
 import { deepSpeed } from './deepspeed';
 import { detectron2 } from './detectron2';
 import { diffusers } from './diffusers';
@@ -40,6 +41,7 @@ import { verl } from './verl';
 
 /** The built-in frameworks and ways of saving. Where two claim a name or a folder, the earlier wins. */
 export const FRAMEWORKS: Framework[] = [
+  cutOffDeletion,
   pytorch,
   safetensorsLibrary,
   nemo,

@@ -16,6 +16,7 @@ import { applied, groupFixes, NOTHING_LOST, refused, unfinished } from './outcom
 import { dropSumLines, findSumLines, unlessSumsFail } from './pruned-sums';
 import { planRevert, revert } from './revert';
 import { beforeRenames, stage } from './staging';
+import { destroyTrashed, STILL_OPEN } from './trash/destroy';
 import type { Journal, Move } from './trash/journal';
 import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './trash/journal-names';
 import { withLock } from './trash/lock';
@@ -33,6 +34,8 @@ export interface Repair {
   onMove: MoveListener;
   /** How the folder's job stands, where the change would hide that. */
   job?: Note['job'];
+  /** What goes to the trash is deleted as soon as the change is complete. */
+  forGood?: boolean;
 }
 
 interface Prepared {
@@ -131,9 +134,45 @@ class Transaction {
       const begun = groups.filter((group) => !failed.has(group)).flatMap((group) => group.fixes);
       return [...outcomes, ...unfinished(begun, error, NOTHING_LOST)];
     }
+    const undeleted = this.repair.forGood && done.length > 0 ? await this.destroy(done) : [];
+    outcomes.push(...undeleted);
+    const complete = done
+      .flatMap((group) => group.fixes)
+      .filter(({ id }) => !undeleted.some(({ fix }) => fix.id === id));
     const place = (outcome: FixOutcome): number => fixes.findIndex(({ id }) => id === outcome.fix.id);
-    const all = [...outcomes, ...applied(done.flatMap((group) => group.fixes))];
+    const all = [...outcomes, ...applied(complete)];
     return outcomes.length > 0 ? all.sort((a, b) => place(a) - place(b)) : all;
+  }
+
+  /**
+   * Returns the outcomes of the fixes whose files are not all freed. The journal goes first, so that nothing half deleted
+   * can be put back. Whatever a kill leaves is then in the trash, for a purge to free.
+   */
+  private async destroy(done: Prepared[]): Promise<FixOutcome[]> {
+    const { changes } = this.repair;
+    const outcomes: FixOutcome[] = [];
+    let freed = 0;
+    try {
+      await changes.remove(childPath(this.trashBatch, JOURNAL));
+      await changes.syncFolder(this.trashBatch);
+      for (const { fixes, moves } of done) {
+        let isOpen = false;
+        for (const { to } of moves) if (to.endsWith(TRASHED) && !(await destroyTrashed(changes, to))) isOpen = true;
+        if (isOpen) outcomes.push(...applied(fixes).map((one) => ({ ...one, refusal: STILL_OPEN, unfinished: true })));
+        freed++;
+      }
+      await changes.tidy(discardIfSpent(changes, this.trashBatch));
+    } catch (error) {
+      const rest = done.slice(freed).flatMap(({ fixes }) => fixes);
+      outcomes.push(
+        ...unfinished(
+          rest,
+          error,
+          'The change is made. What is not yet deleted is in the trash, and "purge" frees it.',
+        ),
+      );
+    }
+    return outcomes;
   }
 
   /** Makes every new file first, so that nothing slow or likely to fail lies between two moves. */

@@ -11,7 +11,7 @@ import { withLock } from './trash/lock';
 import { outlastsTrash, writeNote } from './trash/notes';
 import { chooseHolder, makeTrash, STAGED, TRASHED } from './trash/trash';
 
-/** Applies one folder's fixes with no trash and no journal, for a disk that has room for neither. A run's newest weights still go to the trash. */
+/** Applies one folder's fixes, and deletes what they remove. A run's newest weights still go to the trash. */
 export async function applyForGood(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
   // These delete nothing, so they are journalled as ever.
   const harmless = fixes.filter(({ sibling, meant }) => sibling ?? meant);
@@ -40,7 +40,17 @@ export async function applyForGood(repair: Repair, folder: string, fixes: Planne
   return outcomes.concat((await applyFixes(repair, folder, spared)).map((outcome) => ({ ...outcome, isSpared: true })));
 }
 
+/** A deletion is journalled like any change. Only what finds no room for that goes without. */
 async function destroy(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
+  const job = outlastsTrash({ job: repair.job }) ? repair.job : undefined;
+  const outcomes = await applyFixes({ ...repair, job, forGood: true }, folder, fixes);
+  const withoutRoom = new Set(outcomes.flatMap(({ fix, diskFull }) => (diskFull ? fix.id : [])));
+  if (withoutRoom.size === 0) return outcomes;
+  const rest = fixes.filter(({ id }) => withoutRoom.has(id));
+  return [...outcomes.filter(({ diskFull }) => !diskFull), ...(await destroyInPlace(repair, folder, rest))];
+}
+
+async function destroyInPlace(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
   const { changes } = repair;
   const mover = new Mover(changes, folder, repair.onMove);
   // What only frees space goes first, so that a pointer or a copy then has room.

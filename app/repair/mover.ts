@@ -4,7 +4,7 @@ import { Failure } from '../model/failure';
 import { isOutside, siblingHolding } from '../model/files/paths';
 import { sameStamp, withoutInode, type Stamp } from '../model/files/stamp';
 import type { Changes } from '../storage/changes';
-import { isMountDown, NO_RENAME, StorageError } from '../storage/errors';
+import { hasCode, HELD_OPEN, isMountDown, NO_RENAME, StorageError } from '../storage/errors';
 import { identityOf } from '../storage/tree';
 
 export type MoveListener = (from: string, to: string, stamp: Stamp) => void;
@@ -62,8 +62,10 @@ export class Mover {
       onLoss();
     } catch (error) {
       const left = isMountDown(error) ? undefined : await identityOf(changes.disk, doomed);
-      if (!sameStamp(left, withoutInode(stamp))) onLoss();
-      if (left) await changes.move(doomed, path, left);
+      // What is partly deleted keeps our name, under which no job takes it for a save.
+      if (left && sameStamp(left, withoutInode(stamp)) && !hasCode(error, HELD_OPEN))
+        await changes.move(doomed, path, left);
+      else onLoss();
       throw error;
     }
   }

@@ -2,12 +2,13 @@ import { greatest, groupBy } from '../model/collections';
 import { Failure, isAbort, UntrustedMount } from '../model/failure';
 import { baseName, childPath } from '../model/files/paths';
 import type { UndoResult } from '../model/protocol/api';
+import { SUMS_FILE } from '../model/sums';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { isForbidden, unlessStorageError } from '../storage/errors';
 import { Mover, type MoveListener } from './mover';
 import { explainRefusal, explainStop, NOTHING_LOST } from './outcome';
-import { restoreSumLines, unlessSumsFail } from './pruned-sums';
+import { explainOwedSums, restoreSumLines } from './pruned-sums';
 import { planRevert, revert } from './revert';
 import type { Group, Journal, Move } from './trash/journal';
 import { JOURNAL, PENDING_JOURNAL } from './trash/journal-names';
@@ -157,9 +158,11 @@ async function takeBack(
   }
   await mover.sync();
   if (refusal === undefined) await changes.remove(noteOf(path));
-  await restoreSumLines(changes, { holder, path }, { folder, groups }).catch(unlessSumsFail);
-  if (!(await discardIfSpent(changes, path))) await rename(unsettled, settled);
-  return refusal;
+  const sums = await restoreSumLines(changes, { holder, path }, { folder, groups }).catch(explainOwedSums);
+  if (sums === true && undone.length === place) undone.push(`The removal of lines from ${SUMS_FILE}.`);
+  const owed = typeof sums === 'string' ? sums : undefined;
+  if (owed !== undefined || !(await discardIfSpent(changes, path))) await rename(unsettled, settled);
+  return refusal ?? owed;
 }
 
 /** A kill between a move and the resetting of its folder's time would leave the folder looking like a live job's. */

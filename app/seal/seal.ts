@@ -2,18 +2,19 @@ import { posix } from 'node:path';
 import { contentStampOf, type Checkpoint } from '../model/artifact';
 import { allOf, groupBy, sumOf } from '../model/collections';
 import { Failure, isAbort, Refusal } from '../model/failure';
-import { compareNames, isOutside } from '../model/files/paths';
+import { childPath, compareNames, isOutside } from '../model/files/paths';
 import { sameStamp, type Stamp } from '../model/files/stamp';
 import { SUMS_FILE, type Sealed } from '../model/sums';
 import { explainRefusal } from '../repair/outcome';
-import { withLocks } from '../repair/trash/lock';
-import { chooseHolder, makeTrash } from '../repair/trash/trash';
+import { editSums, type SumsEdit } from '../repair/sums-writer';
+import { chooseHolder } from '../repair/trash/trash';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { Folder, Scanner } from '../scan/scanner';
 import { isTrusted, mainsOf } from '../series/entries';
 import type { Changes } from '../storage/changes';
-import { StorageError } from '../storage/errors';
-import { lineOf, pathOfSum, readSums, textOf, type SumsLine } from '../sums/sums-file';
+import type { Disk } from '../storage/disk';
+import { StorageError, unlessStorageError } from '../storage/errors';
+import { lineOf, pathOfSum, type SumsFile, type SumsLine } from '../sums/sums-file';
 import { hashFiles, type FileHash } from './hash-files';
 
 export interface SealOptions {
@@ -24,6 +25,8 @@ export interface SealOptions {
   /** Whether a folder's sums may lie above the opened folder, as a trash may. */
   mayWriteAbove: boolean;
 }
+
+const RUN_CONFIG = /^(.*[._-])?(config|cfg|hparams|args|opts?|options|settings)\.(json|ya?ml|toml|gin|py|txt)$/i;
 
 type Hashes = Map<string, FileHash | StorageError>;
 
@@ -57,12 +60,28 @@ function listSaves(scanner: Scanner, { path: folder, triage }: Folder): SaveFile
   });
 }
 
-/** A sum vouches only for the very bytes that passed the check. */
-function findUnhashed({ files }: SaveFiles, hashes: Hashes): string | undefined {
+/** A run cannot be resumed elsewhere without the settings that lie beside its saves. */
+async function listConfigs(disk: Disk, folder: string): Promise<SaveFiles[]> {
+  const names = [...(await disk.list(folder)).entries].flatMap(([name, kind]) =>
+    kind === 'file' && RUN_CONFIG.test(name) ? name : [],
+  );
+  const configs = await Promise.all(
+    names.map(async (name) => {
+      const path = childPath(folder, name);
+      const stamp = await disk.stamp(path);
+      return stamp ? [{ path, files: new Map([[path, stamp]]) }] : [];
+    }),
+  );
+  return configs.flat();
+}
+
+/** A sum vouches only for the very bytes that passed the check, and that are still there. */
+function findUnhashed({ files }: SaveFiles, hashes: Hashes, now: Map<string, Stamp | undefined>): string | undefined {
   for (const [path, stamp] of files) {
     const hash = hashes.get(path);
     if (hash instanceof StorageError) return `${path} could not be read: ${hash.message}.`;
     if (!sameStamp(hash?.stamp, stamp)) return `${path} changed while it was being read.`;
+    if (!sameStamp(now.get(path), stamp)) return `${path} was saved again after it had been read.`;
   }
   return undefined;
 }
@@ -89,10 +108,14 @@ export async function seal(
     onHash: (path, hash) => hashes.set(path, hash),
     ignoresSums: options.acceptChanges,
   });
-  const runs = await disk.inFlight.map(listRuns(), async (run) => ({
-    holder: await chooseHolder(disk, run.path, frameworks),
-    saves: listSaves(scanner, run),
-  }));
+  const runs = await disk.inFlight.map(listRuns(), async (run) => {
+    const saves = listSaves(scanner, run);
+    const hasConfigs = !scanner.rootCheckpoint && saves.some(({ flaw }) => flaw === undefined);
+    return {
+      holder: await chooseHolder(disk, run.path, frameworks),
+      saves: saves.concat(hasConfigs ? await listConfigs(disk, run.path) : []),
+    };
+  });
   const passed = allOf(runs, ({ saves }) => saves).filter(({ flaw }) => flaw === undefined);
   const rest = allOf(passed, ({ files }) => [...files]).filter(([path]) => !hashes.has(path));
   control.onPlanned?.(sumOf(rest, ([, { size }]) => size));
@@ -107,9 +130,11 @@ export async function seal(
       control.signal.throwIfAborted();
       if ((isOutside(holder) && !options.mayWriteAbove) || (await disk.realPath(holder)) !== disk.absolute(holder))
         throw new Failure('It would lie behind a link or outside the opened folder.');
-      const trash = await makeTrash(changes, holder);
-      const write = (): Promise<Sealed> => addSums(changes, holder, saves, hashes, options);
-      results.push(await withLocks(changes, [trash], control.signal, write));
+      const sealed = nothingSealed(path);
+      await editSums(changes, { folder: holder, path }, (existing) =>
+        addSums(disk, { holder, existing, saves, hashes }, options, sealed),
+      );
+      results.push(sealed);
     } catch (error) {
       if (isAbort(error) && results.length === 0) throw error;
       results.push({ ...nothingSealed(path), refusal: explainRefusal(error) });
@@ -127,17 +152,27 @@ const nothingSealed = (path: string): Sealed => ({
   skipped: [],
 });
 
+/** Works out the new lines, and notes in `result` what it has found. */
 async function addSums(
-  changes: Changes,
-  holder: string,
-  saves: SaveFiles[],
-  hashes: Hashes,
+  disk: Disk,
+  { holder, existing, saves, hashes }: { holder: string; existing?: SumsFile; saves: SaveFiles[]; hashes: Hashes },
   { acceptChanges, dropAbsent }: SealOptions,
-): Promise<Sealed> {
-  const { disk } = changes;
-  const result = nothingSealed(posix.join(holder, SUMS_FILE));
-  const existing = await readSums(disk, holder);
-  if (existing && !existing.isRewritable) throw new Failure('It is not UTF-8 text, so it was left as it is.');
+  result: Sealed,
+): Promise<SumsEdit | undefined> {
+  // The sums are dated before this last look, so that whatever a job saves from now on is newer than they are.
+  const lookedAt = Date.now();
+  const paths = allOf(saves, ({ files }) => [...files.keys()]);
+  const look = async (path: string): Promise<[string, Stamp | undefined]> => [
+    path,
+    await disk.withFile(path, {}, (_, stamp) => Promise.resolve(stamp)).catch(unlessStorageError),
+  ];
+  const now = new Map(
+    await disk.inFlight.map(
+      paths.filter((path) => hashes.has(path)),
+      look,
+    ),
+  );
+  let isBehind = false;
   const lines = existing?.lines ?? [];
   const linesAt = groupBy(lines, ({ sum }) => sum && pathOfSum(disk, holder, sum));
   const hexOf = (path: string): string | undefined => (hashes.get(path) as FileHash | undefined)?.hex;
@@ -148,7 +183,8 @@ async function addSums(
   const drop = (path: string): void => linesAt.get(path)?.forEach((line) => dropped.add(line));
   for (const save of saves) {
     const changed = [...save.files.keys()].filter(hasChanged);
-    const flaw = save.flaw ?? findUnhashed(save, hashes);
+    const flaw = save.flaw ?? findUnhashed(save, hashes, now);
+    if (flaw !== undefined && [...save.files.keys()].some((path) => linesAt.has(path))) isBehind = true;
     if (flaw === undefined || !acceptChanges) result.changed.push(...changed);
     if (changed.length > 0 && !acceptChanges) continue;
     if (flaw !== undefined) result.skipped.push({ path: save.path, reason: flaw });
@@ -166,10 +202,10 @@ async function addSums(
   result.absent = unseen.filter((_, index) => !stamps[index]);
   if (dropAbsent) result.absent.forEach(drop);
 
-  if (added.length + dropped.size > 0)
-    await changes.rewrite(result.path, textOf([...lines.filter((line) => !dropped.has(line)), ...added]));
-  // The sums' time must go on showing that the changed files were written after it.
-  if (existing && added.length + dropped.size > 0 && result.changed.length > 0 && !acceptChanges)
-    await changes.setModified(result.path, existing.modified);
-  return { ...result, added: added.length };
+  result.added = added.length;
+  if (added.length + dropped.size === 0) return undefined;
+  // While a sum is out of date, the sums' time must go on showing that its file was written after it.
+  isBehind ||= result.changed.length > 0 && !acceptChanges;
+  const modified = existing && isBehind ? existing.modified : lookedAt;
+  return { lines: [...lines.filter((line) => !dropped.has(line)), ...added], modified };
 }

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { parentPath } from '../model/files/paths';
 import { sameStamp, withoutInode, type Stamp } from '../model/files/stamp';
 import type { Disk } from './disk';
-import { hasCode, MAYBE_FULL, NO_RENAME, StorageError, unlessAbsent, unlessStorageError } from './errors';
+import { hasCode, HELD_OPEN, MAYBE_FULL, NO_RENAME, StorageError, unlessAbsent, unlessStorageError } from './errors';
 import { MountTrust } from './mount-trust';
 import { handOver, permissionsForFileIn, permissionsOf } from './permissions';
 
@@ -15,6 +15,11 @@ export interface Consent {
   trustMount: boolean;
   /** Called before each write. It throws if the user has been told that nothing will be changed. */
   beforeChange(): void;
+}
+
+/** NFS and FUSE keep a deleted file under a hidden name while it is open. That must not stop the rest from being freed. */
+function unlessHeldOpen(error: unknown): void {
+  if (!hasCode(error, 'ENOTEMPTY', 'EBUSY')) throw error;
 }
 
 /** Everything that writes under the root. No method replaces an existing name, except `rename` and `rewrite`. */
@@ -84,12 +89,20 @@ export class Changes {
   }
 
   /** Replaces one of our own files in a single step. Whoever may use its folder may read it. */
-  async rewrite(path: string, text: string, draft = `${path}.new`): Promise<void> {
+  async rewrite(path: string, text: string, draft = `${path}.new`, modified?: number): Promise<void> {
     const { disk } = this;
     await this.remove(draft);
-    await this.writeText(draft, text);
-    await handOver(disk, draft, await permissionsForFileIn(disk, parentPath(path)));
-    await this.rename(draft, path, await disk.stampOfTarget(draft));
+    try {
+      await this.writeText(draft, text);
+      // Never later than the storage's own clock, which dates the files that this one is compared with.
+      if (modified !== undefined && modified < (await disk.stampOfTarget(draft)).modified)
+        await this.setModified(draft, modified);
+      await handOver(disk, draft, await permissionsForFileIn(disk, parentPath(path)));
+      await this.rename(draft, path, await disk.stampOfTarget(draft));
+    } catch (error) {
+      await this.tidy(this.remove(draft));
+      throw error;
+    }
     await this.syncFolder(parentPath(path));
   }
 
@@ -129,12 +142,15 @@ export class Changes {
     const empty = async (folder: Buffer): Promise<void> => {
       for (const name of await this.disk.timed(fs.readdir(folder, { encoding: 'buffer' }))) {
         const entry = Buffer.concat([folder, Buffer.from('/'), name]);
-        if ((await this.disk.timed(fs.lstat(entry))).isDirectory()) await empty(entry);
-        else await this.disk.timed(fs.unlink(entry));
+        const isFolder = (await this.disk.timed(fs.lstat(entry))).isDirectory();
+        await (isFolder ? empty(entry) : this.disk.timed(fs.unlink(entry))).catch(unlessHeldOpen);
       }
       await this.disk.timed(fs.rmdir(folder));
     };
-    await empty(Buffer.from(this.locate(path)));
+    await empty(Buffer.from(this.locate(path))).catch((error: unknown) => {
+      unlessHeldOpen(error);
+      throw new StorageError(HELD_OPEN);
+    });
   }
 
   /** Sets a time if we may: only an owner can. */

@@ -4,6 +4,7 @@ import { Failure, Outage } from '../model/failure';
 /** Codes of our own, beside the system's. */
 export const MAYBE_FULL = 'EMAYBEFULL';
 export const NO_RENAME = 'ENORENAME';
+export const HELD_OPEN = 'EHELDOPEN';
 
 /** libuv's number for a Windows error that it cannot translate, as it cannot most of those of a share that has gone. */
 const UV_UNKNOWN = -4094;
@@ -26,6 +27,7 @@ const CAUSES: Record<string, string> = {
   EMFILE: 'too many files are open',
   ENAMETOOLONG: 'its name is too long',
   EBUSY: 'it is in use',
+  [HELD_OPEN]: 'a process still has a file in it open',
   UNKNOWN: 'Windows gave no known cause, as happens when a share is disconnected',
   ...Object.fromEntries(DISCONNECTED.map((code) => [code, 'the mount is disconnected'])),
 };

@@ -11,9 +11,10 @@ import { loginOnTerminal } from './terminal-login';
 
 /** `npx`, `timeout` and Slurm pass on a signal that the whole group has had, so a quick repeat is not a second request. */
 const SAME_REQUEST_MS = 2000;
-const CHANGING_CALLS = ['fix', 'undo', 'putBack', 'purge', 'prune'];
+const CHANGING_CALLS = ['fix', 'undo', 'putBack', 'purge', 'prune', 'seal'];
 const CUT_OFF =
   'Some changes may have been made: "scan" shows how things stand, and the next fix or undo puts right what was begun.';
+const SEAL_CUT_OFF = 'Some runs may have been sealed, and no SHA256SUMS is half written. Seal again to finish.';
 
 export const hosts = new Hosts(loginOnTerminal);
 
@@ -78,8 +79,9 @@ export async function withFolder<T>(
   } catch (error) {
     showProgress(undefined);
     const isCutOff = !isKilledByUs && engine.cutOff.some((method) => CHANGING_CALLS.includes(method));
-    if (stop && options.changes) warn(isCutOff ? `Stopped at once. ${CUT_OFF}` : 'Stopped. Nothing was changed.');
-    throw isCutOff && error instanceof Failure ? new Failure(`${error.message} ${CUT_OFF}`) : error;
+    const state = engine.cutOff.includes('seal') ? SEAL_CUT_OFF : CUT_OFF;
+    if (stop && options.changes) warn(isCutOff ? `Stopped at once. ${state}` : 'Stopped. Nothing was changed.');
+    throw isCutOff && error instanceof Failure ? new Failure(`${error.message} ${state}`) : error;
   } finally {
     engine.kill();
     for (const signal of STOP_SIGNALS) process.off(signal, onSignal);

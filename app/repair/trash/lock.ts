@@ -10,10 +10,12 @@ const HEARTBEAT_MS = 30_000;
 /** A holder on another host cannot be asked, so it is taken as dead once its lock has gone untouched this long. */
 const ABANDONED_MS = 10 * 60_000;
 const ATTEMPTS = 4;
+/** For a lock that others hold only briefly, and that a change which is under way needs: about half a minute. */
+export const PATIENT_ATTEMPTS = 60;
 const LOCK_NAME = /^lock\.([^@]*)@(.*)\.(\d+)$/;
 
 /** Locks with our own process id are live only if they are these. An earlier process may have had the same id. */
-const held = new Set<string>();
+const held = new Map<string, Changes>();
 
 const plain = (text: string): string => text.replace(/[^\w.-]/g, '_').slice(0, 80);
 const OWN_NAME = `lock.${plain(THIS_PROCESS.user)}@${plain(THIS_PROCESS.host)}.${THIS_PROCESS.pid}`;
@@ -51,6 +53,7 @@ export async function withLock<T>(
   trash: string,
   evenIfFull: boolean,
   work: () => Promise<T>,
+  attempts = ATTEMPTS,
 ): Promise<T> {
   const { disk } = changes;
   const own = childPath(trash, OWN_NAME);
@@ -62,7 +65,7 @@ export async function withLock<T>(
   changes.trust.require(trash);
   let isWritten = true;
   for (let attempt = 1; ; attempt++) {
-    held.add(disk.absolute(own));
+    held.set(disk.absolute(own), changes);
     let rival: LockHolder | undefined;
     try {
       await changes.writeText(own, '').catch((error: unknown) => {
@@ -78,14 +81,14 @@ export async function withLock<T>(
     }
     if (!rival) break;
     await release();
-    if (attempt === ATTEMPTS) {
+    if (attempt === attempts) {
       const who = `${rival.user} on ${rival.host} (process ${rival.pid})`;
       throw new Failure(
         `${who} is changing this folder. If that process is dead, remove ${disk.absolute(rival.path)}.`,
       );
     }
     // Two contenders who came at once have both stepped back, so each waits a random time.
-    await sleep(50 + Math.random() * 250);
+    await sleep(50 + Math.random() * (attempt < ATTEMPTS ? 250 : 1000));
   }
 
   const heartbeat = setInterval(
@@ -100,6 +103,10 @@ export async function withLock<T>(
     await release();
   }
 }
+
+/** Whether this very change holds the lock of a trash. */
+export const holdsLock = (changes: Changes, trash: string): boolean =>
+  held.get(changes.disk.absolute(childPath(trash, OWN_NAME))) === changes;
 
 /** Holds the locks of several trashes, and removes the trashes that end up empty. */
 export async function withLocks<T>(

@@ -1,10 +1,11 @@
 import { groupBy } from '../../model/collections';
 import { isAbort, UntrustedMount } from '../../model/failure';
 import { baseName, childPath } from '../../model/files/paths';
-import type { PurgeResult } from '../../model/protocol/api';
+import type { PurgeResult, TrashItem } from '../../model/protocol/api';
 import { isMountDown, StorageError } from '../../storage/errors';
 import { explainRefusal, explainStop, FOLDER_AWAY } from '../outcome';
 import { listAllTrashBatches, type UndoContext } from '../undo';
+import { destroyTrashed, STILL_OPEN } from './destroy';
 import { withLocks } from './lock';
 import { dropSpentNote } from './notes';
 import { isOwnFile, readTrashBatch, trashIn, whyKept, type TrashBatch } from './trash';
@@ -41,7 +42,7 @@ export async function purge(
       itemsOf(trashBatch).every(({ item }) => shown?.has(item.id) ?? true),
   );
   const result: PurgeResult = { purged: [], left: [] };
-  const reasons = new Map<TrashBatch, string>();
+  const [reasons, open] = [new Map<TrashBatch, string>(), new Set<TrashItem>()];
 
   const empty = async (trashBatch: TrashBatch): Promise<void> => {
     const now = await readTrashBatch(disk, trashBatch.holder, trashBatch.path);
@@ -52,11 +53,12 @@ export async function purge(
     // Folders go first. Another user's is what we may be unable to empty, and the fix can then still be undone.
     const isFolder = ({ move }: Trashed): number => Number(move?.stamp.kind === 'folder');
     for (const { item } of present.sort((a, b) => isFolder(b) - isFolder(a))) {
-      await changes.removeTree(item.path).catch((error: unknown) => {
+      const isFreed = await destroyTrashed(changes, item.path).catch((error: unknown) => {
         reasons.set(trashBatch, explainStop(error));
         throw error;
       });
-      result.purged.push(item);
+      if (isFreed) result.purged.push(item);
+      else open.add(item);
     }
     // The journal goes last, so that whatever could not be removed can still be put back.
     if (listed.get(trashBatch)?.some((one) => one.move && !goes(one))) return;
@@ -91,7 +93,11 @@ export async function purge(
   const purged = new Set(result.purged);
   for (const [trashBatch, items] of listed) {
     for (const { item } of items.filter((one) => isAsked(one) && !purged.has(one.item))) {
-      const refusal = item.kept && !(only && item.isSpared) ? undefined : reasons.get(trashBatch);
+      const refusal = open.has(item)
+        ? STILL_OPEN
+        : item.kept && !(only && item.isSpared)
+          ? undefined
+          : reasons.get(trashBatch);
       if (refusal) result.left.push({ ...item, kept: refusal, isSpared: undefined });
       else if (item.kept) result.left.push(item);
     }

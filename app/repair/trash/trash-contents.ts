@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { isHeldOpen } from '../../layout/file-kinds';
 import { Failure } from '../../model/failure';
 import { baseName, childPath, compareText, ROOT } from '../../model/files/paths';
 import { freedBy } from '../../model/files/stamp';
@@ -8,7 +9,7 @@ import { unlessStorageError } from '../../storage/errors';
 import { stampOfContents } from '../../storage/tree';
 import { MAY_BE_FINAL } from '../../text/space';
 import { Mover } from '../mover';
-import { restoreSumLines, unlessSumsFail } from '../pruned-sums';
+import { explainOwedSums, restoreSumLines } from '../pruned-sums';
 import { listAllTrashBatches, movesUnderRoot, type UndoContext } from '../undo';
 import type { Move } from './journal';
 import { withLocks } from './lock';
@@ -44,7 +45,9 @@ export async function itemsIn(
   const paths =
     trashBatch.error && trashBatch.names.length === 0
       ? [trashBatch.path]
-      : trashBatch.names.filter((name) => !isOwnFile(name)).map((name) => childPath(trashBatch.path, name));
+      : trashBatch.names
+          .filter((name) => !isOwnFile(name) && !isHeldOpen(name))
+          .map((name) => childPath(trashBatch.path, name));
   const spared = new Set<string>();
   for (const group of journal?.groups.filter(({ fixes }) => fixes.some(({ kind }) => kind === 'set-aside')) ?? []) {
     const going = movesUnderRoot(disk, trashBatch.holder, group)
@@ -99,7 +102,8 @@ export async function putBack({ changes, holders, onMove, signal }: UndoContext,
     const mover = new Mover(changes, fromHolder(disk, holder, journal.folder), onMove);
     await mover.move(item.path, move.from, move.stamp);
     await mover.sync();
-    await restoreSumLines(changes, trashBatch, journal).catch(unlessSumsFail);
+    const sums = await restoreSumLines(changes, trashBatch, journal).catch(explainOwedSums);
+    if (typeof sums === 'string') throw new Failure(sums);
     // A journal that also records a rename is still needed to undo that.
     const onlyTrashed = journal.groups.every(({ moves }) => moves.every(({ to }) => to.endsWith(TRASHED)));
     if (onlyTrashed && (await discardIfSpent(changes, path))) await dropSpentNote(changes, trashBatch);

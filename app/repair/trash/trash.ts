@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { posix } from 'node:path';
 import { parseJson } from '../../formats/json';
 import { LIMITS } from '../../formats/limits';
-import { TRASH_FOLDER } from '../../layout/file-kinds';
+import { isHeldOpen, TRASH_FOLDER } from '../../layout/file-kinds';
 import { recogniseFolders } from '../../layout/recognise-folders';
 import type { FrameworkRegistry } from '../../layout/registry';
 import { toShape } from '../../layout/shape';
@@ -139,7 +139,8 @@ export async function findInterrupted(disk: Disk, holder: string): Promise<strin
 
 /** Removes a trash batch that holds nothing of the user's any more. Returns whether it did. */
 export async function discardIfSpent(changes: Changes, path: string): Promise<boolean> {
-  const names = [...(await changes.disk.list(path)).entries.keys()];
+  // A file that was open when it moved back leaves a hidden name, which goes by itself.
+  const names = [...(await changes.disk.list(path)).entries.keys()].filter((name) => !isHeldOpen(name));
   if (!names.every(isOwnFile)) return false;
   // The journal goes first: without one, staged files are plainly rubbish.
   const journalFirst = names.sort((a, b) => Number(a.endsWith(STAGED)) - Number(b.endsWith(STAGED)));

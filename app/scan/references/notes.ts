@@ -22,7 +22,7 @@ export function findMentions(
   entries.forEach((kind, name) => {
     const extension = name.includes('.') ? name.slice(name.lastIndexOf('.')) : '';
     if (kind === 'link') links.push(name);
-    else if (kind === 'file' && NOTE_EXTENSION.test(extension)) notes.push(name);
+    if (kind !== 'folder' && NOTE_EXTENSION.test(extension)) notes.push(name);
   });
   const isTelling = (name: string): boolean => parseName(name).standing !== undefined || !!frameworks.recordNamed(name);
   return { links, notes: notes.length > MOST_NOTES ? notes.filter(isTelling) : notes };

@@ -164,7 +164,8 @@ export async function findReferences(
   await disk.inFlight.map(notes, async (note) => {
     if (index.paths.has(note)) return;
     const longest = frameworks.recordNamed(baseName(note)) ? LONGEST_RECORD_BYTES : LONGEST_NOTE_BYTES;
-    const size = (await disk.stamp(note).catch(unlessLeadsNowhere))?.size ?? Infinity;
+    const stamp = await disk.stampOfTarget(note).catch(unlessLeadsNowhere);
+    const size = stamp?.kind === 'file' ? stamp.size : Infinity;
     const bytes = size <= longest ? await disk.readStart(note, size).catch(unlessLeadsNowhere) : undefined;
     for (const named of bytes ? readNote(baseName(note), bytes, frameworks) : [])
       if (named && !named.includes('\0')) follow(note, named);
