@@ -45,21 +45,24 @@ const WEIGHTS = fixture('model.safetensors');
 const SAVED_AGAIN = Buffer.from(WEIGHTS).fill(1, WEIGHTS.length - 4, WEIGHTS.length - 3);
 const problemsOf = async (root) => (await scan(root, { deep: true, quietSeconds: 0 })).problems;
 
-test.each(['lock.', 'SHA256SUMS.new'])('a save made just before seal creates %s is not called corrupt', async (name) => {
-  const root = folder({ 'step_100.safetensors': WEIGHTS, 'last.safetensors': WEIGHTS });
-  let isSaved = false;
-  const around = async (call, [file], proceed) => {
-    if (call === 'create' && file.includes(name) && !isSaved) {
-      isSaved = true;
-      // A file's time comes from a coarser clock than ours.
-      await new Promise((resolve) => setTimeout(resolve, 30));
-      fs.writeFileSync(path.join(root, 'last.safetensors'), SAVED_AGAIN);
-    }
-    return proceed();
-  };
-  await whileIntercepting(around, () => seal(root));
-  expect([isSaved, await problemsOf(root)]).toEqual([true, {}]);
-});
+test.each(['lock.', 'SHA256SUMS.new'])(
+  'a save made just before seal creates %s is not called corrupt',
+  async (name) => {
+    const root = folder({ 'step_100.safetensors': WEIGHTS, 'last.safetensors': WEIGHTS });
+    let isSaved = false;
+    const around = async (call, [file], proceed) => {
+      if (call === 'create' && file.includes(name) && !isSaved) {
+        isSaved = true;
+        // A file's time comes from a coarser clock than ours.
+        await new Promise((resolve) => setTimeout(resolve, 30));
+        fs.writeFileSync(path.join(root, 'last.safetensors'), SAVED_AGAIN);
+      }
+      return proceed();
+    };
+    await whileIntercepting(around, () => seal(root));
+    expect([isSaved, await problemsOf(root)]).toEqual([true, {}]);
+  },
+);
 
 test('nor is a sealed save that a job has just written again, when other sums are added', async () => {
   const root = folder({ 'step_100.safetensors': WEIGHTS, 'last.safetensors': WEIGHTS });
