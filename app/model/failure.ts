@@ -3,8 +3,12 @@ import type { FailedAnswer } from './protocol/api';
 /** Something went wrong for a reason that the user can act on. The message is a whole sentence, shown as it is. */
 export class Failure extends Error {}
 
+/** The system has said no, which is no bug. The message is a clause, such as "the disk is full". */
+export class SystemFault extends Error {}
+
 export function messageOf(error: unknown): string {
   if (error instanceof Failure) return error.message;
+  if (error instanceof SystemFault) return `${error.message.replace(/^./, (first) => first.toUpperCase())}.`;
   return `Unexpected error: ${error instanceof Error ? error.message : String(error)}`;
 }
 

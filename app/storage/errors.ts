@@ -1,5 +1,5 @@
 import os from 'node:os';
-import { Failure, Outage } from '../model/failure';
+import { Failure, Outage, SystemFault } from '../model/failure';
 
 /** Codes of our own, beside the system's. */
 export const MAYBE_FULL = 'EMAYBEFULL';
@@ -31,7 +31,7 @@ const CAUSES: Record<string, string> = {
 };
 
 /** The storage failed, as opposed to our code. The message is a clause, such as "permission denied". */
-export class StorageError extends Error {
+export class StorageError extends SystemFault {
   constructor(
     readonly code: string,
     cause = CAUSES[code] ?? `the storage reported ${code}`,

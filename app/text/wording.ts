@@ -7,6 +7,10 @@ export function formatNumber(value: number): string {
   return String(value).replace(/^-?\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ','));
 }
 
+/** Takes the commas out of a whole number that `formatNumber` could have written. Any other comma may be a decimal one. */
+export const ungrouped = (text: string): string =>
+  /^[1-9]\d{0,2}(,\d{3})+$/.test(text) ? text.replaceAll(',', '') : text;
+
 /** "1 tensor", "1,200 tensors". */
 export function countOf(count: number, singular: string, plural = `${singular}s`): string {
   return `${formatNumber(count)} ${count === 1 ? singular : plural}`;

@@ -3,6 +3,7 @@ import { parseAge } from '../../app/model/age';
 import { messageOf } from '../../app/model/failure';
 import { FIX_KINDS, WATCH_MODES } from '../../app/model/report';
 import { METRIC_MODES } from '../../app/model/metrics';
+import { ungrouped } from '../../app/text/wording';
 import { DEFAULT_OPTIONS } from '../window-options';
 
 /** A timer cannot count further. */
@@ -10,7 +11,7 @@ const LONGEST_TIMEOUT_SECONDS = 2_000_000;
 
 export function numberBetween(least: number, most: number, whole = false): (text: string) => number {
   return (text) => {
-    const value = text.trim() === '' ? NaN : Number(text);
+    const value = text.trim() === '' ? NaN : Number(whole ? ungrouped(text) : text);
     if (value >= least && value <= most && (!whole || Number.isInteger(value))) return value;
     throw new InvalidArgumentError(
       `Give a ${whole ? 'whole ' : ''}number from ${least}${most < Infinity ? ` to ${most}` : ' up'}.`,

@@ -1,6 +1,7 @@
 import { parseAge } from '../../app/model/age';
-import { messageOf } from '../../app/model/failure';
+import { Failure, messageOf } from '../../app/model/failure';
 import type { PruneRules } from '../../app/model/prune';
+import { ungrouped } from '../../app/text/wording';
 
 export type RuleName = Exclude<keyof PruneRules, 'metric' | 'mode'>;
 export type TypedRules = Partial<Record<RuleName, string>>;
@@ -12,8 +13,9 @@ interface ReadRules {
 }
 
 function parseCount(text: string): number {
-  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-  throw new Error('Give a whole number from 1 up.');
+  const digits = ungrouped(text);
+  if (/^[1-9]\d{0,14}$/.test(digits)) return Number(digits);
+  throw new Failure('Give a whole number from 1 up.');
 }
 
 /** The rules, from what has been typed into their fields. */
