@@ -12,5 +12,7 @@ export interface Room {
 /** Where the bytes of one run, or other folder, are. */
 export interface SpaceUse {
   path: string;
+  /** Where it really is, if it is reached through a link. That may be another disk, and nothing is changed there. */
+  linkedTo?: string;
   kinds: Record<SpaceKind, Room>;
 }

@@ -1,5 +1,5 @@
 import type { Artifact } from '../model/artifact';
-import { parentPath } from '../model/files/paths';
+import { parentPath, ROOT } from '../model/files/paths';
 import { freedBy } from '../model/files/stamp';
 import type { TrashItem } from '../model/protocol/api';
 import { isBad, roomOf } from '../model/report';
@@ -27,13 +27,18 @@ function sortArtifacts({ saves, resume, present, finishedBy, auxiliary }: Judgem
   return [...ofSaves, ...others.map((one): [SpaceKind, Artifact] => [kindOfStatus(one.status), one.auxiliary])];
 }
 
+function placeBehindLink({ folders, disk }: Scanner, path: string): string | undefined {
+  const real = folders.get(path)?.real;
+  return path === ROOT || real === disk.absolute(path) ? undefined : real;
+}
+
 /** Where the bytes of every folder's checkpoints, leftovers and trash are. */
 export function measureSpace(scanner: Scanner, trash: TrashItem[]): SpaceUse[] {
   const uses = new Map<string, SpaceUse>();
   const add = (path: string, kind: SpaceKind, diskBytes: number, freedBytes: number): void => {
     const empty = (): SpaceUse['kinds'] =>
       Object.fromEntries(SPACE_KINDS.map((one) => [one, { diskBytes: 0, freedBytes: 0 }])) as Record<SpaceKind, Room>;
-    const use = uses.get(path) ?? { path, kinds: empty() };
+    const use = uses.get(path) ?? { path, linkedTo: placeBehindLink(scanner, path), kinds: empty() };
     uses.set(path, use);
     use.kinds[kind].diskBytes += diskBytes;
     use.kinds[kind].freedBytes += freedBytes;

@@ -4,6 +4,7 @@ import { sumOf } from '../../app/model/collections';
 import type { FolderReport } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { headlineOf } from '../../app/text/reports/run-table';
+import { describeFullDisk } from '../../app/text/space';
 import { countOf, formatBytes, sentences } from '../../app/text/wording';
 import { reclaimableBytes, staleTempFixes } from '../model/fixes';
 import { compareRows, toRunRow } from '../model/run-rows';
@@ -12,7 +13,7 @@ import { useNow } from '../parts/Age';
 import { ChangeButton } from '../parts/ChangeButton';
 import { Message } from '../parts/Message';
 import { DeleteTemps } from '../run/DeleteTemps';
-import { chooseFolder } from '../state/actions';
+import { chooseFolder, nameOfRun } from '../state/actions';
 import { run } from '../state/commands';
 import { ask } from '../state/requests';
 import { isSavedReport, rootOf, useStore } from '../state/store';
@@ -58,6 +59,13 @@ function Summary({ folders, isScanning }: { folders: FolderReport[]; isScanning:
   );
 }
 
+function FullDisk({ folders }: { folders: FolderReport[] }): ReactNode {
+  const space = useStore(({ snapshot }) => snapshot.space);
+  const runs = folders.flatMap(({ path, run }) => (run ? { ...run, name: nameOfRun(path) } : []));
+  const text = describeFullDisk(runs, space);
+  return text && <p className="bad">{text}</p>;
+}
+
 export function Overview(): ReactNode {
   const all = useStore(({ snapshot }) => snapshot.folders);
   const isScanning = useStore(({ snapshot }) => snapshot.activity?.task === 'scan');
@@ -84,6 +92,7 @@ export function Overview(): ReactNode {
               : headlineOf(rows.flatMap(({ standing }) => standing ?? []))}
           </h1>
           <Summary folders={folders} isScanning={isScanning} />
+          <FullDisk folders={folders} />
         </div>
         <DeleteTemps fixes={temps} />
         {folders.some(({ fixes }) => fixes.some(({ recommended }) => recommended)) && (

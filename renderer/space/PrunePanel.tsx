@@ -2,10 +2,10 @@ import { useMemo, type ReactNode } from 'react';
 import { allOf } from '../../app/model/collections';
 import { pathInside } from '../../app/model/files/paths';
 import type { SaveFate } from '../../app/model/prune';
-import type { FolderReport } from '../../app/model/report';
+import type { SpaceUse } from '../../app/model/space-use';
 import { printable } from '../../app/text/printable';
-import { describeFreed } from '../../app/text/space';
-import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
+import { describeAllLinked, describeFreed, describeLinked } from '../../app/text/space';
+import { countOf, formatBytes, formatNumber, sentences } from '../../app/text/wording';
 import { readRules } from '../model/prune-rules';
 import { ChangeButton } from '../parts/ChangeButton';
 import { Name } from '../parts/Name';
@@ -14,11 +14,12 @@ import { Timeline } from '../run/Timeline';
 import { nameOfRun } from '../state/actions';
 import { prune } from '../state/prune';
 import { useLatestAnswer } from '../state/requests';
-import { select, useStore } from '../state/store';
+import { select, show, useStore } from '../state/store';
 import { RuleFields } from './RuleFields';
 
 const NO_RULE =
   'Fill in at least one rule. A save stays if any rule keeps it. The resume point, and whatever a pointer or link names, always stay.';
+const GONE = 'Its saves are no longer here. Its folder may have been renamed, moved or removed.';
 
 function Fates({ saves, nameOf }: { saves: SaveFate[]; nameOf: (path: string) => string }): ReactNode {
   const current = useStore((state) => state.current);
@@ -39,10 +40,34 @@ function Fates({ saves, nameOf }: { saves: SaveFate[]; nameOf: (path: string) =>
   );
 }
 
-/** Prunes one run, or all of them if `folder` is absent. */
-export function PrunePanel({ folder, version }: { folder?: FolderReport; version: string }): ReactNode {
+function describeOutcome(saves: SaveFate[], going: SaveFate[]): string {
+  if (saves.length === 0) return 'There is no save to prune here.';
+  if (going.length === 0) return 'These rules keep every save.';
+  return `${formatNumber(going.length)} of ${countOf(saves.length, 'save')} would go. ${describeFreed(going)} Those that stay are deep-checked first.`;
+}
+
+interface PanelProps {
+  /** Absent for every run. */
+  run?: string;
+  /** The folders that lie behind links. */
+  linked: SpaceUse[];
+  version: string;
+}
+
+export function PrunePanel({ run, linked, version }: PanelProps): ReactNode {
+  const folder = useStore(({ snapshot }) => (run === undefined ? undefined : snapshot.folders.get(run)));
+  const isScanning = useStore(({ snapshot }) => snapshot.activity?.task === 'scan');
+  const linkedTo = linked.find(({ path }) => path === run)?.linkedTo;
+  const isGone = run !== undefined && !folder;
+  const obstacle = isGone
+    ? isScanning
+      ? 'Looking for this run…'
+      : GONE
+    : run !== undefined && linkedTo !== undefined
+      ? describeLinked(nameOfRun(run), linkedTo)
+      : undefined;
   const { rules, error } = readRules(useStore((state) => state.typedRules));
-  const request = rules && { rules, run: folder?.path };
+  const request = rules && !obstacle ? { rules, run } : undefined;
   const { answer, isCurrent } = useLatestAnswer('previewPrune', request, version);
   const runs = request && answer?.ok ? answer.value : undefined;
   const [saves, going, leaving] = useMemo(() => {
@@ -51,24 +76,32 @@ export function PrunePanel({ folder, version }: { folder?: FolderReport; version
     return [all, unkept, new Set(allOf(unkept, ({ paths }) => paths))];
   }, [runs]);
   const trouble = error?.message ?? (request && answer?.ok === false ? answer.message : undefined);
-  const outcome =
-    going.length === 0
-      ? 'These rules keep every save.'
-      : `${formatNumber(going.length)} of ${countOf(saves.length, 'save')} would go. ${describeFreed(going)} Those that stay are deep-checked first.`;
+  const outcome = sentences(
+    describeOutcome(saves, going),
+    run === undefined && linked.length > 0 && describeAllLinked(linked.map(({ path }) => nameOfRun(path))),
+  );
   return (
     <section className="prune" aria-labelledby="prune-heading">
       <h2 id="prune-heading" className="clip">
-        Prune {folder ? nameOfRun(folder.path) : 'every run'}
+        Prune {run === undefined ? 'every run' : nameOfRun(run)}
       </h2>
       <RuleFields invalid={error?.rule} />
       <div className="prune-outcome">
-        <p aria-live="polite" className={trouble ? 'wrong' : undefined}>
-          {trouble ? printable(trouble) : !request ? NO_RULE : runs && outcome}
+        <p aria-live="polite" className={trouble && !obstacle ? 'wrong' : undefined}>
+          {printable(obstacle ?? trouble ?? (!request ? NO_RULE : runs ? outcome : ''))}
+          {isGone && !isScanning && (
+            <>
+              {' '}
+              <button className="link" onClick={() => show({ shows: 'space' })}>
+                Clear the choice
+              </button>
+            </>
+          )}
         </p>
         <ChangeButton
           className="primary"
           disabled={going.length === 0 || !isCurrent}
-          onPress={() => request && prune({ ...request, ids: going.flatMap(({ id }) => id ?? []) })}
+          onPress={() => request && prune(request, going)}
         >
           {going.length > 0 ? `Move ${countOf(going.length, 'save')} to the trash` : 'Move to the trash'}
         </ChangeButton>

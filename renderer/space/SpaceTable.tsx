@@ -1,6 +1,7 @@
 import { useMemo, type KeyboardEvent, type ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
 import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../../app/model/space-use';
+import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
 import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
@@ -78,7 +79,14 @@ export function SpaceTable({ uses, chosen }: { uses: SpaceUse[]; chosen?: string
               onClick={() => show({ shows: 'space', run: index === at ? undefined : use.path })}
             >
               <span role="gridcell">
-                <Name text={nameOfRun(use.path)} />
+                <span className="run-name">
+                  <Name text={nameOfRun(use.path)} />
+                  {use.linkedTo !== undefined && (
+                    <span className="tag" title={`It is in ${printable(use.linkedTo)}, which may be on another disk.`}>
+                      behind a link
+                    </span>
+                  )}
+                </span>
                 <span className="shares" aria-hidden>
                   {columns.map((kind) => (
                     <i

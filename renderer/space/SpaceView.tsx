@@ -13,6 +13,7 @@ import { useStore } from '../state/store';
 import { seal, verifySums } from '../state/sums';
 import { PrunePanel } from './PrunePanel';
 import { SpaceTable, totalOf } from './SpaceTable';
+import { useChosenRun } from './use-chosen-run';
 import { useFilesVersion } from './use-files-version';
 
 /** Pruning frees nothing until the trash is emptied, so that is offered right here. */
@@ -33,25 +34,27 @@ export function SpaceView(): ReactNode {
   const version = useFilesVersion();
   const { answer } = useLatestAnswer('space', {}, version);
   const disk = useStore(({ snapshot }) => snapshot.space);
-  const folders = useStore(({ snapshot }) => snapshot.folders);
-  const chosen = useStore(({ view }) => (view?.shows === 'space' ? view.run : undefined));
+  const uses = answer?.ok ? answer.value : [];
+  const run = useChosenRun(uses);
   if (!answer) return null;
-  if (!answer.ok || answer.value.length === 0) {
+  if (!answer.ok || uses.length === 0) {
     return (
       <Message icon={HardDrive} title={answer.ok ? 'No checkpoint takes space here' : 'The space cannot be counted'}>
         {!answer.ok && <p>{printable(answer.message)}</p>}
       </Message>
     );
   }
-  const uses = answer.value;
-  const run = uses.length === 1 ? uses[0]?.path : chosen;
+  const linked = uses.filter(({ linkedTo }) => linkedTo !== undefined);
+  const linkedBytes = sumOf(linked, totalOf);
   return (
     <div className="space">
       <div className="heading">
         <div>
           <h1>Space</h1>
           <p className="muted">
-            Checkpoints, leftovers and trash take {formatBytes(sumOf(uses, totalOf))}.
+            Checkpoints, leftovers and trash take {formatBytes(sumOf(uses, totalOf) - linkedBytes)}.
+            {linked.length > 0 &&
+              ` Another ${formatBytes(linkedBytes)} lies behind ${linked.length === 1 ? 'a link' : 'links'}, and may be on another disk.`}
             {disk && ` The disk has ${formatBytes(disk.freeBytes)} free. ${QUOTA_UNSEEN}`}
           </p>
         </div>
@@ -64,7 +67,7 @@ export function SpaceView(): ReactNode {
       </div>
       <TrashReminder />
       <SpaceTable uses={uses} chosen={run} />
-      <PrunePanel folder={run === undefined ? undefined : folders.get(run)} version={version} />
+      <PrunePanel run={run} linked={linked} version={version} />
     </div>
   );
 }

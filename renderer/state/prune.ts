@@ -1,33 +1,39 @@
 import { sumOf } from '../../app/model/collections';
 import type { Arguments } from '../../app/model/protocol/api';
+import type { SaveFate } from '../../app/model/prune';
 import { roomOf } from '../../app/model/report';
 import { countOf, formatBytes, listOf, sentences } from '../../app/text/wording';
 import { change, describeRefused, nameOfRun } from './actions';
+import { accountForPruning } from './cut-off-prune';
 import { askToTrustMount } from './requests';
-import { notify, setState } from './store';
+import { getState, notify, setState } from './store';
 
-type ShownPruning = Arguments<'prune'> & { ids: string[] };
+type PruneRequest = Omit<Arguments<'prune'>, 'ids'>;
 
-function offerForGood(request: ShownPruning, refusal: string, bytes: string): void {
+function offerForGood(request: PruneRequest, going: SaveFate[], refusal: string, bytes: string): void {
   setState({
     question: {
       title: 'There is no room for the trash',
       paragraphs: [`${refusal} These saves can be deleted instead. That frees ${bytes}, and cannot be undone.`],
       confirm: `Delete ${bytes} for good`,
       final: true,
-      onConfirm: () => void prune({ ...request, forGood: true }),
+      onConfirm: () => void prune({ ...request, forGood: true }, going),
     },
   });
 }
 
-export async function prune(request: ShownPruning): Promise<void> {
-  const retry = (): Promise<void> => prune({ ...request, trustMount: true });
-  const result = await change('prune', request, retry);
+/** Only the saves that the user was shown as `going` may go. */
+export async function prune(request: PruneRequest, going: SaveFate[]): Promise<void> {
+  const retry = (): Promise<void> => prune({ ...request, trustMount: true }, going);
+  const [ids, before] = [going.flatMap(({ id }) => id ?? []), getState()];
+  const result = await change('prune', { ...request, ids }, retry, ({ message, refused }) => {
+    if (!refused) accountForPruning({ going, forGood: request.forGood === true, before, failure: message });
+  });
   if (!result) return;
   const { outcomes, batch, warning } = result;
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal ? [] : fix));
   const refused = outcomes.filter(({ refusal }) => refusal !== undefined);
-  const [bytes, spared] = [formatBytes(sumOf(done, roomOf)), request.ids.length - outcomes.length];
+  const [bytes, spared] = [formatBytes(sumOf(done, roomOf)), ids.length - outcomes.length];
   const runs = listOf([...new Set(done.map(({ folder }) => folder))].map(nameOfRun));
   const text = sentences(
     done.length > 0 && `Pruned ${countOf(done.length, 'save')} in ${runs}.`,
@@ -40,7 +46,7 @@ export async function prune(request: ShownPruning): Promise<void> {
 
   const withoutRoom = refused.filter(({ diskFull }) => diskFull);
   if (withoutRoom[0]?.refusal && !request.forGood)
-    offerForGood(request, withoutRoom[0].refusal, formatBytes(sumOf(withoutRoom, ({ fix }) => roomOf(fix))));
+    offerForGood(request, going, withoutRoom[0].refusal, formatBytes(sumOf(withoutRoom, ({ fix }) => roomOf(fix))));
   const barred = refused.find(({ untrustedMount }) => untrustedMount)?.refusal;
   if (barred) askToTrustMount(barred, () => void retry());
 }

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
 import { CANCELLED } from '../../app/model/failure';
-import type { Answer, Arguments, Method, Result } from '../../app/model/protocol/api';
+import type { Answer, Arguments, FailedAnswer, Method, Result } from '../../app/model/protocol/api';
 import { bridge } from './bridge';
 import { dismiss, notify, setState } from './store';
 
@@ -19,11 +19,15 @@ export async function ask<M extends Method>(
   method: M,
   args: Arguments<M>,
   retry?: () => Promise<void>,
+  onFailure?: (failure: FailedAnswer) => void,
 ): Promise<Result<M> | undefined> {
   const answer = await bridge.request(method, args);
   if (answer.ok) return answer.value;
   if (answer.untrustedMount && retry) askToTrustMount(answer.message, () => void retry());
-  else if (answer.message !== CANCELLED) notify({ text: answer.message, failed: true, isOutage: answer.isOutage });
+  else if (answer.message !== CANCELLED) {
+    notify({ text: answer.message, failed: true, isOutage: answer.isOutage });
+    onFailure?.(answer);
+  }
   return undefined;
 }
 

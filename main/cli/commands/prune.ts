@@ -5,7 +5,7 @@ import type { PruneResult } from '../../../app/model/protocol/api';
 import { hasRule, type PruneRules, type RunPruning, type SaveFate } from '../../../app/model/prune';
 import { REPORT_SCHEMA, roomOf } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
-import { describeFreed } from '../../../app/text/space';
+import { describeFreed, describeLinked } from '../../../app/text/space';
 import { countOf, formatBytes, formatNumber } from '../../../app/text/wording';
 import type { ReadOptions } from '../../window-options';
 import { sameFolder } from '../same-folder';
@@ -18,7 +18,19 @@ interface PruneOptions extends ReadOptions, PruneRules {
   json?: boolean;
 }
 
-function runLines({ path, saves }: RunPruning, fateOf: (save: SaveFate) => string): string[] {
+/** A folder that pruning passes by. */
+interface LeftAlone {
+  path: string;
+  reason: string;
+}
+
+type FateOf = (save: SaveFate) => string;
+
+/** With more runs than this, the saves are only counted. */
+const MOST_RUNS_IN_FULL = 3;
+const HOW_TO_SEE_SAVES = "To see why each save stays or goes, give one run's folder, or add --json.";
+
+function runLines({ path, saves }: RunPruning, fateOf: FateOf): string[] {
   const rows = saves.map((save) => [
     fateOf(save),
     pathInside(path, save.path) + (save.paths.length > 1 ? ` +${save.paths.length - 1}` : ''),
@@ -29,17 +41,41 @@ function runLines({ path, saves }: RunPruning, fateOf: (save: SaveFate) => strin
   return [...(path === ROOT ? [] : [paint(path, 'bold')]), ...table(['FATE', 'SAVE', 'STEP', 'SIZE', 'WHY'], rows), ''];
 }
 
-function previewLines(runs: RunPruning[], { trash }: PruneOptions): string[] {
+/** A row for each run and a total, with a column for each of `fates`. What is freed is that of the first. */
+function totalLines(runs: RunPruning[], fateOf: FateOf, fates: string[]): string[] {
+  const rowOf = (name: string, saves: SaveFate[]): string[] => {
+    const sorted = fates.map((fate) => saves.filter((save) => fateOf(save) === fate));
+    const freed = sumOf(sorted[0] ?? [], ({ freedBytes }) => freedBytes);
+    return [name, ...[saves, ...sorted].map(({ length }) => formatNumber(length)), freed ? formatBytes(freed) : ''];
+  };
+  const total = rowOf(
+    `Total of ${countOf(runs.length, 'run')}`,
+    allOf(runs, ({ saves }) => saves),
+  );
+  const headings = ['RUN', 'SAVES', ...fates.map((fate) => fate.toUpperCase()), 'FREES'];
+  return [...table(headings, [...runs.map(({ path, saves }) => rowOf(path, saves)), total]), ''];
+}
+
+function fateLines(runs: RunPruning[], leftAlone: LeftAlone[], fateOf: FateOf, fates: string[]): string[] {
+  return [
+    ...(runs.length > 1 ? totalLines(runs, fateOf, fates) : []),
+    ...(runs.length > MOST_RUNS_IN_FULL ? paragraph(HOW_TO_SEE_SAVES, 0) : allOf(runs, (run) => runLines(run, fateOf))),
+    ...leftAlone.flatMap(({ reason }) => paragraph(reason, 0)),
+  ];
+}
+
+function previewLines(runs: RunPruning[], leftAlone: LeftAlone[], { trash }: PruneOptions): string[] {
   const going = allOf(runs, ({ saves }) => saves).filter(({ goes }) => goes);
   const fate = `${countOf(going.length, 'save')} would ${trash ? 'go to the trash' : 'be deleted for good'}`;
   const summary = `Nothing has been changed. With --yes, the saves that stay are deep-checked first, and then ${fate}. ${describeFreed(going)}`;
   return [
-    ...allOf(runs, (run) => runLines(run, ({ goes }) => (goes ? 'goes' : 'stays'))),
+    ...fateLines(runs, leftAlone, ({ goes }) => (goes ? 'goes' : 'stays'), ['goes', 'stays']),
     ...paragraph(going.length > 0 ? summary : 'There is nothing to prune.', 0),
   ];
 }
 
-function resultLines(target: string, { runs, outcomes, recovered, warning }: PruneResult, trash: boolean): string[] {
+function resultLines(target: string, result: PruneResult, leftAlone: LeftAlone[], trash: boolean): string[] {
+  const { runs, outcomes, recovered, warning } = result;
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal === undefined ? fix : []));
   const gone = new Set(allOf(done, ({ items }) => items));
   const fateOf = (save: SaveFate): string => (!save.goes ? 'stays' : gone.has(save.path) ? 'pruned' : 'refused');
@@ -59,7 +95,7 @@ function resultLines(target: string, { runs, outcomes, recovered, warning }: Pru
   ];
   return [
     ...recovered.flatMap((one) => paragraph(`Took back an interrupted fix: ${one}`, 0)),
-    ...allOf(runs, (run) => runLines(run, fateOf)),
+    ...fateLines(runs, leftAlone, fateOf, ['pruned', 'stays', ...(done.length < outcomes.length ? ['refused'] : [])]),
     ...notes.flatMap((note) => (note ? paragraph(note, 0) : [])),
     ...(done.length > 0 && trash ? [paint(`  ckpt-triage purge ${target} --yes`)] : []),
   ];
@@ -74,16 +110,21 @@ export function prune(path: string, options: PruneOptions): Promise<number> {
     throw new Failure('Say what to keep, with --keep-last, --keep-every, --keep-best or --keep-within.');
   return withFolder(path, { ...options, changes: yes }, async ({ engine }) => {
     await engine.call('rescan');
+    const leftAlone = (await engine.call('space', {})).flatMap(({ path: folder, linkedTo }) =>
+      linkedTo === undefined ? [] : { path: folder, reason: describeLinked(folder, linkedTo) },
+    );
     if (!yes) {
       const runs = await engine.call('previewPrune', { rules });
-      print(json ? [printableJson({ schema: REPORT_SCHEMA, runs })] : previewLines(runs, options));
+      print(
+        json ? [printableJson({ schema: REPORT_SCHEMA, runs, leftAlone })] : previewLines(runs, leftAlone, options),
+      );
       return 0;
     }
     const result = await engine.call('prune', { rules, forGood: !trash });
     print(
       json
-        ? [printableJson({ schema: REPORT_SCHEMA, ...result })]
-        : resultLines(sameFolder(path, options), result, trash),
+        ? [printableJson({ schema: REPORT_SCHEMA, ...result, leftAlone })]
+        : resultLines(sameFolder(path, options), result, leftAlone, trash),
     );
     return result.outcomes.some(({ refusal }) => refusal !== undefined) ? 1 : 0;
   });

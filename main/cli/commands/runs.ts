@@ -5,6 +5,7 @@ import { endingLabelOf } from '../../../app/text/ending';
 import { eventLabelOf } from '../../../app/text/events';
 import { printableJson } from '../../../app/text/printable';
 import { headlineOf, progressOf, standingOf, STANDINGS, type Standing } from '../../../app/text/reports/run-table';
+import { describeFullDisk } from '../../../app/text/space';
 import { countOf, formatAge, formatBytes, sentences } from '../../../app/text/wording';
 import type { ReadOptions } from '../../window-options';
 import { paint, print, table, warn } from '../terminal';
@@ -61,6 +62,9 @@ export async function runs(paths: string[], options: ReadOptions & { json?: bool
     .filter(({ kind, status }) => kind === 'folder' && status === 'unreadable');
   const headline = sentences(
     `${headlineOf(rows.map(({ standing }) => standing))}.`,
+    ...reports.map(({ root, runs: own, space }) =>
+      describeFullDisk(own, space, paths.length > 1 ? `The disk of ${root}` : undefined),
+    ),
     unreadable.length > 0 && `${countOf(unreadable.length, 'folder')} could not be read, and may hold more runs.`,
     ...reports.map(({ emptyBecause }) => emptyBecause),
   );
