@@ -44,10 +44,10 @@ export class Places {
     const connection = await this.hosts.connect(host, this.options);
     return {
       host,
-      path: connection.resolve(path),
+      path: await connection.resolve(path),
       engines: new EngineLauncher(connection.spawn),
       connection,
-      within: within && connection.resolve(within.path),
+      within: within && (await connection.resolve(within.path)),
     };
   }
 

@@ -24,7 +24,7 @@ export interface OpenFolder {
   /** The path that was given, without its host. It is absolute, and its links are not followed. */
   given: string;
   /** Makes another path on that machine absolute. */
-  resolve: (path: string) => string;
+  resolve: (path: string) => Promise<string>;
   root: string;
   /** The file's name, if a file was opened and not a folder. */
   file?: string;
@@ -49,7 +49,8 @@ export async function withFolder<T>(
 ): Promise<T> {
   const { host, path } = await locate(address);
   const connection = host === undefined ? undefined : await hosts.connect(host, options);
-  const resolve = (one: string): string => connection?.resolve(one) ?? nodePath.resolve(one);
+  const resolve = (one: string): Promise<string> => connection?.resolve(one) ?? Promise.resolve(nodePath.resolve(one));
+  const given = await resolve(path);
   const engine = new Engine(connection?.spawn ?? forkEngine, ({ activity }) => {
     if (activity?.bytes) options.onBytes?.(activity.bytes);
     if (activity !== undefined) showProgress(activity ? describeActivity(activity) : undefined);
@@ -73,8 +74,8 @@ export async function withFolder<T>(
   for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
   try {
     const { newestOnly, quickOnly } = options;
-    const opened = await engine.call('open', { ...sessionOptionsOf(resolve(path), options), newestOnly, quickOnly });
-    return await work({ engine, host, given: resolve(path), resolve, root: opened.root, file: opened.file });
+    const opened = await engine.call('open', { ...sessionOptionsOf(given, options), newestOnly, quickOnly });
+    return await work({ engine, host, given, resolve, root: opened.root, file: opened.file });
   } catch (error) {
     showProgress(undefined);
     const isCutOff = !isKilledByUs && engine.cutOff.some((method) => CHANGING_CALLS.includes(method));

@@ -1,10 +1,12 @@
 import { posix } from 'node:path';
 import { Failure, messageOf, Outage } from '../../app/model/failure';
+import { formatDuration } from '../../app/text/wording';
 import type { EngineEvents, SpawnEngine } from '../engine/client';
 import { HEARTBEAT_MS, STOP_SIGNALS, type Call } from '../engine/protocol';
 import { install, type InstallOptions } from './install';
 import { MOST_SILENT_BEATS, type ToRelay } from './protocol';
 import { LoginRefused, Ssh, type SshOptions } from './ssh';
+import { splitAtUser } from './user-home';
 import type * as Validate from './validate';
 
 export interface ConnectOptions extends SshOptions, InstallOptions {
@@ -23,6 +25,8 @@ interface Channel {
 export class Connection {
   isOpen = true;
   private readonly channels = new Map<number, Channel>();
+  /** Those who wait to be told a user's home folder. */
+  private readonly homesWanted = new Set<{ user: string; settle: (home: string | null | Outage) => void }>();
   private channelsStarted = 0;
   private lostBecause?: string;
   private silentBeats = 0;
@@ -46,7 +50,7 @@ export class Connection {
       ]);
       const hello = validate.parseFromRelay(await ssh.exchange(start, options.timeoutSeconds * 1000));
       if (!hello || !('home' in hello)) throw new Failure('What answered is not the engine.');
-      return new Connection(ssh, hello.home, validate);
+      return new Connection(ssh, hello.home, validate, options.timeoutSeconds * 1000);
     } catch (error) {
       giveUp();
       if (options.signal?.aborted) throw new LoginRefused(`Logging in to ${host} was cancelled.`);
@@ -62,6 +66,7 @@ export class Connection {
     private readonly ssh: Ssh,
     private readonly home: string,
     private readonly validate: typeof Validate,
+    private readonly waitMs: number,
   ) {
     void ssh.ended.then(({ message }) => this.lose(message));
     this.heartbeat = setInterval(() => {
@@ -72,8 +77,11 @@ export class Connection {
   }
 
   /** The absolute path on the host. As for `scp`, a relative one starts at the home folder. */
-  resolve(path: string): string {
-    return posix.resolve(this.home, path.replace(/^~(?=$|\/)/, '.'));
+  async resolve(path: string): Promise<string> {
+    const named = splitAtUser(path);
+    const home = named && (await this.askHomeOf(named.user));
+    // As in a shell, a name that is no user's is that of a file.
+    return home ? posix.resolve(home, `.${named.rest}`) : posix.resolve(this.home, path.replace(/^~(?=$|\/)/, '.'));
   }
 
   readonly spawn: SpawnEngine = (events) => {
@@ -99,6 +107,23 @@ export class Connection {
     this.ssh.close(this.silentBeats > MOST_SILENT_BEATS);
   }
 
+  private askHomeOf(user: string): Promise<string | null> {
+    return new Promise((resolve, reject) => {
+      const settle = (home: string | null | Outage): void => {
+        clearTimeout(timer);
+        this.homesWanted.delete(wanted);
+        if (home instanceof Outage) reject(home);
+        else resolve(home);
+      };
+      const wanted = { user, settle };
+      const silence = `${this.ssh.host} has not said for ${formatDuration(this.waitMs)} where ~${user} is.`;
+      const timer = setTimeout(() => settle(new Outage(silence)), this.waitMs);
+      this.homesWanted.add(wanted);
+      if (this.isOpen) this.send({ homeOf: user });
+      else settle(new Outage(this.lostBecause ?? 'The connection was closed.'));
+    });
+  }
+
   private send(message: ToRelay): void {
     if (this.isOpen) this.ssh.write(`${JSON.stringify(message)}\n`);
   }
@@ -108,6 +133,8 @@ export class Connection {
     const received = this.validate.parseFromRelay(line);
     if (!received) return this.lose(garbled);
     this.silentBeats = 0;
+    if ('user' in received)
+      return this.homesWanted.forEach(({ user, settle }) => user === received.user && settle(received.userHome));
     if (!('channel' in received)) return this.channels.forEach(({ events }) => events.onMessage({ alive: true }));
     const channel = this.channels.get(received.channel);
     if (!channel) return;
@@ -125,6 +152,7 @@ export class Connection {
   private lose(why: string): void {
     if (this.isOpen) this.close();
     const cause = (this.lostBecause ??= `The connection to ${this.ssh.host} was lost. ${why}`);
+    for (const { settle } of this.homesWanted) settle(new Outage(cause));
     for (const { events } of [...this.channels.values()]) events.onExit({ cause });
   }
 }

@@ -6,6 +6,7 @@ import { Failure } from '../../app/model/failure';
 import { excerpt } from '../../app/text/wording';
 import { RELAY_ENTRY } from '../built-files';
 import { INPUT_TAKEN, remoteWord, type Ssh } from './ssh';
+import { splitAtUser } from './user-home';
 
 /** Gets the engine, and if need be Node, into the user's cache folder on a host. */
 
@@ -108,14 +109,19 @@ async function sendOwnNode(ssh: Ssh, system: string, options: InstallOptions): P
   );
 }
 
+/** One word for the host's `sh`, which is left to expand a leading `~/` or `~user/`. */
+function remotePath(path: string): string {
+  if (path.startsWith('~/')) return `"$HOME"/${remoteWord(path.slice(2))}`;
+  const named = splitAtUser(path);
+  return named ? `~${named.user}/${remoteWord(named.rest.slice(1))}` : remoteWord(path);
+}
+
 /** Resolves with the shell line that starts the relay. `onLogin` is called once the host has first answered. */
 export async function install(ssh: Ssh, options: InstallOptions, onLogin: () => void): Promise<string> {
   const waitMs = options.timeoutSeconds * 1000;
   const files = readEngine();
   const folder = `engines/${versionOf(files)}`;
-  const told =
-    options.remoteNode &&
-    options.remoteNode.replace(/^(~\/)?(.*)$/s, (_, home, rest: string) => (home ? '"$HOME"/' : '') + remoteWord(rest));
+  const told = options.remoteNode && remotePath(options.remoteNode);
   // Each file's size is asked for, since a cleaner of old files may have taken some of them.
   const survey = `echo "system $(uname -sm)"; ${probe([told || '"$(command -v node)"'])}; cd ${CACHE}/${folder} && wc -c ${[...files.keys()].join(' ')}`;
   const lines = await ssh.run(survey, Math.max(LOGIN_MS, waitMs));

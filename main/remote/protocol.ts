@@ -2,10 +2,13 @@ import type { Call, EngineMessage } from '../engine/protocol';
 
 /** What passes over ssh: a line of JSON for each message. One connection carries several engines, each on a channel. */
 
-export type ToRelay = { channel: number; call: Call } | { channel: number; kill: true } | { alive: true };
+export type ToRelay =
+  { channel: number; call: Call } | { channel: number; kill: true } | { homeOf: string } | { alive: true };
 
 export type FromRelay =
   | { home: string }
+  /** The answer to `homeOf`. */
+  | { user: string; userHome: string | null }
   | { alive: true }
   | { channel: number; message: EngineMessage }
   /** The engine has stopped by itself, for this reason. */

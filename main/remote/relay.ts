@@ -6,6 +6,7 @@ import { forkEngine, type Engine } from '../engine/client';
 import { EngineLauncher } from '../engine/launcher';
 import { HEARTBEAT_MS, STOP_SIGNALS, type Call } from '../engine/protocol';
 import { MARK, MOST_SILENT_BEATS, type FromRelay, type ToRelay } from './protocol';
+import { findHomeOf } from './user-home';
 
 const launcher = new EngineLauncher(forkEngine);
 const engines = new Map<number, Engine>();
@@ -45,6 +46,8 @@ createInterface({ input: process.stdin })
     silentBeats = 0;
     const message = JSON.parse(line) as ToRelay;
     if ('call' in message) pass(message.channel, message.call);
+    else if ('homeOf' in message)
+      void findHomeOf(message.homeOf).then((userHome) => send({ user: message.homeOf, userHome }));
     else if ('kill' in message) {
       engines.get(message.channel)?.kill();
       engines.delete(message.channel);

@@ -38,6 +38,8 @@ export function sshProgram(command: string, platform: NodeJS.Platform): [file: s
 function startSsh(host: string, { command = 'ssh', timeoutSeconds, env }: SshOptions): ChildProcessWithoutNullStreams {
   // Like `scp`, it turns off what a user's config may add for an interactive login. Nothing here concerns host keys.
   const settings = [`ConnectTimeout=${Math.ceil(timeoutSeconds)}`, 'RemoteCommand=none', 'ClearAllForwardings=yes'];
+  // As a master, it would take the user's other sessions with it when it ends. It still uses a master that they have.
+  settings.push('ControlMaster=no');
   const args = ['-T', '-C', ...settings.flatMap((setting) => ['-o', setting]), '--', host, REMOTE_SHELL];
   const [file, first] = sshProgram(command, process.platform);
   return spawn(file, [...first, ...args], { env: { ...process.env, ...env }, windowsHide: true });

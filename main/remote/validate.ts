@@ -87,7 +87,7 @@ const RESULTS: Record<keyof EngineApi, z.ZodType> = {
   listTrash: trash,
   emptyTrash: trash,
   purge: z.object({ purged: trash, left: trash }),
-  space: listOf({ path: text, kinds: z.record(z.enum(SPACE_KINDS), z.object(room)) }),
+  space: listOf({ path: text, linkedTo: maybeText, kinds: z.record(z.enum(SPACE_KINDS), z.object(room)) }),
   previewPrune: prunings,
   prune: fixed.extend({ runs: prunings, warning: maybeText }),
   seal: listOf({
@@ -131,6 +131,7 @@ const update = z
 const answer = z.union([z.object({ ok: z.literal(true) }), z.object({ ok: z.literal(false), message: text })]);
 const fromRelay = z.union([
   z.strictObject({ home: text.startsWith('/') }),
+  z.strictObject({ user: text, userHome: text.startsWith('/').nullable() }),
   z.strictObject({ alive: z.literal(true) }),
   z.strictObject({ channel: number, stopped: text }),
   z.strictObject({

@@ -35,7 +35,10 @@ export function salvage(path: string, options: ReadOptions & { out?: string; jso
       if (host !== undefined && out?.host !== undefined && out.host !== host)
         throw new Failure(`The new file is written where the torn one is, so give a path on ${host}.`);
       const result = await (out
-        ? engine.call('salvageTo', { item, out: resolve(host === undefined ? (options.out as string) : out.path) })
+        ? engine.call('salvageTo', {
+            item,
+            out: await resolve(host === undefined ? (options.out as string) : out.path),
+          })
         : engine.call('assessSalvage', { item }));
       print(options.json ? [printableJson({ schema: REPORT_SCHEMA, ...result })] : describe(result));
       return result.whole > 0 ? 0 : 1;
