@@ -78,7 +78,10 @@ function resultLines(target: string, result: PruneResult, leftAlone: LeftAlone[]
   const { runs, outcomes, recovered, warning } = result;
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal === undefined ? fix : []));
   const gone = new Set(allOf(done, ({ items }) => items));
-  const fateOf = (save: SaveFate): string => (!save.goes ? 'stays' : gone.has(save.path) ? 'pruned' : 'refused');
+  const begun = new Set(allOf(outcomes, ({ fix, unfinished }) => (unfinished ? fix.items : [])));
+  const fateOf = ({ goes, path }: SaveFate): string =>
+    !goes ? 'stays' : gone.has(path) ? 'pruned' : begun.has(path) ? 'stopped' : 'refused';
+  const failures = outcomes.flatMap(({ refusal, unfinished }) => (unfinished ? 'stopped' : refusal ? 'refused' : []));
   const [count, bytes] = [countOf(done.length, 'save'), formatBytes(sumOf(done, roomOf))];
   const summary = trash
     ? `${count} went to the trash, where ${bytes} still counts against quota. "undo" takes this back. To free the space:`
@@ -95,7 +98,7 @@ function resultLines(target: string, result: PruneResult, leftAlone: LeftAlone[]
   ];
   return [
     ...recovered.flatMap((one) => paragraph(`Took back an interrupted fix: ${one}`, 0)),
-    ...fateLines(runs, leftAlone, fateOf, ['pruned', 'stays', ...(done.length < outcomes.length ? ['refused'] : [])]),
+    ...fateLines(runs, leftAlone, fateOf, ['pruned', 'stays', ...new Set(failures)]),
     ...notes.flatMap((note) => (note ? paragraph(note, 0) : [])),
     ...(done.length > 0 && trash ? [paint(`  ckpt-triage purge ${target} --yes`)] : []),
   ];
