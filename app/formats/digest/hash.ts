@@ -4,7 +4,7 @@ import type { Source, WorkerHash } from '../../model/files/source';
 import { BLOCK_BYTES, BlockReader } from '../binary/block-reader';
 
 /** A smaller file is hashed sooner than a worker could be handed it. */
-const WORTH_WORKER_BYTES = 2 ** 20;
+export const WORTH_WORKER_BYTES = 2 ** 20;
 
 /** Shared memory is freed only once every thread has collected it, so it is reused instead. */
 const spareBlocks: Buffer[] = [];

@@ -52,7 +52,7 @@ export async function checkDeeply(
   control: DeepControl,
 ): Promise<void> {
   const work = listDeepWork(scanner, paths);
-  control.onPlanned?.(sumOf(work, ({ bytes }) => bytes) * (control.values || control.onHash ? 2 : 1));
+  control.onPlanned?.(sumOf(work, ({ bytes }) => bytes) * (control.values ? 2 : 1));
   if (work.some(({ bytes }) => bytes >= WORTH_WORKERS_BYTES)) scanner.workers.start('digestFile');
 
   const pass: ReadPass = { ...control, depth: 'deep' };

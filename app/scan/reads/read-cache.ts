@@ -1,4 +1,4 @@
-import { hashOf } from '../../formats/digest/hash';
+import { HashingSource } from '../../formats/digest/hashing-source';
 import type { NameClaim } from '../../formats/format';
 import type { Read, Reader } from '../../formats/reader';
 import type { FormatRegistry } from '../../formats/registry';
@@ -186,7 +186,7 @@ export class ReadCache {
     else this.results.set(path, result);
   }
 
-  /** The deep check of one file: by its format, and then against any hash that is on record for it. */
+  /** The deep check of one file: by its format, and in the same reading against any hash that is on record for it. */
   private async readThrough<Data>(
     { path, source, stamp }: { path: string; source: Source; stamp: Stamp },
     reader: Reader<Data>,
@@ -194,15 +194,22 @@ export class ReadCache {
   ): Promise<Read<Data>> {
     const { disk, frameworks } = this;
     const { formats } = frameworks;
-    const read = await (pass.values ? readWithValues(source, reader, formats) : reader.read(source, 'deep', formats));
-    if (read.finding?.verdict !== 'whole') return read;
+    const check = (bytes: Source): Promise<Read<Data>> =>
+      pass.values ? readWithValues(bytes, reader, formats) : reader.read(bytes, 'deep', formats);
     const recorded = this.recorded.get(pass) ?? new RecordedHashes(disk, frameworks, !pass.ignoresSums);
     this.recorded.set(pass, recorded);
     const expected = await recorded.of(path);
-    if (!expected && !pass.onHash) return read;
-    const hex = await hashOf(source);
-    pass.onHash?.(path, { hex, stamp });
-    return expected ? { ...read, finding: holdAgainst(read.finding, { disk, path, stamp, hex }, expected) } : read;
+    if (!expected && !pass.onHash) return check(source);
+    const hashing = new HashingSource(source);
+    try {
+      const read = await check(hashing);
+      if (read.finding?.verdict !== 'whole') return read;
+      const hex = await hashing.finish();
+      pass.onHash?.(path, { hex, stamp });
+      return expected ? { ...read, finding: holdAgainst(read.finding, { disk, path, stamp, hex }, expected) } : read;
+    } finally {
+      await hashing.close();
+    }
   }
 
   private async readAfresh<Data>(
