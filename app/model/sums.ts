@@ -5,6 +5,8 @@ export interface SumProblem {
   path: string;
   status: 'differs' | 'absent' | 'unreadable';
   reason: string;
+  /** For an absent file: the save that has gone whole with it, from a run that has a later one. */
+  olderSave?: string;
 }
 
 export interface Verification {
@@ -13,6 +15,7 @@ export interface Verification {
   matched: number;
   /** Of the files that match. */
   bytes: number;
+  /** Those that differ come first, and the absent last. */
   problems: SumProblem[];
 }
 

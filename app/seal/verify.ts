@@ -16,6 +16,8 @@ interface Claim {
   sums: SumsFile;
 }
 
+const WORST_FIRST: Record<SumProblem['status'], number> = { differs: 0, unreadable: 1, absent: 2 };
+
 const unreadable = (path: string, reason: string): SumProblem => ({ path, status: 'unreadable', reason });
 
 /** A cut or garbled list cannot prove a copy whole, since the lines that it has lost named files too. */
@@ -81,6 +83,6 @@ export async function verifySums(
     sums: [...used].map(({ path }) => path).sort(compareNames),
     matched: sizes.size,
     bytes: sumOf([...sizes.values()], (size) => size),
-    problems: problems.sort((a, b) => compareNames(a.path, b.path)),
+    problems: problems.sort((a, b) => WORST_FIRST[a.status] - WORST_FIRST[b.status] || compareNames(a.path, b.path)),
   };
 }

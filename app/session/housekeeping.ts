@@ -7,7 +7,7 @@ import { measureSpace } from '../prune/space-use';
 import { previewPruning } from '../prune/verified-plan';
 import type { References } from '../scan/references/references';
 import type { Scanner } from '../scan/scanner';
-import { verifySums } from '../seal/verify';
+import { verifyRuns } from '../seal/verify-runs';
 import type { ChangeControl, Repairer } from './repairer';
 import type { TaskControl, TaskQueue } from './task-queue';
 
@@ -59,7 +59,7 @@ export class Housekeeping {
   }
 
   verifySums(): Promise<Verification> {
-    return this.tasks.run('sums', (control) => verifySums(this.scanner.disk, this.surroundings, control));
+    return this.tasks.run('sums', (control) => verifyRuns(this.scanner, this.surroundings, control));
   }
 
   private withConsent(control: TaskControl, trustMount: boolean | undefined): ChangeControl {

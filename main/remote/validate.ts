@@ -98,7 +98,7 @@ const RESULTS: Record<keyof EngineApi, z.ZodType> = {
     sums: texts,
     matched: number,
     bytes: number,
-    problems: listOf({ path: text, status: text, reason: text }),
+    problems: listOf({ path: text, status: text, reason: text, olderSave: maybeText }),
   }),
   assessSalvage: salvage,
   salvage,

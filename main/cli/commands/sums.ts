@@ -1,12 +1,13 @@
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
-import { describeSealed, isSealRefused, summariseVerification } from '../../../app/text/sums';
+import { describeOlderSaves, describeSealed, isSealRefused, summariseVerification } from '../../../app/text/sums';
 import type { ReadOptions } from '../../window-options';
 import { paint, paragraph, print } from '../terminal';
 import { withFolder } from '../with-folder';
 
 const HOW_TO_ACCEPT = 'If a job saved them again, add --accept-changes. If none did, restore the files.';
 const HOW_TO_DROP = 'If they are meant to be gone, add --drop-absent.';
+const HOW_TO_DROP_OLDER = 'If that was meant, seal with --drop-absent.';
 
 interface SumsOptions extends ReadOptions {
   json?: boolean;
@@ -37,11 +38,14 @@ export function verify(path: string, options: SumsOptions): Promise<number> {
     const { problems } = verification;
     if (options.json) print([printableJson({ schema: REPORT_SCHEMA, ...verification })]);
     else {
+      const older = describeOlderSaves(problems);
+      const others = problems.filter(({ olderSave }) => olderSave === undefined);
       print([
-        ...problems.flatMap(({ path: file, status, reason }) => [
+        ...others.flatMap(({ path: file, status, reason }) => [
           `${paint(status.padEnd(10), 'red')}  ${paint(file)}`,
           ...(status === 'unreadable' ? paragraph(reason, 12, 'dim') : []),
         ]),
+        ...(older ? paragraph(`${older} ${HOW_TO_DROP_OLDER}`, 0) : []),
         ...paragraph(summariseVerification(verification), 0, 'bold'),
       ]);
     }

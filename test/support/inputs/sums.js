@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import fs from 'node:fs';
+import path from 'node:path';
 
 export const sha256 = (bytes) => createHash('sha256').update(bytes).digest('hex');
 
@@ -15,4 +17,12 @@ export function withFourBytesChanged(bytes) {
   const copy = Buffer.from(bytes);
   for (let at = copy.length - 8; at < copy.length - 4; at++) copy[at] ^= 1;
   return copy;
+}
+
+/** Changes a file in place and keeps its time, as a failing disk does. */
+export function rot(root, name, change = withFourBytesChanged) {
+  const file = path.join(root, name);
+  const { atimeMs, mtimeMs } = fs.statSync(file);
+  fs.writeFileSync(file, change(fs.readFileSync(file)));
+  fs.utimesSync(file, atimeMs / 1000, mtimeMs / 1000);
 }
