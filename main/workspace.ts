@@ -1,5 +1,5 @@
 import nodePath from 'node:path';
-import { Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
+import { CANCELLED, Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
 import type { Explanation } from '../app/model/inspection';
 import { spellAddress, type Address } from '../app/model/protocol/address';
 import {
@@ -10,6 +10,7 @@ import {
   type FolderMethod,
   type Handlers,
   type Method,
+  type OpenState,
   type Update,
 } from '../app/model/protocol/api';
 import type { Preferences } from '../app/model/protocol/preferences';
@@ -20,11 +21,13 @@ import {
   EMPTY_SNAPSHOT,
   inPortions,
   NO_FOLDER,
+  spellPlace,
   type Snapshot,
 } from '../app/model/protocol/snapshot';
 import type { Report } from '../app/model/report';
 import type { Engine } from './engine/client';
 import type { EngineLauncher } from './engine/launcher';
+import { isLongTask, LongTasks } from './long-tasks';
 import { Places, type Place } from './places';
 import { Hosts, type Login } from './remote/hosts';
 import { locate } from './remote/locate';
@@ -71,6 +74,7 @@ export class Workspace {
   /** Set while the connection to the open folder's host is down. */
   private lost?: { address: Address; retry?: NodeJS.Timeout };
   private readonly login = new WindowLogin((update) => this.publish(update));
+  private readonly tasks = new LongTasks((results) => this.publish({ results }));
   private readonly hosts: Hosts;
   private readonly places: Places;
   private crashes: number[] = [];
@@ -86,6 +90,7 @@ export class Workspace {
     },
     browse: ({ path }) => this.places.browse(path).finally(() => this.expectFolder()),
     answerPrompt: (args) => this.login.answer(args),
+    dismissResult: ({ id }) => this.tasks.dismiss(id),
     reveal: ({ item }) => {
       const { place, folders } = this.snapshot;
       const isListed =
@@ -127,7 +132,7 @@ export class Workspace {
     const parsed = REQUESTS[method as Method].safeParse(args);
     if (!parsed.success) return { ok: false, message: `Invalid arguments for ${method}.` };
     try {
-      return { ok: true, value: await this.dispatch(method as Method, parsed.data) };
+      return { ok: true, value: await this.follow(method as Method, parsed.data) };
     } catch (error) {
       return toAnswer(error);
     }
@@ -263,9 +268,26 @@ export class Workspace {
     );
     this.publish({ preferences });
     if (place.phase !== 'open' || this.saved) return;
-    if (differs('quietSeconds') || differs('excludes'))
-      await this.open(spellAddress({ host: place.host, path: `${place.path}/${place.file ?? ''}` }));
+    if (differs('quietSeconds') || differs('excludes')) await this.tasks.interrupt(() => this.openAgain(place));
     else if (differs('watchMode')) await this.engine?.call('setWatchMode', { mode: preferences.watchMode });
+  }
+
+  /** Starts a new engine, unless the user has gone on to something else, whose engine has the new settings. */
+  private async openAgain(place: OpenState): Promise<void> {
+    const folder = spellPlace(place);
+    if (folder !== undefined && folder === spellPlace(this.snapshot.place)) await this.open(folder);
+  }
+
+  private async follow(method: Method, args: Arguments<Method>): Promise<unknown> {
+    const folder = spellPlace(this.snapshot.place);
+    if (folder === undefined || !isLongTask(method)) return this.dispatch(method, args);
+    const running = this.tasks.run(() => {
+      if (spellPlace(this.snapshot.place) !== folder) throw new Failure(CANCELLED);
+      return this.dispatch(method, args);
+    });
+    if (method === 'seal' || method === 'verifySums')
+      await this.tasks.keep({ task: method, args: args as Arguments<typeof method>, folder }, running);
+    return running;
   }
 
   private async openSample(): Promise<void> {

@@ -30,6 +30,7 @@ function submit(form: FormData): void {
 
 export function SettingsDialog(): ReactNode {
   const now = useStore(({ snapshot }) => snapshot.preferences);
+  const isBusy = useStore(({ snapshot: { activity } }) => activity !== null && activity.task !== 'scan');
   return (
     <Dialog title="Settings">
       <form className="stack" action={submit}>
@@ -66,6 +67,7 @@ export function SettingsDialog(): ReactNode {
           <input name="notifications" type="checkbox" defaultChecked={now.notifications} />
           Notify me when a watched run gets a new problem
         </label>
+        {isBusy && <small>A new quiet period or exclusion takes effect when the task under way has ended.</small>}
         <div className="buttons">
           <button type="button" onClick={closeDialog}>
             Cancel

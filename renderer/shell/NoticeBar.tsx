@@ -4,6 +4,7 @@ import { printable } from '../../app/text/printable';
 import { ChangeButton } from '../parts/ChangeButton';
 import { undo } from '../state/actions';
 import { dismiss, useStore, type Notice } from '../state/store';
+import { ResultNotice } from './ResultNotice';
 
 const SHOWN_MS = 6000;
 
@@ -27,8 +28,12 @@ function OneNotice({ notice }: { notice: Notice }): ReactNode {
 
 export function NoticeBar(): ReactNode {
   const notices = useStore((state) => state.notices);
+  const results = useStore(({ snapshot }) => snapshot.results);
   return (
     <div role="status" className="notices">
+      {results.map((result) => (
+        <ResultNotice key={result.id} result={result} />
+      ))}
       {notices.map((notice) => (
         <OneNotice key={notice.topic ?? ''} notice={notice} />
       ))}

@@ -18,7 +18,7 @@ const overHttp: Bridge = {
       const response = await fetch(`api/${method}`, { method: 'POST', headers, body: JSON.stringify(args) });
       return (await response.json()) as Answer<Result<typeof method>>;
     } catch {
-      return { ok: false, message: UNREACHABLE, isOutage: true };
+      return { ok: false, message: UNREACHABLE, isOutage: true, isUnsent: true };
     }
   },
   subscribe(onUpdate) {

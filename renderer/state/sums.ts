@@ -1,20 +1,36 @@
-import type { Arguments } from '../../app/model/protocol/api';
-import { describeSealed, isSealRefused, summariseVerification } from '../../app/text/sums';
-import { countOf, listOf, sentences } from '../../app/text/wording';
-import { change, tellFindings } from './actions';
-import { ask } from './requests';
-import { setState } from './store';
+import type { Arguments, KeptResult, Result } from '../../app/model/protocol/api';
+import type { Sealed } from '../../app/model/sums';
+import { listOf } from '../../app/text/wording';
+import { bridge } from './bridge';
+import { ask, askToTrustMount } from './requests';
+import { getState, notify, setState } from './store';
 
-const MOST_TOLD = 6;
+/** The host keeps the answer and sends it to every page, so only a request that may not have reached it is told of here. */
+async function start<M extends KeptResult['task']>(
+  method: M,
+  args: Arguments<M>,
+  retry?: () => void,
+): Promise<Result<M> | undefined> {
+  const answer = await bridge.request(method, args);
+  if (answer.ok) return answer.value;
+  if (answer.untrustedMount && retry) askToTrustMount(answer.message, retry);
+  else if (answer.isUnsent) notify({ text: answer.message, failed: true, isOutage: true });
+  return undefined;
+}
 
-export async function seal(args: Arguments<'seal'> = {}): Promise<void> {
-  const sealed = await change('seal', args, () => seal({ ...args, trustMount: true }));
-  if (!sealed) return;
-  const failed = sealed.filter((one) => isSealRefused(one, args.acceptChanges));
-  const lines = [...new Set([...failed, ...sealed])].flatMap((one) => describeSealed(one, args));
-  const rest = lines.length > MOST_TOLD && `${countOf(sealed.length, 'SHA256SUMS file')} in all.`;
-  tellFindings({ text: sentences(...lines.slice(0, MOST_TOLD), rest), hasProblems: failed.length > 0 });
+async function sealThen(
+  args: Arguments<'seal'>,
+  next: (sealed: Sealed[], args: Arguments<'seal'>) => void,
+): Promise<void> {
+  if (getState().isChanging) return;
+  setState({ isChanging: true });
+  const sealed = await start('seal', args, () => void sealThen({ ...args, trustMount: true }, next)).finally(() =>
+    setState({ isChanging: false }),
+  );
+  if (sealed) next(sealed, args);
+}
 
+function offerNewSums(sealed: Sealed[], args: Arguments<'seal'>): void {
   const changed = sealed.flatMap((one) => one.changed);
   if (changed.length === 0 || args.acceptChanges) return;
   setState({
@@ -31,15 +47,34 @@ export async function seal(args: Arguments<'seal'> = {}): Promise<void> {
   });
 }
 
+export const seal = (args: Arguments<'seal'> = {}): Promise<void> => sealThen(args, offerNewSums);
+
 export async function verifySums(): Promise<void> {
-  const verification = await ask('verifySums', {});
-  if (!verification) return;
-  const { problems } = verification;
-  const named =
-    problems.length > 0 &&
-    `${listOf(
-      problems.map(({ path, status }) => `${path} (${status})`),
-      MOST_TOLD,
-    )}.`;
-  tellFindings({ text: sentences(summariseVerification(verification), named), hasProblems: problems.length > 0 });
+  await start('verifySums', {});
+}
+
+export function dismissResult({ id }: KeptResult): void {
+  void ask('dismissResult', { id });
+}
+
+/** Sealing drops the sum of every file that is gone, so it asks first if some belong to no older save. */
+export function dropAbsentSums(result: KeptResult): void {
+  if (result.task !== 'verifySums' || !result.answer.ok) return;
+  const drop = (): void => void sealThen({ dropAbsent: true }, () => dismissResult(result));
+  const others = result.answer.value.problems.flatMap(({ path, status, olderSave }) =>
+    status === 'absent' && olderSave === undefined ? path : [],
+  );
+  if (others.length === 0) return drop();
+  setState({
+    question: {
+      title: 'Drop the sums of these too?',
+      paragraphs: [
+        `Also gone, but not with an older save: ${listOf(others, 10)}.`,
+        'Once their sums are dropped, Verify no longer shows that they are missing. If they should be there, restore them first.',
+      ],
+      confirm: 'Drop them all',
+      final: true,
+      onConfirm: drop,
+    },
+  });
 }

@@ -97,6 +97,8 @@ export const REQUESTS = {
   setPreferences: z.strictObject(PREFERENCES).partial(),
   /** A window that nobody sees is kept up to date less eagerly. */
   setHidden: z.strictObject({ hidden: z.boolean() }),
+  /** The user has read a result that the host kept. */
+  dismissResult: z.strictObject({ id: z.number() }),
   open: z.strictObject({ path }),
   openSample: nothing,
   /** Shows the system's dialog. */
@@ -262,7 +264,21 @@ export interface FailedAnswer {
   untrustedMount?: boolean;
   /** The storage or the server failed in a way that may pass. */
   isOutage?: boolean;
+  /** The page could not reach its host, which so may know nothing of the request. */
+  isUnsent?: boolean;
 }
+
+interface KeptAnswer<M extends Method> {
+  id: number;
+  task: M;
+  args: Arguments<M>;
+  /** The folder that was open, with its host. */
+  folder: string;
+  answer: Answer<Result<M>>;
+}
+
+/** How a long task has ended. The host keeps it until the user has read it, whatever becomes of the page. */
+export type KeptResult = KeptAnswer<'seal'> | KeptAnswer<'verifySums'>;
 
 export type OpenState =
   | { phase: 'none' }
@@ -319,6 +335,7 @@ export interface Overview {
   activity: Activity | null;
   /** How many tasks wait for their turn. */
   waiting: number;
+  results: KeptResult[];
   watching: Watching | null;
   space: Space | null;
   trash: TrashItem[];

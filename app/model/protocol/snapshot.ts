@@ -1,6 +1,7 @@
 import { groupBy } from '../collections';
 import { folderOf, type FolderReport, type Report } from '../report';
-import type { FolderChange, Overview, Update } from './api';
+import { spellAddress } from './address';
+import type { FolderChange, OpenState, Overview, Update } from './api';
 import { DEFAULT_PREFERENCES } from './preferences';
 
 /** What the page shows. The host keeps a copy, so that a page that connects late is told everything. */
@@ -25,11 +26,19 @@ export const EMPTY_SNAPSHOT: Snapshot = {
   ...NO_FOLDER,
   place: { phase: 'none' },
   recent: [],
+  results: [],
   prompt: null,
   connecting: null,
   preferences: DEFAULT_PREFERENCES,
   folders: new Map(),
 };
+
+/** What is open, as it would be typed to open it again. Nothing for a saved report. */
+export function spellPlace(place: OpenState): string | undefined {
+  if (place.phase !== 'open' || place.saved) return undefined;
+  const { host, path, file } = place;
+  return spellAddress({ host, path: file === undefined ? path : `${path}/${file}` });
+}
 
 export function applyUpdate(snapshot: Snapshot, { reset, changes, ...overview }: Update): Snapshot {
   if (!reset && !changes) return { ...snapshot, ...overview };
