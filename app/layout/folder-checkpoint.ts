@@ -53,11 +53,9 @@ async function assemble(
   const unasked = [...tree.entries].flatMap(([path, { content }]) =>
     content.kind === 'folder' || checklist.parts.has(path) ? [] : path,
   );
-  const rest = [...(checklist.holdsNothingElse ? [] : tree.entries)].flatMap(([path, { content }]) =>
-    content.kind === 'folder' || checklist.parts.has(path) || !mayBeCheckpoint(baseName(path), frameworks.formats)
-      ? []
-      : [path],
-  );
+  const rest = checklist.holdsNothingElse
+    ? []
+    : unasked.filter((path) => mayBeCheckpoint(baseName(path), frameworks.formats));
   const others = (await Promise.all(rest.map((path) => inspectOther(checklist, path, frameworks)))).flat();
 
   const entries = [...tree.entries.values()];

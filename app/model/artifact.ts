@@ -53,8 +53,10 @@ export interface FolderFacts {
   /** Its files are all whole, and it is torn only by its layout's word that parts are absent. */
   presumed?: {
     absent: string[];
-    /** The files that its layout did not ask for. */ unasked: string[];
-    /** What it is if the layout is wrong. */ whole: Whole;
+    /** The files that its layout did not ask for. */
+    unasked: string[];
+    /** What it is if the layout is wrong. */
+    whole: Whole;
   };
   /** Files that its layout does not know stand in the place of parts that it does. */
   isUnfamiliar?: boolean;

@@ -158,6 +158,9 @@ export const isLabelled = ({ step, epoch }: Name): boolean => (step ?? epoch) !=
 
 export const withoutExtension = (name: string): string => name.slice(0, name.length - parseName(name).extension.length);
 
+/** The same for the shards, ranks and steps of one file. */
+export const blankDigits = (name: string): string => name.replace(/\d+/g, '#');
+
 /** Nothing if the names do not have as many numbers as each other. */
 export function compareNumbers({ numbers: a }: Name, { numbers: b }: Name): number | undefined {
   if (a.length === 0 || a.length !== b.length) return undefined;

@@ -1,5 +1,5 @@
 import type { Artifact } from '../model/artifact';
-import { parentPath, ROOT } from '../model/files/paths';
+import { parentPath } from '../model/files/paths';
 import { freedBy } from '../model/files/stamp';
 import type { TrashItem } from '../model/protocol/api';
 import { isBad, roomOf } from '../model/report';
@@ -27,9 +27,9 @@ function sortArtifacts({ saves, resume, present, finishedBy, auxiliary }: Judgem
   return [...ofSaves, ...others.map((one): [SpaceKind, Artifact] => [kindOfStatus(one.status), one.auxiliary])];
 }
 
-function placeBehindLink({ folders, disk }: Scanner, path: string): string | undefined {
-  const real = folders.get(path)?.real;
-  return path === ROOT || real === disk.absolute(path) ? undefined : real;
+function placeBehindLink(scanner: Scanner, path: string): string | undefined {
+  const folder = scanner.folders.get(path);
+  return folder && scanner.isBehindLink(folder) ? folder.real : undefined;
 }
 
 /** Where the bytes of every folder's checkpoints, leftovers and trash are. */

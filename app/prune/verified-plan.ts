@@ -22,11 +22,10 @@ export interface PruneRequest {
   ids?: string[];
 }
 
-/** A folder that is reached through a link is not ours to change. */
-function listRuns({ folders, disk }: Scanner, run: string | undefined): Folder[] {
-  const isOwn = ({ path, real, triage }: Folder): boolean =>
-    triage.report.run !== undefined && (run ?? path) === path && (path === ROOT || real === disk.absolute(path));
-  return sortedByPath([...folders.values()].filter(isOwn), ROOT);
+function listRuns(scanner: Scanner, run: string | undefined): Folder[] {
+  const isOwn = (folder: Folder): boolean =>
+    folder.triage.report.run !== undefined && (run ?? folder.path) === folder.path && !scanner.isBehindLink(folder);
+  return sortedByPath([...scanner.folders.values()].filter(isOwn), ROOT);
 }
 
 /** What the rules would do, going by what is known so far. */

@@ -16,7 +16,7 @@ import { applied, groupFixes, NOTHING_LOST, refused, unfinished } from './outcom
 import { dropSumLines, findSumLines, unlessSumsFail } from './pruned-sums';
 import { planRevert, revert } from './revert';
 import { beforeRenames, stage } from './staging';
-import { destroyTrashed, STILL_OPEN } from './trash/destroy';
+import { destroyerFor, STILL_OPEN } from './trash/destroy';
 import type { Journal, Move } from './trash/journal';
 import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './trash/journal-names';
 import { withLock } from './trash/lock';
@@ -24,6 +24,7 @@ import { writeNote } from './trash/notes';
 import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED, type WeightsCheck } from './trash/trash';
 
 const LONGEST_TRASHED_NAME_BYTES = 200;
+const REST_IN_TRASH = 'The change is made. What is not yet deleted is in the trash, and "purge" frees it.';
 
 export interface Repair {
   changes: Changes;
@@ -134,45 +135,31 @@ class Transaction {
       const begun = groups.filter((group) => !failed.has(group)).flatMap((group) => group.fixes);
       return [...outcomes, ...unfinished(begun, error, NOTHING_LOST)];
     }
-    const undeleted = this.repair.forGood && done.length > 0 ? await this.destroy(done) : [];
-    outcomes.push(...undeleted);
-    const complete = done
-      .flatMap((group) => group.fixes)
-      .filter(({ id }) => !undeleted.some(({ fix }) => fix.id === id));
+    const destroys = this.repair.forGood && done.length > 0;
+    const all = outcomes.concat(destroys ? await this.destroy(done) : applied(done.flatMap((group) => group.fixes)));
     const place = (outcome: FixOutcome): number => fixes.findIndex(({ id }) => id === outcome.fix.id);
-    const all = [...outcomes, ...applied(complete)];
-    return outcomes.length > 0 ? all.sort((a, b) => place(a) - place(b)) : all;
+    return all.some(({ refusal }) => refusal !== undefined) ? all.sort((a, b) => place(a) - place(b)) : all;
   }
 
-  /**
-   * Returns the outcomes of the fixes whose files are not all freed. The journal goes first, so that nothing half deleted
-   * can be put back. Whatever a kill leaves is then in the trash, for a purge to free.
-   */
+  /** The journal goes first, so that nothing half deleted can be put back. A purge frees whatever a kill leaves. */
   private async destroy(done: Prepared[]): Promise<FixOutcome[]> {
     const { changes } = this.repair;
-    const outcomes: FixOutcome[] = [];
-    let freed = 0;
+    const destroy = destroyerFor(changes, this.trashBatch);
+    const byGroup: FixOutcome[][] = [];
     try {
       await changes.remove(childPath(this.trashBatch, JOURNAL));
       await changes.syncFolder(this.trashBatch);
       for (const { fixes, moves } of done) {
         let isOpen = false;
-        for (const { to } of moves) if (to.endsWith(TRASHED) && !(await destroyTrashed(changes, to))) isOpen = true;
-        if (isOpen) outcomes.push(...applied(fixes).map((one) => ({ ...one, refusal: STILL_OPEN, unfinished: true })));
-        freed++;
+        for (const { to } of moves) if (to.endsWith(TRASHED) && !(await destroy(to))) isOpen = true;
+        byGroup.push(applied(fixes).map((one) => (isOpen ? { ...one, refusal: STILL_OPEN, unfinished: true } : one)));
       }
       await changes.tidy(discardIfSpent(changes, this.trashBatch));
     } catch (error) {
-      const rest = done.slice(freed).flatMap(({ fixes }) => fixes);
-      outcomes.push(
-        ...unfinished(
-          rest,
-          error,
-          'The change is made. What is not yet deleted is in the trash, and "purge" frees it.',
-        ),
-      );
+      const rest = done.slice(byGroup.length).flatMap(({ fixes }) => fixes);
+      byGroup.push(unfinished(rest, error, REST_IN_TRASH));
     }
-    return outcomes;
+    return byGroup.flat();
   }
 
   /** Makes every new file first, so that nothing slow or likely to fail lies between two moves. */

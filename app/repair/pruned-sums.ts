@@ -113,6 +113,5 @@ export function unlessSumsFail(error: unknown): void {
 /** For `catch`: what to tell the user when files are back and their sums are not. Their journal must then be kept. */
 export function explainOwedSums(error: unknown): string {
   unlessSumsFail(error);
-  const cause = messageOf(error).replace(/\.$/, '');
-  return `The files are back, but their lines in ${SUMS_FILE} are not: ${cause}. The next undo puts them back.`;
+  return `The files are back, but their lines in ${SUMS_FILE} are not. ${messageOf(error)} The next undo puts them back.`;
 }

@@ -4,7 +4,7 @@ import { holdingOfPart, type AuxiliaryFile, type Checkpoint } from '../model/art
 import { holdingOf, holdsWeights } from '../model/facts';
 import { baseName, childPath, parentPath } from '../model/files/paths';
 import { isBad } from '../model/report';
-import { compareNumbers, parseName } from '../names/name';
+import { compareNumbers, parseName, blankDigits } from '../names/name';
 import type { SetAside } from '../repair/trash/trash';
 import { unlessStorageError } from '../storage/errors';
 import { runFileOf, scanFile } from './entries/files';
@@ -40,7 +40,7 @@ async function holdsWholeWeights(readCache: ReadCache, one: SetAside): Promise<b
   if (found === null || found.finding.verdict === 'unreadable') return undefined;
   if (found.finding.verdict === 'whole') return holdsWeights(holdingOf(found.finding.facts));
   const parts = found.folder?.parts ?? [];
-  const shapeOfName = ({ name }: AuxiliaryFile): string => name.replace(/\d+/g, '#');
+  const shapeOfName = ({ name }: AuxiliaryFile): string => blankDigits(name);
   const wholeNames = new Set(parts.filter((part) => holdsWeights(holdingOfPart(part))).map(shapeOfName));
   return (
     wholeNames.size > 0 &&

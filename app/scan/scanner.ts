@@ -192,6 +192,11 @@ export class Scanner {
     return this.rootCheckpoint ? ROOT : childPath(folder, name);
   }
 
+  /** Such a folder may be on another disk, and is not ours to change. */
+  isBehindLink({ path, real }: Pick<Folder, 'path' | 'real'>): boolean {
+    return path !== ROOT && real !== this.disk.absolute(path);
+  }
+
   /** The folder whose verdict depends on a path. */
   ownerOf(path: string): string {
     let owner = path;
@@ -450,12 +455,14 @@ export class Scanner {
   }
 
   private async store(folder: Omit<Folder, 'triage'>): Promise<Triage> {
-    const { path, real, scanned } = folder;
+    const { path, scanned } = folder;
     scanned.forEach(({ vanished }, name) => vanished && this.vanished.add(childPath(path, name)));
-    const isInside = real === this.disk.absolute(path) || path === ROOT;
     const artifacts = this.halves.artifactsFor(path, artifactsOf(scanned));
     const judgement = await this.samples.judge(path, artifacts, this.contextOf(path, folder.config, scanned));
-    const judged = triageFolder({ path, mayChange: isInside, hasTrash: scanned.has(TRASH_FOLDER) }, judgement);
+    const judged = triageFolder(
+      { path, mayChange: !this.isBehindLink(folder), hasTrash: scanned.has(TRASH_FOLDER) },
+      judgement,
+    );
     if (this.halves.has(path)) for (const item of judged.report.items) item.run = path;
     const samples = scanned.get(SAMPLES)?.samples;
     if (samples) judged.report.items = judged.report.items.concat(samples);

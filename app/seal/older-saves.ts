@@ -1,27 +1,18 @@
 import { childPath, pathInside } from '../model/files/paths';
 import type { SumProblem } from '../model/sums';
-import { parseName, type Name } from '../names/name';
+import { compareNumbers, parseName } from '../names/name';
 import type { Scanner } from '../scan/scanner';
-import { StorageError } from '../storage/errors';
-
-function compareCounters(a: Name, b: Name): number {
-  return a.numbers.map((value, index) => value - (b.numbers[index] ?? value)).find((gap) => gap !== 0) ?? 0;
-}
+import { unlessStorageError } from '../storage/errors';
 
 /** Whether a run has a later save of this name, and nothing of this one. Anything else may be a copy that was cut short. */
 async function isOlderSave(scanner: Scanner, run: string, name: string): Promise<boolean> {
   const gone = parseName(name);
   const entries = scanner.rootCheckpoint ? undefined : scanner.folders.get(run)?.triage.judgement.entries;
   const left = [...(entries?.values() ?? [])].flatMap((entry) => (entry.save ? parseName(entry.name) : []));
-  const counted = left.filter(({ numbers }) => numbers.length > 0 && numbers.length === gone.numbers.length);
-  if (counted.some((one) => compareCounters(one, gone) === 0)) return false;
-  if (!counted.some((one) => one.pattern === gone.pattern && compareCounters(one, gone) > 0)) return false;
-  try {
-    return !(await scanner.disk.stamp(childPath(run, name)));
-  } catch (error) {
-    if (error instanceof StorageError) return false;
-    throw error;
-  }
+  if (left.some((one) => compareNumbers(one, gone) === 0)) return false;
+  if (!left.some((one) => one.pattern === gone.pattern && (compareNumbers(one, gone) ?? 0) > 0)) return false;
+  const isAbsent = scanner.disk.stamp(childPath(run, name)).then((stamp) => !stamp);
+  return (await isAbsent.catch(unlessStorageError)) ?? false;
 }
 
 /** Marks the absent files whose whole save has gone from a run that went on, as a framework's own limit leaves it. */

@@ -1,14 +1,13 @@
 import { allOf } from '../model/collections';
 import { Failure } from '../model/failure';
-import { parentPath, ROOT } from '../model/files/paths';
+import { foldersAbove } from '../model/files/paths';
 import type { Verification } from '../model/sums';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { Scanner } from '../scan/scanner';
 import { markOlderSaves } from './older-saves';
 import { verifySums } from './verify';
 
-const withFoldersAbove = (path: string): string[] =>
-  path === ROOT ? [ROOT] : [path, ...withFoldersAbove(parentPath(path))];
+const withFoldersAbove = (path: string): string[] => [path, ...foldersAbove(path)];
 
 /** What an earlier check held against its sum. It may have been restored since, with its time. */
 function listAccused(scanner: Scanner): string[] {

@@ -6,7 +6,7 @@ import type { Stamp } from '../model/files/stamp';
 import type { Finding } from '../model/finding';
 import type { Item } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
-import { compareNumbers, isNumbered, parseName, type Name } from '../names/name';
+import { compareNumbers, isNumbered, parseName, type Name, blankDigits } from '../names/name';
 import { asIsoTime } from '../text/wording';
 import type { JudgeContext } from './context';
 
@@ -81,7 +81,7 @@ export function setDataApart(artifacts: Artifact[], { location, frameworks, conf
   if (samples.length === 0 && !config.data && !isInCache && !hasDataFolder) return artifacts;
 
   // A damaged file cannot show what it held, so it is taken to be like the whole ones that are named like it.
-  const shapeOf = (one: Checkpoint): string => nameOf(one).replace(/\d+/g, '#');
+  const shapeOf = (one: Checkpoint): string => blankDigits(nameOf(one));
   const [sampleShapes, isSample] = [new Set(samples.map(shapeOf)), new Set(samples)];
   const isDataset =
     samples.length > 1 && checkpoints.every((one) => isSample.has(one) || one.finding.verdict !== 'whole');

@@ -154,7 +154,8 @@ export function counterOf({ lead, slots }: Save): Entry {
 }
 
 /** When its weights were written. A result that was added to its folder later does not count. */
-export const writtenOf = ({ lead }: Save): number => lead.checkpoint?.folder?.written ?? lead.modified ?? 0;
+export const writtenOf = ({ lead }: Pick<Save, 'lead'>): number =>
+  lead.checkpoint?.folder?.written ?? lead.modified ?? 0;
 
 export const firstTimeOf = (saves: Save[]): number =>
   saves.reduce((time, save) => Math.min(time, writtenOf(save)), Infinity);

@@ -22,12 +22,8 @@ export async function answerLatest(
   const { deep, series, best } = request;
   const judgeFolders = async (): Promise<Map<string, Judgement>> => {
     const judged = new Map<string, Judgement>();
-    for (const [
-      path,
-      {
-        triage: { judgement },
-      },
-    ] of folders) {
+    for (const [path, { triage }] of folders) {
+      const { judgement } = triage;
       const isFollowed = series === undefined || judgement.series.length < 2;
       judged.set(
         path,

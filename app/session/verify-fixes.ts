@@ -37,8 +37,7 @@ export function planRollBack(scanner: Scanner, path: string): PlannedFix | strin
   const versions = [loadableVersion(entry.save as Save), ...backupsOf(entry.save as Save)];
   const target = versions.find((version) => version?.entries.includes(entry));
   if (!target) return `${path} is not an intact save under a name that a job loads.`;
-  if (folder.path !== ROOT && folder.real !== scanner.disk.absolute(folder.path))
-    return `${path} lies behind a link, so it is not changed.`;
+  if (scanner.isBehindLink(folder)) return `${path} lies behind a link, so it is not changed.`;
   const proposal = proposeRollBack(judgement, target);
   return typeof proposal === 'string'
     ? proposal

@@ -10,6 +10,8 @@ import {
 } from '../../app/text/sums';
 import { sentences } from '../../app/text/wording';
 
+export const TASK_NAMES: Record<KeptResult['task'], string> = { seal: 'Seal', verifySums: 'Verify' };
+
 /** A seal or a verification, as the window tells of it. */
 export interface ToldResult {
   summary: string;
@@ -41,7 +43,7 @@ function tellSealed(sealed: Sealed[], args: Arguments<'seal'>): ToldResult {
 export function tellResult(result: KeptResult): ToldResult {
   const { answer } = result;
   if (!answer.ok) {
-    const name = result.task === 'seal' ? 'Seal' : 'Verify';
+    const name = TASK_NAMES[result.task];
     const summary =
       answer.message === CANCELLED
         ? `${name} was stopped before it had finished.`

@@ -3,7 +3,7 @@ import { useMemo, type ReactNode } from 'react';
 import type { KeptResult } from '../../app/model/protocol/api';
 import { spellPlace } from '../../app/model/protocol/snapshot';
 import { printable } from '../../app/text/printable';
-import { tellResult } from '../model/results';
+import { TASK_NAMES, tellResult } from '../model/results';
 import { ChangeButton } from '../parts/ChangeButton';
 import { useStore } from '../state/store';
 import { dismissResult, dropAbsentSums } from '../state/sums';
@@ -12,9 +12,11 @@ import { dismissResult, dropAbsentSums } from '../state/sums';
 export function ResultNotice({ result }: { result: KeptResult }): ReactNode {
   const { summary, lines, olderSaves, hasProblems } = useMemo(() => tellResult(result), [result]);
   const isOpen = useStore(({ snapshot }) => spellPlace(snapshot.place) === result.folder);
-  const name = result.task === 'seal' ? 'Seal' : 'Verify';
   return (
-    <section className={`notice result ${hasProblems ? 'failed' : ''}`} aria-label={`Result of ${name}`}>
+    <section
+      className={`notice result ${hasProblems ? 'failed' : ''}`}
+      aria-label={`Result of ${TASK_NAMES[result.task]}`}
+    >
       <div>
         <p>{printable(isOpen ? summary : `In ${result.folder}: ${summary}`)}</p>
         {lines.length > 0 && (

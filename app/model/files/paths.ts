@@ -67,3 +67,8 @@ export function siblingHolding(path: string): string | undefined {
   while (folder !== ROOT && !SIBLING.test(folder)) folder = parentPath(folder);
   return folder === ROOT ? undefined : folder;
 }
+
+/** The nearest first, and the root last. */
+export function* foldersAbove(path: string): Generator<string> {
+  for (let folder = path; folder !== ROOT;) yield (folder = isOutside(path) ? ROOT : parentPath(folder));
+}

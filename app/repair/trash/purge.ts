@@ -5,7 +5,7 @@ import type { PurgeResult, TrashItem } from '../../model/protocol/api';
 import { isMountDown, StorageError } from '../../storage/errors';
 import { explainRefusal, explainStop, FOLDER_AWAY } from '../outcome';
 import { listAllTrashBatches, type UndoContext } from '../undo';
-import { destroyTrashed, STILL_OPEN } from './destroy';
+import { destroyerFor, STILL_OPEN } from './destroy';
 import { withLocks } from './lock';
 import { dropSpentNote } from './notes';
 import { isOwnFile, readTrashBatch, trashIn, whyKept, type TrashBatch } from './trash';
@@ -52,8 +52,9 @@ export async function purge(
     const present = itemsOf(trashBatch).filter((one) => now.names.includes(baseName(one.item.path)));
     // Folders go first. Another user's is what we may be unable to empty, and the fix can then still be undone.
     const isFolder = ({ move }: Trashed): number => Number(move?.stamp.kind === 'folder');
+    const destroy = destroyerFor(changes, trashBatch.path);
     for (const { item } of present.sort((a, b) => isFolder(b) - isFolder(a))) {
-      const isFreed = await destroyTrashed(changes, item.path).catch((error: unknown) => {
+      const isFreed = await destroy(item.path).catch((error: unknown) => {
         reasons.set(trashBatch, explainStop(error));
         throw error;
       });

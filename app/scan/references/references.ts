@@ -1,7 +1,7 @@
 import nodePath, { posix } from 'node:path';
 import type { FrameworkRegistry } from '../../layout/registry';
 import { allOf, groupBy } from '../../model/collections';
-import { baseName, childPath, isOutside, isWithin, parentPath, ROOT } from '../../model/files/paths';
+import { baseName, childPath, foldersAbove, isOutside, isWithin, parentPath, ROOT } from '../../model/files/paths';
 import { withoutExtension } from '../../names/name';
 import { isWholeSave } from '../../series/entries';
 import type { Disk } from '../../storage/disk';
@@ -26,10 +26,6 @@ export interface SearchedFolder {
 export function unlessLeadsNowhere(error: unknown): undefined {
   if (isForbidden(error) || hasCode(error, 'ENOENT', 'ENOTDIR', 'ELOOP', 'EINVAL', 'EISDIR')) return undefined;
   throw error;
-}
-
-function* foldersAbove(path: string): Generator<string> {
-  for (let folder = path; folder !== ROOT;) yield (folder = isOutside(path) ? ROOT : parentPath(folder));
 }
 
 /** The checkpoints under the root, by their names and the folders above them, so that a lookup does not grow with the tree. */

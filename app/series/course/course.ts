@@ -1,6 +1,6 @@
 import { meantUpTo, type Note } from '../../model/notes';
 import { GOING_BACK } from '../../model/report';
-import { lastTimeOf } from '../entries';
+import { lastTimeOf, writtenOf } from '../entries';
 import type { Sampler } from '../networks';
 import type { Present } from '../present';
 import type { Version } from '../resume';
@@ -8,7 +8,7 @@ import type { Series } from '../series';
 import { findDivergence, type Divergence } from './divergence';
 import { findGoingBack, type WentBack } from './going-back';
 import { findLostState, type StateLost } from './lost-state';
-import { factOf, timeOf, trailOf } from './trail';
+import { factOf, trailOf } from './trail';
 
 export interface Finished {
   kind: 'finished';
@@ -41,7 +41,7 @@ function findFinish(trail: Version[]): Finished | undefined {
 
 /** Once an event has been called meant, the training is followed from the save that was then the newest. */
 function followFrom(trail: Version[], time: number): Version[] {
-  const at = trail.findIndex((version) => timeOf(version) >= time);
+  const at = trail.findIndex((version) => writtenOf(version) >= time);
   return at > 0 ? trail.slice(at) : trail;
 }
 
@@ -54,7 +54,7 @@ function followSeries(series: Series, all: Series[], { sampler, notes }: CourseC
   const divergedUpTo = meantUpTo(notes, 'diverged');
   const watched = followFrom(trail, divergedUpTo);
   const divergence = findDivergence(watched, sampler);
-  const wasMeant = divergence && timeOf(divergence.since[0] as Version) <= divergedUpTo;
+  const wasMeant = divergence && writtenOf(divergence.since[0] as Version) <= divergedUpTo;
   // While it is not known which training the furthest saves are of, their counts and their end say nothing.
   const rest = series.doubt ? [] : followFrom(trail, meantUpTo(notes, 'state-lost'));
   const finish = rest.length > 0 && !divergence && findFinish(rest);

@@ -30,5 +30,3 @@ export function trailOf({ saves, resume, hasFullState }: Series): Version[] {
 /** A fact of a save, from whichever of its files has it. */
 export const factOf = <Field extends keyof Facts>({ entries }: Version, field: Field): Facts[Field] =>
   entries.find(({ facts }) => facts[field] !== undefined)?.facts[field];
-
-export const timeOf = ({ lead }: Version): number => lead.checkpoint?.folder?.written ?? lead.modified ?? 0;

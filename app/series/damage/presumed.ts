@@ -3,6 +3,7 @@ import type { Artifact, Checkpoint } from '../../model/artifact';
 import { allOf } from '../../model/collections';
 import { guessed } from '../../model/evidence';
 import { baseName } from '../../model/files/paths';
+import { blankDigits } from '../../names/name';
 import { listOf } from '../../text/wording';
 
 /**
@@ -10,19 +11,16 @@ import { listOf } from '../../text/wording';
  * whose files are all whole is not condemned for lacking a part while something unfamiliar stands in its place.
  */
 
-const kindOf = (path: string): string => path.replace(/\d+/g, '#');
-
-export const isFolder = (artifact: Artifact): artifact is Checkpoint =>
-  artifact.kind === 'checkpoint' && !!artifact.folder;
+const isFolder = (artifact: Artifact): artifact is Checkpoint => artifact.kind === 'checkpoint' && !!artifact.folder;
 
 /** Its files that may hold state, and that no sound save beside it has. With none to compare, a JSON file is just a setting. */
 export function findUnfamiliar(paths: string[], sound: Checkpoint[], formats: FormatRegistry): string[] {
-  const familiar = new Set(allOf(sound, ({ folder }) => [...(folder?.files?.keys() ?? [])].map(kindOf)));
+  const familiar = new Set(allOf(sound, ({ folder }) => [...(folder?.files?.keys() ?? [])].map(blankDigits)));
   const mayHoldState = (name: string): boolean =>
     formats.claimOfExtension(name) !== undefined ||
     name === '.metadata' ||
     (sound.length > 0 && name.endsWith('.json'));
-  return paths.filter((path) => mayHoldState(baseName(path)) && !familiar.has(kindOf(path)));
+  return paths.filter((path) => mayHoldState(baseName(path)) && !familiar.has(blankDigits(path)));
 }
 
 function reconsider(checkpoint: Checkpoint, sound: Checkpoint[], formats: FormatRegistry): Checkpoint {
