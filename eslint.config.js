@@ -40,6 +40,10 @@ export default typescript.config(
   restrict(
     ['renderer/**/*.{ts,tsx}'],
     { regex: '^node:|^electron$', message: 'The page reaches its host only through the bridge.' },
-    { regex: '/app/model/protocol/api$', allowTypeImports: true, message: 'Its validators would swell the page.' },
+    {
+      regex: '/app/model/(protocol/api$|commands/)',
+      allowTypeImports: true,
+      message: 'Its validators would swell the page.',
+    },
   ),
 );

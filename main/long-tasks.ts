@@ -1,13 +1,11 @@
+import { isFolderMethod, useCaseOf } from '../app/model/commands/table';
 import { toAnswer } from '../app/model/failure';
 import type { Answer, KeptResult, Method } from '../app/model/protocol/api';
 
-/** The requests that wait their turn in the engine, and may read or change much. */
-const LONG: ReadonlySet<Method> = new Set<Method>([
-  ...(['seal', 'verifySums', 'deepCheck', 'verifyResumePoint', 'findLastFinite', 'assessSalvage', 'salvage'] as const),
-  ...(['prune', 'applyFixes', 'undo', 'putBack', 'emptyTrash'] as const),
-]);
-
-export const isLongTask = (method: Method): boolean => LONG.has(method);
+export function isLongTask(method: Method): boolean {
+  const useCase = isFolderMethod(method) ? useCaseOf(method) : undefined;
+  return (useCase?.isLong ?? useCase?.changes) === true;
+}
 
 /** Follows a window's long tasks, so that neither they nor their results depend on the page that asked. */
 export class LongTasks {

@@ -2,13 +2,13 @@ import os from 'node:os';
 import nodePath from 'node:path';
 import { Failure } from '../app/model/failure';
 import { spellAddress, type Address } from '../app/model/protocol/address';
-import type { FolderChoices } from '../app/model/protocol/api';
+import type { FolderChoices } from '../app/model/protocol/opening';
 import type { Engine } from './engine/client';
 import { EngineLauncher } from './engine/launcher';
 import type { Connection } from './remote/connection';
 import type { Hosts } from './remote/hosts';
 import { locate } from './remote/locate';
-import type { ReadOptions } from './window-options';
+import type { ReadOptions } from '../app/model/commands/read-flags';
 
 /** A path, with the means to start an engine where it is. */
 export interface Place extends Address {

@@ -1,36 +1,14 @@
-import type { WatchMode } from '../app/model/protocol/api';
+import { DEFAULT_TIMEOUT_SECONDS, type ReadOptions } from '../app/model/commands/read-flags';
+import type { SessionOptions } from '../app/model/protocol/opening';
 import { DEFAULT_QUIET_SECONDS } from '../app/model/report';
-import type { SessionOptions } from '../app/session/session';
 
 /** The flags for a `host:path`. */
-export interface RemoteOptions {
-  /** A shell command that stands in for `ssh`. */
-  ssh?: string;
-  remoteNode?: string;
-}
-
-/** The flags of every command that reads storage. */
-export interface ReadOptions extends RemoteOptions {
-  timeout: number;
-  quietFor: number;
-  exclude: string[];
-  readOnly: boolean;
-  jobs?: number;
-  /** In megabytes a second. */
-  maxRate?: number;
-  recall?: boolean;
-  trustMount?: boolean;
-}
-
-export interface WindowOptions extends ReadOptions {
-  watch?: WatchMode;
-}
+export type RemoteOptions = Pick<ReadOptions, 'ssh' | 'remoteNode'>;
 
 export const DEFAULT_OPTIONS: ReadOptions = {
-  timeout: 30,
+  timeout: DEFAULT_TIMEOUT_SECONDS,
   quietFor: DEFAULT_QUIET_SECONDS,
   exclude: [],
-  readOnly: false,
 };
 
 /** Carries the command line's flags to the desktop app, whose own arguments Chromium reorders and adds to. */
@@ -43,7 +21,7 @@ export function sessionOptionsOf(path: string, flags: ReadOptions): SessionOptio
     timeoutSeconds,
     quietSeconds,
     excludes,
-    readOnly,
+    readOnly: readOnly === true,
     jobs,
     bytesPerSecond: maxRate && maxRate * 1e6,
     recall: flags.recall,

@@ -1,14 +1,14 @@
 import nodePath from 'node:path';
+import { isFolderMethod, useCaseOf } from '../app/model/commands/table';
 import { CANCELLED, Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
-import type { Explanation } from '../app/model/inspection';
+import type { Explanation } from '../app/model/results/inspection';
 import { spellAddress, type Address } from '../app/model/protocol/address';
 import {
-  FOLDER_REQUESTS,
-  REQUESTS,
+  HOST_REQUESTS,
   type Answer,
   type Arguments,
-  type FolderMethod,
-  type Handlers,
+  type HostHandlers,
+  type HostMethod,
   type Method,
   type OpenState,
   type Update,
@@ -34,7 +34,8 @@ import { locate } from './remote/locate';
 import { WindowLogin } from './remote/window-login';
 import { copySample, removeSample } from './sample';
 import type { SettingsFile } from './settings';
-import { DEFAULT_OPTIONS, sessionOptionsOf, type WindowOptions } from './window-options';
+import { DEFAULT_OPTIONS, sessionOptionsOf } from './window-options';
+import type { WindowOptions } from '../app/model/commands/read-flags';
 
 const MOST_RECENT = 8;
 const RESTARTS_A_MINUTE = 3;
@@ -80,7 +81,7 @@ export class Workspace {
   private crashes: number[] = [];
   private readonly listeners = new Set<(update: Update) => void>();
 
-  private readonly handlers: Handlers<Exclude<Method, FolderMethod>> = {
+  private readonly handlers: HostHandlers = {
     open: ({ path }) => this.open(path),
     openSample: () => this.openSample(),
     chooseFolder: async () => {
@@ -127,12 +128,13 @@ export class Workspace {
 
   /** Takes a request from a page, which is trusted with nothing. */
   async request(method: unknown, args: unknown): Promise<Answer<unknown>> {
-    if (typeof method !== 'string' || !Object.hasOwn(REQUESTS, method))
+    if (typeof method !== 'string' || !(isFolderMethod(method) || Object.hasOwn(HOST_REQUESTS, method)))
       return { ok: false, message: 'Unknown request.' };
-    const parsed = REQUESTS[method as Method].safeParse(args);
+    const schema = isFolderMethod(method) ? useCaseOf(method).args : HOST_REQUESTS[method as HostMethod];
+    const parsed = schema.safeParse(args);
     if (!parsed.success) return { ok: false, message: `Invalid arguments for ${method}.` };
     try {
-      return { ok: true, value: await this.follow(method as Method, parsed.data) };
+      return { ok: true, value: await this.follow(method as Method, parsed.data as Arguments<Method>) };
     } catch (error) {
       return toAnswer(error);
     }
@@ -189,7 +191,7 @@ export class Workspace {
     if (turn !== this.turn) return;
     this.lost = undefined;
     const activity = { task: 'scan', files: 0, bytes: 0, elapsed: 0 } as const;
-    const opened = { phase: 'open', host, path: root, file, sample, readOnly: options.readOnly } as const;
+    const opened = { phase: 'open', host, path: root, file, sample, readOnly: options.readOnly === true } as const;
     this.publish({ ...NO_FOLDER, reset: true, place: opened, activity });
     if (!sample) this.remember(whole);
     engine
@@ -297,9 +299,7 @@ export class Workspace {
   }
 
   private dispatch(method: Method, args: Arguments<Method>): unknown {
-    if (Object.hasOwn(this.handlers, method) || !Object.hasOwn(FOLDER_REQUESTS, method)) {
-      return (this.handlers[method as keyof typeof this.handlers] as (args: unknown) => unknown)(args);
-    }
+    if (!isFolderMethod(method)) return this.handlers[method](args as never);
     if (this.saved) {
       if (method === 'report') return this.saved;
       if (method === 'readLogs') return undefined;

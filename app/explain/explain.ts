@@ -3,7 +3,7 @@ import { FALL_BACK } from '../layout/messages';
 import type { FrameworkRegistry } from '../layout/registry';
 import { findEnding } from '../logs/endings';
 import { readLines } from '../logs/lines';
-import type { Explanation } from '../model/inspection';
+import type { Explanation } from '../model/results/inspection';
 import type { Report, RunEvent } from '../model/report';
 import { describeEnding } from '../text/ending';
 import { countOf, excerpt, sentences } from '../text/wording';

@@ -1,6 +1,6 @@
 import type { LoaderMessage } from '../layout/framework';
 import { baseName, isWithin, parentPath, ROOT } from '../model/files/paths';
-import type { Suspect } from '../model/inspection';
+import type { Suspect } from '../model/results/inspection';
 import { folderOf, isProblem, type Item, type Report } from '../model/report';
 import { overlapOf, type Mention } from './named-paths';
 import type { SideFiles, Sighting } from './side-files';

@@ -204,17 +204,19 @@ export interface Restart {
   summary: string;
 }
 
-export type EndingCause =
-  | 'time-limit'
-  | 'preempted'
-  | 'cancelled'
-  | 'out-of-memory'
-  | 'gpu-memory'
-  | 'node-failure'
-  | 'collective-timeout'
-  | 'disk-full'
-  | 'signal'
-  | 'error';
+export const ENDING_CAUSES = [
+  'time-limit',
+  'preempted',
+  'cancelled',
+  'out-of-memory',
+  'gpu-memory',
+  'node-failure',
+  'collective-timeout',
+  'disk-full',
+  'signal',
+  'error',
+] as const;
+export type EndingCause = (typeof ENDING_CAUSES)[number];
 
 /** Why a job died, as its log tells. */
 export interface Ending {

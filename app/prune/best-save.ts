@@ -10,7 +10,8 @@ import type { Series } from '../series/series';
 import { withStorageFailure } from '../storage/errors';
 import { listOf } from '../text/wording';
 import type { Judgement } from '../triage/judge';
-import { loadedName, type ChosenRun, type LatestAnswer } from '../triage/latest';
+import { loadedName, type ChosenRun } from '../triage/latest';
+import type { LatestAnswer } from '../model/results/latest';
 import { describeEvents } from '../triage/report/events';
 import { readBestRecords } from './records';
 

@@ -3,7 +3,7 @@ import { allOf, sumOf } from '../model/collections';
 import { known } from '../model/evidence';
 import { childPath } from '../model/files/paths';
 import { diskBytesOf, freedBy, withoutSpace } from '../model/files/stamp';
-import type { PruneRules, RunPruning, SaveFate } from '../model/prune';
+import type { PruneRules, RunPruning, SaveFate } from '../model/results/prune';
 import type { References } from '../scan/references/references';
 import { entriesOfSave, type Entry, type Save } from '../series/entries';
 import type { Version } from '../series/resume';

@@ -1,5 +1,5 @@
 import { groupBy } from '../model/collections';
-import type { PruneRules } from '../model/prune';
+import type { PruneRules } from '../model/results/prune';
 import { rankByMetrics } from '../series/course/best';
 import type { Version } from '../series/resume';
 import { formatDuration, formatNumber, listOf } from '../text/wording';

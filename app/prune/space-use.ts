@@ -1,9 +1,9 @@
 import type { Artifact } from '../model/artifact';
 import { parentPath } from '../model/files/paths';
 import { freedBy } from '../model/files/stamp';
-import type { TrashItem } from '../model/protocol/api';
+import type { TrashItem } from '../model/results/changes';
 import { isBad, roomOf } from '../model/report';
-import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../model/space-use';
+import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../model/results/space-use';
 import type { Scanner } from '../scan/scanner';
 import { entriesOfSave, isUnknown, type Entry } from '../series/entries';
 import { BlockCounter } from '../triage/blocks';

@@ -1,7 +1,7 @@
 import { allOf, sumOf } from '../model/collections';
 import { Failure, Refusal } from '../model/failure';
 import { ROOT, sortedByPath } from '../model/files/paths';
-import { hasRule, type PruneRules } from '../model/prune';
+import { hasRule, type PruneRules } from '../model/results/prune';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { References } from '../scan/references/references';
 import type { Folder, Scanner } from '../scan/scanner';

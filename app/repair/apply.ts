@@ -4,7 +4,7 @@ import type { FrameworkRegistry } from '../layout/registry';
 import { baseName, childPath } from '../model/files/paths';
 import { freedBy, withoutInode } from '../model/files/stamp';
 import type { Note } from '../model/notes';
-import type { FixOutcome } from '../model/protocol/api';
+import type { FixOutcome } from '../model/results/changes';
 import type { Changes } from '../storage/changes';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { ReadControl } from '../storage/io/file-source';

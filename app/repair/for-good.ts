@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { childPath } from '../model/files/paths';
-import type { FixOutcome } from '../model/protocol/api';
+import type { FixOutcome } from '../model/results/changes';
 import { isMountDown, unlessStorageError } from '../storage/errors';
 import type { PlannedFix, Step } from '../triage/plan/planner';
 import { applyFixes, newTrashBatch, type Repair } from './apply';

@@ -1,5 +1,5 @@
 import { Failure, isAbort, UntrustedMount } from '../model/failure';
-import type { FixOutcome } from '../model/protocol/api';
+import type { FixOutcome } from '../model/results/changes';
 import { hasCode, isForbidden, isMountDown, isOutOfRoom, NO_RENAME, StorageError } from '../storage/errors';
 import type { PlannedFix } from '../triage/plan/planner';
 import { toFix } from '../triage/triage';

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { groupBy } from '../model/collections';
 import { Failure, messageOf } from '../model/failure';
 import { childPath, parentPath, ROOT } from '../model/files/paths';
-import { SUMS_FILE } from '../model/sums';
+import { SUMS_FILE } from '../model/results/sums';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { isMountDown, unlessStorageError } from '../storage/errors';

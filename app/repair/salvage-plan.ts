@@ -6,7 +6,7 @@ import { componentOf } from '../formats/tensors/inspect';
 import type { Tensor, TensorMap } from '../formats/tensors/tensor-map';
 import { groupBy } from '../model/collections';
 import type { Source } from '../model/files/source';
-import type { SalvagePlan } from '../model/inspection';
+import type { SalvagePlan } from '../model/results/inspection';
 import { capitalised, countOf, formatNumber, sentences } from '../text/wording';
 
 export interface Salvage extends SalvagePlan {

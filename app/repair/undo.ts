@@ -1,8 +1,8 @@
 import { greatest, groupBy } from '../model/collections';
 import { Failure, isAbort, UntrustedMount } from '../model/failure';
 import { baseName, childPath } from '../model/files/paths';
-import type { UndoResult } from '../model/protocol/api';
-import { SUMS_FILE } from '../model/sums';
+import type { UndoResult } from '../model/results/changes';
+import { SUMS_FILE } from '../model/results/sums';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { isForbidden, unlessStorageError } from '../storage/errors';

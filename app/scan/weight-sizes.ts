@@ -1,6 +1,6 @@
 import { allOf } from '../model/collections';
 import type { Checkpoint } from '../model/artifact';
-import type { WeightSize } from '../model/protocol/api';
+import type { WeightSize } from '../model/results/inspection';
 import { trailOf } from '../series/course/trail';
 import { sizeOfWeights } from '../series/weights';
 import type { Scanner } from './scanner';

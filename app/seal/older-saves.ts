@@ -1,5 +1,5 @@
 import { childPath, pathInside } from '../model/files/paths';
-import type { SumProblem } from '../model/sums';
+import type { SumProblem } from '../model/results/sums';
 import { compareNumbers, parseName } from '../names/name';
 import type { Scanner } from '../scan/scanner';
 import { unlessStorageError } from '../storage/errors';

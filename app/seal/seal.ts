@@ -4,7 +4,7 @@ import { allOf, groupBy, sumOf } from '../model/collections';
 import { Failure, isAbort, Refusal } from '../model/failure';
 import { childPath, compareNames, isOutside } from '../model/files/paths';
 import { sameStamp, type Stamp } from '../model/files/stamp';
-import { SUMS_FILE, type Sealed } from '../model/sums';
+import { SUMS_FILE, type Sealed } from '../model/results/sums';
 import { explainRefusal } from '../repair/outcome';
 import { editSums, type SumsEdit } from '../repair/sums-writer';
 import { chooseHolder } from '../repair/trash/trash';

@@ -1,7 +1,7 @@
 import { allOf } from '../model/collections';
 import { Failure } from '../model/failure';
 import { foldersAbove } from '../model/files/paths';
-import type { Verification } from '../model/sums';
+import type { Verification } from '../model/results/sums';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { Scanner } from '../scan/scanner';
 import { markOlderSaves } from './older-saves';

@@ -1,7 +1,7 @@
 import { allOf, sumOf } from '../model/collections';
 import { Failure } from '../model/failure';
 import { compareNames, isOutside, ROOT } from '../model/files/paths';
-import { SUMS_FILE, type SumProblem, type Verification } from '../model/sums';
+import { SUMS_FILE, type SumProblem, type Verification } from '../model/results/sums';
 import type { DeepControl } from '../scan/deep/deep-check';
 import { findFoldersHolding } from '../scan/find-folders';
 import type { Disk } from '../storage/disk';

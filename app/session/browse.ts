@@ -2,17 +2,10 @@ import nodePath from 'node:path';
 import type { FrameworkRegistry } from '../layout/registry';
 import { Failure } from '../model/failure';
 import { compareNames, ROOT } from '../model/files/paths';
-import type { FolderChoices } from '../model/protocol/api';
+import type { FolderChoices, Opening } from '../model/protocol/opening';
 import { listFolder } from '../scan/listing';
 import { Disk } from '../storage/disk';
 import { StorageError } from '../storage/errors';
-
-export interface Opening {
-  path: string;
-  timeoutSeconds: number;
-  /** Nothing outside this folder or file may be opened. */
-  within?: string;
-}
 
 export async function openWithin({ path, timeoutSeconds, within }: Opening): ReturnType<typeof Disk.open> {
   if (within === undefined || path === within) return Disk.open(path, timeoutSeconds);

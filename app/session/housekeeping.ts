@@ -1,7 +1,8 @@
-import type { Arguments, PruneResult } from '../model/protocol/api';
-import type { RunPruning } from '../model/prune';
-import type { SpaceUse } from '../model/space-use';
-import type { Sealed, Verification } from '../model/sums';
+import type { Arguments } from '../model/protocol/api';
+import type { PruneResult } from '../model/results/changes';
+import type { RunPruning } from '../model/results/prune';
+import type { SpaceUse } from '../model/results/space-use';
+import type { Sealed, Verification } from '../model/results/sums';
 import { toPruning } from '../prune/plan';
 import { measureSpace } from '../prune/space-use';
 import { previewPruning } from '../prune/verified-plan';

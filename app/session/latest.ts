@@ -4,18 +4,13 @@ import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import { belowRoot } from '../scan/root-checkpoint';
 import type { Scanner } from '../scan/scanner';
 import type { Judgement } from '../triage/judge';
-import { findLatest, rebaseAnswer, type LatestAnswer } from '../triage/latest';
-
-export interface LatestRequest extends Pick<Arguments<'prune'>['rules'], 'metric' | 'mode'> {
-  deep: boolean;
-  series?: string;
-  best?: boolean;
-}
+import { findLatest, rebaseAnswer } from '../triage/latest';
+import type { LatestAnswer } from '../model/results/latest';
 
 /** With `deep`, reads only as far back as it must: until the answer is a checkpoint whose every byte has been read. */
 export async function answerLatest(
   scanner: Scanner,
-  request: LatestRequest,
+  request: Arguments<'latest'>,
   control: DeepControl,
 ): Promise<LatestAnswer> {
   const { folders, samples, rootCheckpoint } = scanner;

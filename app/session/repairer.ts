@@ -3,17 +3,17 @@ import { allOf, groupBy, sumOf } from '../model/collections';
 import { Failure, isAbort, messageOf, Refusal } from '../model/failure';
 import { isOutside, parentPath, ROOT } from '../model/files/paths';
 import type { Note } from '../model/notes';
+import type { Overview } from '../model/protocol/api';
 import type {
   CheckedChange,
   FixOutcome,
   FixResult,
-  Overview,
   PruneResult,
   PurgeResult,
   TrashItem,
   UndoResult,
-} from '../model/protocol/api';
-import type { Sealed } from '../model/sums';
+} from '../model/results/changes';
+import type { Sealed } from '../model/results/sums';
 import { toPruning } from '../prune/plan';
 import { verifyPruning, type PruneRequest } from '../prune/verified-plan';
 import { applyFixes, newBatch } from '../repair/apply';
@@ -39,7 +39,8 @@ import { findConflicts } from '../triage/plan/conflicts';
 import type { PlannedFix } from '../triage/plan/planner';
 import { declare } from './declare';
 import type { TaskControl } from './task-queue';
-import { selectFixes, verifyFixes, type FixSelection, type VerifyOptions } from './verify-fixes';
+import { selectFixes, verifyFixes, type VerifyOptions } from './verify-fixes';
+import type { FixSelection } from '../model/results/changes';
 
 export type ChangeControl = TaskControl & Consent;
 type ApplyControl = ChangeControl & Pick<VerifyOptions, 'forGood'>;

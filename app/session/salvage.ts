@@ -5,7 +5,7 @@ import { mightBePickedUp, salvageNameOf } from '../layout/salvage-names';
 import { Failure } from '../model/failure';
 import { baseName, parentPath, ROOT } from '../model/files/paths';
 import { sameStamp } from '../model/files/stamp';
-import type { Salvaged, SalvagePlan } from '../model/inspection';
+import type { Salvaged, SalvagePlan } from '../model/results/inspection';
 import type { Item } from '../model/report';
 import { planSalvage } from '../repair/salvage-plan';
 import { refuseIfTaken, writeSalvage, type Target } from '../repair/salvage-write';

@@ -3,8 +3,9 @@ import { Failure } from '../model/failure';
 import { withCause } from '../model/released-causes';
 import type { Report } from '../model/report';
 import { withStorageFailure } from '../storage/errors';
-import { openWithin, type Opening } from './browse';
-import { report as reportSchema } from './report-schema';
+import { openWithin } from './browse';
+import type { Opening } from '../model/protocol/opening';
+import { report as reportSchema } from '../model/commands/report-schema';
 
 const LARGEST_REPORT_BYTES = 400_000_000;
 

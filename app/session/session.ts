@@ -6,20 +6,11 @@ import type { FrameworkRegistry } from '../layout/registry';
 import { allOf } from '../model/collections';
 import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
 import { isOutside, ROOT, sortedByPath } from '../model/files/paths';
-import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/inspection';
-import type {
-  Activity,
-  Arguments,
-  CheckedChange,
-  CheckSummary,
-  FixResult,
-  PurgeResult,
-  TrashItem,
-  UndoResult,
-  Update,
-  WatchMode,
-  WeightSize,
-} from '../model/protocol/api';
+import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/results/inspection';
+import type { Activity, Arguments, Update, WatchMode } from '../model/protocol/api';
+import type { WeightSize } from '../model/results/inspection';
+import type { CheckSummary } from '../model/results/checks';
+import type { CheckedChange, FixResult, PurgeResult, TrashItem, UndoResult } from '../model/results/changes';
 import {
   REPORT_SCHEMA,
   type Depth,
@@ -30,7 +21,8 @@ import {
   type Run,
 } from '../model/report';
 import { checkDeeply, verifyResumePoint } from '../scan/deep/deep-check';
-import { checkPart, divide, mergeParts, type DeepCheckPart, type PartVerdicts } from '../scan/deep/deep-check-parts';
+import { checkPart, divide, mergeParts } from '../scan/deep/deep-check-parts';
+import type { DeepCheckPart, PartVerdicts } from '../model/results/checks';
 import { findLastFinite } from '../scan/deep/last-finite';
 import { explainEmptiness } from '../scan/emptiness';
 import { Excludes } from '../scan/excludes';
@@ -40,45 +32,29 @@ import { weighSaves } from '../scan/weight-sizes';
 import type { Disk } from '../storage/disk';
 import { withStorageFailure } from '../storage/errors';
 import { isDamagedItem, summariseCheck } from '../text/check-summary';
+import { printedReport, type PrintedReport } from '../text/reports/terminal-report';
 import { nameRuns } from '../text/run-names';
 import { countOf } from '../text/wording';
-import type { LatestAnswer } from '../triage/latest';
+import type { LatestAnswer } from '../model/results/latest';
 import { toFix } from '../triage/triage';
 import { LiveUpdates } from '../watch/live-updates';
 import { QuietPeriod } from '../watch/quiet-period';
-import { openWithin, type Opening } from './browse';
+import { openWithin } from './browse';
+import type { SessionOptions } from '../model/protocol/opening';
 import { Housekeeping } from './housekeeping';
 import { JobLogs, needsExplaining } from './job-logs';
-import { answerLatest, type LatestRequest } from './latest';
+import { answerLatest } from './latest';
 import { Publisher } from './publisher';
 import { Repairer, type ChangeControl } from './repairer';
 import { assessSalvage, salvage, targetAt } from './salvage';
 import { TaskQueue, type TaskControl } from './task-queue';
-import { planRollBack, selectFixes, type FixSelection } from './verify-fixes';
+import { planRollBack, selectFixes } from './verify-fixes';
+import type { FixSelection } from '../model/results/changes';
 
 const NOT_ANSWERING =
   'The storage is not answering, so this may be out of date. It is checked again as soon as it does.';
 
 const LOGS_EVERY_MS = 5000;
-
-export interface SessionOptions extends Opening {
-  quietSeconds: number;
-  excludes: string[];
-  readOnly: boolean;
-  /** Whether reports are sent as they change, for a window. */
-  streaming: boolean;
-  /** Only each run's verdict is wanted, so older saves may be left unread. */
-  newestOnly?: boolean;
-  /** No deep check will be asked for. */
-  quickOnly?: boolean;
-  /** How many files, or folders, are read at once. */
-  jobs?: number;
-  bytesPerSecond?: number;
-  /** The user vouches for a mount that cannot prove a change safe. */
-  trustMount?: boolean;
-  /** Files that seem to be on tape are read too. */
-  recall?: boolean;
-}
 
 /** What an engine is put together from. */
 export interface EngineParts {
@@ -101,6 +77,7 @@ export class Session {
   private readonly logs: JobLogs;
   private inspecting = new AbortController();
   private depth: Depth = 'quick';
+  private printed?: PrintedReport;
   private stocktakes = 0;
   private followLogs?: NodeJS.Timeout;
 
@@ -183,15 +160,15 @@ export class Session {
     });
   }
 
-  divide({ count }: { count: number }): DeepCheckPart[] {
+  divide({ count }: Arguments<'divide'>): DeepCheckPart[] {
     return divide(this.scanner, count);
   }
 
-  checkPart({ part, values }: { part: DeepCheckPart; values: boolean }): Promise<PartVerdicts> {
+  checkPart({ part, values }: Arguments<'checkPart'>): Promise<PartVerdicts> {
     return this.run('deep', (control) => checkPart(this.scanner, part, { ...control, values }));
   }
 
-  mergeParts({ parts, results }: { parts: DeepCheckPart[]; results: (PartVerdicts | null)[] }): Promise<void> {
+  mergeParts({ parts, results }: Arguments<'mergeParts'>): Promise<void> {
     this.depth = 'deep';
     return this.run('scan', () => mergeParts(this.scanner, parts, results));
   }
@@ -243,7 +220,7 @@ export class Session {
   }
 
   /** Writes it to any path, so only the command line may ask. */
-  salvageTo({ item, out }: { item: string; out: string }): Promise<Salvaged> {
+  salvageTo({ item, out }: Arguments<'salvageTo'>): Promise<Salvaged> {
     return this.change('salvage', undefined, async (control) => {
       this.repairer.refuseIfReadOnly();
       const target = await targetAt(out, this.scanner.frameworks, this.options.timeoutSeconds, control);
@@ -301,7 +278,17 @@ export class Session {
     };
   }
 
-  latest(request: LatestRequest): Promise<LatestAnswer> {
+  async printedReport(style: Arguments<'printedReport'>): Promise<Pick<PrintedReport, 'hasProblems'>> {
+    await this.readNeededLogs();
+    this.printed = printedReport(await this.report(), style);
+    return { hasProblems: this.printed.hasProblems };
+  }
+
+  printedPiece(): string | null {
+    return this.printed?.pieces.next().value ?? null;
+  }
+
+  latest(request: Arguments<'latest'>): Promise<LatestAnswer> {
     return this.run('deep', (control) => answerLatest(this.scanner, request, control));
   }
 
@@ -328,15 +315,7 @@ export class Session {
     return this.fix({ selection: { ids, backTo }, forGood, trustMount });
   }
 
-  fix({
-    selection,
-    forGood,
-    trustMount,
-  }: {
-    selection: FixSelection;
-    forGood: boolean;
-    trustMount?: boolean;
-  }): Promise<FixResult> {
+  fix({ selection, forGood = false, trustMount }: Arguments<'fix'>): Promise<FixResult> {
     // A verdict that a window has held for a while never stands in for the deep check.
     const justChecked = this.depth === 'deep' && !this.options.streaming;
     return this.change('verify', trustMount, async (control) => {
@@ -361,12 +340,12 @@ export class Session {
     return this.change('undo', trustMount, (control) => this.repairer.putBack(id, control));
   }
 
-  purge({ trustMount, ...choice }: Partial<Arguments<'emptyTrash'>>): Promise<PurgeResult> {
+  purge({ trustMount, ...choice }: Arguments<'purge'>): Promise<PurgeResult> {
     return this.change('purge', trustMount, (control) => this.repairer.purge(choice, control));
   }
 
   /** For the page, which is told what went, or else why some of what it named is still there. */
-  async emptyTrash(args: Partial<Arguments<'emptyTrash'>>): Promise<TrashItem[]> {
+  async emptyTrash(args: Arguments<'purge'>): Promise<TrashItem[]> {
     const { purged, left, untrustedMount } = await this.purge(args);
     const failed = left.find(({ id, isSpared }) => !isSpared && (args.ids?.includes(id) ?? true));
     if (!failed) return purged;
@@ -389,7 +368,7 @@ export class Session {
     });
   }
 
-  async setWatchMode({ mode }: { mode: WatchMode }): Promise<void> {
+  async setWatchMode({ mode }: Arguments<'setWatchMode'>): Promise<void> {
     this.live ??= new LiveUpdates(this.scanner, this.excludes.matches, {
       onWatching: (watching) => this.publisher.set({ watching }),
       onTrouble: (error) => {

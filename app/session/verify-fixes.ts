@@ -3,8 +3,8 @@ import { Refusal } from '../model/failure';
 import { isWithin, pathInside, ROOT, sortedByPath } from '../model/files/paths';
 import { withoutSpace } from '../model/files/stamp';
 import { isDamaged } from '../model/finding';
-import type { FixOutcome } from '../model/protocol/api';
-import { isProblem, type FixKind } from '../model/report';
+import type { FixOutcome, FixSelection } from '../model/results/changes';
+import { isProblem } from '../model/report';
 import { checkDeeply, type DeepControl } from '../scan/deep/deep-check';
 import type { Scanner } from '../scan/scanner';
 import { backupsOf } from '../series/course/trail';
@@ -17,12 +17,6 @@ import { toFix } from '../triage/triage';
 
 /** Each round finds one more checkpoint bad, or one that a job has just rewritten. */
 const MOST_ROUNDS = 100;
-
-/**
- * Fixes by their ids, or the recommended ones, perhaps only in some runs or of some kinds. With `backTo`, the one id is
- * that of the rollback to that save.
- */
-export type FixSelection = { ids: string[]; backTo?: string } | { runs?: string[]; kinds?: FixKind[] };
 
 /** The fix that rolls a run back to the save at this path, or why there is none. */
 export function planRollBack(scanner: Scanner, path: string): PlannedFix | string {

@@ -4,7 +4,7 @@ import type { FrameworkRegistry } from '../layout/registry';
 import { isOutside, parentPath } from '../model/files/paths';
 import type { Stamp } from '../model/files/stamp';
 import { corrupt, type Finding, type Whole } from '../model/finding';
-import { SUMS_FILE } from '../model/sums';
+import { SUMS_FILE } from '../model/results/sums';
 import { isNumbered, parseName } from '../names/name';
 import type { Disk } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { posix } from 'node:path';
 import { LIMITS } from '../formats/limits';
-import { SUMS_FILE } from '../model/sums';
+import { SUMS_FILE } from '../model/results/sums';
 import type { Disk } from '../storage/disk';
 import { StorageError, unlessAbsent } from '../storage/errors';
 import { formatBytes } from '../text/wording';

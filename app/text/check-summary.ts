@@ -1,4 +1,4 @@
-import type { CheckSummary } from '../model/protocol/api';
+import type { CheckSummary } from '../model/results/checks';
 import { isBad, type Item } from '../model/report';
 import { countOf, listOf, sentences } from './wording';
 

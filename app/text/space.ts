@@ -1,5 +1,5 @@
 import { sumOf } from '../model/collections';
-import type { SaveFate } from '../model/prune';
+import type { SaveFate } from '../model/results/prune';
 import type { Run, Space } from '../model/report';
 import { formatBytes, listOf } from './wording';
 

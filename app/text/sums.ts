@@ -1,6 +1,6 @@
 import { allOf, sumOf } from '../model/collections';
 import type { Arguments } from '../model/protocol/api';
-import type { Sealed, SumProblem, Verification } from '../model/sums';
+import type { Sealed, SumProblem, Verification } from '../model/results/sums';
 import { countOf, formatBytes, listOf, sentences } from './wording';
 
 export const isSealRefused = ({ refusal, changed, added, unchanged }: Sealed, acceptedChanges = false): boolean =>

@@ -3,6 +3,7 @@ import { allOf } from '../model/collections';
 import { known, type Evidence, type Guessed } from '../model/evidence';
 import { childPath } from '../model/files/paths';
 import { isBad, type RunEvent, type Status } from '../model/report';
+import type { LatestAnswer, PassedOver } from '../model/results/latest';
 import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from '../series/entries';
 import { APART_MS } from '../series/habits';
 import { compareEntries, compareTimes, hasProgress } from '../series/order';
@@ -12,23 +13,6 @@ import { divergenceIn } from './divergence';
 import { findUnsettled, type Judgement } from './judge';
 import { describeEvents } from './report/events';
 import { evidenceForResume } from './resume-evidence';
-
-export interface PassedOver {
-  path: string;
-  why: string;
-}
-
-export type LatestAnswer =
-  | { found: 'one'; path: string; evidence: Evidence; passedOver: PassedOver[]; events: RunEvent[] }
-  | { found: 'diverged'; lastSound: string | null; events: RunEvent[] }
-  | { found: 'no-best'; choices: PassedOver[] }
-  | { found: 'none-loadable'; passedOver: PassedOver[] }
-  | { found: 'nothing' }
-  | { found: 'several'; paths: string[] }
-  | { found: 'several-series' | 'no-such-series'; series: { name: string; latest: string | null }[] }
-  | { found: 'two-tries'; evidence: Guessed; events: RunEvent[] }
-  | { found: 'interrupted'; paths: string[] }
-  | { found: 'unreadable'; paths: string[] };
 
 function listPassedOver(folder: string, { entries, latest, present, finishedBy }: Judgement): PassedOver[] {
   if (finishedBy) return [{ path: childPath(folder, finishedBy.name), why: 'the training has finished' }];

@@ -1,8 +1,8 @@
 import type { Command, Option } from 'commander';
+import type { SHELLS } from '../../app/model/commands/table';
 import { print } from './terminal';
 
-export const SHELLS = ['bash', 'zsh', 'fish'] as const;
-type Shell = (typeof SHELLS)[number];
+export type Shell = (typeof SHELLS)[number];
 
 const flagsOf = (command: Command): Option[] => command.createHelp().visibleOptions(command);
 const wordsOf = (command: Command): string =>
@@ -59,10 +59,11 @@ function fishScript(program: Command): string[] {
 }
 
 /** The script is made from the commands themselves, so that it cannot fall behind them. */
-export function printCompletion(program: Command, shell: Shell): void {
+export function printCompletion(program: Command, shell: Shell): number {
   const forZsh = [
     'whence compdef >/dev/null || { autoload -U compinit && compinit }',
     'autoload -U bashcompinit && bashcompinit',
   ];
   print(shell === 'fish' ? fishScript(program) : [...(shell === 'zsh' ? forZsh : []), ...bashScript(program)]);
+  return 0;
 }

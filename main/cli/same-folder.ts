@@ -1,5 +1,6 @@
 import { shellQuote } from '../../app/text/printable';
-import { DEFAULT_OPTIONS, type ReadOptions } from '../window-options';
+import { DEFAULT_OPTIONS } from '../window-options';
+import type { ReadOptions } from '../../app/model/commands/read-flags';
 
 /**
  * The path and flags for a suggested command, ready for a shell. Without `--ssh` it might reach another machine, and

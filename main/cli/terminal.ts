@@ -1,5 +1,6 @@
 import { printable } from '../../app/text/printable';
-import { stylerFor, type Screen } from '../../app/text/reports/terminal-style';
+import { stylerFor } from '../../app/text/reports/terminal-style';
+import type { Screen } from '../../app/model/protocol/screen';
 
 const { isTTY, columns } = process.stdout;
 

@@ -1,20 +1,25 @@
 import nodePath from 'node:path';
+import { useCaseOf, type EngineMethod } from '../../app/model/commands/table';
 import { Failure } from '../../app/model/failure';
 import { describeActivity } from '../../app/text/progress';
 import { Engine, forkEngine } from '../engine/client';
 import { STOP_SIGNALS } from '../engine/protocol';
 import { Hosts } from '../remote/hosts';
 import { locate } from '../remote/locate';
-import { sessionOptionsOf, type ReadOptions } from '../window-options';
+import { sessionOptionsOf } from '../window-options';
+import type { ReadOptions } from '../../app/model/commands/read-flags';
 import { flushOutput, showProgress, warn } from './terminal';
 import { loginOnTerminal } from './terminal-login';
 
 /** `npx`, `timeout` and Slurm pass on a signal that the whole group has had, so a quick repeat is not a second request. */
 const SAME_REQUEST_MS = 2000;
-const CHANGING_CALLS = ['fix', 'undo', 'putBack', 'purge', 'prune', 'seal'];
 const CUT_OFF =
   'Some changes may have been made: "scan" shows how things stand, and the next fix or undo puts right what was begun.';
-const SEAL_CUT_OFF = 'Some runs may have been sealed, and no SHA256SUMS is half written. Seal again to finish.';
+const WRITE_CUT_OFF = 'The new file is either whole or not there, but its temp file may be left.';
+const CUT_OFF_IN: Partial<Record<EngineMethod, string>> = {
+  seal: 'Some runs may have been sealed, and no SHA256SUMS is half written. Seal again to finish.',
+  salvageTo: WRITE_CUT_OFF,
+};
 
 export const hosts = new Hosts(loginOnTerminal);
 
@@ -79,8 +84,8 @@ export async function withFolder<T>(
     return await work({ engine, host, given, resolve, root: opened.root, file: opened.file });
   } catch (error) {
     showProgress(undefined);
-    const isCutOff = !isKilledByUs && engine.cutOff.some((method) => CHANGING_CALLS.includes(method));
-    const state = engine.cutOff.includes('seal') ? SEAL_CUT_OFF : CUT_OFF;
+    const isCutOff = !isKilledByUs && engine.cutOff.some((method) => useCaseOf(method).changes);
+    const state = engine.cutOff.map((method) => CUT_OFF_IN[method]).find(Boolean) ?? CUT_OFF;
     if (stop && options.changes) warn(isCutOff ? `Stopped at once. ${state}` : 'Stopped. Nothing was changed.');
     throw isCutOff && error instanceof Failure ? new Failure(`${error.message} ${state}`) : error;
   } finally {

@@ -2,8 +2,8 @@ import fs from 'node:fs';
 import nodePath from 'node:path';
 import { isJsonObject, parseJson } from '../../app/formats/json';
 import { Failure } from '../../app/model/failure';
-import type { DeepCheckPart, PartVerdicts } from '../../app/scan/deep/deep-check-parts';
-import type { ReadOptions } from '../window-options';
+import type { DeepCheckPart, PartVerdicts } from '../../app/model/results/checks';
+import type { ReadOptions } from '../../app/model/commands/read-flags';
 
 const VERSION = 1;
 

@@ -1,20 +1,20 @@
 import { Menu, type MenuItemConstructorOptions } from 'electron';
-import { COMMANDS, type Command } from '../../app/model/protocol/commands';
+import { MENU_COMMANDS, type MenuCommand } from '../../app/model/protocol/menu';
 import { printable } from '../../app/text/printable';
 
 export interface MenuActions {
   open(path: string): void;
   openSample(): void;
   chooseReport(): void;
-  command(command: Command): void;
+  command(command: MenuCommand): void;
 }
 
 export function installMenu(actions: MenuActions, recent: string[], hasFolder: boolean): void {
   const isMac = process.platform === 'darwin';
-  const command = (name: Command): MenuItemConstructorOptions => ({
-    label: COMMANDS[name].label,
-    accelerator: COMMANDS[name].keys,
-    enabled: hasFolder || COMMANDS[name].anywhere === true,
+  const command = (name: MenuCommand): MenuItemConstructorOptions => ({
+    label: MENU_COMMANDS[name].label,
+    accelerator: MENU_COMMANDS[name].keys,
+    enabled: hasFolder || MENU_COMMANDS[name].anywhere === true,
     click: () => actions.command(name),
   });
   const template: MenuItemConstructorOptions[] = [

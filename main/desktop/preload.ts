@@ -1,6 +1,6 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
 import type { Bridge, Update } from '../../app/model/protocol/api';
-import type { Command } from '../../app/model/protocol/commands';
+import type { MenuCommand } from '../../app/model/protocol/menu';
 import { CHANNELS } from './channels';
 
 /** Named actions only. The page never gets `ipcRenderer`, nor the events that it passes to listeners. */
@@ -11,7 +11,7 @@ const bridge: Required<Bridge> = {
     ipcRenderer.on(CHANNELS.update, (_event, update: Update) => onUpdate(update));
     ipcRenderer.send(CHANNELS.subscribe);
   },
-  onCommand: (listener) => void ipcRenderer.on(CHANNELS.command, (_event, command: Command) => listener(command)),
+  onCommand: (listener) => void ipcRenderer.on(CHANNELS.command, (_event, command: MenuCommand) => listener(command)),
   pathOfFile: (file) => webUtils.getPathForFile(file),
 };
 

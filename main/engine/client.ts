@@ -1,8 +1,8 @@
 import { fork } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { ArgumentsOf, EngineMethod, ResultOf } from '../../app/model/commands/table';
 import { Failure, fromAnswer } from '../../app/model/failure';
 import type { Answer, Update } from '../../app/model/protocol/api';
-import type { EngineApi } from '../../app/session/engine-api';
 import { ENGINE_ENTRY } from '../built-files';
 import { explainExit, type EngineExit } from './exit-cause';
 import { environmentWithin, readLimits } from './limits';
@@ -96,15 +96,15 @@ export class Engine {
     this.process.stderr?.on('data', (chunk: Buffer) => (this.log = (this.log + chunk.toString()).slice(-4000)));
   }
 
-  call<M extends keyof EngineApi>(
+  call<M extends EngineMethod>(
     method: M,
-    ...[args]: Parameters<EngineApi[M]>
-  ): Promise<Awaited<ReturnType<EngineApi[M]>>> {
+    ...[args]: undefined extends ArgumentsOf<M> ? [] : [ArgumentsOf<M>]
+  ): Promise<ResultOf<M>> {
     if (this.ended) return Promise.reject(new Failure(this.ended));
     return new Promise((resolve, reject) => {
       const id = ++this.calls;
       const settle = (answer: Answer<unknown>): void =>
-        answer.ok ? resolve(answer.value as Awaited<ReturnType<EngineApi[M]>>) : reject(fromAnswer(answer));
+        answer.ok ? resolve(answer.value as ResultOf<M>) : reject(fromAnswer(answer));
       this.waiting.set(id, { method, settle });
       this.process.send({ id, method, args });
     });

@@ -10,7 +10,7 @@ const TIME_TO_REPORT_MS = 1000;
 
 /** Set only in an Electron utility process. */
 const { parentPort } = process as Partial<typeof process>;
-const engine = createEngine({ frameworks: builtInFrameworks, workers: new WorkerPool(WORKER_ENTRY) }, (update) =>
+const callEngine = createEngine({ frameworks: builtInFrameworks, workers: new WorkerPool(WORKER_ENTRY) }, (update) =>
   send({ update }),
 );
 
@@ -19,13 +19,8 @@ function send(message: EngineMessage): void {
   else if (process.connected) process.send?.(message, undefined, undefined, () => undefined);
 }
 
-async function dispatch({ method, args }: Call): Promise<unknown> {
-  // The host's `call` has checked the arguments against the method.
-  return await (engine[method] as (args: unknown) => unknown)(args);
-}
-
 function receive(call: Call): void {
-  dispatch(call).then(
+  callEngine(call.method, call.args).then(
     (value) => send({ id: call.id, answer: { ok: true, value } }),
     (error: unknown) => {
       if (!(error instanceof Failure)) console.error(error);
@@ -45,12 +40,12 @@ process.on('SIGINT', () => undefined);
 for (const signal of ['SIGTERM', 'SIGHUP']) {
   process.on(signal, () => {
     console.error(`it was sent ${signal}`);
-    void engine.settle().finally(() => setTimeout(die, TIME_TO_REPORT_MS));
+    void callEngine('settle').finally(() => setTimeout(die, TIME_TO_REPORT_MS));
   });
 }
 // The host may have died, and closed the pipe.
 process.stderr.on('error', () => undefined);
-process.on('disconnect', () => void engine.settle().finally(die));
+process.on('disconnect', () => void callEngine('settle').finally(die));
 process.on('unhandledRejection', (error) => {
   console.error(error);
   die();

@@ -1,9 +1,9 @@
+import type { EngineMethod } from '../../app/model/commands/table';
 import type { Answer, Update } from '../../app/model/protocol/api';
-import type { EngineApi } from '../../app/session/engine-api';
 
 export interface Call {
   id: number;
-  method: keyof EngineApi;
+  method: EngineMethod;
   args: unknown;
 }
 

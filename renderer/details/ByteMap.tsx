@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { groupBy, sumOf } from '../../app/model/collections';
-import type { Inspection, RegionState } from '../../app/model/inspection';
+import type { Inspection, RegionState } from '../../app/model/results/inspection';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
 

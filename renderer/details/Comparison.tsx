@@ -1,5 +1,5 @@
 import { useState, type ReactNode } from 'react';
-import type { Inspection } from '../../app/model/inspection';
+import type { Inspection } from '../../app/model/results/inspection';
 import type { Item } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';

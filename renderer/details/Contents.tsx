@@ -1,7 +1,7 @@
 import { Check, Minus } from 'lucide-react';
 import { Fragment, useState, type ReactNode } from 'react';
 import { groupBy, sumOf } from '../../app/model/collections';
-import { COMPONENTS, type Inspection, type TensorFacts } from '../../app/model/inspection';
+import { COMPONENTS, type Inspection, type TensorFacts } from '../../app/model/results/inspection';
 import { printable } from '../../app/text/printable';
 import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
 import { describeShape } from '../model/comparison';

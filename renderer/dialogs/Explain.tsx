@@ -1,5 +1,5 @@
 import { useMemo, type ClipboardEvent, type ReactNode } from 'react';
-import type { Suspect } from '../../app/model/inspection';
+import type { Suspect } from '../../app/model/results/inspection';
 import { LogCondenser } from '../../app/text/condense-log';
 import { printable } from '../../app/text/printable';
 import { FixButton } from '../parts/FixButton';

@@ -1,7 +1,7 @@
 import { CornerLeftUp, Folder } from 'lucide-react';
 import { useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
 import { parseAddress, spellAddress } from '../../app/model/protocol/address';
-import type { FolderChoices } from '../../app/model/protocol/api';
+import type { FolderChoices } from '../../app/model/protocol/opening';
 import { printable } from '../../app/text/printable';
 import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';

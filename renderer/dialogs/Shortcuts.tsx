@@ -1,5 +1,5 @@
 import { Fragment, type ReactNode } from 'react';
-import { COMMANDS } from '../../app/model/protocol/commands';
+import { MENU_COMMANDS } from '../../app/model/protocol/menu';
 import { isMac } from '../state/commands';
 import { Dialog } from './Dialog';
 
@@ -19,7 +19,7 @@ export function Shortcuts(): ReactNode {
   return (
     <Dialog title="Keyboard shortcuts">
       <dl className="shortcuts">
-        {[...Object.values(COMMANDS), ...IN_THE_LIST].map(({ label, keys }) => (
+        {[...Object.values(MENU_COMMANDS), ...IN_THE_LIST].map(({ label, keys }) => (
           <Fragment key={label}>
             <dt>{label}</dt>
             <dd>

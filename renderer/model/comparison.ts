@@ -1,4 +1,4 @@
-import type { Inspection, TensorFacts } from '../../app/model/inspection';
+import type { Inspection, TensorFacts } from '../../app/model/results/inspection';
 
 export interface Difference {
   name: string;

@@ -2,7 +2,7 @@ import { greatest, groupBy } from '../../app/model/collections';
 import { LOSS_KEYS } from '../../app/model/facts';
 import { baseName } from '../../app/model/files/paths';
 import { meritOf } from '../../app/model/metrics';
-import type { WeightSize } from '../../app/model/protocol/api';
+import type { WeightSize } from '../../app/model/results/inspection';
 import type { Item, Run } from '../../app/model/report';
 import { labelOfEvent } from '../../app/text/events';
 

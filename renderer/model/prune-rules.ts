@@ -1,6 +1,6 @@
 import { parseAge } from '../../app/model/age';
 import { Failure, messageOf } from '../../app/model/failure';
-import type { PruneRules } from '../../app/model/prune';
+import type { PruneRules } from '../../app/model/results/prune';
 import { ungrouped } from '../../app/text/wording';
 
 export type RuleName = Exclude<keyof PruneRules, 'metric' | 'mode'>;

@@ -1,6 +1,6 @@
 import { CANCELLED } from '../../app/model/failure';
 import type { Arguments, KeptResult } from '../../app/model/protocol/api';
-import type { Sealed, Verification } from '../../app/model/sums';
+import type { Sealed, Verification } from '../../app/model/results/sums';
 import {
   describeOlderSaves,
   describeSealed,

@@ -12,13 +12,13 @@ import {
 import type { ReactNode } from 'react';
 import { spellAddress } from '../../app/model/protocol/address';
 import type { OpenState } from '../../app/model/protocol/api';
-import type { Command } from '../../app/model/protocol/commands';
+import type { MenuCommand } from '../../app/model/protocol/menu';
 import { printable } from '../../app/text/printable';
 import { formatTime } from '../../app/text/wording';
 import { run } from '../state/commands';
 
 interface ToolProps {
-  command: Command;
+  command: MenuCommand;
   icon: LucideIcon;
   label: string;
   iconOnly?: boolean;

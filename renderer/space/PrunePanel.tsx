@@ -1,8 +1,8 @@
 import { useMemo, type ReactNode } from 'react';
 import { allOf } from '../../app/model/collections';
 import { pathInside } from '../../app/model/files/paths';
-import type { SaveFate } from '../../app/model/prune';
-import type { SpaceUse } from '../../app/model/space-use';
+import type { SaveFate } from '../../app/model/results/prune';
+import type { SpaceUse } from '../../app/model/results/space-use';
 import { printable } from '../../app/text/printable';
 import { describeAllLinked, describeFreed, describeLinked } from '../../app/text/space';
 import { countOf, formatBytes, formatNumber, sentences } from '../../app/text/wording';

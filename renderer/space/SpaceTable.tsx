@@ -1,6 +1,6 @@
 import { useMemo, type KeyboardEvent, type ReactNode } from 'react';
 import { sumOf } from '../../app/model/collections';
-import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../../app/model/space-use';
+import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../../app/model/results/space-use';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
 import { Name } from '../parts/Name';

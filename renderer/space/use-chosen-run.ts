@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import type { SpaceUse } from '../../app/model/space-use';
+import type { SpaceUse } from '../../app/model/results/space-use';
 import { useStore, type View } from '../state/store';
 
 /**

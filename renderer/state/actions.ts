@@ -1,5 +1,7 @@
 import { groupBy, sumOf } from '../../app/model/collections';
-import type { Arguments, CheckSummary, FixOutcome, Method, Result, TrashItem } from '../../app/model/protocol/api';
+import type { Arguments, Method, Result } from '../../app/model/protocol/api';
+import type { CheckSummary } from '../../app/model/results/checks';
+import type { FixOutcome, TrashItem } from '../../app/model/results/changes';
 import type { Preferences } from '../../app/model/protocol/preferences';
 import { roomOf, type Fix } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';

@@ -1,5 +1,5 @@
 import { compareNames } from '../../app/model/files/paths';
-import { COMMANDS, type Command } from '../../app/model/protocol/commands';
+import { MENU_COMMANDS, type MenuCommand } from '../../app/model/protocol/menu';
 import { fixesThatResume } from '../model/fixes';
 import { listedFolders, stateOf } from '../model/runs';
 import { applyFixes, chooseFolder, deepCheck, tell, undoLast } from './actions';
@@ -25,7 +25,7 @@ function makeResumable(): void {
   if (fixes.length > 0 && !isReadOnly(state)) void applyFixes(fixes);
 }
 
-const ACTIONS: Record<Command, () => unknown> = {
+const ACTIONS: Record<MenuCommand, () => unknown> = {
   open: chooseFolder,
   'open-remote': () => setState({ dialog: 'folders' }),
   rescan: () => ask('rescan', {}),
@@ -46,8 +46,8 @@ const ACTIONS: Record<Command, () => unknown> = {
   shortcuts: () => setState({ dialog: 'shortcuts' }),
 };
 
-export function run(command: Command): void {
-  if (COMMANDS[command].anywhere || getState().snapshot.place.phase === 'open') ACTIONS[command]();
+export function run(command: MenuCommand): void {
+  if (MENU_COMMANDS[command].anywhere || getState().snapshot.place.phase === 'open') ACTIONS[command]();
 }
 
 export const isMac = navigator.userAgent.includes('Mac');
@@ -67,7 +67,9 @@ function matches(keys: string, event: KeyboardEvent): boolean {
 export function listenForCommands(): void {
   if (bridge.onCommand) return bridge.onCommand(run);
   window.addEventListener('keydown', (event) => {
-    const command = (Object.keys(COMMANDS) as Command[]).find((name) => matches(COMMANDS[name].keys, event));
+    const command = (Object.keys(MENU_COMMANDS) as MenuCommand[]).find((name) =>
+      matches(MENU_COMMANDS[name].keys, event),
+    );
     if (!command || document.querySelector('dialog[open]')) return;
     event.preventDefault();
     if (!event.repeat) run(command);

@@ -1,4 +1,5 @@
-import type { Change, Update } from '../../app/model/protocol/api';
+import type { Update } from '../../app/model/protocol/api';
+import type { Change } from '../../app/model/results/changes';
 import { applyUpdate, type Snapshot } from '../../app/model/protocol/snapshot';
 import { isProblem } from '../../app/model/report';
 import { printable } from '../../app/text/printable';

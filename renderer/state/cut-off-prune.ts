@@ -1,7 +1,7 @@
 import { allOf } from '../../app/model/collections';
 import { isWithin } from '../../app/model/files/paths';
 import type { Snapshot } from '../../app/model/protocol/snapshot';
-import type { SaveFate } from '../../app/model/prune';
+import type { SaveFate } from '../../app/model/results/prune';
 import { countOf, formatNumber, sentences } from '../../app/text/wording';
 import { getState, notify, rootOf, useStore, type Notice, type State } from './store';
 

@@ -1,6 +1,6 @@
 import { sumOf } from '../../app/model/collections';
 import type { Arguments } from '../../app/model/protocol/api';
-import type { SaveFate } from '../../app/model/prune';
+import type { SaveFate } from '../../app/model/results/prune';
 import { roomOf } from '../../app/model/report';
 import { countOf, formatBytes, listOf, sentences } from '../../app/text/wording';
 import { change, describeRefused, nameOfRun } from './actions';

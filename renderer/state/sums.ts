@@ -1,5 +1,5 @@
 import type { Arguments, KeptResult, Result } from '../../app/model/protocol/api';
-import type { Sealed } from '../../app/model/sums';
+import type { Sealed } from '../../app/model/results/sums';
 import { listOf } from '../../app/text/wording';
 import { bridge } from './bridge';
 import { ask, askToTrustMount } from './requests';

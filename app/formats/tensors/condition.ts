@@ -1,5 +1,5 @@
 import type { Source } from '../../model/files/source';
-import type { RegionState } from '../../model/inspection';
+import type { RegionState } from '../../model/results/inspection';
 import { BlockReader } from '../binary/block-reader';
 import { LONG_ZERO_RUN, startOfZeroTail } from '../binary/zeros';
 import { digestStretches } from '../digest/stretches';

@@ -1,6 +1,6 @@
 import type { Part } from '../../model/facts';
 import type { Source } from '../../model/files/source';
-import { COMPONENTS, type Component, type Inspection, type Region } from '../../model/inspection';
+import { COMPONENTS, type Component, type Inspection, type Region } from '../../model/results/inspection';
 import { excerpt } from '../../text/wording';
 import { assignParts } from '../facts/parts';
 import { scalarOf, type StorageReader } from '../facts/scalars';

@@ -1,5 +1,5 @@
 import { compareText } from '../../model/files/paths';
-import type { Change, CheckedChange } from '../../model/protocol/api';
+import type { Change, CheckedChange } from '../../model/results/changes';
 import type { Disk } from '../../storage/disk';
 import { StorageError } from '../../storage/errors';
 import { countOf, sentences } from '../../text/wording';

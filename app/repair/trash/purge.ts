@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/collections';
 import { isAbort, UntrustedMount } from '../../model/failure';
 import { baseName, childPath } from '../../model/files/paths';
-import type { PurgeResult, TrashItem } from '../../model/protocol/api';
+import type { PurgeResult, TrashItem } from '../../model/results/changes';
 import { isMountDown, StorageError } from '../../storage/errors';
 import { explainRefusal, explainStop, FOLDER_AWAY } from '../outcome';
 import { listAllTrashBatches, type UndoContext } from '../undo';

@@ -3,7 +3,7 @@ import { isHeldOpen } from '../../layout/file-kinds';
 import { Failure } from '../../model/failure';
 import { baseName, childPath, compareText, ROOT } from '../../model/files/paths';
 import { freedBy } from '../../model/files/stamp';
-import type { TrashItem } from '../../model/protocol/api';
+import type { TrashItem } from '../../model/results/changes';
 import type { Disk } from '../../storage/disk';
 import { unlessStorageError } from '../../storage/errors';
 import { stampOfContents } from '../../storage/tree';

@@ -1,19 +1,9 @@
 import { sameStamp, withoutInode, type Stamp } from '../../model/files/stamp';
 import { unreadable, type Finding } from '../../model/finding';
 import { migrated } from '../../model/released-causes';
+import type { DeepCheckPart, PartVerdicts } from '../../model/results/checks';
 import type { Scanner } from '../scanner';
 import { checkDeeply, listDeepWork, type DeepControl } from './deep-check';
-
-/** One machine's share of a deep check. */
-export interface DeepCheckPart {
-  bytes: number;
-  /** The checkpoints that its files belong to. */
-  checkpoints: string[];
-  files: string[];
-}
-
-/** The stamp has no inode, which two machines may not agree on. */
-export type PartVerdicts = [path: string, stamp: Stamp | null, finding: Finding][];
 
 /** Deals out files, the largest first, each to the part that has least. A sharded checkpoint may go to several. */
 export function divide(scanner: Scanner, count: number): DeepCheckPart[] {

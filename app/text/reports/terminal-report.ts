@@ -26,7 +26,8 @@ import { printableJson } from '../printable';
 import { describeRefusedClasses } from '../refused-classes';
 import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from '../space';
 import { countOf, formatAge, formatBytes, formatNumber, sentences } from '../wording';
-import { stylerFor, type Screen, type Style, type TerminalStyler } from './terminal-style';
+import { stylerFor, type Style, type TerminalStyler } from './terminal-style';
+import type { ReportStyle } from '../../model/protocol/screen';
 
 const RUN_MARKS: Record<RunState, [string, Style]> = {
   unresumable: ['✕', 'red'],
@@ -52,19 +53,6 @@ const QUIET_WARNINGS: Warning[] = ['no-checksum', 'weights-only', 'refused-class
 const ITEMS_IN_A_PIECE = 150;
 const STATUS_WIDTH = 12;
 const MOST_PARTS_SHOWN = 8;
-
-export interface ReportStyle {
-  /** As the user typed it. */
-  path: string;
-  /** The path and flags for the commands that are suggested, quoted for a shell. */
-  target: string;
-  /** List healthy items too. */
-  all: boolean;
-  json: boolean;
-  /** The path was a file's. */
-  isFile: boolean;
-  screen: Screen;
-}
 
 export interface PrintedReport {
   /** The text, a piece at a time, since a large report's is larger than the report. */

@@ -1,13 +1,8 @@
 import { styleText } from 'node:util';
+import type { Screen } from '../../model/protocol/screen';
 import { printable } from '../printable';
 
 export type Style = Extract<Parameters<typeof styleText>[0], string>;
-
-export interface Screen {
-  colour: boolean;
-  /** Absent for a pipe. */
-  columns?: number;
-}
 
 export interface TerminalStyler {
   /** Text from anywhere, made safe for a terminal and then styled. */

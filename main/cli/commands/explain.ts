@@ -2,7 +2,7 @@ import { Failure } from '../../../app/model/failure';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { LogCondenser } from '../../../app/text/condense-log';
 import { printableJson } from '../../../app/text/printable';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { paint, paragraph, print } from '../terminal';
 import { check, withFolder } from '../with-folder';
 
@@ -14,10 +14,7 @@ async function readLog(): Promise<string> {
   return log;
 }
 
-export async function explain(
-  path: string,
-  options: ReadOptions & { deep?: boolean; json?: boolean },
-): Promise<number> {
+export async function explain(path: string, options: Options<'explain'>): Promise<number> {
   const log = await readLog();
   return withFolder(path, options, async ({ engine }) => {
     await check(engine, options);

@@ -1,38 +1,25 @@
 import { groupBy, sumOf } from '../../../app/model/collections';
 import { isWithin, ROOT } from '../../../app/model/files/paths';
-import type { FixResult } from '../../../app/model/protocol/api';
+import type { FixResult } from '../../../app/model/results/changes';
 import { roomOf, type Fix, type FixKind, type Report, type Run, type Status } from '../../../app/model/report';
-import type { FixSelection } from '../../../app/session/verify-fixes';
+import type { FixSelection } from '../../../app/model/results/changes';
 import { howToSettle } from '../../../app/text/grounds';
 import { tellRun } from '../../../app/text/events';
 import { fixCommand } from '../../../app/text/reports/terminal-report';
 import { SPARED_WEIGHTS, STALE_LISTINGS } from '../../../app/text/space';
 import { countOf, formatBytes, sentences } from '../../../app/text/wording';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { sameFolder } from '../same-folder';
 import { HOW_TO_TRUST, paint, paragraph } from '../terminal';
 
-export interface FixOptions extends ReadOptions {
-  deep?: boolean;
-  values?: boolean;
-  yes?: boolean;
-  trash: boolean;
-  run?: string[];
-  only?: FixKind[];
-  id?: string[];
-  backTo?: string;
-  shell?: boolean;
-  json?: boolean;
-}
-
 const HOW_SPARED = `${SPARED_WEIGHTS} "purge" lists it, and "purge --id ID --yes" deletes it.`;
 
-function summaryOf({ summary, summaryForGood = summary, folder }: Fix, { trash }: FixOptions): string {
+function summaryOf({ summary, summaryForGood = summary, folder }: Fix, { trash }: Options<'fix'>): string {
   const worded = trash ? summary : summaryForGood;
   return folder === ROOT ? worded : `${folder}: ${worded}`;
 }
 
-export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Report, options: FixOptions): string[] {
+export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Report, options: Options<'fix'>): string[] {
   const lines = plan.length === 0 ? ['No fix is recommended.'] : [paint('These fixes would be applied:', 'bold')];
   lines.push(...plan.flatMap((one) => [...paragraph(summaryOf(one, options), 2), ...cautionLines(one, 4)]));
   const offered =
@@ -64,7 +51,7 @@ function cautionLines({ caution, evidence }: Fix, indent: number): string[] {
 const isBroken = ({ state }: Run): boolean => state === 'attention' || state === 'unresumable';
 
 /** The runs that the fixes have not mended, each with what is offered for it. */
-export function stillBroken(path: string, report: Report, selection: FixSelection, options: FixOptions): string[] {
+export function stillBroken(path: string, report: Report, selection: FixSelection, options: Options<'fix'>): string[] {
   const asked = 'runs' in selection ? selection.runs : undefined;
   const fixesIn = groupBy(report.fixes, ({ folder }) => folder);
   const command = fixCommand(sameFolder(path, options), report);
@@ -110,7 +97,7 @@ function leftAlone(items: Report['items']): string[] {
 export function resultLines(
   { outcomes, recovered }: FixResult,
   after: Report | undefined,
-  options: FixOptions,
+  options: Options<'fix'>,
 ): string[] {
   const { runs = [], items = [] } = after ?? {};
   const lines = recovered.flatMap((summary) => paragraph(`Took back an interrupted fix: ${summary}`, 0));

@@ -2,13 +2,14 @@ import { posix } from 'node:path';
 import { Failure } from '../../../app/model/failure';
 import { isWithin, ROOT } from '../../../app/model/files/paths';
 import { folderOf, type Report } from '../../../app/model/report';
-import type { FixSelection } from '../../../app/session/verify-fixes';
+import type { FixSelection } from '../../../app/model/results/changes';
 import { printableJson } from '../../../app/text/printable';
+import type { Options } from '../program';
 import { print, warn } from '../terminal';
 import { check, withFolder } from '../with-folder';
-import { previewLines, resultLines, stillBroken, type FixOptions } from './fix-output';
+import { previewLines, resultLines, stillBroken } from './fix-output';
 
-export function fix(path: string, options: FixOptions): Promise<number> {
+export function fix(path: string, options: Options<'fix'>): Promise<number> {
   return withFolder(path, { ...options, changes: options.yes }, async ({ engine, host, given }) => {
     await check(engine, options);
     const before = await engine.call('report');
@@ -56,7 +57,7 @@ function pathOfSave(save: string, given: string, { root, items }: Report): strin
   return found;
 }
 
-function toSelection({ id: ids, run, only: kinds }: FixOptions, { fixes, items, runs: all }: Report): FixSelection {
+function toSelection({ id: ids, run, only: kinds }: Options<'fix'>, { fixes, items, runs: all }: Report): FixSelection {
   const unknown = ids?.find((id) => !fixes.some((one) => one.id === id));
   if (unknown) throw new Failure(`There is no fix ${unknown}. Its files may have changed: list the fixes again.`);
   const isFolder = (name: string): boolean => items.some((item) => isWithin(folderOf(item), name));

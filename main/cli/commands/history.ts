@@ -1,9 +1,9 @@
 import { ROOT } from '../../../app/model/files/paths';
-import type { CheckedChange } from '../../../app/model/protocol/api';
+import type { CheckedChange } from '../../../app/model/results/changes';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
 import { formatAge, listOf } from '../../../app/text/wording';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { HOW_TO_TRUST, paint, paragraph, print, warn } from '../terminal';
 import { withFolder } from '../with-folder';
 
@@ -15,7 +15,7 @@ function changeLines({ id, run, time, by, summary, obstacle }: CheckedChange): s
   ];
 }
 
-export function history(path: string, options: ReadOptions & { json?: boolean }): Promise<number> {
+export function history(path: string, options: Options<'history'>): Promise<number> {
   return withFolder(path, options, async ({ engine }) => {
     const changes = await engine.call('history');
     if (options.json) print([printableJson({ schema: REPORT_SCHEMA, changes })]);
@@ -27,7 +27,7 @@ export function history(path: string, options: ReadOptions & { json?: boolean })
 }
 
 /** An id is a change's, or else that of an item in the trash. */
-export function undo(path: string, options: ReadOptions & { id?: string }): Promise<number> {
+export function undo(path: string, options: Options<'undo'>): Promise<number> {
   return withFolder(path, { ...options, changes: true }, async ({ engine }) => {
     const { id } = options;
     const { undone, runs, refusal, untrustedMount } = await engine.call('undo', { change: id });

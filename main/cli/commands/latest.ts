@@ -3,18 +3,16 @@ import { groupBy } from '../../../app/model/collections';
 import { Failure } from '../../../app/model/failure';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { CONFIG_FILE } from '../../../app/model/run-config';
-import type { LatestRequest } from '../../../app/session/latest';
+import type { Arguments } from '../../../app/model/protocol/api';
 import { printable, printableJson, shellQuote } from '../../../app/text/printable';
 import { listOf } from '../../../app/text/wording';
-import type { LatestAnswer } from '../../../app/triage/latest';
-import type { ReadOptions } from '../../window-options';
+import type { LatestAnswer } from '../../../app/model/results/latest';
+import type { Options } from '../program';
 import { sameFolder } from '../same-folder';
 import { print, warn } from '../terminal';
 import { withFolder } from '../with-folder';
 
-interface LatestOptions extends ReadOptions, Partial<LatestRequest> {
-  json?: boolean;
-}
+type LatestOptions = Options<'latest', keyof Arguments<'latest'>>;
 
 const EXIT_STATUSES: Record<LatestAnswer['found'], number> = {
   one: 0,

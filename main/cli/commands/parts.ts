@@ -7,19 +7,18 @@ import { countOf, formatBytes, formatNumber, listOf } from '../../../app/text/wo
 import { PartsFolder, type Plan } from '../../cluster/parts-folder';
 import { runOnSlurm } from '../../cluster/slurm';
 import { locate } from '../../remote/locate';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { paint, print, showProgress, warn } from '../terminal';
 import { withFolder } from '../with-folder';
-import { printReport, type ScanOptions } from './scan';
+import { printReport } from './scan';
 
 const PROGRESS_EVERY_MS = 2000;
 
-interface SplitOptions extends ReadOptions {
-  values?: boolean;
-  parts?: string;
-}
-
-async function makePlan(path: string, count: number, options: SplitOptions): Promise<[PartsFolder, Plan]> {
+async function makePlan(
+  path: string,
+  count: number,
+  options: Omit<Options<'split'>, 'into'>,
+): Promise<[PartsFolder, Plan]> {
   const { host } = await locate(path);
   if (host !== undefined)
     throw new Failure(
@@ -39,7 +38,7 @@ async function makePlan(path: string, count: number, options: SplitOptions): Pro
   });
 }
 
-export async function split(path: string, options: SplitOptions & { into: number }): Promise<number> {
+export async function split(path: string, options: Options<'split'>): Promise<number> {
   const [folder, { parts }] = await makePlan(path, options.into, options);
   print(parts.map((_, index) => paint(`ckpt-triage part ${shellQuote(folder.path)} ${index}`)));
   const bytes = formatBytes(sumOf(parts, (one) => one.bytes));
@@ -68,7 +67,7 @@ export async function part(path: string, index: number): Promise<number> {
   });
 }
 
-export function merge(path: string, style: Pick<ScanOptions, 'json' | 'all'>): Promise<number> {
+export function merge(path: string, style: Options<'merge'>): Promise<number> {
   const folder = new PartsFolder(path);
   const { path: root, options, parts } = folder.plan();
   const results = parts.map((_, index) => folder.verdictsOf(index));
@@ -82,7 +81,7 @@ export function merge(path: string, style: Pick<ScanOptions, 'json' | 'all'>): P
   });
 }
 
-export async function scanOnSlurm(path: string, count: number, options: ScanOptions): Promise<number> {
+export async function scanOnSlurm(path: string, count: number, options: Options<'scan'>): Promise<number> {
   if (!options.deep && !options.values) throw new Failure('--slurm shares out a deep check. Add --deep or --values.');
   const [folder, plan] = await makePlan(path, count, options);
   const [began, totalBytes] = [Date.now(), sumOf(plan.parts, ({ bytes }) => bytes)];

@@ -1,22 +1,16 @@
 import { allOf, sumOf } from '../../../app/model/collections';
 import { Failure } from '../../../app/model/failure';
 import { pathInside, ROOT } from '../../../app/model/files/paths';
-import type { PruneResult } from '../../../app/model/protocol/api';
-import { hasRule, type PruneRules, type RunPruning, type SaveFate } from '../../../app/model/prune';
+import type { PruneResult } from '../../../app/model/results/changes';
+import { hasRule, type RunPruning, type SaveFate } from '../../../app/model/results/prune';
 import { REPORT_SCHEMA, roomOf } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
 import { describeFreed, describeLinked } from '../../../app/text/space';
 import { countOf, formatBytes, formatNumber } from '../../../app/text/wording';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { sameFolder } from '../same-folder';
 import { HOW_TO_TRUST, paint, paragraph, print, table } from '../terminal';
 import { withFolder } from '../with-folder';
-
-interface PruneOptions extends ReadOptions, PruneRules {
-  yes?: boolean;
-  trash: boolean;
-  json?: boolean;
-}
 
 /** A folder that pruning passes by. */
 interface LeftAlone {
@@ -64,7 +58,7 @@ function fateLines(runs: RunPruning[], leftAlone: LeftAlone[], fateOf: FateOf, f
   ];
 }
 
-function previewLines(runs: RunPruning[], leftAlone: LeftAlone[], { trash }: PruneOptions): string[] {
+function previewLines(runs: RunPruning[], leftAlone: LeftAlone[], { trash }: Options<'prune'>): string[] {
   const going = allOf(runs, ({ saves }) => saves).filter(({ goes }) => goes);
   const fate = `${countOf(going.length, 'save')} would ${trash ? 'go to the trash' : 'be deleted for good'}`;
   const summary = `Nothing has been changed. With --yes, the saves that stay are deep-checked first, and then ${fate}. ${describeFreed(going)}`;
@@ -104,7 +98,7 @@ function resultLines(target: string, result: PruneResult, leftAlone: LeftAlone[]
   ];
 }
 
-export function prune(path: string, options: PruneOptions): Promise<number> {
+export function prune(path: string, options: Options<'prune'>): Promise<number> {
   const { keepLast, keepEvery, keepBest, keepWithin, metric, mode, yes, trash, json } = options;
   const rules = { keepLast, keepEvery, keepBest, keepWithin, metric, mode };
   if (!keepBest && (metric ?? mode))
@@ -113,7 +107,7 @@ export function prune(path: string, options: PruneOptions): Promise<number> {
     throw new Failure('Say what to keep, with --keep-last, --keep-every, --keep-best or --keep-within.');
   return withFolder(path, { ...options, changes: yes }, async ({ engine }) => {
     await engine.call('rescan');
-    const leftAlone = (await engine.call('space', {})).flatMap(({ path: folder, linkedTo }) =>
+    const leftAlone = (await engine.call('space')).flatMap(({ path: folder, linkedTo }) =>
       linkedTo === undefined ? [] : { path: folder, reason: describeLinked(folder, linkedTo) },
     );
     if (!yes) {

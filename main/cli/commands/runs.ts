@@ -7,7 +7,7 @@ import { printableJson } from '../../../app/text/printable';
 import { headlineOf, progressOf, standingOf, STANDINGS, type Standing } from '../../../app/text/reports/run-table';
 import { describeFullDisk } from '../../../app/text/space';
 import { countOf, formatAge, formatBytes, sentences } from '../../../app/text/wording';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { paint, print, table, warn } from '../terminal';
 import { withFolder } from '../with-folder';
 
@@ -39,7 +39,7 @@ function tableOf(rows: Row[]): string[] {
 }
 
 /** A path that cannot be read is named, and the others are still listed. */
-export async function runs(paths: string[], options: ReadOptions & { json?: boolean }): Promise<number> {
+export async function runs(paths: string[], options: Options<'runs'>): Promise<number> {
   const reports: Report[] = [];
   for (const path of paths) {
     try {

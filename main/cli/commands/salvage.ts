@@ -1,10 +1,10 @@
 import { Failure } from '../../../app/model/failure';
-import type { Salvaged } from '../../../app/model/inspection';
+import type { Salvaged } from '../../../app/model/results/inspection';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
 import { formatNumber } from '../../../app/text/wording';
 import { locate } from '../../remote/locate';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { paint, paragraph, print } from '../terminal';
 import { withFolder } from '../with-folder';
 
@@ -24,7 +24,7 @@ function describe({ summary, whole, lost, written }: Salvaged): string[] {
   ];
 }
 
-export function salvage(path: string, options: ReadOptions & { out?: string; json?: boolean }): Promise<number> {
+export function salvage(path: string, options: Options<'salvage'>): Promise<number> {
   return withFolder(
     path,
     { ...options, changes: options.out !== undefined },

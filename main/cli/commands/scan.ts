@@ -1,21 +1,11 @@
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { sameFolder } from '../same-folder';
 import { SCREEN, write } from '../terminal';
 import { check, withFolder, type OpenFolder } from '../with-folder';
 
 const PIECES_AHEAD = 8;
 
-export interface ScanOptions extends ReadOptions {
-  deep?: boolean;
-  values?: boolean;
-  json?: boolean;
-  all?: boolean;
-  slurm?: number;
-  sbatch?: string[];
-  parts?: string;
-}
-
-export function scan(path: string, options: ScanOptions): Promise<number> {
+export function scan(path: string, options: Options<'scan'>): Promise<number> {
   return withFolder(path, { ...options, quickOnly: !options.deep && !options.values }, async (opened) => {
     await check(opened.engine, options);
     return printReport(opened, path, options);
@@ -23,7 +13,11 @@ export function scan(path: string, options: ScanOptions): Promise<number> {
 }
 
 /** Returns the exit status. */
-export async function printReport({ engine, file }: OpenFolder, path: string, options: ScanOptions): Promise<number> {
+export async function printReport(
+  { engine, file }: OpenFolder,
+  path: string,
+  options: Options<'merge'>,
+): Promise<number> {
   const { json = false, all = false } = options;
   const style = { path, target: sameFolder(path, options), json, all, isFile: file !== undefined, screen: SCREEN };
   const { hasProblems } = await engine.call('printedReport', style);

@@ -7,7 +7,7 @@ import { forkEngine } from '../../engine/client';
 import { EngineLauncher } from '../../engine/launcher';
 import { STOP_SIGNALS } from '../../engine/protocol';
 import { locate } from '../../remote/locate';
-import type { WindowOptions } from '../../window-options';
+import type { Options } from '../program';
 import { paint, print } from '../terminal';
 import { loginOnTerminal } from '../terminal-login';
 
@@ -17,7 +17,7 @@ function ignoreHttpClientFailure(error: unknown): void {
 }
 
 /** Serves until it is stopped. */
-export async function serve(path: string | undefined, options: WindowOptions & { port?: number }): Promise<number> {
+export async function serve(path: string | undefined, options: Options<'serve'>): Promise<number> {
   process.on('unhandledRejection', ignoreHttpClientFailure);
   const address = path === undefined ? undefined : await locate(path);
   const within = address && address.host === undefined ? { path: nodePath.resolve(address.path) } : address;

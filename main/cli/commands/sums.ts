@@ -1,7 +1,7 @@
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
 import { describeOlderSaves, describeSealed, isSealRefused, summariseVerification } from '../../../app/text/sums';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { paint, paragraph, print } from '../terminal';
 import { withFolder } from '../with-folder';
 
@@ -9,13 +9,7 @@ const HOW_TO_ACCEPT = 'If a job saved them again, add --accept-changes. If none 
 const HOW_TO_DROP = 'If they are meant to be gone, add --drop-absent.';
 const HOW_TO_DROP_OLDER = 'If that was meant, seal with --drop-absent.';
 
-interface SumsOptions extends ReadOptions {
-  json?: boolean;
-  acceptChanges?: boolean;
-  dropAbsent?: boolean;
-}
-
-export function seal(path: string, options: SumsOptions): Promise<number> {
+export function seal(path: string, options: Options<'seal', 'acceptChanges' | 'dropAbsent'>): Promise<number> {
   const { acceptChanges, dropAbsent } = options;
   return withFolder(path, { ...options, changes: true }, async ({ engine }) => {
     await engine.call('rescan');
@@ -32,7 +26,7 @@ export function seal(path: string, options: SumsOptions): Promise<number> {
   });
 }
 
-export function verify(path: string, options: SumsOptions): Promise<number> {
+export function verify(path: string, options: Options<'verify'>): Promise<number> {
   return withFolder(path, options, async ({ engine }) => {
     const verification = await engine.call('verifySums');
     const { problems } = verification;

@@ -1,9 +1,9 @@
 import { groupBy, sumOf } from '../../../app/model/collections';
 import { Failure } from '../../../app/model/failure';
-import type { TrashItem } from '../../../app/model/protocol/api';
+import type { TrashItem } from '../../../app/model/results/changes';
 import { roomOf } from '../../../app/model/report';
 import { countOf, formatAge, formatBytes, formatNumber } from '../../../app/text/wording';
-import type { ReadOptions } from '../../window-options';
+import type { Options } from '../program';
 import { HOW_TO_TRUST, paint, paragraph, print } from '../terminal';
 import { withFolder } from '../with-folder';
 
@@ -28,7 +28,7 @@ function keptLines(items: TrashItem[]): string[] {
   ]);
 }
 
-export function purge(path: string, options: ReadOptions & { yes?: boolean; id?: string[] }): Promise<number> {
+export function purge(path: string, options: Options<'purge'>): Promise<number> {
   return withFolder(path, { ...options, changes: options.yes }, async ({ engine }) => {
     const all = options.yes && !options.id ? [] : await engine.call('listTrash');
     const absent = options.id?.find((id) => !all.some((item) => item.id === id));

@@ -3,7 +3,8 @@ import { createRequire } from 'node:module';
 import nodePath from 'node:path';
 import { PACKAGE_ROOT } from '../../built-files';
 import { locate } from '../../remote/locate';
-import { OPTIONS_VARIABLE, type WindowOptions } from '../../window-options';
+import { OPTIONS_VARIABLE } from '../../window-options';
+import type { WindowOptions } from '../../../app/model/commands/read-flags';
 import { warn } from '../terminal';
 import { serve } from './serve';
 

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { EVENT_KINDS, FIX_KINDS, JOB_STATES, REPORT_SCHEMA, RUN_STATES, STATUSES } from '../model/report';
-import { ENDINGS } from '../text/ending';
+import { ENDING_CAUSES, EVENT_KINDS, FIX_KINDS, JOB_STATES, REPORT_SCHEMA, RUN_STATES, STATUSES } from '../report';
 
 /** What the window relies on in a report that comes from a file or a host. A field that a later release adds is let through. */
 
@@ -52,7 +51,7 @@ export const run = z.looseObject({
     .optional(),
   ended: z
     .looseObject({
-      cause: z.enum(Object.keys(ENDINGS)),
+      cause: z.enum(ENDING_CAUSES),
       log: text,
       line: text,
       summary: text,

@@ -1,4 +1,4 @@
-import type { EndingCause, RunEvent } from './report';
+import type { EndingCause, RunEvent } from '../report';
 
 /** What a closer look at one file, or at a pasted error, gives. */
 
@@ -67,4 +67,10 @@ export interface Explanation {
   ended?: { cause: EndingCause; line: string; summary: string };
   /** What the saves show, for a log that holds no error. */
   events: RunEvent[];
+}
+
+/** The root mean square of a sample of a save's weights. Null if that is not finite. */
+export interface WeightSize {
+  path: string;
+  size: number | null;
 }

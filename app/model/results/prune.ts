@@ -1,4 +1,4 @@
-import type { MetricMode } from './metrics';
+import type { MetricMode } from '../metrics';
 
 /** A save stays if any one of these keeps it. Each is applied to each series by itself. */
 export interface PruneRules {

@@ -27,7 +27,7 @@ const DESCRIPTIONS = {
   shortcuts: { label: 'Keyboard Shortcuts', keys: 'F1', anywhere: true },
 } satisfies Record<string, Description>;
 
-export type Command = keyof typeof DESCRIPTIONS;
+export type MenuCommand = keyof typeof DESCRIPTIONS;
 
 /** What the native menu and the keyboard can ask of the page. */
-export const COMMANDS: Record<Command, Description> = DESCRIPTIONS;
+export const MENU_COMMANDS: Record<MenuCommand, Description> = DESCRIPTIONS;

@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import type { FolderChoices } from '../protocol/opening';
+import type { Fix, Report } from '../report';
+import type { CheckedChange, FixResult, PruneResult, PurgeResult, TrashItem, UndoResult } from '../results/changes';
+import type { CheckSummary } from '../results/checks';
+import type { Explanation, Inspection, Salvaged, WeightSize } from '../results/inspection';
+import type { LatestAnswer } from '../results/latest';
+import type { RunPruning } from '../results/prune';
+import { SPACE_KINDS, type SpaceUse } from '../results/space-use';
+import type { Sealed, Verification } from '../results/sums';
+import * as ofReport from './report-schema';
+
+/** What the commands and the page rely on in a result. Another machine's answers are held to it. */
+
+const { events, evidence } = ofReport;
+export const [text, number, flag] = [z.string(), z.number(), z.boolean()];
+export const [texts, maybeText] = [z.array(text), text.optional()];
+export const listOf = (shape: z.ZodRawShape): z.ZodType => z.array(z.object(shape));
+
+/** A schema checks only what is relied on, so the result's type is given beside it. */
+export const typed = <T>(schema: z.ZodType): z.ZodType<T> => schema as z.ZodType<T>;
+
+export const nothing = typed<void>(z.undefined());
+
+/** Text that is printed as it comes. It may be coloured, and can do nothing else to a terminal. */
+export const printed = text.refine((piece) => !/[^\P{Cc}\n]/u.test(piece.replace(/\p{Cc}(?<=\x1b)\[\d+m/gu, ''))); // eslint-disable-line no-control-regex
+
+export const report = typed<Report>(ofReport.report);
+export const fix = typed<Fix>(ofReport.fix);
+export const checkSummary = typed<CheckSummary>(z.object({ text, hasProblems: flag }));
+
+export const folderChoices = typed<FolderChoices>(
+  z.object({ path: text, parent: maybeText, folders: listOf({ name: text, path: text }) }),
+);
+
+const passedOver = listOf({ path: text, why: text });
+export const latest = typed<LatestAnswer>(
+  z.union([
+    z.object({ found: z.literal('one'), path: text, evidence, passedOver, events }),
+    z.object({ found: z.literal('diverged'), lastSound: text.nullable(), events }),
+    z.object({ found: z.literal('no-best'), choices: passedOver }),
+    z.object({ found: z.literal('none-loadable'), passedOver }),
+    z.object({ found: z.literal('nothing') }),
+    z.object({ found: z.literal('two-tries'), evidence, events }),
+    z.object({ found: z.enum(['several', 'interrupted', 'unreadable']), paths: texts }),
+    z.object({
+      found: z.enum(['several-series', 'no-such-series']),
+      series: listOf({ name: text, latest: text.nullable() }),
+    }),
+  ]),
+);
+
+export const explanation = typed<Explanation>(
+  z.object({
+    ...{ message: maybeText, meaning: text, remedy: text, ended: z.object({ line: text, summary: text }).optional() },
+    events,
+    suspects: listOf({ path: text, folder: text, reason: text, fixes: listOf({ id: text, summary: text }) }),
+  }),
+);
+
+export const inspection = typed<Inspection>(
+  z.object({
+    regions: listOf({ offset: number, length: number, state: text, label: text }),
+    tensors: listOf({ name: text, dtype: text, shape: z.array(number.nullable()), state: text }),
+    scalars: z.array(z.tuple([text, text])),
+    holds: texts,
+  }),
+);
+
+export const weightSizes = typed<WeightSize[]>(listOf({ path: text, size: number.nullable() }));
+export const salvaged = typed<Salvaged>(z.object({ summary: text, whole: number, lost: texts, written: maybeText }));
+
+const outcomes = {
+  outcomes: listOf({ fix, refusal: maybeText, isSpared: flag.optional() }),
+  recovered: texts,
+  batch: maybeText,
+};
+export const fixed = typed<FixResult>(z.object(outcomes));
+export const undone = typed<UndoResult>(z.object({ undone: texts, runs: texts, refusal: maybeText }));
+
+export const change = { id: text, batch: text, run: text, time: text, by: text, summary: text };
+export const history = typed<CheckedChange[]>(listOf({ ...change, undoable: flag, obstacle: maybeText }));
+
+export const trash = typed<TrashItem[]>(
+  listOf({
+    ...{ id: text, path: text, bytes: number },
+    ...{ from: maybeText, time: maybeText, by: maybeText, kept: maybeText, isSpared: flag.optional() },
+  }),
+);
+export const purged = typed<PurgeResult>(z.object({ purged: trash, left: trash }));
+
+const room = { diskBytes: number, freedBytes: number };
+export const spaceUse = typed<SpaceUse[]>(
+  listOf({ path: text, linkedTo: maybeText, kinds: z.record(z.enum(SPACE_KINDS), z.object(room)) }),
+);
+export const prunings = typed<RunPruning[]>(
+  listOf({ path: text, saves: listOf({ path: text, paths: texts, goes: flag, reasons: texts, ...room }) }),
+);
+export const pruned = typed<PruneResult>(z.object({ ...outcomes, runs: prunings, warning: maybeText }));
+
+export const sealed = typed<Sealed[]>(
+  listOf({
+    ...{ path: text, added: number, unchanged: number, changed: texts, absent: texts, refusal: maybeText },
+    skipped: listOf({ path: text, reason: text }),
+  }),
+);
+export const verification = typed<Verification>(
+  z.object({
+    ...{ sums: texts, matched: number, bytes: number },
+    problems: listOf({ path: text, status: text, reason: text, olderSave: maybeText }),
+  }),
+);
