@@ -1,7 +1,7 @@
 import nodePath from 'node:path';
 import { isFolderMethod, useCaseOf } from '../app/model/commands/table';
 import { CANCELLED, Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
-import type { Explanation } from '../app/model/results/inspection';
+import type { Explanation } from '../app/model/results/explanation';
 import { spellAddress, type Address } from '../app/model/protocol/address';
 import {
   HOST_REQUESTS,
@@ -54,12 +54,12 @@ export interface Host {
 }
 
 /** A saved report has no engine. The frameworks are loaded only now, so that they do not slow the window's start. */
-async function explainSaved({ log }: Arguments<'explain'>, report: Report): Promise<Explanation> {
+async function explainSaved(request: Arguments<'explain'>, report: Report): Promise<Explanation> {
   const [{ builtInFrameworks }, { explainLog }] = await Promise.all([
     import('./engine/frameworks'),
     import('../app/explain/explain'),
   ]);
-  return explainLog(log, report, builtInFrameworks);
+  return explainLog(request, report, builtInFrameworks);
 }
 
 /** What lies behind one window, whichever host shows it: the open folder, its engine and its state. */

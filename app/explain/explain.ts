@@ -2,28 +2,29 @@ import type { LoaderMessage } from '../layout/framework';
 import { FALL_BACK } from '../layout/messages';
 import type { FrameworkRegistry } from '../layout/registry';
 import { findEnding } from '../logs/endings';
-import { readLines } from '../logs/lines';
-import type { Explanation } from '../model/results/inspection';
-import type { Report, RunEvent } from '../model/report';
+import { LOADING, readLines, type LogLine } from '../logs/lines';
+import type { Explanation } from '../model/results/explanation';
+import { folderOf, type LoadFailure, type Report, type RunEvent } from '../model/report';
 import { describeEnding } from '../text/ending';
 import { countOf, excerpt, sentences } from '../text/wording';
-import { findLastError } from './last-error';
-import { findMentions } from './named-paths';
-import type { SideFiles } from './side-files';
+import { diagnose } from './diagnose';
+import { describeHoldings } from './holdings';
+import { findLastError, type LastError } from './last-error';
+import { findMentions, type Mention } from './named-paths';
+import { Scene, type Diagnosis, type Files } from './scene';
 import { findStalePointers } from './stale-pointers';
 import { SuspectFinder, type Found } from './suspects';
 
 const FRESH =
   'It was written so lately that a job may still be at it, so no fix is offered until it has been quiet, or you say that the job is dead.';
-const NO_CHECKPOINT =
-  'It is no checkpoint that this tool lists, so no fix is offered. Make it again, or take it from a copy.';
+const NO_CHECKPOINT = 'It is no checkpoint that this tool lists, so no fix is offered.';
 
 type Words = Pick<Explanation, 'damage' | 'meaning' | 'remedy'>;
 
 const describeCleared = ({ cleared }: Found): string | undefined =>
   cleared && `The log names ${cleared.path}, which shows no damage now. ${cleared.reason}`;
 
-function ofUnknownError(found: Found, hasError: boolean): Words {
+function ofUnknownError(found: Found, hasError: boolean, holdings?: string): Words {
   const damage = found.suspects.length > 0;
   return {
     damage,
@@ -32,7 +33,7 @@ function ofUnknownError(found: Found, hasError: boolean): Words {
       : 'The log holds no loader error that this tool knows.',
     remedy: damage
       ? sentences('But it names something that has a problem.', found.isFresh && FRESH)
-      : 'Nor does it name anything here that has a problem.',
+      : (holdings ?? 'Nor does it name anything here that has a problem.'),
   };
 }
 
@@ -47,8 +48,8 @@ function ofEvents(events: RunEvent[]): Words {
   };
 }
 
-function ofHarmlessMessage({ meaning, remedy = '' }: LoaderMessage, found: Found): Words {
-  if (found.suspects.length === 0) return { damage: false, meaning, remedy };
+function ofHarmlessMessage({ meaning, remedy }: LoaderMessage, found: Found, holdings?: string): Words {
+  if (found.suspects.length === 0) return { damage: false, meaning, remedy: sentences(remedy, holdings) };
   return {
     damage: true,
     meaning: 'This message is not usually about damage, but the file that the log names is damaged.',
@@ -79,38 +80,110 @@ function ofDamage({ meaning, remedy = FALL_BACK }: LoaderMessage, found: Found, 
   };
 }
 
+export interface Request {
+  log: string;
+  /** The run that is open. */
+  run?: string;
+}
+
+function readError({ log, run }: Request, report: Report, frameworks: FrameworkRegistry, files?: Files): Reading {
+  const lines = readLines(log);
+  const error = findLastError(lines, frameworks.messages);
+  const mentions = findMentions(error, report);
+  return { lines, error, mentions, scene: files && new Scene(error, mentions, report, frameworks, files, run) };
+}
+
+interface Reading {
+  lines: LogLine[];
+  error: LastError;
+  mentions: Mention[];
+  scene?: Scene;
+}
+
+/** Why the job that wrote a run's own log could not load a whole save. Nothing if that is in any doubt. */
+export async function findLoadFailure(
+  request: Request,
+  report: Report,
+  frameworks: FrameworkRegistry,
+  files: Files,
+): Promise<LoadFailure | undefined> {
+  const { error, scene } = readError(request, report, frameworks, files);
+  // An optimizer of another kind may fail only at its first step, but no load fails once the training has gone on.
+  const start = error.before.findLastIndex(
+    ({ kind, text }) => kind === 'start' || (kind !== 'frame' && LOADING.test(text)),
+  );
+  const hasTrained =
+    error.before.slice(start + 1).filter(({ kind }) => kind === 'progress' || kind === 'save').length > 2;
+  const found =
+    scene && error.line && !(hasTrained && /KeyError|No such file/.test(error.line.text))
+      ? await diagnose(scene)
+      : undefined;
+  return found?.isUnsure ? undefined : found;
+}
+
+function ofDiagnosis({ path, meaning, remedy, steps, isUnsure }: Diagnosis, scene: Scene): Omit<Explanation, 'events'> {
+  const item = scene.itemAt(path) ?? scene.saveAround(path);
+  const isNamed =
+    scene.given.length > 0 && (scene.named().length > 0 || !item || steps.some(({ language }) => language === 'path'));
+  const named = isNamed || scene.given.some((one) => one.path === path);
+  const doubt = isUnsure
+    ? 'The error may be about something else than this save.'
+    : !named && 'The log names no save, and this one fits the error.';
+  return {
+    message: scene.error.line && excerpt(scene.error.line.text.trim(), 400),
+    damage: false,
+    meaning,
+    remedy: sentences(remedy, doubt),
+    steps,
+    suspects: [{ path, folder: folderOf(item ?? { path }), reason: meaning, named, fixes: [] }],
+  };
+}
+
+/** Where nothing explains an error of a load, all that is said is what the save holds. */
+async function describeLoaded(scene: Scene | undefined, isOfLoad: boolean): Promise<string | undefined> {
+  const items = !scene?.error.line ? [] : isOfLoad || scene.named().length > 0 ? scene.candidates().slice(0, 1) : [];
+  return scene?.search(items, (save) => describeHoldings(scene, save));
+}
+
 /** Says what a job's last error means and which files give it. It goes by the log first, and then by the files. */
 export async function explainLog(
-  log: string,
+  request: Request,
   report: Report,
-  { messages }: FrameworkRegistry,
-  sideFiles?: SideFiles,
+  frameworks: FrameworkRegistry,
+  files?: Files,
 ): Promise<Explanation> {
-  const lines = readLines(log);
-  const error = findLastError(lines, messages);
+  const { lines, error, mentions, scene } = readError(request, report, frameworks, files);
   const { message, line } = error;
-  const search = { report, message, line: line?.text ?? '', mentions: findMentions(error, report), sideFiles };
+  const sideFiles = files?.sideFiles;
+  const search = { report, message, line: line?.text ?? '', mentions, sideFiles, openRun: request.run };
   const found = await new SuspectFinder(search).find();
+  const ending = findEnding(lines);
+  const cause = ending?.cause === 'finished' || ending?.cause === 'error' ? undefined : ending?.cause;
+  const ended = ending && cause && { cause, line: ending.line, summary: describeEnding(cause, ending.line) };
+  const stale = sideFiles && (await findStalePointers(error, report, sideFiles));
+  const namesDamage = found.suspects.some(({ path, named }) => named && scene?.itemAt(path));
+  const diagnosis = scene && !stale && !namesDamage && (await diagnose(scene));
+  if (diagnosis) return { ...ofDiagnosis(diagnosis, scene), events: [], ended };
+
   // A job that starts over, diverges or has nothing left to do says nothing of it.
   const isSilent = !message && line === undefined && found.suspects.length === 0 && report.runs.length === 1;
   const events = (isSilent && report.runs[0]?.events) || [];
-  const stale = sideFiles && (await findStalePointers(error, report, sideFiles));
+  const holdings = found.suspects.length === 0 && !message?.fits ? await describeLoaded(scene, !!message) : undefined;
   const words =
     events.length > 0
       ? ofEvents(events)
       : !message
-        ? ofUnknownError(found, line !== undefined)
+        ? ofUnknownError(found, line !== undefined, holdings)
         : message.fits
           ? ofDamage(message, found, report)
-          : ofHarmlessMessage(message, found);
-  const ending = findEnding(lines);
-  const cause = ending?.cause === 'finished' || ending?.cause === 'error' ? undefined : ending?.cause;
+          : ofHarmlessMessage(message, found, holdings);
   return {
     message: message && line && excerpt(line.text.trim(), 400),
     ...words,
+    steps: [],
     suspects: found.suspects,
     ...stale,
     events,
-    ended: ending && cause && { cause, line: ending.line, summary: describeEnding(cause, ending.line) },
+    ended,
   };
 }

@@ -9,6 +9,8 @@ const MOST_NAMES = 40;
 
 /** A path that a log gives. */
 export interface Mention {
+  /** As the log has it. */
+  text: string;
   names: string[];
   /** Whether the error itself has it, a line about loading before the error, or any other line. */
   role: 'error' | 'loading' | 'other';
@@ -78,7 +80,7 @@ export function findMentions({ lines, before, line }: LastError, report: Report)
     for (const text of own.flatMap(pathsIn)) {
       const names = namesOf(text).slice(-MOST_NAMES);
       if (mentions.has(text) || mentions.size >= MOST_PATHS || names.length === 0 || names.includes('..')) continue;
-      mentions.set(text, { names, role, path: locator.locate(names, /^([a-z]:)?[\\/]/i.test(text)) });
+      mentions.set(text, { text, names, role, path: locator.locate(names, /^([a-z]:)?[\\/]/i.test(text)) });
     }
   }
   return [...mentions.values()];

@@ -4,7 +4,7 @@ import { looseReader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import { baseName, childPath } from '../model/files/paths';
 import { isDamaged } from '../model/finding';
-import type { Disk } from '../storage/disk';
+import type { Disk, Listing } from '../storage/disk';
 import { StorageError, unlessStorageError } from '../storage/errors';
 import { formatBytes } from '../text/wording';
 
@@ -49,6 +49,13 @@ export class SideFiles {
         return { path, state: 'absent', reason: 'It is a link to something that is not there.' };
       return { path, state: 'unreadable', reason: `Could not be read: ${error.message}.` };
     }
+  }
+
+  /** Nothing for what is no folder, or cannot be listed. */
+  async list(path: string): Promise<Listing['entries'] | undefined> {
+    const real = await this.disk.realPath(path).catch(unlessStorageError);
+    const isInside = real !== undefined && this.disk.relative(real) !== undefined;
+    return isInside ? (await this.disk.list(path).catch(unlessStorageError))?.entries : undefined;
   }
 
   /** What each pointer holds. Nothing for one that cannot be read. */

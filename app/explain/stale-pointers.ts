@@ -1,5 +1,5 @@
 import { childPath, isWithin, parentPath } from '../model/files/paths';
-import type { Explanation } from '../model/results/inspection';
+import type { Explanation } from '../model/results/explanation';
 import { folderOf, isBad, type Item, type Report } from '../model/report';
 import { excerpt, sentences } from '../text/wording';
 import type { LastError } from './last-error';

@@ -1,6 +1,7 @@
 import type { LoaderMessage } from '../layout/framework';
-import { baseName, isWithin, parentPath, ROOT } from '../model/files/paths';
-import type { Suspect } from '../model/results/inspection';
+import { groupBy } from '../model/collections';
+import { baseName, compareText, isWithin, parentPath, ROOT } from '../model/files/paths';
+import type { Suspect } from '../model/results/explanation';
 import { folderOf, isProblem, type Item, type Report } from '../model/report';
 import { overlapOf, type Mention } from './named-paths';
 import type { SideFiles, Sighting } from './side-files';
@@ -17,6 +18,7 @@ export interface Search {
   mentions: Mention[];
   /** Absent for a saved report. */
   sideFiles?: SideFiles;
+  openRun?: string;
 }
 
 export interface Found {
@@ -152,7 +154,7 @@ export class SuspectFinder {
   }
 
   private ofItems(items: Item[], named: boolean, inReach: Item[]): Found {
-    const { report, message } = this.search;
+    const { report, message, openRun } = this.search;
     const picked = new Set(report.runs.map(({ restart }) => restart.picks));
     const echoes = ({ loaderError }: Item): boolean =>
       loaderError !== undefined && message?.pattern.test(loaderError) === true;
@@ -160,9 +162,18 @@ export class SuspectFinder {
     // A file that is known to give this message rules out those known to give another, and a part says more than its folder.
     const likely = items.some(echoes) ? items.filter((item) => echoes(item) || !item.loaderError) : items;
     const owners = new Set(likely.map(({ partOf }) => partOf));
+    const runs = groupBy(likely, folderOf);
+    const lastDamageIn = new Map(
+      [...runs].map(([run, own]) => [
+        run,
+        own.reduce((last, { modified = '' }) => (modified > last ? modified : last), ''),
+      ]),
+    );
+    const urgencyOf = (item: Item): string =>
+      folderOf(item) === openRun ? '~' : (lastDamageIn.get(folderOf(item)) ?? '');
     const chosen = likely
       .filter(({ path }) => !owners.has(path))
-      .sort((a, b) => scoreOf(b) - scoreOf(a))
+      .sort((a, b) => compareText(urgencyOf(b), urgencyOf(a)) || scoreOf(b) - scoreOf(a))
       .slice(0, MOST_SUSPECTS);
     const suspects = chosen.map((item) => ({
       path: item.path,

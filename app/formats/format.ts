@@ -103,5 +103,11 @@ export interface Remains {
   label?: string;
 }
 
-/** A piece of a salvaged file: new bytes, or a range of the damaged file. */
-export type Segment = Buffer | { offset: number; length: number };
+/** Bytes that are made as they are written. */
+export interface Streamed {
+  length: number;
+  chunks: () => AsyncIterable<Buffer>;
+}
+
+/** A piece of a new file: bytes, a range of the file that it is made from, or a stream. */
+export type Segment = Buffer | { offset: number; length: number } | Streamed;

@@ -16,7 +16,7 @@ const HEAD_BYTES = 4096;
 
 /** For a file that the user has pointed at, whatever its name. */
 const ANY_CHECKPOINT: NameClaim = { key: 'any', format: 'zip', acceptsPickle: true };
-const FOLDER_ABILITIES: Ability[] = ['values'];
+const FOLDER_ABILITIES: Ability[] = ['inspect', 'values'];
 
 async function readHead(source: Source, claim: NameClaim | undefined): Promise<Head> {
   const bytes = source.peek?.(0, HEAD_BYTES) ?? (await source.read(0, HEAD_BYTES));

@@ -8,6 +8,7 @@ import type { Shape } from '../layout/shape';
 import type { PointerDialect, RestartRule } from '../model/artifact';
 import { isDefined } from '../model/collections';
 import { baseName, childPath, parentPath, ROOT } from '../model/files/paths';
+import { shellQuote } from '../text/printable';
 import { MOST_RANKS } from './distributed-checkpoint';
 
 /** The groups are the precision's prefix, the data-parallel rank, the model-parallel rank and the kind. */
@@ -139,6 +140,16 @@ export const deepSpeed: Framework = {
     ownNames: TAG,
     recognises: isDeepSpeedFolder,
     inspect: (checklist) => inspectTag(checklist, RESTART_RULE),
+  },
+  sharding: {
+    noun: "DeepSpeed's ZeRO shards",
+    file: /zero_pp_rank_\d+_mp_rank_\d+_optim_states\.pt$/,
+    merge: (folder, out) =>
+      `python -m deepspeed.utils.zero_to_fp32 ${shellQuote(parentPath(folder))} ${shellQuote(out)} --tag ${shellQuote(baseName(folder))}`,
+    resharding:
+      'ZeRO shards load only on as many ranks. Any number can load a universal copy, given "checkpoint": {"load_universal": true} in its configuration.',
+    reshard: (folder) =>
+      `python -m deepspeed.checkpoint.ds_to_universal --input_folder ${shellQuote(folder)} --output_folder ${shellQuote(`${folder}_universal`)} --inject_missing_state`,
   },
   ranks: [/zero_pp_rank_(\d+)_mp_rank_(\d+)_/],
   watches: /^latest$/,

@@ -10,6 +10,7 @@ import type { Shape } from '../layout/shape';
 import type { RestartRule } from '../model/artifact';
 import { baseName, childPath, ROOT } from '../model/files/paths';
 import { isNumbered, parseName } from '../names/name';
+import { shellQuote } from '../text/printable';
 import { formatDuration } from '../text/wording';
 
 const SHARD = /^__(\d+)_\d+\.distcp$/;
@@ -148,6 +149,14 @@ export const distributedCheckpoint: Framework = {
       checklist.isLearned = true;
       checklist.isCommitted = (await inspectDistributed(checklist, ROOT)) !== undefined;
     },
+  },
+  sharding: {
+    noun: "a distributed checkpoint's shards",
+    file: SHARD,
+    merge: (folder, out) =>
+      `python -m torch.distributed.checkpoint.format_utils dcp_to_torch ${shellQuote(folder)} ${shellQuote(`${out}.pt`)}`,
+    resharding:
+      'A distributed checkpoint is resharded as it is loaded, but whatever each rank has saved beside it is not.',
   },
   ranks: [/(?:^|\/)__(\d+)(?:_\d+\.distcp|\.metadata)$/],
   messages: MESSAGES,

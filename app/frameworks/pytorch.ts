@@ -98,8 +98,8 @@ export const pytorch: Framework = {
     {
       pattern: /size mismatch for|(Missing|Unexpected) key\(s\) in state_dict/,
       rank: 'no-damage',
-      meaning: 'This is not damage. The file loaded, but is of another model than the code builds.',
-      remedy: 'Use the configuration that it was saved with.',
+      meaning:
+        "This is not damage. A file was read whole, and its keys or shapes differ from those of the job's model.",
     },
     {
       pattern: /JSONDecodeError/,
@@ -131,9 +131,7 @@ export const pytorch: Framework = {
     {
       pattern: /Weights only load failed/,
       rank: 'vague',
-      meaning:
-        'This is most likely not damage: under weights_only=True, torch.load refuses Python objects and newer pickle protocols.',
-      remedy: 'If you trust the file, allow what it holds or pass weights_only=False.',
+      meaning: 'torch.load met something that it refuses under weights_only=True, or a file that is no checkpoint.',
     },
   ],
 };

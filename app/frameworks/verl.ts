@@ -127,6 +127,14 @@ export const verl: Framework = {
     resembles: ({ entries }) => [...entries.keys()].every((name) => name === LOADER_STATE || ROLES.includes(name)),
     inspect,
   },
+  sharding: {
+    noun: "verl's FSDP shards",
+    file: SHARD,
+    merge: (folder, out) =>
+      `python -m verl.model_merger merge --backend fsdp --local_dir ${shellQuote(folder)} --target_dir ${shellQuote(out)}`,
+    resharding:
+      'verl cannot reshard them. It can merge the weights, to start a new training from, but not the optimizer.',
+  },
   ranks: [/_world_size_\d+_rank_(\d+)\.pt$/],
   messages: MESSAGES,
 };

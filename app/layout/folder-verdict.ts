@@ -92,8 +92,12 @@ function mergeFacts(needed: CheckedPart[], { stateFiles, hasUnreadParts, restart
   const asked = [...all.filter((facts) => holdingOf(facts) !== 'bookkeeping'), ...stateFiles, ...all];
   const first = <Field extends keyof Facts>(field: Field): Facts[Field] =>
     asked.map((facts) => facts[field]).find(isDefined);
+  const models = needed.filter(({ finding }) => 'facts' in finding && finding.facts.parts?.includes('weights'));
+  const isUngathered = ({ path, finding }: CheckedPart): boolean =>
+    'facts' in finding && !!finding.facts.ungathered && !/rank/.test(path);
   return {
     parts,
+    ...(models.length > 0 && models.every(isUngathered) && { ungathered: first('ungathered') }),
     // The optimizer may lie in what could not be read, or have a structure that we do not know.
     mayHoldMore:
       hasUnreadParts ||

@@ -104,6 +104,20 @@ export interface SaveRecord {
   errorWithout?: string;
 }
 
+/** A save of which each rank writes a share. */
+export interface Sharding {
+  /** Such as "DeepSpeed's ZeRO shards". */
+  noun: string;
+  /** Matches the name of any one of the files. */
+  file: RegExp;
+  /** The shell line that merges the shards in a folder into ordinary weights. Both paths are absolute. */
+  merge(folder: string, out: string): string;
+  /** Whether another number of ranks can load them, in a sentence. */
+  resharding: string;
+  /** The shell line that makes a copy which any number of ranks can load. */
+  reshard?(folder: string): string;
+}
+
 /** Everything that is known of one framework, or of one way in which scripts save. Each part is optional. */
 export interface Framework {
   /** Whether a name is a temp file or a backup of another. */
@@ -128,6 +142,7 @@ export interface Framework {
   auxiliary?: AuxiliaryLayout;
   /** Matched against a folder's absolute path, with `/`. Its files are checked, but it is no run. */
   noRunsIn?: RegExp;
+  sharding?: Sharding;
   hashList?: HashList;
   /** The SHA-256 that a file's absolute path, with `/`, says that it has. */
   hashInName?(location: string): string | undefined;

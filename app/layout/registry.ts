@@ -2,6 +2,7 @@ import type { Reader } from '../formats/reader';
 import type { FormatRegistry } from '../formats/registry';
 import type { AuxiliaryVerdict, Leftover, RestartRule } from '../model/artifact';
 import { allOf, isDefined, memoized } from '../model/collections';
+import { baseName, parentPath } from '../model/files/paths';
 import type { FormatName } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
 import { parseName, withoutExtension } from '../names/name';
@@ -18,6 +19,7 @@ import {
   type ReadSibling,
   type RunFiles,
   type SaveRecord,
+  type Sharding,
   type StoreLayout,
 } from './framework';
 
@@ -73,6 +75,19 @@ export class FrameworkRegistry {
 
   holdsNoRuns(location: string): boolean {
     return this.each('noRunsIn').some((pattern) => pattern.test(location));
+  }
+
+  /** The shards among these paths: the first folder that has any, and its framework's words for them. */
+  findShards(paths: string[]): { folder: string; sharding: Sharding } | undefined {
+    // A save that keeps its optimizer's shards apart has its weights in the other folder.
+    const ofWeightsFirst = paths.toSorted(
+      (a, b) => Number(/optim\w*\/[^/]*$/.test(a)) - Number(/optim\w*\/[^/]*$/.test(b)),
+    );
+    for (const path of ofWeightsFirst) {
+      const sharding = this.each('sharding').find(({ file }) => file.test(baseName(path)));
+      if (sharding) return { folder: parentPath(path), sharding };
+    }
+    return undefined;
   }
 
   get hashLists(): HashList[] {

@@ -32,6 +32,8 @@ export interface FoundEnding extends LogEnding {
   log: string;
   modified: number;
   evidence: Evidence;
+  /** For an error, the end of the log, by which it can be explained. */
+  text?: string;
 }
 
 interface Log {
@@ -42,7 +44,7 @@ interface Log {
 }
 
 interface Tail {
-  ending?: LogEnding;
+  ending?: LogEnding & Pick<FoundEnding, 'text'>;
   /** The names of files and folders that it mentions. */
   names: ReadonlySet<string>;
 }
@@ -201,7 +203,8 @@ export class LogFinder {
           return (await readReportBefore(source, source.size - TAIL_BYTES)) + tail;
         }),
       );
-      return { ending: findEnding(readLines(text)), names: namesIn(text) };
+      const ending = findEnding(readLines(text));
+      return { ending: ending?.cause === 'error' ? { ...ending, text } : ending, names: namesIn(text) };
     });
   }
 }

@@ -67,6 +67,8 @@ export interface LogLine {
   isChained?: boolean;
 }
 
+export const withoutPrefix = (text: string): string => text.replace(PREFIX, '');
+
 function countIn(own: string, index: number): Count | undefined {
   const [epoch, step, bar] = [EPOCH.exec(own), STEP.exec(own), BAR.exec(own)];
   const first = Math.min(...[epoch, step, bar].map((match) => match?.index ?? Infinity));
@@ -107,7 +109,7 @@ export function readLines(log: string): LogLine[] {
   let [isInTraceback, isIgnored, isChained] = [false, false, false];
   const counts = new Map<string, Count>();
   const classify = (text: string, index: number): LogLine => {
-    const own = text.replace(PREFIX, '');
+    const own = withoutPrefix(text);
     if (EXCEPTION.test(own) || (isInTraceback && ANY_EXCEPTION.test(own))) {
       const line: LogLine = { text, kind: isIgnored ? 'warning' : 'exception', isChained };
       isInTraceback = isIgnored = isChained = false;

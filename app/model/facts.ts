@@ -11,6 +11,8 @@ export interface Facts {
   mayHoldMore?: boolean;
   /** Its optimizer has state for weights that it does not hold. */
   optimizesMore?: boolean;
+  /** Its weights are not the model's own, but what one rank keeps of them under ZeRO-3 or FSDP. */
+  ungathered?: 'empty' | 'flattened';
   tensors?: number;
   /** A hash of its weights' names, shapes and types. */
   signature?: string;

@@ -39,6 +39,7 @@ export type Warning =
   | 'zeroed'
   | 'non-finite'
   | 'partial'
+  | 'no-usable-weights'
   | 'refused-classes'
   | 'no-random-state'
   | 'differs-from-sum';
@@ -233,6 +234,26 @@ export interface Ending {
   evidence: Evidence;
 }
 
+/** Something to type. */
+export interface Step {
+  /** What it does, as a sentence that ends in a colon. */
+  says: string;
+  /** A `path` is what to give the job. */
+  language: 'python' | 'shell' | 'path';
+  code: string;
+  /** The same as a request, for a button. */
+  exports?: { item: string; name: string; weights?: boolean; rename?: string[]; drop?: string[] };
+}
+
+/** Why a job could not load a save that is whole, as the files bear out. */
+export interface LoadFailure {
+  /** The save, or whatever else the job was given. */
+  path: string;
+  meaning: string;
+  remedy: string;
+  steps: Step[];
+}
+
 /** The most urgent first. */
 export const JOB_STATES = ['crashed', 'stalled', 'running', 'idle', 'finished'] as const;
 export type JobState = (typeof JOB_STATES)[number];
@@ -296,6 +317,8 @@ export interface Run {
   events?: RunEvent[];
   job?: Job;
   ended?: Ending;
+  /** If that ending was a load that failed. The verdict and the detail then tell of it. */
+  loadFailure?: LoadFailure;
   /** The framework or convention that saved it, or null if nothing shows which. */
   framework?: string | null;
   /** The same as `framework`, under its first name. */

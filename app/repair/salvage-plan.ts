@@ -2,9 +2,9 @@ import { assignParts, parameterOfState } from '../formats/facts/parts';
 import type { Segment } from '../formats/format';
 import type { FormatRegistry } from '../formats/registry';
 import { stateOfTensor, verifyBlocks } from '../formats/tensors/condition';
-import { componentOf } from '../formats/tensors/inspect';
 import type { Tensor, TensorMap } from '../formats/tensors/tensor-map';
 import { groupBy } from '../model/collections';
+import type { Part } from '../model/facts';
 import type { Source } from '../model/files/source';
 import type { SalvagePlan } from '../model/results/inspection';
 import { capitalised, countOf, formatNumber, sentences } from '../text/wording';
@@ -21,10 +21,12 @@ const nothing = (why: string): Salvage => ({
   segments: [],
 });
 
+const nounFor = (part: Part | undefined): string => (part?.endsWith('weights') ? 'model' : (part ?? 'other'));
+
 /** "All 290 model tensors are whole; 41 of 580 optimizer tensors are lost." */
 function summarise({ tensors }: TensorMap, lost: Set<Tensor>): string {
   const parts = assignParts(tensors);
-  const groups = groupBy(tensors, (tensor) => componentOf(parts.get(tensor)) ?? 'other');
+  const groups = groupBy(tensors, (tensor) => nounFor(parts.get(tensor)));
   const text = [...groups]
     .map(([component, own]) => {
       const [gone, all] = [own.filter((tensor) => lost.has(tensor)).length, countOf(own.length, `${component} tensor`)];

@@ -99,8 +99,12 @@ export function isWhole(entry: Entry | undefined): boolean {
 /** Whole, and not a file whose zeros may stand for data that was never written. */
 export function isTrusted(entry: Entry | undefined): entry is Entry {
   const finding = findingOf(entry);
-  return finding?.verdict === 'whole' && !finding.zeroed;
+  return finding?.verdict === 'whole' && !finding.zeroed && !isHollow(entry as Entry);
 }
+
+/** A lone file whose weights are empty. Among the files of several ranks, each may have some that are. */
+export const isHollow = ({ facts, parsed }: Entry): boolean =>
+  facts.ungathered === 'empty' && parsed.ranks.length === 0;
 
 /** A folder that lacks nothing but the rename that commits it. */
 export function awaitsCommit(entry: Entry | undefined): boolean {

@@ -1,9 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LAST_SAVE_MS, LogFinder, type FoundEnding } from '../logs/find-logs';
 import { jobStateAt } from '../model/job-state';
-import type { Run } from '../model/report';
+import type { Ending, LoadFailure, Run } from '../model/report';
 import type { Disk } from '../storage/disk';
 import { describeEnding } from '../text/ending';
+import { leadsWithEvent } from '../text/events';
+import { sentences } from '../text/wording';
 
 const lastSaveOf = ({ job }: Run): number => Date.parse(job?.lastSave ?? '') || 0;
 
@@ -20,15 +22,34 @@ export function needsExplaining({ state, job, restart, resume, latest, stepsLost
   return state !== 'ready' && !(state === 'attention' && isHarmless);
 }
 
+/** A load that has failed comes before what the files alone promise. Damage and events keep their own verdicts. */
+function withLoadFailure(run: Run, ended: Ending, loadFailure: LoadFailure): Run {
+  const summary = 'The last job could not load what it was given, and a restart will do the same until that is mended.';
+  if (run.state === 'unresumable' || leadsWithEvent(run))
+    return { ...run, loadFailure, detail: sentences(run.detail, loadFailure.meaning, loadFailure.remedy) };
+  return {
+    ...run,
+    loadFailure,
+    state: 'attention',
+    verdict: loadFailure.meaning,
+    detail: sentences(loadFailure.remedy, run.state !== 'ready' && run.detail),
+    restart: { ...run.restart, outcome: 'crashes', error: undefined, summary },
+    ended: { ...ended, summary: 'The job died of that error.' },
+  };
+}
+
+type Told = Omit<FoundEnding, 'text'> & { loadFailure?: LoadFailure };
+
 /** What the logs of a session's runs have told. */
 export class JobLogs {
   /** By run. A run whose log has been looked for is here, even if it told nothing. */
-  private readonly endings = new Map<string, FoundEnding | undefined>();
+  private readonly endings = new Map<string, Told | undefined>();
   private readonly readAt = new Map<string, string>();
 
   constructor(
     private readonly disk: Disk,
     private readonly mayRead: (folder: string) => boolean,
+    private readonly findLoadFailure: (log: string, run: string) => Promise<LoadFailure | undefined>,
   ) {}
 
   /** Reads the runs' logs afresh. Returns the runs of which something new is known. */
@@ -36,7 +57,11 @@ export class JobLogs {
     const finder = new LogFinder(this.disk, this.mayRead);
     const readOne = async (run: Run): Promise<string[]> => {
       this.readAt.set(run.path, momentOf(run));
-      const ending = await finder.endingOf({ path: run.path, lastSave: lastSaveOf(run) });
+      const found = await finder.endingOf({ path: run.path, lastSave: lastSaveOf(run) });
+      const { text, ...told } = found ?? {};
+      const loadFailure =
+        text && found?.evidence.basis === 'known' ? await this.findLoadFailure(text, run.path) : undefined;
+      const ending = found && ({ ...told, loadFailure } as Told);
       const isNew = !this.endings.has(run.path) || !isDeepStrictEqual(this.endings.get(run.path), ending);
       this.endings.set(run.path, ending);
       return isNew ? [run.path] : [];
@@ -70,6 +95,7 @@ export class JobLogs {
         };
       else if (evidence.basis === 'known' && !job.diedSaving) job.finishedBecause ??= `${log} says: ${line}`;
     }
-    return { ...run, ended, job: { ...job, state: jobStateAt(Date.now(), job, ended) } };
+    const told = { ...run, ended, job: { ...job, state: jobStateAt(Date.now(), job, ended) } };
+    return ended && found?.loadFailure ? withLoadFailure(told, ended, found.loadFailure) : told;
   }
 }

@@ -8,7 +8,7 @@ import { sameStamp } from '../model/files/stamp';
 import type { Salvaged, SalvagePlan } from '../model/results/inspection';
 import type { Item } from '../model/report';
 import { planSalvage } from '../repair/salvage-plan';
-import { refuseIfTaken, writeSalvage, type Target } from '../repair/salvage-write';
+import { refuseIfTaken, writeNewFile, type Target } from '../repair/new-file';
 import { chooseHolder } from '../repair/trash/trash';
 import type { DeepControl } from '../scan/deep/deep-check';
 import { Changes } from '../storage/changes';
@@ -45,9 +45,7 @@ export async function targetAt(
   const amongCheckpoints = [...entries.keys()].some((name) => formats.claimOf(name));
   const mayBeLoaded = amongCheckpoints && mightBePickedUp(nodePath.basename(out), formats);
   const isInCheckpoint = (await chooseHolder(disk, ROOT, frameworks).catch(unlessStorageError)) !== ROOT;
-  const target = { changes: new Changes(disk, control), path: nodePath.basename(out), mayBeLoaded, isInCheckpoint };
-  await refuseIfTaken(target);
-  return target;
+  return { changes: new Changes(disk, control), path: nodePath.basename(out), mayBeLoaded, isInCheckpoint };
 }
 
 /** Without a target, the new file goes beside the old, under a name that says what it is. */
@@ -59,6 +57,7 @@ export function salvage(
   given?: Target,
 ): Promise<Salvaged> {
   const work = disk.withFile(path, control, async (source, stamp): Promise<Salvaged> => {
+    if (given) await refuseIfTaken(given);
     control.onPlanned?.(2 * source.size);
     const plan = await planSalvage(source, formats);
     const { summary, whole, lost } = plan;
@@ -74,7 +73,12 @@ export function salvage(
       mayBeLoaded: false,
       isInCheckpoint: partOf !== undefined,
     };
-    await writeSalvage(source, stamp, plan, target, async (draft) => {
+    if (lost.length > 0 && target.mayBeLoaded) {
+      throw new Failure(
+        `A job might take ${baseName(target.path)} for a checkpoint, and this one is partial. Choose another name or folder.`,
+      );
+    }
+    await writeNewFile({ segments: plan.segments, source, modified: stamp.modified }, target, async (draft) => {
       if (!sameStamp(stamp, await disk.stampOfTarget(path)))
         throw new Failure(`${path} changed while it was being read.`);
       await setPermissions(target.changes.disk, draft, await permissionsOf(disk, path));

@@ -1,13 +1,15 @@
-import { explainLog } from '../explain/explain';
+import { SaveReader } from '../contents/save-reader';
+import { explainLog, findLoadFailure } from '../explain/explain';
+import type { Files } from '../explain/scene';
 import { SideFiles } from '../explain/side-files';
 import type { FormatRegistry } from '../formats/registry';
-import { inspectSource } from '../formats/tensors/inspect';
 import type { FrameworkRegistry } from '../layout/registry';
 import { allOf } from '../model/collections';
 import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
 import { isOutside, ROOT, sortedByPath } from '../model/files/paths';
-import type { Explanation, Inspection, Salvaged, SalvagePlan } from '../model/results/inspection';
-import type { Activity, Arguments, Update, WatchMode } from '../model/protocol/api';
+import type { Inspection, Salvaged, SalvagePlan } from '../model/results/inspection';
+import type { Explanation } from '../model/results/explanation';
+import type { Activity, Arguments, Update } from '../model/protocol/api';
 import type { WeightSize } from '../model/results/inspection';
 import type { CheckSummary } from '../model/results/checks';
 import type { CheckedChange, FixResult, PurgeResult, TrashItem, UndoResult } from '../model/results/changes';
@@ -17,6 +19,7 @@ import {
   type Fix,
   type FolderReport,
   type Item,
+  type LoadFailure,
   type Report,
   type Run,
 } from '../model/report';
@@ -47,6 +50,7 @@ import { answerLatest } from './latest';
 import { Publisher } from './publisher';
 import { Repairer, type ChangeControl } from './repairer';
 import { assessSalvage, salvage, targetAt } from './salvage';
+import { Saves } from './saves';
 import { TaskQueue, type TaskControl } from './task-queue';
 import { planRollBack, selectFixes } from './verify-fixes';
 import type { FixSelection } from '../model/results/changes';
@@ -55,6 +59,9 @@ const NOT_ANSWERING =
   'The storage is not answering, so this may be out of date. It is checked again as soon as it does.';
 
 const LOGS_EVERY_MS = 5000;
+/** With no more runs than this, every run's log is read, since a load can fail with nothing wrong in the files. */
+const FEW_RUNS = 50;
+const MOST_RANKS_EXPLAINED = 2;
 
 /** What an engine is put together from. */
 export interface EngineParts {
@@ -67,6 +74,7 @@ export interface EngineParts {
 /** One opened folder: all that a window or a command can ask of it. */
 export class Session {
   readonly housekeeping: Housekeeping;
+  readonly saves: Saves;
   private readonly scanner: Scanner;
   private readonly repairer: Repairer;
   private readonly publisher: Publisher;
@@ -75,7 +83,6 @@ export class Session {
   private live?: LiveUpdates;
   private readonly tasks: TaskQueue;
   private readonly logs: JobLogs;
-  private inspecting = new AbortController();
   private depth: Depth = 'quick';
   private printed?: PrintedReport;
   private stocktakes = 0;
@@ -120,8 +127,22 @@ export class Session {
       trustMount: options.trustMount ?? false,
       confirmQuiet: (control) => this.confirmQuiet(control),
     });
+    this.saves = new Saves(this.scanner, this.repairer, this.tasks, {
+      file,
+      timeoutSeconds: options.timeoutSeconds,
+      trustMount: options.trustMount ?? false,
+      async openOther(path) {
+        const other = await Session.open({ ...options, path }, { frameworks, workers }, () => undefined);
+        await other.rescan();
+        return other.saves;
+      },
+    });
     // A server keeps its users to the folder that it was given.
-    this.logs = new JobLogs(disk, (folder) => options.within === undefined || !isOutside(folder));
+    this.logs = new JobLogs(
+      disk,
+      (folder) => options.within === undefined || !isOutside(folder),
+      (log, run) => this.findLoadFailure(log, run),
+    );
     disk.watchdog.onStall = (stalled) => {
       this.publisher.set({ trouble: stalled ? NOT_ANSWERING : null });
       if (!stalled) this.live?.recover();
@@ -144,10 +165,10 @@ export class Session {
     await this.readLogsOf(this.runs().filter(({ path }) => runs?.includes(path) ?? true));
   }
 
-  /** Reads the logs of the runs that need attention, or of the only run. */
+  /** Reads the logs of the runs that need attention, or of all if they are few. */
   async readNeededLogs(): Promise<void> {
     const runs = this.runs();
-    await this.readLogsOf(runs.length === 1 ? runs : runs.filter(needsExplaining));
+    await this.readLogsOf(runs.length <= FEW_RUNS ? runs : runs.filter(needsExplaining));
   }
 
   deepCheck({ items, values = false }: Arguments<'deepCheck'>): Promise<CheckSummary> {
@@ -188,24 +209,9 @@ export class Session {
     return this.run('deep', (control) => findLastFinite(this.scanner, run, control));
   }
 
-  /** An inspection does not queue behind other tasks, and cancels the inspection before it. */
-  async inspect({ item, verify = false }: Arguments<'inspect'>): Promise<Inspection> {
-    this.inspecting.abort();
-    const { signal } = (this.inspecting = new AbortController());
-    const format = this.formats.named(this.listed(item).format);
-    const reading = this.disk.withFile(item, verify ? { signal } : {}, (source) =>
-      inspectSource(source, format, verify),
-    );
-    const inspection = await withStorageFailure(`read ${item}`, reading).catch((error: unknown) => {
-      throw signal.aborted && verify ? new Failure(CANCELLED) : error;
-    });
-    if (!inspection) throw new Failure('Too little of it can be read to say what it holds.');
-    return inspection;
-  }
-
   assessSalvage({ item }: Arguments<'assessSalvage'>): Promise<SalvagePlan> {
     return this.run('deep', (control) =>
-      assessSalvage(this.disk, this.formats, item === this.file ? item : this.listed(item).path, control),
+      assessSalvage(this.disk, this.formats, item === this.file ? item : this.saves.listed(item).path, control),
     );
   }
 
@@ -213,7 +219,7 @@ export class Session {
   salvage({ item, trustMount }: Arguments<'salvage'>): Promise<Salvaged> {
     return this.change('salvage', trustMount, async (control) => {
       this.repairer.refuseIfReadOnly();
-      const result = await salvage(this.disk, this.formats, this.listed(item), control);
+      const result = await salvage(this.disk, this.formats, this.saves.listed(item), control);
       await this.scanner.refresh([item]);
       return result;
     });
@@ -230,14 +236,14 @@ export class Session {
 
   recall({ item }: Arguments<'recall'>): Promise<void> {
     return this.run('scan', async () => {
-      this.disk.recalled.add(this.listed(item).path);
+      this.disk.recalled.add(this.saves.listed(item).path);
       this.scanner.readCache.forgetErrors();
       await this.scanner.refresh([item]);
     });
   }
 
-  async explain({ log }: Arguments<'explain'>): Promise<Explanation> {
-    return explainLog(log, await this.report(), this.scanner.frameworks, new SideFiles(this.disk, this.formats));
+  async explain(request: Arguments<'explain'>): Promise<Explanation> {
+    return explainLog(request, await this.report(), this.scanner.frameworks, this.filesOf(this.items()));
   }
 
   cancel(): void {
@@ -385,13 +391,24 @@ export class Session {
     if (this.live) this.live.hidden = hidden;
   }
 
-  /** A page may name only what the report has shown it. */
-  private listed(path: string): Item {
-    const item = this.scanner.folders
-      .get(this.scanner.hostOf(path))
-      ?.triage.report.items.find((one) => one.path === path);
-    if (!item) throw new Failure(`${path} is not in the report.`);
-    return item;
+  private filesOf(items: Item[]): Files {
+    const { disk, formats } = this;
+    const reader = new SaveReader(disk, formats, items, MOST_RANKS_EXPLAINED);
+    return { sideFiles: new SideFiles(disk, formats), reader, listTrash: () => this.listTrash() };
+  }
+
+  /** A run's own log is held against that run alone, which spares a report of the whole tree for each. */
+  private async findLoadFailure(log: string, path: string): Promise<LoadFailure | undefined> {
+    const { run, items = [] } = this.scanner.folders.get(path)?.triage.report ?? {};
+    const report: Report = {
+      schema: REPORT_SCHEMA,
+      root: this.disk.root,
+      check: this.depth,
+      runs: run ? [run] : [],
+      items,
+      fixes: [],
+    };
+    return findLoadFailure({ log, run: path }, report, this.scanner.frameworks, this.filesOf(items));
   }
 
   private get formats(): FormatRegistry {

@@ -6,7 +6,7 @@ import type { Publisher } from './publisher';
 
 type Task = Activity['task'];
 
-const CHANGING_TASKS: Task[] = ['apply', 'undo', 'verify', 'purge', 'salvage', 'seal'];
+const CHANGING_TASKS: Task[] = ['apply', 'undo', 'verify', 'purge', 'salvage', 'export', 'seal'];
 
 export interface TaskControl extends DeepControl {
   /** Stops a change after the step that it is in. */

@@ -7,7 +7,7 @@ import { hasCode, HELD_OPEN, MAYBE_FULL, NO_RENAME, StorageError, unlessAbsent, 
 import { MountTrust } from './mount-trust';
 import { handOver, permissionsForFileIn, permissionsOf } from './permissions';
 
-const SYNC_EVERY_BYTES = 2 ** 27;
+const [SYNC_EVERY_BYTES, MOST_UNSYNCED_BYTES] = [2 ** 25, 2 ** 27];
 const AS_GOOD_AS_FULL_BYTES = 2 ** 20;
 
 export interface Consent {
@@ -118,13 +118,14 @@ export class Changes {
 
   async writeChunks(path: string, chunks: AsyncIterable<Buffer>): Promise<void> {
     await this.create(path, async (handle) => {
-      let [unsynced, syncing] = [0, Promise.resolve()];
+      let [unsynced, isSyncing, syncing] = [0, false, Promise.resolve()];
       for await (const chunk of chunks) {
         await this.needingRoom(path, handle.writeFile(chunk));
-        if ((unsynced += chunk.length) < SYNC_EVERY_BYTES) continue;
-        // One sync at the end of a large file could outlast the timeout. This one runs beside the next writes.
+        if ((unsynced += chunk.length) < (isSyncing ? MOST_UNSYNCED_BYTES : SYNC_EVERY_BYTES)) continue;
+        // One sync at the end of a large file could outlast the timeout, and would leave the disk idle until then.
         await syncing;
-        [unsynced, syncing] = [0, this.needingRoom(path, handle.datasync())];
+        [unsynced, isSyncing] = [0, true];
+        syncing = this.needingRoom(path, handle.datasync()).then(() => void (isSyncing = false));
         syncing.catch(() => undefined);
       }
       await syncing;

@@ -20,9 +20,9 @@ export const alarmsOf = ({ events = [] }: Run): RunEvent[] => events.filter(({ k
 /** For a table's cell. */
 export const eventLabelOf = ({ events = [] }: Run): string => [...new Set(events.map(labelOfEvent))].join(', ');
 
-/** Whether its verdict tells of an event, and so comes before what a restart would do. */
-export const leadsWithEvent = ({ events, verdict }: Run): boolean =>
-  events?.some(({ summary }) => summary === verdict) === true;
+/** Whether its verdict tells of an event or a failed load, and so comes before what a restart would do. */
+export const leadsWithEvent = ({ events, verdict, loadFailure }: Run): boolean =>
+  verdict === loadFailure?.meaning || events?.some(({ summary }) => summary === verdict) === true;
 
 export const tellRun = (run: Run): string =>
   leadsWithEvent(run)

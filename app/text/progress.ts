@@ -9,6 +9,7 @@ const TASKS: Record<Activity['task'], string> = {
   undo: 'Putting back',
   stillness: 'Watching that nothing grows',
   salvage: 'Salvaging',
+  export: 'Exporting',
   seal: 'Checking and hashing',
   sums: 'Hashing',
   purge: 'Emptying the trash',

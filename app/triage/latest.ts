@@ -1,10 +1,10 @@
 import { matchesGlob } from '../layout/globs';
 import { allOf } from '../model/collections';
-import { known, type Evidence, type Guessed } from '../model/evidence';
+import { known } from '../model/evidence';
 import { childPath } from '../model/files/paths';
-import { isBad, type RunEvent, type Status } from '../model/report';
+import { isBad, type Status } from '../model/report';
 import type { LatestAnswer, PassedOver } from '../model/results/latest';
-import { entriesOfSave, isUnknown, isWhole, type Entry, type Save } from '../series/entries';
+import { entriesOfSave, isHollow, isUnknown, isWhole, type Entry, type Save } from '../series/entries';
 import { APART_MS } from '../series/habits';
 import { compareEntries, compareTimes, hasProgress } from '../series/order';
 import { holdsNoTensor, loadableVersion, mayBeNewer, type Version } from '../series/resume';
@@ -32,6 +32,7 @@ function listPassedOver(folder: string, { entries, latest, present, finishedBy }
       else if (status === 'writing') why = 'still being written';
       else if (status === 'orphaned') why = isWhole(entry) ? 'intact, but no job loads that name' : 'incomplete';
       else if (checkpoint?.finding.verdict === 'whole' && checkpoint.finding.zeroed) why = 'ends in zeros';
+      else if (isHollow(entry)) why = 'no usable weights';
       else if (holding !== 'weights' && loadable.has(entry) && !hasProgress(entry)) why = 'its step is not known';
       return { path: childPath(folder, entry.name), why };
     });

@@ -8,7 +8,7 @@ import { CONFIG_FILE, configLine, HIGHEST } from '../model/run-config';
 import { compareNumbers, isNumbered } from '../names/name';
 import { divergenceOf } from '../series/course/course';
 import { isFoundNaN } from '../series/course/divergence';
-import { findingOf, isUnknown, mainsOf, wholeFindingOf, type Entry, type Save } from '../series/entries';
+import { findingOf, isHollow, isUnknown, mainsOf, wholeFindingOf, type Entry, type Save } from '../series/entries';
 import { compareEntries, compareTimes } from '../series/order';
 import { areWeightsOnly, holdsNoTensor } from '../series/resume';
 import type { Series } from '../series/series';
@@ -217,6 +217,7 @@ function load(entry: Entry, { finishedBy, course }: Judgement, restartRule: Rest
   const refusal = restartRule?.errorWithWeightsOnly;
   if (entry === finishedBy) return crash(`refuse ${picks}: the training has finished`, refusal);
   if (wholeFindingOf(entry)?.zeroed) return damage(`${loads}, whose zeros may stand for data that was never written`);
+  if (isHollow(entry)) return crash(`load ${picks} and crash: its tensors are empty`, 'size mismatch');
   if (isFoundNaN({ entries: members })) return damage(`${loads} and go on from values that are NaN`);
   if (entry.rank >= (divergenceOf(course, entry.series as Series)?.since[0]?.counter.rank ?? NaN))
     return damage(`${loads} and go on from weights that have diverged`);

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError, type Command } from 'commander';
 import { messageOf, Refusal, UntrustedMount } from '../../app/model/failure';
+import { diff, exportSave, show } from './commands/contents';
 import { explain } from './commands/explain';
 import { fix } from './commands/fix';
 import { history, undo } from './commands/history';
@@ -24,6 +25,7 @@ const COULD_NOT_RUN = 2;
 const program: Command = buildProgram(
   {
     ...{ runs, fix, undo, history, purge, prune, seal, verify, latest, explain, salvage, split, part, merge, serve },
+    ...{ show, diff, export: exportSave },
     scan: (path: string, options: Options<'scan'>) =>
       options.slurm ? scanOnSlurm(path, options.slurm, options) : scan(path, options),
     completion: (shell: Shell) => printCompletion(program, shell),

@@ -22,7 +22,7 @@ export function write(text: string): Promise<unknown> {
 
 /** Columns as wide as their longest cells. An empty cell gets a dash, so that no column seems to be missing. */
 export function table(headings: string[], rows: string[][]): string[] {
-  const all = [headings, ...rows].map((cells) => cells.map((cell) => printable(cell) || '-'));
+  const all = [headings, ...rows].map((cells, row) => cells.map((cell) => printable(cell) || (row > 0 ? '-' : '')));
   const widths = headings.map((_, column) =>
     all.reduce((most, cells) => Math.max(most, cells[column]?.length ?? 0), 0),
   );

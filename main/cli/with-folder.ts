@@ -19,6 +19,7 @@ const WRITE_CUT_OFF = 'The new file is either whole or not there, but its temp f
 const CUT_OFF_IN: Partial<Record<EngineMethod, string>> = {
   seal: 'Some runs may have been sealed, and no SHA256SUMS is half written. Seal again to finish.',
   salvageTo: WRITE_CUT_OFF,
+  exportTo: WRITE_CUT_OFF,
 };
 
 export const hosts = new Hosts(loginOnTerminal);
@@ -29,8 +30,8 @@ export interface OpenFolder {
   host?: string;
   /** The path that was given, without its host. It is absolute, and its links are not followed. */
   given: string;
-  /** Makes another path on that machine absolute. */
-  resolve: (path: string) => Promise<string>;
+  /** Makes a second operand absolute. It must be on the same machine, whose name it may leave out. */
+  resolveBeside: (address: string) => Promise<string>;
   root: string;
   /** The file's name, if a file was opened and not a folder. */
   file?: string;
@@ -57,6 +58,11 @@ export async function withFolder<T>(
   const connection = host === undefined ? undefined : await hosts.connect(host, options);
   const resolve = (one: string): Promise<string> => connection?.resolve(one) ?? Promise.resolve(nodePath.resolve(one));
   const given = await resolve(path);
+  const resolveBeside = async (other: string): Promise<string> => {
+    const found = await locate(other);
+    if (found.host === undefined || found.host === host) return resolve(found.path);
+    throw new Failure(`${other} is on another machine than ${address}. Both must be on one.`);
+  };
   const engine = new Engine(connection?.spawn ?? forkEngine, ({ activity }) => {
     if (activity?.bytes) options.onBytes?.(activity.bytes);
     if (activity !== undefined) showProgress(activity ? describeActivity(activity) : undefined);
@@ -81,7 +87,7 @@ export async function withFolder<T>(
   try {
     const { newestOnly, quickOnly } = options;
     const opened = await engine.call('open', { ...sessionOptionsOf(given, options), newestOnly, quickOnly });
-    return await work({ engine, host, given, resolve, root: opened.root, file: opened.file });
+    return await work({ engine, host, given, resolveBeside, root: opened.root, file: opened.file });
   } catch (error) {
     showProgress(undefined);
     const isCutOff = !isKilledByUs && engine.cutOff.some((method) => useCaseOf(method).changes);

@@ -1,20 +1,24 @@
 import { Check, Minus } from 'lucide-react';
 import { Fragment, useState, type ReactNode } from 'react';
 import { groupBy, sumOf } from '../../app/model/collections';
-import { COMPONENTS, type Inspection, type TensorFacts } from '../../app/model/results/inspection';
+import type { Part } from '../../app/model/facts';
+import type { Inspection, TensorFacts } from '../../app/model/results/inspection';
+import { describeLayout, formatScalar } from '../../app/text/contents';
 import { printable } from '../../app/text/printable';
 import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
-import { describeShape } from '../model/comparison';
+import { More } from '../parts/More';
 import { STATE_NAMES } from './ByteMap';
 
 const MOST_LISTED = 200;
+const LONGEST_TIP = 2000;
+const USUAL_PARTS: Part[] = ['weights', 'optimizer', 'scheduler', 'random state'];
 
 function Leaf({ name, tensor }: { name: string; tensor: TensorFacts }): ReactNode {
   return (
     <li className="leaf">
       <span>{printable(name)}</span>
       <span className="muted">
-        {printable(describeShape(tensor))} · {formatBytes(tensor.bytes)}{' '}
+        {printable(describeLayout(tensor))} · {formatBytes(tensor.bytes)}{' '}
         {tensor.state !== 'whole' && <span className="bad">{STATE_NAMES[tensor.state]}</span>}
       </span>
     </li>
@@ -61,17 +65,27 @@ function Tree({ tensors, depth }: { tensors: TensorFacts[]; depth?: number }): R
   );
 }
 
-export function Contents({ inspection: { holds, scalars, tensors } }: { inspection: Inspection }): ReactNode {
+export function Contents({
+  inspection: { parts, scalars, tensors, omissions },
+}: {
+  inspection: Inspection;
+}): ReactNode {
   const [search, setSearch] = useState('');
   const matches = (name: string): boolean => name.toLowerCase().includes(search.toLowerCase());
   const found = tensors.filter(({ name }) => matches(name));
+  const values = scalars.filter(([name]) => matches(name));
   return (
     <>
+      {omissions.map((text) => (
+        <p key={text} className="warn">
+          {printable(text)}
+        </p>
+      ))}
       <ul className="holds">
-        {COMPONENTS.map((name) => (
-          <li key={name} className={holds.includes(name) ? undefined : 'muted'}>
-            {holds.includes(name) ? <Check size={14} className="good" aria-hidden /> : <Minus size={14} aria-hidden />}
-            {holds.includes(name) ? name : `no ${name}`}
+        {[...new Set([...USUAL_PARTS, ...parts])].map((name) => (
+          <li key={name} className={parts.includes(name) ? undefined : 'muted'}>
+            {parts.includes(name) ? <Check size={14} className="good" aria-hidden /> : <Minus size={14} aria-hidden />}
+            {parts.includes(name) ? name : `no ${name}`}
           </li>
         ))}
       </ul>
@@ -86,16 +100,23 @@ export function Contents({ inspection: { holds, scalars, tensors } }: { inspecti
         <h3>{countOf(found.length, 'tensor')}</h3>
         <Tree tensors={found} depth={search ? undefined : 0} />
       </section>
-      <dl className="scalars">
-        {scalars
-          .filter(([name]) => matches(name))
-          .map(([name, value], index) => (
-            <Fragment key={index}>
-              <dt>{printable(name)}</dt>
-              <dd>{printable(value)}</dd>
-            </Fragment>
-          ))}
-      </dl>
+      <section>
+        <h3>{countOf(values.length, 'value')}</h3>
+        <More rows={values}>
+          {(shown) => (
+            <dl className="scalars">
+              {shown.map(([name, value], index) => (
+                <Fragment key={index}>
+                  <dt>{printable(name)}</dt>
+                  <dd title={printable(formatScalar(value, true).slice(0, LONGEST_TIP))}>
+                    {printable(formatScalar(value))}
+                  </dd>
+                </Fragment>
+              ))}
+            </dl>
+          )}
+        </More>
+      </section>
     </>
   );
 }

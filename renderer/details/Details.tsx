@@ -18,10 +18,11 @@ import { rootOf, setState, useStore } from '../state/store';
 import { ByteMap } from './ByteMap';
 import { Comparison } from './Comparison';
 import { Contents } from './Contents';
+import { Export } from './Export';
 import { RankGrid } from './RankGrid';
 import { Salvage } from './Salvage';
 
-const TABS = ['Evidence', 'Contents', 'Compare'] as const;
+const TABS = ['Evidence', 'Contents', 'Compare', 'Export'] as const;
 /** Up to this size, a damaged file is read through without being asked. */
 const READ_UNASKED_BYTES = 64_000_000;
 
@@ -87,11 +88,16 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
   const [tab, setTab] = useState<(typeof TABS)[number]>('Evidence');
   const [askedToVerify, setAskedToVerify] = useState(false);
   const canInspect = item.can?.includes('inspect') === true && item.status !== 'writing';
-  const isDamaged = item.check === undefined && canInspect;
+  const isFolder = item.format === 'folder';
+  const isDamaged = item.check === undefined && canInspect && !isFolder;
+  const canExport =
+    item.check !== undefined && ['torch', 'torch-legacy', 'safetensors', 'folder'].includes(item.format ?? '');
+  // A folder has no map of its bytes, so it is read only for its contents.
+  const isWanted = canInspect && (tab === 'Contents' || (tab === 'Evidence' && !isFolder));
   const verify = askedToVerify || (isDamaged && (item.size ?? 0) <= READ_UNASKED_BYTES);
   const answer = useAnswer(
     'inspect',
-    canInspect ? { item: item.path, verify } : undefined,
+    isWanted ? { item: item.path, verify } : undefined,
     `${item.modified} ${item.size}`,
   );
   const inspection = answer?.ok ? answer.value : undefined;
@@ -141,14 +147,14 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
       {isDamaged && item.can?.includes('salvage') && <Salvage item={item} />}
       {canInspect && (
         <div className="tabs">
-          {TABS.map((name) => (
+          {TABS.filter((name) => name !== 'Export' || canExport).map((name) => (
             <button key={name} className="plain" aria-pressed={name === tab} onClick={() => setTab(name)}>
               {name}
             </button>
           ))}
         </div>
       )}
-      {canInspect && !inspection && (
+      {isWanted && !inspection && (
         <p className="muted">{answer?.ok === false ? printable(answer.message) : 'Reading…'}</p>
       )}
       {tab === 'Evidence' && (
@@ -168,7 +174,8 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
         </>
       )}
       {tab === 'Contents' && inspection && <Contents inspection={inspection} />}
-      {tab === 'Compare' && inspection && <Comparison item={item} inspection={inspection} relatives={relatives} />}
+      {tab === 'Compare' && <Comparison item={item} relatives={relatives} />}
+      {tab === 'Export' && canExport && <Export item={item} />}
     </div>
   );
 }

@@ -1,16 +1,23 @@
 import { useMemo, type ClipboardEvent, type ReactNode } from 'react';
-import type { Suspect } from '../../app/model/results/inspection';
+import type { Suspect } from '../../app/model/results/explanation';
 import { LogCondenser } from '../../app/text/condense-log';
 import { printable } from '../../app/text/printable';
 import { FixButton } from '../parts/FixButton';
+import { Steps } from '../parts/Steps';
 import { proposeFixes } from '../state/actions';
 import { useAnswer } from '../state/requests';
-import { goTo, setState, useStore } from '../state/store';
+import { goTo, setState, shownFolder, useStore } from '../state/store';
 import { Dialog } from './Dialog';
 
 const LONG_LOG_CHARACTERS = 1_000_000;
 
-function SuspectCard({ suspect: { path, folder, reason, named, fixes } }: { suspect: Suspect }): ReactNode {
+function SuspectCard({
+  suspect: { path, folder, reason, named, fixes },
+  told,
+}: {
+  suspect: Suspect;
+  told: string;
+}): ReactNode {
   const current = useStore(({ snapshot }) => snapshot.folders.get(folder)?.fixes);
   return (
     <div className="suspect">
@@ -20,7 +27,7 @@ function SuspectCard({ suspect: { path, folder, reason, named, fixes } }: { susp
         </button>{' '}
         <span className="tag">{named ? 'the log leads here' : 'fits the message'}</span>
       </p>
-      <p>{printable(reason)}</p>
+      {reason !== told && <p>{printable(reason)}</p>}
       {current
         ?.filter(({ id }) => fixes.some((fix) => fix.id === id))
         .map((fix) => (
@@ -49,8 +56,9 @@ function pasteWithoutRepeats(event: ClipboardEvent): void {
 
 export function Explain(): ReactNode {
   const log = useStore((state) => state.pastedLog);
+  const run = useStore((state) => shownFolder(state)?.path);
   const condensed = useMemo(() => new LogCondenser().add(log).text(), [log]);
-  const answer = useAnswer('explain', condensed.trim() ? { log: condensed } : undefined);
+  const answer = useAnswer('explain', condensed.trim() ? { log: condensed, run } : undefined);
   const { message, ended } = answer?.ok ? answer.value : {};
   return (
     <Dialog title="Paste an error">
@@ -71,10 +79,11 @@ export function Explain(): ReactNode {
             {ended && <p>{ended.summary}</p>}
             {message && message !== ended?.line && <pre>{printable(message)}</pre>}
             <p>
-              <strong>{answer.value.meaning}</strong> {printable(answer.value.remedy)}
+              <strong>{printable(answer.value.meaning)}</strong> {printable(answer.value.remedy)}
             </p>
+            <Steps steps={answer.value.steps} />
             {answer.value.suspects.map((suspect) => (
-              <SuspectCard key={suspect.path} suspect={suspect} />
+              <SuspectCard key={suspect.path} suspect={suspect} told={answer.value.meaning} />
             ))}
           </>
         )}

@@ -1,4 +1,3 @@
-import { greatest } from '../../app/model/collections';
 import { compareNames, compareText } from '../../app/model/files/paths';
 import type { Item } from '../../app/model/report';
 
@@ -12,17 +11,24 @@ export const compareSaves = (a: Item, b: Item): number =>
   compareText(timeOf(a), timeOf(b)) ||
   compareNames(a.path, b.path);
 
-/** The files worth holding an item against: its backup or temp files, its own file, and the save before. */
+/** A list of choices stalls the page at some thousands. */
+const MOST_RELATIVES = 500;
+
+/** What an item can be held against: its backup and temp files, then the saves before it, the nearest first, and those after. */
 export function relativesOf(item: Item, items: Item[]): Item[] {
-  const isFile = ({ format, size }: Item): boolean => format !== 'folder' && size !== undefined;
+  const byPath = new Map(items.map((one) => [one.path, one]));
   const slot = item.leftoverOf ?? item.path;
   const sameName = items.filter((other) => other !== item && (other.leftoverOf ?? other.path) === slot);
-  const owner = items.find(({ path }) => path === item.partOf) ?? item;
-  const saves = items.filter((other) => isSave(other) && other.status === 'healthy' && !sameName.includes(other));
-  const before = greatest(
+  const owner = byPath.get(item.partOf ?? item.path) ?? item;
+  const saves = items
+    .filter((other) => isSave(other) && other.status === 'healthy' && other !== owner)
+    .sort(compareSaves);
+  const [before, after] = [
     saves.filter((other) => compareSaves(other, owner) < 0),
-    compareSaves,
+    saves.filter((other) => compareSaves(other, owner) > 0),
+  ];
+  const alike = [...before.reverse(), ...after].flatMap(
+    ({ path }) => byPath.get(path + item.path.slice(owner.path.length)) ?? [],
   );
-  const previous = before && items.find(({ path }) => path === before.path + item.path.slice(owner.path.length));
-  return [...sameName, ...(previous ? [previous] : [])].filter(isFile);
+  return [...new Set([...sameName, ...alike])].filter(({ can }) => can?.includes('inspect')).slice(0, MOST_RELATIVES);
 }

@@ -13,6 +13,7 @@ import { Age } from '../parts/Age';
 import { ChangeButton } from '../parts/ChangeButton';
 import { FixButton } from '../parts/FixButton';
 import { RunMark } from '../parts/marks';
+import { Steps } from '../parts/Steps';
 import { copy, findLastFinite, undo, verifyResumePoint } from '../state/actions';
 import { ask } from '../state/requests';
 import { isReadOnly, useStore } from '../state/store';
@@ -64,7 +65,8 @@ function Actions({ folder }: { folder: FolderReport }): ReactNode {
   const { run, items, path } = folder;
   const fixes = useMemo(() => fixesThatResume(folder), [folder]);
   const isWriting = useMemo(() => items.some(({ status }) => status === 'writing'), [items]);
-  const resumeWith = fixes.length === 0 && (run?.resume === run?.latest || run?.lastSound) && run?.resumeWith;
+  const resumeWith =
+    fixes.length === 0 && !run?.loadFailure && (run?.resume === run?.latest || run?.lastSound) && run?.resumeWith;
   return (
     <div className="actions">
       <FixButton className="primary" fixes={fixes}>
@@ -148,8 +150,14 @@ export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
         {run ? (
           <>
             <Answer run={run} />
-            <Checked run={run} />
-            <Grounds run={run} />
+            {run.loadFailure ? (
+              <Steps steps={run.loadFailure.steps} />
+            ) : (
+              <>
+                <Checked run={run} />
+                <Grounds run={run} />
+              </>
+            )}
           </>
         ) : (
           <h2>

@@ -6,7 +6,7 @@ import { crc32c } from '../../app/formats/digest/crc';
 import { readManifest, readNode } from '../../app/formats/ocdbt/nodes';
 import { dataReader } from '../../app/formats/tensorflow/data';
 import { readIndex } from '../../app/formats/tensorflow/index-file';
-import { inspectSource } from '../../app/formats/tensors/inspect';
+import { readFileContents } from '../../app/contents/file-contents';
 import { bufferSource } from '../../app/model/files/source';
 import { builtInFormats } from '../../main/engine/formats';
 import { cut, filesOf, fixture } from '../support/fixtures.js';
@@ -16,7 +16,7 @@ import { valuesOf } from '../support/registries.js';
 const check = (name, bytes = fixture(name), depth = 'quick') =>
   builtInFormats.check(bufferSource(bytes), builtInFormats.claimOf(path.basename(name)), depth);
 const inspect = async (name, bytes = fixture(name)) =>
-  inspectSource(bufferSource(bytes), builtInFormats.named((await check(name, bytes)).format), true);
+  readFileContents(bufferSource(bytes), builtInFormats.named((await check(name, bytes)).format), true);
 const withFlip = (bytes, at) => Buffer.from(bytes).fill(bytes[at] ^ 1, at, at + 1);
 
 test.each([

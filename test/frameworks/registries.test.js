@@ -46,7 +46,7 @@ test('a format and a framework that are registered from outside are scanned, exp
 
 test('its files are inspected, and searched for NaN', async () => {
   const session = await scanned(crashed(), { ...TOY, values: true });
-  expect((await session.inspect({ item: 'snap-2/node1.toy.db' })).tensors).toMatchObject([
+  expect((await session.saves.inspect({ item: 'snap-2/node1.toy.db' })).tensors).toMatchObject([
     { name: 'w', shape: [4], state: 'cut' },
   ]);
   expect((await session.report()).items.find(({ path }) => path === 'snap-1/node1.toy.db').nanTensors).toEqual(['w']);

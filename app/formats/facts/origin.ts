@@ -1,6 +1,7 @@
 import type { Facts } from '../../model/facts';
 import type { WholePickle } from '../pickle/read';
-import { entriesOf, fieldOf, type Value } from '../pickle/values';
+import { argsOf, entriesOf, fieldOf, itemsOf, typeName, type Value } from '../pickle/values';
+import { walkValues } from './tensors';
 
 /** More keys than this are a model's parameters, which say nothing of the framework. */
 const MOST_KEYS = 32;
@@ -16,9 +17,36 @@ const ALLOWED = [
   /^torch\.(storage\.(Un)?[Tt]ypedStorage$|nested\._internal\.|distributed\.(_?tensor|device_mesh|_mesh_layout)\.)/,
 ];
 
-function refusedAmong(classes: Iterable<string>): string[] {
-  // Protocol 2 spells Python's own module as Python 2 did.
-  const names = [...classes].map((name) => name.replace(/^__builtin__\./, 'builtins.'));
+const RENAMED_BUILTINS = new Map(Object.entries({ long: 'int', unicode: 'str', xrange: 'range' }));
+const NUMPY_KINDS: Record<string, string> = { f: 'Float', i: 'Int', u: 'UInt', c: 'Complex' };
+const NUMPY_CLASSES: Record<string, string> = {
+  ...{ b: 'Bool', O: 'Object', U: 'Str', S: 'Bytes', V: 'Void', M: 'DateTime64', m: 'TimeDelta64' },
+  ...{ f16: 'LongDouble', c32: 'CLongDouble' },
+};
+
+/** A NumPy type is pickled as a call of `numpy.dtype`, and `torch.load` must also allow the class of what that makes. */
+function numpyClassesIn(root: Value): Set<string> {
+  const names = new Set<string>();
+  const note = (value: Value | undefined): void => {
+    const [code] = typeName(value) === 'numpy.dtype' ? argsOf(value) : [];
+    if (typeof code !== 'string') return;
+    const kind = code.charAt(0);
+    const name = NUMPY_CLASSES[code] ?? NUMPY_CLASSES[kind] ?? `${NUMPY_KINDS[kind]}${8 * Number(code.slice(1))}`;
+    names.add(`numpy.dtypes.${name}DType`);
+  };
+  // The walk does not enter an array, which has its type in its state or its arguments.
+  walkValues(root, (node) =>
+    [node, ...(node.kind === 'instance' ? [itemsOf(node.state)[2], node.args[1]] : [])].forEach(note),
+  );
+  return names;
+}
+
+/** Every class that `torch.load` must be told to allow. */
+export function findRefusedClasses(root: Value, classes: ReadonlySet<string>): string[] {
+  // Protocol 2 spells Python's own modules as Python 2 did.
+  const names = [...classes, ...(classes.has('numpy.dtype') ? numpyClassesIn(root) : [])].map((name) =>
+    name.replace(/^__builtin__\.(\w+)/, (_, own: string) => `builtins.${RENAMED_BUILTINS.get(own) ?? own}`),
+  );
   return names.filter((name) => !ALLOWED.some((pattern) => pattern.test(name))).sort();
 }
 
@@ -37,7 +65,7 @@ export function describeOrigin({ value, classes }: WholePickle): Pick<Facts, 'ke
   const entries = entriesOf(value);
   const keys = entries.length > MOST_KEYS ? [] : entries.map(([key]) => key);
   const words = keys.filter((key) => typeof key === 'string' && key.length <= LONGEST_KEY && /^[\w-]+$/.test(key));
-  const refused = refusedAmong(classes).slice(0, MOST_CLASSES);
+  const refused = findRefusedClasses(value, classes).slice(0, MOST_CLASSES);
   return {
     ...(words.length > 0 && { keys: (words as string[]).join(' ') }),
     ...(refused.length > 0 && { refusedClasses: refused.join(' ') }),

@@ -84,6 +84,22 @@ export const hashOfLines = (lines: string[]): string =>
 const hashOf = (weights: NamedTensor[], firstDimension: number): string =>
   hashOfLines(weights.map((one) => `${nameInNetwork(one)} ${one.dtype} ${String(one.shape?.slice(firstDimension))}`));
 
+/**
+ * A sharded model's state dict has `[0]` where a weight is another rank's, and FSDP flattens those that it keeps. A
+ * norm's weight is flat too, but is as long as its bias.
+ */
+function findUngathered(weights: NamedTensor[]): Facts['ungathered'] {
+  const matrices = weights.filter(({ shape = [] }) => shape.length > 1).length;
+  const flat = weights.filter(({ name, shape }) => shape?.length === 1 && /weight$|flat_param/.test(name));
+  const empty = flat.filter(({ shape }) => shape?.[0] === 0).length;
+  if (empty > 0 && empty >= matrices) return 'empty';
+  if (matrices > 0) return undefined;
+  const lengths = new Map(weights.map(({ name, shape }) => [name, shape?.[0]]));
+  const isFlattened = ({ name, shape }: NamedTensor): boolean =>
+    name.includes('flat_param') || (lengths.get(name.replace(/weight$/, 'bias')) ?? Infinity) < (shape?.[0] ?? 0);
+  return flat.some(isFlattened) ? 'flattened' : undefined;
+}
+
 /** `others` are the parts that the file holds with no tensor, such as a scheduler. */
 export function factsOfTensors(tensors: NamedTensor[], others: Iterable<Part> = []): Facts {
   const assigned = assignParts(tensors);
@@ -98,5 +114,7 @@ export function factsOfTensors(tensors: NamedTensor[], others: Iterable<Part> = 
   // Unexplained tensors in the weights' own shapes may be the state of an optimizer that someone wrote themselves.
   if (byPart.get(undefined)?.some((tensor) => shapes.has(shapeOf(tensor)))) facts.mayHoldMore = true;
   if (optimized?.some(isForeign)) facts.optimizesMore = true;
+  const ungathered = findUngathered(weights);
+  if (ungathered) facts.ungathered = ungathered;
   return { ...facts, signature: hashOf(weights, 0), outline: hashOf(weights, 1) };
 }

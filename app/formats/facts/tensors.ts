@@ -63,19 +63,25 @@ export interface Trail {
   key: string;
 }
 
-/** Visits each container and tensor once, cycles and sharing notwithstanding. Tensors are not entered. */
-export function walkValues(root: Value, visit: (node: Node, trail: Trail | undefined, tensor: boolean) => void): void {
+type Visit = (node: Node, trail: Trail | undefined, isTensor: boolean, holder: Node | undefined) => void;
+
+/**
+ * Visits each container and tensor once, cycles and sharing notwithstanding. Tensors are not entered. With
+ * `everyName`, a tensor that is held in several places is visited in each.
+ */
+export function walkValues(root: Value, visit: Visit, everyName = false): void {
   const seen = new Set<object>();
-  const pending: [Node, Trail | undefined][] = isNode(root) ? [[root, undefined]] : [];
+  const pending: [Node, Trail?, Node?][] = isNode(root) ? [[root]] : [];
   // Breadth first, so that a shared value is known by its shortest name.
-  for (const [node, trail] of pending) {
+  for (const [node, trail, holder] of pending) {
     const tensor = isTensor(node);
-    visit(node, trail, tensor);
+    visit(node, trail, tensor, holder);
     if (tensor) continue;
     const follow = (value: Value | undefined, key?: Exclude<Value, Node>): void => {
-      if (!isNode(value) || seen.has(value) || pending.length >= LIMITS.describedValues) return;
+      if (!isNode(value) || pending.length >= LIMITS.describedValues) return;
+      if (seen.has(value) && !(everyName && isTensor(value))) return;
       seen.add(value);
-      pending.push([value, key === undefined ? trail : { parent: trail, key: String(key) }]);
+      pending.push([value, key === undefined ? trail : { parent: trail, key: String(key) }, node]);
     };
     if (node.kind === 'instance') {
       follow(node.state);

@@ -54,6 +54,7 @@ export const plainPickle: Format = {
   async contents(source) {
     const pickle = await readPickle(source);
     if (pickle.outcome === 'over-limit') return undefined;
-    return { expectedSize: source.size, blocks: [], tensors: surveyPickle(pickle.value).tensors, value: pickle.value };
+    const [{ value }, classes] = [pickle, pickle.outcome === 'whole' ? pickle.classes : undefined];
+    return { expectedSize: source.size, blocks: [], tensors: surveyPickle(value, true).tensors, value, classes };
   },
 };

@@ -14,7 +14,10 @@ import {
 } from '../pickle/values';
 import type { Tensor } from './tensor-map';
 
-const DTYPES: Record<string, string> = {
+/** By the name of PyTorch's storage class. */
+export const DTYPES: Record<string, string> = {
+  BFloat16: 'bfloat16',
+  Bool: 'bool',
   Double: 'float64',
   Float: 'float32',
   Half: 'float16',
@@ -84,7 +87,7 @@ function describeTensor(name: string, outer: Value): Tensor {
   const storage = storageOfTensor(node);
   if (storage) {
     // (storage, offset, size, stride, requires_grad, hooks), and for a type with no storage class, the type
-    const [, offset, size, stride, , , type] = argsOf(node);
+    const [, offset, size, stride, , , type, marks] = argsOf(node);
     const own = storage.type.endsWith('Untyped') && typeName(type).split('.').at(-1);
     const dtype = own || (DTYPES[storage.type] ?? storage.type.toLowerCase());
     const itemBytes = own
@@ -105,6 +108,9 @@ function describeTensor(name: string, outer: Value): Tensor {
           ? [storage.key]
           : [...new Set([storage.key, ...keysUnder(outer)])],
       reach: { start, end: start + span * itemBytes },
+      strides,
+      // A lazy conjugate or negative is marked in a last argument.
+      isSpecial: !/\._rebuild_tensor(_v\d)?$/.test(typeName(node)) || entriesOf(own ? marks : type).length > 0,
     };
   }
   // numpy: a state of (version, shape, dtype, …), or under protocol 5 arguments of (buffer, dtype, shape, …)
@@ -126,7 +132,7 @@ function describeTensor(name: string, outer: Value): Tensor {
 }
 
 /** The part of a training's state that a value is, going by the fields that PyTorch and optax give each. */
-function partOf(node: Node): Part | undefined {
+export function partOf(node: Node): Part | undefined {
   if (node.kind !== 'dict' && node.kind !== 'instance') return undefined;
   const has = (key: string): boolean => fieldOf(node, key) !== undefined;
   if (has('last_epoch') && (has('base_lrs') || has('_last_lr') || has('_step_count'))) return 'scheduler';
@@ -149,7 +155,8 @@ export interface Survey {
   scheduler?: Node;
 }
 
-export function surveyPickle(root: Value): Survey {
+/** With `everyName`, a tensor that is held in several places is listed under each. */
+export function surveyPickle(root: Value, everyName = false): Survey {
   const survey: Survey = { tensors: [], parts: new Set() };
   const states = new Map<Trail | undefined, Part>();
   const partAbove = (last: Trail | undefined): Part | undefined => {
@@ -157,10 +164,11 @@ export function surveyPickle(root: Value): Survey {
     for (let depth = 0; trail && !states.has(trail) && depth < DEEPEST_STATE; depth++) trail = trail.parent;
     return states.get(trail);
   };
-  walkValues(root, (node, trail, isTensorNode) => {
+  const visit: Parameters<typeof walkValues>[1] = (node, trail, isTensorNode, holder) => {
     if (isTensorNode) {
       const tensor = describeTensor(dottedName(trail) || 'tensor', node);
-      return void survey.tensors.push(Object.assign(tensor, { key: trail?.key ?? '', part: partAbove(trail) }));
+      const place = { key: trail?.key ?? '', part: partAbove(trail), trail, holder };
+      return void survey.tensors.push(Object.assign(tensor, place));
     }
     const part = partOf(node);
     if (!part) return;
@@ -170,6 +178,7 @@ export function surveyPickle(root: Value): Survey {
     const isFirstToCount = countOfOptimizer(survey.optimizer) === undefined && countOfOptimizer(node) !== undefined;
     if (part === 'optimizer' && (!survey.optimizer || isFirstToCount)) survey.optimizer = node;
     if (part === 'scheduler') survey.scheduler ??= node;
-  });
+  };
+  walkValues(root, visit, everyName);
   return survey;
 }

@@ -1,6 +1,7 @@
 import type { NamedTensor } from '../facts/parts';
 import type { StorageReader } from '../facts/scalars';
-import type { Bytes, Value } from '../pickle/values';
+import type { Trail } from '../facts/tensors';
+import type { Bytes, Node, Value } from '../pickle/values';
 
 /** A run of tensor data in a file. Several tensors may be views of one. */
 export interface Block {
@@ -25,6 +26,13 @@ export interface Tensor extends NamedTensor {
   keys: string[];
   /** For a dense tensor, the bytes of its block that it reaches. */
   reach?: { start: number; end: number };
+  /** In values. Without them, it lies row after row. */
+  strides?: number[];
+  /** Its bytes alone are not its values: it is quantised, or a lazy conjugate. */
+  isSpecial?: boolean;
+  /** In a pickle, the way to it, and the dictionary or list that holds it. */
+  trail?: Trail;
+  holder?: Node;
   /** Its data, if that is inside the pickle. */
   inline?: Bytes;
 }
@@ -37,6 +45,8 @@ export interface TensorMap {
   tensors: Tensor[];
   /** What it holds, as inert data. For safetensors, its metadata. */
   value: Value;
+  /** The classes and functions that its pickle names. */
+  classes?: ReadonlySet<string>;
   /** Its `data.pkl` or its header, if that is whole. */
   structure?: { offset: number; length: number };
   /** What to call the bytes before the first block. By default, "the pickle". */

@@ -118,7 +118,8 @@ async function mapLegacyTorch(source: Source): Promise<TensorMap | undefined> {
     length: end - start - COUNT_BYTES,
     present: end <= source.size,
   }));
-  return { expectedSize, blocks, tensors: surveyPickle(object.value).tensors, value: object.value };
+  const { value, classes } = object;
+  return { expectedSize, blocks, tensors: surveyPickle(value, true).tensors, value, classes };
 }
 
 export const torchLegacy: Format = {

@@ -1,9 +1,8 @@
-import { crc32 } from '../digest/crc';
 import { parameterOfState } from '../facts/parts';
 import type { Remains, Segment } from '../format';
 import { PARTIAL_LABEL } from '../partial';
-import { prunePickle, type Losses } from '../pickle/prune';
-import { layOutZip, type NewRecord } from './zip-writer';
+import { recordPickle, type Losses } from '../pickle/rewrite';
+import { layOutTorchArchive } from './zip-writer';
 
 /** A new `torch.save` zip, with the whole storages and a pickle that no longer names the lost ones. */
 export async function rebuildTorchArchive(remains: Remains): Promise<Segment[] | undefined> {
@@ -13,22 +12,11 @@ export async function rebuildTorchArchive(remains: Remains): Promise<Segment[] |
     isLost: (key) => conditions.get(key)?.state !== 'whole',
     isOptimizerState: (key) => ofOptimizer.has(key),
   };
-  const pickle = label ? await prunePickle(structure, losses) : structure;
+  const pickle = label ? (await recordPickle(structure, losses))?.write().bytes : structure;
   if (!pickle) return undefined;
-  const record = (name: string, content: Buffer): NewRecord => ({
-    name: `archive/${name}`,
-    content,
-    crc: crc32(content),
-  });
-  return layOutZip([
-    record('data.pkl', pickle),
-    record('byteorder', Buffer.from(tensorMap.bigEndian ? 'big' : 'little')),
-    ...kept.map((block) => ({
-      name: `archive/data/${block.key}`,
-      content: block,
-      crc: conditions.get(block.key)?.crc ?? 0,
-    })),
-    ...(label ? [record(PARTIAL_LABEL, Buffer.from(label))] : []),
-    record('version', Buffer.from('3\n')),
-  ]);
+  return layOutTorchArchive(
+    pickle,
+    kept.map((block) => ({ name: block.key, content: block, crc: conditions.get(block.key)?.crc ?? 0 })),
+    { byteorder: tensorMap.bigEndian ? 'big' : 'little', ...(label && { [PARTIAL_LABEL]: label }) },
+  );
 }

@@ -97,7 +97,7 @@ export async function mapTorchArchive(source: Source): Promise<TensorMap | undef
 
   const { directory, folder } = archive;
   const storages = storagesOf(pickle.references);
-  tensorMap.tensors = surveyPickle(pickle.value).tensors;
+  Object.assign(tensorMap, { tensors: surveyPickle(pickle.value, true).tensors, classes: pickle.classes });
   const isCompressed = directory?.records.some(
     ({ name, method }) => method !== STORED && name.startsWith(`${folder}data`),
   );

@@ -1,14 +1,12 @@
 import { sumOf } from '../../model/collections';
-import type { Segment } from '../format';
+import { crc32 } from '../digest/crc';
+import type { Segment, Streamed } from '../format';
 import { SEE_ZIP64, STORED } from '../zip/directory';
 import { LOCAL_HEADER_BYTES } from '../zip/local-header';
 import { ALIGNMENT, DESCRIPTOR } from './placement';
 
-export interface NewRecord {
-  name: string;
-  content: Segment;
-  crc: number;
-}
+/** A stream's CRC may be left to be computed as it is written. */
+export type NewRecord = { name: string } & ({ content: Segment; crc: number } | { content: Streamed; crc?: number });
 
 const ZIP64_VERSION = 45;
 const HAS_DESCRIPTOR = 0x0008;
@@ -30,11 +28,27 @@ const zip64Field = (...values: number[]): Buffer =>
     ? Buffer.alloc(0)
     : fields([2, 1], [2, 8 * values.length], ...values.map((value): [8, number] => [8, value]));
 
+/** Writes the stream's CRC, once that is known, to the places that follow it in the file. */
+function summed({ length, chunks }: Streamed, places: Buffer[]): Streamed {
+  return {
+    length,
+    async *chunks() {
+      let crc = 0;
+      for await (const chunk of chunks()) {
+        crc = crc32(chunk, crc);
+        yield chunk;
+      }
+      for (const place of places) if (place.length > 0) place.writeUInt32LE(crc);
+    },
+  };
+}
+
 /** Lays out a zip as PyTorch does: stored, aligned so that it can be mapped, and with descriptors, so that a cut copy can be salvaged again. */
 export function layOutZip(records: NewRecord[]): Segment[] {
   const [body, directory]: [Segment[], Buffer[]] = [[], []];
   let offset = 0;
-  for (const { name: text, content, crc } of records) {
+  for (const { name: text, content, crc: known } of records) {
+    const crc = known ?? 0;
     const [name, size] = [Buffer.from(text), content.length];
     const narrowSize = Math.min(size, SEE_ZIP64);
     const wideSizes = size >= SEE_ZIP64 ? [size, size] : [];
@@ -62,9 +76,13 @@ export function layOutZip(records: NewRecord[]): Segment[] {
     const width = wide.length > 0 ? 8 : 4;
     const descriptor =
       size === 0 ? Buffer.alloc(0) : Buffer.concat([DESCRIPTOR, fields([4, crc], [width, size], [width, size])]);
-    body.push(header, content, descriptor);
 
     const lengths = fields([4, crc], [4, narrowSize], [4, narrowSize], [2, name.length], [2, wide.length]);
+    body.push(
+      header,
+      known === undefined ? summed(content as Streamed, [descriptor.subarray(4), lengths]) : content,
+      descriptor,
+    );
     // No comment, disk or attributes; the header's offset
     const rest = fields([2, 0], [2, 0], [2, 0], [4, 0], [4, Math.min(offset, SEE_ZIP64)]);
     directory.push(fields([4, 0x02014b50], [2, ZIP64_VERSION]), common, lengths, rest, name, wide);
@@ -94,5 +112,22 @@ export function layOutZip(records: NewRecord[]): Segment[] {
     [4, Math.min(offset, SEE_ZIP64)],
     [2, 0],
   );
-  return [...body, Buffer.concat([...directory, end64, locator, end])];
+  return [...body, ...directory, end64, locator, end];
+}
+
+/** A `torch.save` zip of a pickle, its storages, and any records of our own. */
+export function layOutTorchArchive(
+  pickle: Buffer,
+  storages: NewRecord[],
+  notes: Record<string, string> = {},
+): Segment[] {
+  const whole = (name: string, content: Buffer): NewRecord => ({ name, content, crc: crc32(content) });
+  const { byteorder = 'little', ...others } = notes;
+  const records = [
+    whole('data.pkl', pickle),
+    whole('byteorder', Buffer.from(byteorder)),
+    ...storages.map((storage) => ({ ...storage, name: `data/${storage.name}` })),
+    ...Object.entries({ ...others, version: '3\n' }).map(([name, text]) => whole(name, Buffer.from(text))),
+  ];
+  return layOutZip(records.map((record) => ({ ...record, name: `archive/${record.name}` })));
 }

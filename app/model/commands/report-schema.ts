@@ -10,6 +10,8 @@ export const evidence = z.looseObject({ basis: z.enum(['known', 'guessed']), why
 
 export const events = z.array(z.looseObject({ kind: z.enum(EVENT_KINDS), save: text, summary: text, evidence }));
 
+export const steps = z.array(z.looseObject({ says: text, code: text }));
+
 export const item = z.looseObject({
   evidence: evidence.optional(),
   ...{ path: text, kind: text, status: z.enum(STATUSES), reason: text, warnings: texts },
@@ -37,6 +39,7 @@ export const run = z.looseObject({
     resumeWith: maybeText,
   },
   events: events.optional(),
+  loadFailure: z.looseObject({ path: text, meaning: text, remedy: text, steps }).optional(),
   restart: z.looseObject({ summary: text }),
   job: z
     .looseObject({

@@ -3,7 +3,8 @@ import type { FolderChoices } from '../protocol/opening';
 import type { Fix, Report } from '../report';
 import type { CheckedChange, FixResult, PruneResult, PurgeResult, TrashItem, UndoResult } from '../results/changes';
 import type { CheckSummary } from '../results/checks';
-import type { Explanation, Inspection, Salvaged, WeightSize } from '../results/inspection';
+import type { Comparison, Exported, Inspection, Salvaged, Shown, WeightSize } from '../results/inspection';
+import type { Explanation } from '../results/explanation';
 import type { LatestAnswer } from '../results/latest';
 import type { RunPruning } from '../results/prune';
 import { SPACE_KINDS, type SpaceUse } from '../results/space-use';
@@ -54,17 +55,52 @@ export const explanation = typed<Explanation>(
   z.object({
     ...{ message: maybeText, meaning: text, remedy: text, ended: z.object({ line: text, summary: text }).optional() },
     events,
+    steps: ofReport.steps,
     suspects: listOf({ path: text, folder: text, reason: text, fixes: listOf({ id: text, summary: text }) }),
   }),
 );
 
+const layout = { dtype: text, shape: z.array(number.nullable()) };
 export const inspection = typed<Inspection>(
   z.object({
     regions: listOf({ offset: number, length: number, state: text, label: text }),
-    tensors: listOf({ name: text, dtype: text, shape: z.array(number.nullable()), state: text }),
-    scalars: z.array(z.tuple([text, text])),
-    holds: texts,
+    tensors: listOf({ name: text, ...layout, state: text }),
+    scalars: z.array(z.tuple([text, z.unknown()])),
+    parts: texts,
+    omissions: texts,
   }),
+);
+const figure = z.union([number, text]);
+export const shown = typed<Shown>(
+  z.union([
+    z.object({ item: ofReport.item.optional(), inspection }),
+    z.object({
+      saves: listOf({
+        ...{ path: text, status: text, metrics: z.record(text, figure), norm: figure.nullable(), parts: texts },
+        ...{ step: number.nullable(), epoch: number.nullable(), learningRate: number.nullable() },
+      }),
+    }),
+  ]),
+);
+export const comparison = typed<Comparison>(
+  z.object({
+    ...{
+      same: flag,
+      onlyInA: texts,
+      onlyInB: texts,
+      changed: texts,
+      omissions: texts,
+      scalars: listOf({ name: text }),
+    },
+    reshaped: listOf({ name: text, a: z.object(layout), b: z.object(layout) }),
+    prefixes: z.object({ renames: listOf({ old: text, new: text }), tensors: number, a: text, b: text }).optional(),
+    moved: z
+      .object({ distance: number.nullable(), correlation: number.nullable(), sampled: number, unchanged: number })
+      .optional(),
+  }),
+);
+export const exported = typed<Exported>(
+  z.object({ written: text, bytes: number, tensors: number, renamed: number, dropped: number, notes: texts }),
 );
 
 export const weightSizes = typed<WeightSize[]>(listOf({ path: text, size: number.nullable() }));

@@ -86,6 +86,18 @@ const rules = {
 /** Without `run`, every run. */
 const pruning = { rules: args(rules), run: run.optional() };
 
+const aSave = filled.describe('a save: a file, an index of shards or a folder');
+const listEach = toggle('list each of the numbered tensors and values that are otherwise put on one line');
+const exporting = {
+  weights: toggle('write a bare state dict of the weights'),
+  rename: valued(
+    'old=new',
+    z.array(filled).optional(),
+    "replace this text in the weights' keys; ^old only at their start, so ^=new adds a prefix",
+  ),
+  drop: valued('glob', z.array(filled).optional(), 'leave out what matches, such as optimizer or "head.*"'),
+};
+
 export const COMMANDS = {
   // These need no open folder.
   open: {
@@ -319,13 +331,56 @@ export const COMMANDS = {
     },
   },
   explain: {
-    args: args({ log: z.string() }),
+    /** `run` is the one that is open, which comes first where the log names none. */
+    args: args({ log: z.string(), run: run.optional() }),
     result: results.explanation,
     page: true,
     cli: {
       summary: 'read a traceback or a log on standard input, and say why the load failed',
       statuses: '0 explained; 1 nothing in it was recognised',
       flags: { deep, json: json('the explanation') },
+    },
+  },
+
+  show: {
+    args: none,
+    result: results.shown,
+    cli: {
+      summary: "print a row for each save of a run, or one save's parts, values and tensors",
+      statuses: '0 done',
+      operands: { '<path>': filled.describe('a run, or a save: a file, an index of shards or a folder') },
+      flags: { all: listEach, json: json('it all') },
+    },
+  },
+  compare: { args: args({ a: item, b: item }), result: results.comparison, page: true },
+  /** Holds the opened save against any other on its machine. */
+  diff: {
+    args: args({ other: path }),
+    result: results.comparison,
+    cli: {
+      summary: 'print how two saves differ: in their tensors, their values and their weights',
+      statuses: '0 the same; 1 they differ',
+      operands: { '<a>': aSave, '<b>': filled.describe('another, on the same machine') },
+      flags: { all: listEach, json: json('it all') },
+    },
+  },
+  /** `name` is that of a new file beside the save. */
+  exportBeside: {
+    args: args({ item, name: filled.max(255).regex(/^[^/\\]+$/), ...exporting, trustMount }),
+    result: results.exported,
+    page: true,
+    changes: true,
+  },
+  exportTo: {
+    args: args({ out: valued('new', filled, 'the file to write: .safetensors, or .pt and its like'), ...exporting }),
+    result: results.exported,
+    changes: true,
+    cli: {
+      name: 'export',
+      summary: "copy a save's tensors, bit for bit, to a new file: all or the weights, renamed or in another format",
+      statuses: '0 written; 1 refused',
+      operands: { '<save>': aSave },
+      flags: { json: json('the outcome') },
     },
   },
 

@@ -103,7 +103,7 @@ export type OpenState =
     };
 
 export interface Activity {
-  task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge' | 'salvage' | 'seal' | 'sums';
+  task: 'scan' | 'deep' | 'verify' | 'apply' | 'undo' | 'stillness' | 'purge' | 'salvage' | 'export' | 'seal' | 'sums';
   files: number;
   bytes: number;
   totalBytes?: number;

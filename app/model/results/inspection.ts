@@ -1,6 +1,7 @@
-import type { EndingCause, RunEvent } from '../report';
+import type { Part } from '../facts';
+import type { Item, NonFinite, Status } from '../report';
 
-/** What a closer look at one file, or at a pasted error, gives. */
+/** What a closer look at a save gives. */
 
 export type RegionState = 'whole' | 'zeroed' | 'bad-checksum' | 'cut';
 
@@ -18,19 +19,76 @@ export interface TensorFacts {
   shape: number[];
   bytes: number;
   state: RegionState;
+  part?: Part;
+  /** In a folder, the file that has it. */
+  file?: string;
 }
 
-export const COMPONENTS = ['model', 'optimizer', 'scheduler', 'random state'] as const;
-export type Component = (typeof COMPONENTS)[number];
+export type PlainValue = string | number | boolean | null;
+/** A number that JSON cannot hold is text. */
+export type Scalar = PlainValue | PlainValue[];
 
+/** What a save holds, be it one file or a folder. */
 export interface Inspection {
   /** Every byte has been read, so the regions show zeros and failed checksums as well as a cut. */
   verified: boolean;
-  /** In order, up to where the finished file would end. Empty for a format that has no such map. */
+  /** In order, up to where the finished file would end. Empty for a folder, and for a format that has no such map. */
   regions: Region[];
+  parts: Part[];
   tensors: TensorFacts[];
-  scalars: [name: string, value: string][];
-  holds: Component[];
+  scalars: [name: string, value: Scalar][];
+  /** A sentence for each thing that is not shown. */
+  omissions: string[];
+}
+
+/** A row of `show` for a run. */
+export interface SaveRow {
+  path: string;
+  status: Status;
+  step: number | null;
+  epoch: number | null;
+  metrics: NonNullable<Item['metrics']>;
+  learningRate: number | null;
+  /** The root mean square of a sample of its weights. */
+  norm: number | NonFinite | null;
+  parts: readonly Part[];
+}
+
+export type Shown = { saves: SaveRow[] } | { item?: Item; inspection: Inspection };
+
+/** Text in tensors' keys that is replaced. With a `^` before it, only at a key's start. */
+export interface Rename {
+  old: string;
+  new: string;
+}
+
+export interface Comparison {
+  /** Every value of every tensor has been read, and nothing differs. */
+  same: boolean;
+  onlyInA: string[];
+  onlyInB: string[];
+  /** Of another shape or type. */
+  reshaped: { name: string; a: Pick<TensorFacts, 'dtype' | 'shape'>; b: Pick<TensorFacts, 'dtype' | 'shape'> }[];
+  /** What makes this many of A's keys B's. Those tensors count as the same ones. */
+  prefixes?: { renames: Rename[]; tensors: number; a: string; b: string };
+  /** A side that lacks the value has no field. */
+  scalars: { name: string; a?: Scalar; b?: Scalar }[];
+  /** From the first values of some weights. `distance` is the length of the move, as a share of the length of A's. */
+  moved?: { distance: number | null; correlation: number | null; sampled: number; unchanged: number };
+  /** The tensors whose values are known to differ. Unless `isExhaustive`, others may too. */
+  changed: string[];
+  isExhaustive: boolean;
+  omissions: string[];
+}
+
+export interface Exported {
+  /** Absolute. */
+  written: string;
+  bytes: number;
+  tensors: number;
+  renamed: number;
+  dropped: number;
+  notes: string[];
 }
 
 export interface SalvagePlan {
@@ -43,30 +101,6 @@ export interface SalvagePlan {
 export interface Salvaged extends SalvagePlan {
   /** Absolute. Absent if there was nothing to write. */
   written?: string;
-}
-
-export interface Suspect {
-  path: string;
-  /** The run, or other folder, under which it is listed. */
-  folder: string;
-  reason: string;
-  /** The log names this very file, or a folder that holds it. Otherwise only its damage fits the message. */
-  named: boolean;
-  fixes: { id: string; summary: string; recommended: boolean }[];
-}
-
-export interface Explanation {
-  /** The line of the log that was recognised. */
-  message?: string;
-  /** False if the message has nothing to do with damage. */
-  damage: boolean;
-  meaning: string;
-  remedy: string;
-  suspects: Suspect[];
-  /** How the job ended, if that was not by an error of its own. */
-  ended?: { cause: EndingCause; line: string; summary: string };
-  /** What the saves show, for a log that holds no error. */
-  events: RunEvent[];
 }
 
 /** The root mean square of a sample of a save's weights. Null if that is not finite. */

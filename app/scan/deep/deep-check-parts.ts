@@ -1,5 +1,5 @@
-import { sameStamp, withoutInode, type Stamp } from '../../model/files/stamp';
-import { unreadable, type Finding } from '../../model/finding';
+import { sameStamp, withoutInode } from '../../model/files/stamp';
+import { unreadable } from '../../model/finding';
 import { migrated } from '../../model/released-causes';
 import type { DeepCheckPart, PartVerdicts } from '../../model/results/checks';
 import type { Scanner } from '../scanner';

@@ -26,7 +26,7 @@ import { printableJson } from '../printable';
 import { describeRefusedClasses } from '../refused-classes';
 import { describeShortage, QUOTA_UNSEEN, STALE_LISTINGS } from '../space';
 import { countOf, formatAge, formatBytes, formatNumber, sentences } from '../wording';
-import { stylerFor, type Style, type TerminalStyler } from './terminal-style';
+import { stepLines, stylerFor, type Style, type TerminalStyler } from './terminal-style';
 import type { ReportStyle } from '../../model/protocol/screen';
 
 const RUN_MARKS: Record<RunState, [string, Style]> = {
@@ -129,7 +129,7 @@ function runLines(
   }
   const { summary, error } = run.restart;
   const forecast = [...paragraph(summary, 2), ...(error ? paragraph(error, 4, 'dim') : [])];
-  const verdict = [...paragraph(run.verdict, 2, 'bold'), ...paragraph(run.detail, 2)];
+  const verdict = [...paragraph(run.verdict, 2, 'bold'), ...(run.detail ? paragraph(run.detail, 2) : [])];
   const groundLines = ({ subject, basis, why, settledBy }: Ground): string[] => [
     ...paragraph(sentences(`${subject} is ${basis}.`, why), 2, basis === 'known' ? 'dim' : 'yellow'),
     ...(settledBy ? [`    ${paint(howToSettle(settledBy), 'dim')} ${paint(settledBy)}`] : []),
@@ -141,15 +141,16 @@ function runLines(
   return [
     `${title}  ${paint([run.writer ?? 'framework unknown', place].filter(Boolean).join(', '), 'dim')}`,
     ...(leadsWithEvent(run) ? [...verdict, ...forecast] : [...forecast, ...verdict]),
+    ...stepLines({ paint, paragraph }, run.loadFailure?.steps ?? [], 2),
     ...(run.series
       ? ['  The newest of each series:', ...describeSeries(run).flatMap((line) => paragraph(line, 4))]
       : []),
-    ...groundsOf(run).flatMap(groundLines),
+    ...(run.loadFailure ? [] : groundsOf(run).flatMap(groundLines)),
     ...(run.ended ? endingLines(run.ended) : []),
     ...(cause ? paragraph(`Likely cause: ${cause}`, 2) : []),
     ...(shortage ? paragraph(shortage, 2, 'red') : []),
     ...(run.trashWarning ? paragraph(run.trashWarning, 2, 'yellow') : []),
-    ...(run.resumeWith
+    ...(run.resumeWith && !run.loadFailure
       ? [
           `  ${paint(run.resume === run.latest || run.lastSound ? 'Resume with:' : 'Once fixed, resume with:', 'dim')} ${paint(run.resumeWith)}`,
         ]

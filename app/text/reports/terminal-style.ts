@@ -1,5 +1,6 @@
 import { styleText } from 'node:util';
 import type { Screen } from '../../model/protocol/screen';
+import type { Step } from '../../model/report';
 import { printable } from '../printable';
 
 export type Style = Extract<Parameters<typeof styleText>[0], string>;
@@ -10,6 +11,13 @@ export interface TerminalStyler {
   /** Breaks a sentence at the terminal's width. A pipe gets it whole, for `grep`. */
   paragraph: (text: string, indent: number, style?: Style) => string[];
 }
+
+/** Code is never wrapped, so that it can be copied. */
+export const stepLines = ({ paint, paragraph }: TerminalStyler, steps: Step[], indent: number): string[] =>
+  steps.flatMap(({ says, code }) => [
+    ...paragraph(says, indent),
+    ...code.split('\n').map((line) => ' '.repeat(indent + 2) + paint(line, 'cyan')),
+  ]);
 
 export function stylerFor({ colour, columns }: Screen): TerminalStyler {
   // The stream that it would look at may be another process's.

@@ -1,5 +1,5 @@
 import { LONG_ZERO_RUN } from '../../formats/binary/zeros';
-import { holdingOf } from '../../model/facts';
+import { holdingOf, type Facts } from '../../model/facts';
 import type { Whole } from '../../model/finding';
 import { isNumbered } from '../../names/name';
 import { findingOf, isWhole, mainsOf, type Clock, type Entry, type Save, type Slot } from '../../series/entries';
@@ -76,6 +76,10 @@ function describeZeroed({ zeroed }: Whole): string | undefined {
   return `It ends in ${formatBytes(LONG_ZERO_RUN)} or more of zeros and has no checksum, so that data may never have been written.`;
 }
 
+export const describeUngathered = ({ ungathered }: Facts = {}): string | undefined =>
+  ungathered &&
+  `It holds no usable weights: its tensors are ${ungathered}, as ZeRO-3 and FSDP leave them unless they are gathered.`;
+
 function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
   const [{ tensors }, state] = [finding.facts, holdingOf(finding.facts)];
   const holds = [
@@ -91,6 +95,7 @@ function describeHealthy(finding: Whole, entry: Entry, save: Save): string {
     broken.length > 0 && `It cannot be used without ${listOf(broken.map(({ name }) => name))}.`,
     save.isMixed && 'The files of its save hold different steps, so they cannot be used together.',
     tensors === 0 && save.slots.length === 1 && 'It holds no tensor, so it is nothing to resume from.',
+    entry.parsed.ranks.length === 0 && describeUngathered(finding.facts),
     describeZeroed(finding),
     describeValues(finding.values),
     finding.note,

@@ -20,7 +20,7 @@ import type { JudgedAuxiliary } from '../auxiliary';
 import { describeValues } from '../divergence';
 import type { Judgement } from '../judge';
 import type { JudgedPointer } from '../pointers';
-import { describeQuietPeriod, reasonFor } from './describe';
+import { describeQuietPeriod, describeUngathered, reasonFor } from './describe';
 
 /** A judged folder as the rows of a report. */
 export function listItems(folder: string, judgement: Judgement): Item[] {
@@ -87,6 +87,7 @@ function checkpointItem(folder: string, entry: Entry, slot: Slot, first: number,
   const warnings: Warning[] = whole ? [...(entry.checkpoint?.folder?.warnings ?? [])] : [];
   if (whole && holding === 'weights' && weightsOnly) warnings.push('weights-only');
   if (whole && !whole.checksums) warnings.push('no-checksum');
+  if (whole && facts.ungathered && parsed.ranks.length === 0) warnings.push('no-usable-weights');
   if (whole && save.isMixed) warnings.push('mixed-steps');
   const loadedAs =
     restartRule?.loadedAs && (entry === save.lead || parsed.ranks.length === 0)
@@ -159,6 +160,8 @@ function auxiliaryItem(
   { clock, frameworks }: Judgement,
 ): Item {
   const { role, reason, whole } = auxiliary;
+  // A rank's own file is meant to hold only that rank's share.
+  const isUngathered = !!whole?.facts?.ungathered && !/rank/.test(auxiliary.name);
   const since = owner?.status === 'writing' ? owner.modified : modifiedOf(auxiliary);
   return withIntact(
     {
@@ -168,12 +171,16 @@ function auxiliaryItem(
       partOf: owner && role !== 'marker' ? childPath(folder, owner.name) : undefined,
       reason: sentences(
         reason,
+        isUngathered && describeUngathered(whole.facts),
         describeValues(whole?.values),
         status === 'writing' && describeQuietPeriod(since ?? clock.now, clock),
       ),
       cause: auxiliary.cause,
       evidence: auxiliary.evidence,
-      warnings: role === 'salvage' ? ['partial'] : warningsOf(whole),
+      warnings:
+        role === 'salvage'
+          ? ['partial']
+          : [...warningsOf(whole), ...(isUngathered ? (['no-usable-weights'] as const) : [])],
       refusedClasses: whole?.facts?.refusedClasses?.split(' '),
       rank: role === 'part' ? frameworks.rankOf(auxiliary.name) : undefined,
       loaderError: isBad(status) ? auxiliary.loaderError : undefined,

@@ -1,6 +1,7 @@
 import { isBad } from '../../model/report';
 import {
   counterOf,
+  isHollow,
   isWhole,
   isWholeSave,
   slotNameOf,
@@ -32,6 +33,7 @@ export function describePassedOver(
     const lead = save?.lead;
     if (!lead) return undefined;
     if (wholeFindingOf(lead)?.zeroed) return `${lead.name} is newer, but ends in zeros.`;
+    if (isHollow(lead)) return `${lead.name} is newer, but holds no usable weights.`;
     if (holdsNoTensor(lead)) return `${lead.name} is newer, but holds no tensor.`;
     return `${lead.name} is newer, but ${lead.holding === 'weights' ? 'holds only weights' : 'is not a whole save'}.`;
   };

@@ -10,6 +10,7 @@ import {
   awaitsCommit,
   entriesOfSave,
   findingOf,
+  isHollow,
   isUnknown,
   isWhole,
   sizeOf,
@@ -117,7 +118,7 @@ function describeFinished(judgement: Judgement, mark: Entry): Words {
 function describeUnresumable({ entries, saves, hasFullState, frameworks }: Judgement, unsettled: Unsettled[]): Words {
   const all = [...entries.values()];
   const broken = all.filter((entry) => isBad(entry.status) || (entry.status === 'orphaned' && !isWhole(entry)));
-  const weights = all.filter((entry) => isWhole(entry) && entry.holding === 'weights');
+  const weights = all.filter((entry) => isWhole(entry) && entry.holding === 'weights' && !isHollow(entry));
   const salvageable = broken.find((entry) => maySalvage(entry, frameworks.formats));
   const detail = sentences(
     statusClauses([
@@ -128,6 +129,7 @@ function describeUnresumable({ entries, saves, hasFullState, frameworks }: Judge
       })),
     ]),
     all.some(holdsNoTensor) && broken.length === 0 && `${namesOf(all.filter(holdsNoTensor))} holds no tensor.`,
+    all.some(isHollow) && `There are no usable weights in ${namesOf(all.filter(isHollow))}.`,
     all.every(({ holding }) => holding === 'optimizer') && 'It holds only optimizer state.',
     saves.some(({ isMixed }) => isMixed) && 'The files of its save hold different steps.',
     hasFullState && weights.length > 0 && `Only weights are left, in ${namesOf(weights)}.`,
@@ -180,6 +182,9 @@ function describeRun(judgement: Judgement, all: Entry[], picks?: string): Words 
     !isMeant && !hasGoneBack && loadsPast,
     describeRenamed(judgement, resume, picked),
     describeOtherDamage(judgement, new Set([...inTheWay, ...resume.entries])),
+    resume.entries.length === 1 &&
+      resume.lead.facts.ungathered &&
+      `${resume.lead.name} holds no usable weights: its tensors are ${resume.lead.facts.ungathered}.`,
     describeSideFiles(judgement),
     judgement.restartRule?.warning,
   );

@@ -1,7 +1,7 @@
 import { groupBy, sumOf } from '../../../app/model/collections';
 import { isWithin, ROOT } from '../../../app/model/files/paths';
 import type { FixResult } from '../../../app/model/results/changes';
-import { roomOf, type Fix, type FixKind, type Report, type Run, type Status } from '../../../app/model/report';
+import { roomOf, type Fix, type Report, type Run, type Status } from '../../../app/model/report';
 import type { FixSelection } from '../../../app/model/results/changes';
 import { howToSettle } from '../../../app/text/grounds';
 import { tellRun } from '../../../app/text/events';

@@ -3,7 +3,6 @@ import type { Salvaged } from '../../../app/model/results/inspection';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
 import { formatNumber } from '../../../app/text/wording';
-import { locate } from '../../remote/locate';
 import type { Options } from '../program';
 import { paint, paragraph, print } from '../terminal';
 import { withFolder } from '../with-folder';
@@ -28,18 +27,12 @@ export function salvage(path: string, options: Options<'salvage'>): Promise<numb
   return withFolder(
     path,
     { ...options, changes: options.out !== undefined },
-    async ({ engine, file: item, host, resolve }) => {
+    async ({ engine, file: item, resolveBeside }) => {
       if (item === undefined) throw new Failure(`${path} is a folder. Give the torn file in it.`);
       if (options.readOnly && options.out) throw new Failure('--read-only allows no new file.');
-      const out = options.out === undefined ? undefined : await locate(options.out);
-      if (host !== undefined && out?.host !== undefined && out.host !== host)
-        throw new Failure(`The new file is written where the torn one is, so give a path on ${host}.`);
-      const result = await (out
-        ? engine.call('salvageTo', {
-            item,
-            out: await resolve(host === undefined ? (options.out as string) : out.path),
-          })
-        : engine.call('assessSalvage', { item }));
+      const result = await (options.out === undefined
+        ? engine.call('assessSalvage', { item })
+        : engine.call('salvageTo', { item, out: await resolveBeside(options.out) }));
       print(options.json ? [printableJson({ schema: REPORT_SCHEMA, ...result })] : describe(result));
       return result.whole > 0 ? 0 : 1;
     },

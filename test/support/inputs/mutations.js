@@ -6,7 +6,7 @@ import { manifestReader } from '../../../app/formats/ocdbt/readers';
 import { decodePointer } from '../../../app/formats/pointer-text';
 import { dataReader } from '../../../app/formats/tensorflow/data';
 import { readIndex } from '../../../app/formats/tensorflow/index-file';
-import { inspectSource } from '../../../app/formats/tensors/inspect';
+import { readFileContents } from '../../../app/contents/file-contents';
 import { bufferSource } from '../../../app/model/files/source';
 import { planSalvage } from '../../../app/repair/salvage-plan';
 import { builtInFormats } from '../../../main/engine/formats';
@@ -79,7 +79,7 @@ export async function readWithEveryReader(bytes) {
     (await manifestReader.read(source, 'deep')).finding,
     (await dataReader(bundle.variables).read(source, 'deep')).finding,
   ];
-  await inspectSource(source, await builtInFormats.identify(source), true);
+  await readFileContents(source, await builtInFormats.identify(source), true);
   await valuesOf(source);
   await planSalvage(source, builtInFormats);
   await readFileStore(source);

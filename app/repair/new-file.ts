@@ -5,19 +5,43 @@ import { sumOf } from '../model/collections';
 import { Failure } from '../model/failure';
 import { baseName, parentPath } from '../model/files/paths';
 import type { Source } from '../model/files/source';
-import type { Stamp } from '../model/files/stamp';
 import type { Changes } from '../storage/changes';
 import type { Listing } from '../storage/disk';
 import { unlessStorageError } from '../storage/errors';
 import { formatBytes } from '../text/wording';
-import type { Salvage } from './salvage-plan';
 
-async function* bytesOf(source: Source, segments: Segment[]): AsyncGenerator<Buffer> {
-  const reader = new BlockReader(source);
+/** A file of many small tensors has several small pieces for each, and every write costs a trip to the storage. */
+const SMALL_BYTES = 2 ** 16;
+
+async function* bytesOf(source: Source | undefined, segments: Segment[]): AsyncGenerator<Buffer> {
+  const reader = source && new BlockReader(source);
+  const small = Buffer.allocUnsafe(16 * SMALL_BYTES);
+  let held = 0;
+  const chunksOf = (segment: Segment): AsyncIterable<Buffer> | Buffer[] => {
+    if (Buffer.isBuffer(segment)) return [segment];
+    return 'chunks' in segment
+      ? segment.chunks()
+      : (reader?.chunks(segment.offset, segment.offset + segment.length) ?? []);
+  };
   for (const segment of segments) {
-    if (Buffer.isBuffer(segment)) yield segment;
-    else yield* reader.chunks(segment.offset, segment.offset + segment.length);
+    for await (const chunk of chunksOf(segment)) {
+      if (held > 0 && (chunk.length > SMALL_BYTES || held + chunk.length > small.length)) {
+        yield small.subarray(0, held);
+        held = 0;
+      }
+      if (chunk.length > SMALL_BYTES) yield chunk;
+      else held += chunk.copy(small, held);
+    }
   }
+  yield small.subarray(0, held);
+}
+
+export interface NewFile {
+  segments: Segment[];
+  /** What its ranges are ranges of. */
+  source?: Source;
+  /** The time of the save that it is made from. */
+  modified: number;
 }
 
 export interface Target {
@@ -29,25 +53,18 @@ export interface Target {
   isInCheckpoint: boolean;
 }
 
-export async function refuseIfTaken({ changes: { disk }, path }: Target): Promise<void> {
-  if (await disk.stamp(path)) throw new Failure(`${disk.absolute(path)} is already there, and nothing is overwritten.`);
+export async function refuseIfTaken({ changes: { disk }, path }: Target, Kind = Failure): Promise<void> {
+  if (await disk.stamp(path)) throw new Kind(`${disk.absolute(path)} is already there, and nothing is overwritten.`);
 }
 
 /** Writes under a temp name, and takes the real one only when all is on disk and `confirm` has not thrown. */
-export async function writeSalvage(
-  source: Source,
-  { modified }: Stamp,
-  { segments, lost }: Salvage,
+export async function writeNewFile(
+  { segments, source, modified }: NewFile,
   target: Target,
   confirm: (draft: string) => Promise<void>,
 ): Promise<void> {
   const { changes, path } = target;
   const { disk } = changes;
-  if (lost.length > 0 && target.mayBeLoaded) {
-    throw new Failure(
-      `A job might take ${baseName(path)} for a checkpoint, and this one is partial. Choose another name or folder.`,
-    );
-  }
   changes.trust.require(path);
   await refuseIfTaken(target);
   const [bytes, space] = [sumOf(segments, ({ length }) => length), await disk.space()];

@@ -4,10 +4,14 @@ import { smallUnsigned } from './literals';
 import { Machine, memoIndex } from './machine';
 import { LENGTH_BYTES, LINES, Op } from './opcodes';
 import { readPickle } from './read';
+import { isNode, type Node, type Value } from './values';
 
 /** The opcodes that leave one value on the stack, with the values that they are made from in their places. */
 interface Expression {
-  parts: (Buffer | Expression | { defines: number } | { recalls: Expression; as: number })[];
+  parts: (Buffer | Expression | Members | { defines: number } | { recalls: Expression; as: number })[];
+  value?: Value;
+  /** The key of the storage that it is. */
+  storage?: string;
   /** It is a lost storage, or was to be made from one. */
   lost?: boolean;
   /** A tuple with something lost in it, so that no call can be made with it. */
@@ -18,6 +22,25 @@ interface Expression {
   lostState?: boolean;
   hasEntries?: boolean;
   integer?: number;
+}
+
+/** What one opcode adds to a list, or keys and values in turn that it adds to a dictionary. */
+interface Members {
+  of: Value | undefined;
+  members: Expression[];
+  arePairs: boolean;
+}
+
+export interface Edits {
+  /** The value to write. By default, the whole. */
+  root?: Node;
+  /** For a dictionary's key or a list's item: new text for it, or null to leave the entry out. */
+  members?: Map<Value | undefined, Map<Value | undefined, string | null>>;
+}
+
+export interface RecordedPickle {
+  value: Value;
+  write(edits?: Edits): { bytes: Buffer; storages: Set<string> };
 }
 
 export interface Losses {
@@ -33,14 +56,16 @@ function withIndex(op: Op, index: number): Buffer {
   return bytes;
 }
 
+export const textOpcode = (text: string): Buffer =>
+  Buffer.concat([withIndex(Op.BINUNICODE, Buffer.byteLength(text)), Buffer.from(text)]);
+
 /**
  * An optimizer starts a parameter afresh if it has no state for it, but fails on half of one. Under the same number as
  * text, what is left stays in the file, and `load_state_dict` gives it to no parameter.
  */
 function keyFor(key: Expression, value: Expression): Expression {
   if (key.integer === undefined || !value.lostState || !value.hasEntries) return key;
-  const text = Buffer.from(String(key.integer));
-  return { parts: [withIndex(Op.BINUNICODE, text.length), text] };
+  return { parts: [textOpcode(String(key.integer))] };
 }
 
 /** Takes keys and values in turn for a dictionary, and gives back those that stay in it. */
@@ -71,13 +96,14 @@ const TUPLES = [Op.TUPLE, Op.TUPLE1, Op.TUPLE2, Op.TUPLE3];
 /** Runs beside the ordinary machine, which has by then accepted each opcode, and keeps the opcodes as a tree. */
 class Recorder extends Machine {
   readonly expressions: Expression[] = [];
+  readonly makers = new Map<Node, Expression>();
   protocol: Buffer = Buffer.alloc(0);
   private readonly starts: number[] = [];
   private readonly defined = new Map<number, Expression>();
 
   constructor(
     private readonly whole: Buffer,
-    private readonly losses: Losses,
+    private readonly losses?: Losses,
   ) {
     super();
   }
@@ -98,9 +124,8 @@ class Recorder extends Machine {
     const stack = this.expressions;
     const top = (): Expression => stack.at(-1) as Expression;
     const marked = (): Expression[] => stack.splice(this.starts.pop() ?? 0);
-    const extend = (before: Buffer[], values: Expression[]): void => {
-      if (values.length > 0) top().parts.push({ parts: [...before, ...values, raw] });
-    };
+    const extend = (members: Expression[], arePairs: boolean): void =>
+      void top().parts.push({ of: top().value, members, arePairs });
 
     switch (op) {
       case Op.PROTO:
@@ -126,18 +151,21 @@ class Recorder extends Machine {
         return void stack.push({ ...recalls, parts: [{ recalls, as: index }] });
       }
       case Op.SETITEM:
-        return extend([], keptPairs(stack.splice(-2), top()));
+        return extend(keptPairs(stack.splice(-2), top()), true);
       case Op.SETITEMS:
-        return extend([opcode(Op.MARK)], keptPairs(marked(), top()));
+        return extend(keptPairs(marked(), top()), true);
       case Op.APPEND:
-        return extend([], stack.splice(-1));
+        return extend(stack.splice(-1), false);
       case Op.APPENDS:
-      case Op.ADDITEMS:
-        return extend([opcode(Op.MARK)], marked());
+        return extend(marked(), false);
+      case Op.ADDITEMS: {
+        const items = marked();
+        return void top().parts.push({ parts: [opcode(Op.MARK), ...items, raw] });
+      }
       case Op.BUILD: {
         const state = stack.splice(-1);
         top().lost ||= state.some(({ lost, tainted }) => lost || tainted);
-        return extend([], state);
+        return void top().parts.push(...state, raw);
       }
       case Op.READONLY_BUFFER:
         return void top().parts.push(raw);
@@ -155,15 +183,19 @@ class Recorder extends Machine {
         const isHurt = values.some(({ lost, tainted }) => lost || tainted);
         const isCall = !TUPLES.includes(op) && ![Op.LIST, Op.DICT, Op.FROZENSET].includes(op);
         const storage = op === Op.BINPERSID ? asStorage(this.references.at(-1) ?? null) : undefined;
-        const lost = (isCall && isHurt) || (storage && this.losses.isLost(storage.key));
+        const lost = (isCall && isHurt) || (storage && this.losses?.isLost(storage.key));
+        const value = this.stack.at(-1);
         stack.push({
           ...made,
-          isState: storage ? this.losses.isOptimizerState(storage.key) : values.some(({ isState }) => isState),
+          value,
+          storage: storage?.key,
+          isState: storage ? this.losses?.isOptimizerState(storage.key) : values.some(({ isState }) => isState),
           integer: INTEGERS.includes(op) ? smallUnsigned(bytes, start, end - start) : undefined,
           parts: [...(isMarked ? [opcode(Op.MARK)] : []), ...values, raw],
           lost,
           tainted: isHurt && TUPLES.includes(op),
         });
+        if (isNode(value)) this.makers.set(value, top());
       }
     }
   }
@@ -171,10 +203,18 @@ class Recorder extends Machine {
 
 class Unprunable extends Error {}
 
-/** A value that was first made inside something lost is made where it is next used. */
-function write(root: Expression): Buffer[] {
-  const output: Buffer[] = [];
-  const written = new Set<number>();
+function edited({ of, members, arePairs }: Members, edits: Edits): Expression['parts'] {
+  const [changes, width] = [edits.members?.get(of), arePairs ? 2 : 1];
+  const kept = members.flatMap((member, index) => {
+    const change = changes?.get(members[index - (index % width)]?.value);
+    return change === null ? [] : change === undefined || index % width > 0 ? member : textOpcode(change);
+  });
+  return kept.length === 0 ? [] : [opcode(Op.MARK), ...kept, opcode(arePairs ? Op.SETITEMS : Op.APPENDS)];
+}
+
+/** A value that was first made inside something lost or left out is made where it is next used. */
+function write(root: Expression, protocol: Buffer, edits: Edits): ReturnType<RecordedPickle['write']> {
+  const [output, storages, written] = [[protocol], new Set<string>(), new Set<number>()];
   const pending: Expression['parts'] = [root];
   for (let part; (part = pending.pop());) {
     if (Buffer.isBuffer(part)) output.push(part);
@@ -183,25 +223,31 @@ function write(root: Expression): Buffer[] {
       output.push(withIndex(Op.LONG_BINPUT, part.defines));
     } else if ('recalls' in part)
       pending.push(written.has(part.as) ? withIndex(Op.LONG_BINGET, part.as) : part.recalls);
+    else if ('members' in part) pending.push({ parts: edited(part, edits) });
     else if (part.lost) output.push(opcode(Op.NONE));
-    else for (const inner of part.parts.toReversed()) pending.push(inner);
+    else {
+      if (part.storage !== undefined) storages.add(part.storage);
+      for (const inner of part.parts.toReversed()) pending.push(inner);
+    }
   }
-  return output;
+  return { bytes: Buffer.concat([...output, opcode(Op.STOP)]), storages };
 }
 
 /**
- * Rewrites a pickle without the tensors whose storages are lost. A dictionary loses the entry. A list or a tuple gets
- * `None`, so that the other items keep their places. All else keeps its own opcodes, so a loader that accepted the
- * original accepts this. Nothing if the pickle is of a kind that cannot be taken apart.
+ * Takes a pickle apart, to write it again with edits, and without the tensors whose storages are lost. A dictionary
+ * loses such an entry. A list or a tuple gets `None`, so that the other items keep their places. All else keeps its own
+ * opcodes, so a loader that accepted the original accepts this. Nothing if the pickle cannot be taken apart.
  */
-export async function prunePickle(bytes: Buffer, losses: Losses): Promise<Buffer | undefined> {
+export async function recordPickle(bytes: Buffer, losses?: Losses): Promise<RecordedPickle | undefined> {
   const recorder = new Recorder(bytes, losses);
   try {
-    const { outcome } = await readPickle(bufferSource(bytes), 0, recorder);
-    const root = recorder.expressions.at(-1);
-    return outcome === 'whole' && root && !root.lost
-      ? Buffer.concat([recorder.protocol, ...write(root), opcode(Op.STOP)])
-      : undefined;
+    const reading = await readPickle(bufferSource(bytes), 0, recorder);
+    const whole = recorder.expressions.at(-1);
+    if (reading.outcome !== 'whole' || !whole || whole.lost) return undefined;
+    return {
+      value: reading.value,
+      write: (edits = {}) => write((edits.root && recorder.makers.get(edits.root)) ?? whole, recorder.protocol, edits),
+    };
   } catch (error) {
     if (error instanceof Unprunable) return undefined;
     throw error;

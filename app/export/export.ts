@@ -1,0 +1,113 @@
+import type { SaveContents, SaveFile } from '../contents/save-reader';
+import type { Segment } from '../formats/format';
+import type { FormatRegistry } from '../formats/registry';
+import { sumOf } from '../model/collections';
+import { Refusal } from '../model/failure';
+import { baseName } from '../model/files/paths';
+import type { Source } from '../model/files/source';
+import { sameStamp } from '../model/files/stamp';
+import type { Exported } from '../model/results/inspection';
+import { writeNewFile, type Target } from '../repair/new-file';
+import type { DeepControl } from '../scan/deep/deep-check';
+import type { Disk } from '../storage/disk';
+import { permissionsOf, setPermissions } from '../storage/permissions';
+import { countOf } from '../text/wording';
+import { Copier } from './copier';
+import { layOutAsEdited, layOutAsSafetensors, layOutAsStateDict, type Job } from './lay-out';
+import { holderOf, selectTensors, type ExportChoices } from './selection';
+
+const SOURCES = ['torch', 'torch-legacy', 'safetensors'];
+
+export function formatToWrite(name: string, formats: FormatRegistry): 'torch' | 'safetensors' {
+  const format = formats.claimOfExtension(name)?.format;
+  if (format === 'torch' || format === 'safetensors') return format;
+  throw new Refusal(
+    `${name} does not say which format to write. End it in .safetensors, or in .pt, .pth, .ckpt or .bin.`,
+  );
+}
+
+/** Lends all the files at once. */
+function withFiles<T>(
+  disk: Disk,
+  [file, ...rest]: SaveFile[],
+  control: DeepControl,
+  use: (sources: Map<SaveFile, Source>) => Promise<T>,
+  sources = new Map<SaveFile, Source>(),
+): Promise<T> {
+  if (!file) return use(sources);
+  return disk.withFile(file.path, control, (source) => withFiles(disk, rest, control, use, sources.set(file, source)));
+}
+
+function layOut(
+  job: Job,
+  format: 'torch' | 'safetensors',
+  files: SaveFile[],
+  notes: string[],
+): Promise<Segment[]> | Segment[] {
+  const { save, selection, isBare } = job;
+  const [file] = files;
+  if (format === 'torch' && file?.format === 'torch' && file.path === save.path) return layOutAsEdited(job, file);
+  const isNested = !isBare && [...selection.kept.keys()].some(holderOf);
+  if (isNested && file?.path !== save.path)
+    throw new Refusal(
+      'One file cannot stand for a whole folder. Add --weights for its model, or give one of its files.',
+    );
+  if (isNested && format === 'torch')
+    throw new Refusal(
+      'Of a file in the format from before PyTorch 1.6, only the weights can be exported. Add --weights.',
+    );
+  const values = isBare ? 0 : sumOf(files, (one) => (one.format === 'safetensors' ? 0 : one.scalars.length));
+  if (values > 0) notes.push(`It holds only tensors, so it lacks the save's ${countOf(values, 'other value')}.`);
+  return format === 'torch' ? layOutAsStateDict(job) : layOutAsSafetensors(job);
+}
+
+/** Writes a new file from a save, with every kept tensor bit for bit. */
+export async function exportSave(
+  disk: Disk,
+  save: SaveContents,
+  choices: ExportChoices,
+  target: Target & { format: 'torch' | 'safetensors' },
+  control: DeepControl,
+): Promise<Exported> {
+  if (save.omissions[0]) throw new Refusal(save.omissions[0]);
+  const selection = selectTensors(save, choices);
+  const { kept, dropped, notes } = selection;
+  const files = [...new Set([...kept.keys()].map(({ file }) => file))];
+  for (const { path, format = 'unknown', map, tensors } of files) {
+    if (!SOURCES.includes(format))
+      throw new Refusal(
+        `${baseName(path)} is of the format ${format}. Only torch.save and safetensors files can be exported.`,
+      );
+    if (map?.inflate)
+      throw new Refusal(`${baseName(path)} has been compressed since it was saved, so it cannot be exported.`);
+    if (map?.isPartial) throw new Refusal(`${baseName(path)} is a partial salvage, and a copy would not say so.`);
+    if (tensors.some(({ state }) => state !== 'whole'))
+      throw new Refusal(`${baseName(path)} is torn. "salvage" copies what is whole.`);
+  }
+
+  return withFiles(disk, files, control, async (sources) => {
+    const job = { save, selection, copier: new Copier(sources), isBare: choices.weights === true };
+    const segments = await layOut(job, target.format, files, notes);
+    const bytes = sumOf(segments, ({ length }) => length);
+    control.onPlanned?.(bytes);
+    await writeNewFile(
+      { segments, modified: Math.max(...files.map(({ stamp }) => stamp.modified)) },
+      target,
+      async (draft) => {
+        for (const { path, stamp } of files)
+          if (!sameStamp(stamp, await disk.stampOfTarget(path)))
+            throw new Refusal(`${path} changed while it was being read, so nothing was written.`);
+        await setPermissions(target.changes.disk, draft, await permissionsOf(disk, files[0]?.path ?? save.path));
+      },
+    );
+    const renamed = [...kept].filter(([{ key }, text]) => text !== key).length;
+    return {
+      written: target.changes.disk.absolute(target.path),
+      bytes,
+      tensors: kept.size,
+      renamed,
+      dropped: dropped.length,
+      notes,
+    };
+  });
+}
