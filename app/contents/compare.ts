@@ -58,8 +58,18 @@ function matchTensors(
 
 function compareScalars(a: SaveContents, b: SaveContents): Comparison['scalars'] {
   const [inA, inB] = [new Map(a.scalars), new Map(b.scalars)];
+  // Only a pickle's tensors of one element are among its values, and all tensors are compared anyway.
+  const tensors = new Set([...a.tensors, ...b.tensors].map(({ name }) => name));
+  // Safetensors' note of the library that wrote it is nothing that was saved.
+  const isMark = (name: string): boolean =>
+    name === 'format' && (inA.get(name) ?? inB.get(name)) === 'pt' && inA.has(name) !== inB.has(name);
   return [...new Set([...inA.keys(), ...inB.keys()])]
-    .filter((name) => !isDeepStrictEqual(inA.get(name), inB.get(name)))
+    .filter(
+      (name) =>
+        !(tensors.has(name) && inA.has(name) !== inB.has(name)) &&
+        !isMark(name) &&
+        !isDeepStrictEqual(inA.get(name), inB.get(name)),
+    )
     .map((name) => ({ name, a: inA.get(name), b: inB.get(name) }));
 }
 

@@ -2,7 +2,7 @@ import { isJsonObject, type JsonObject } from '../formats/json';
 import { readJsonFile } from '../formats/json-file';
 import type { FormatRegistry } from '../formats/registry';
 import { allOf, groupBy } from '../model/collections';
-import type { Part } from '../model/facts';
+import { inUsualOrder, type Part } from '../model/facts';
 import { Failure } from '../model/failure';
 import { baseName, childPath, compareNames, leadsDownwards, parentPath, pathInside, ROOT } from '../model/files/paths';
 import type { Source } from '../model/files/source';
@@ -41,6 +41,8 @@ export interface SaveContents {
   tensors: SavedTensor[];
   scalars: Scalars;
   parts: Part[];
+  /** The files that belong to it, and could not be read. */
+  unread: string[];
   omissions: string[];
 }
 
@@ -82,7 +84,15 @@ export class SaveReader {
     if (!file) throw new Failure(`Too little of ${baseName(path)} can be read to say what it holds.`);
     const { scalars, parts, omission } = file;
     const tensors = file.tensors.map((tensor) => ({ ...tensor, file }));
-    return { path, files: [file], tensors, scalars, parts, omissions: omission ? [omission] : [] };
+    return {
+      path,
+      files: [file],
+      tensors,
+      scalars,
+      parts: inUsualOrder(parts),
+      unread: [],
+      omissions: omission ? [omission] : [],
+    };
   }
 
   /** Nothing for a file that stands alone. */
@@ -156,7 +166,8 @@ export class SaveReader {
       scalars: allOf(files, (file) =>
         file.scalars.map(([name, value]): Scalars[number] => [(prefixes.get(file) + name).replace(/\.$/, ''), value]),
       ),
-      parts: [...new Set(allOf(files, ({ parts }) => parts))],
+      parts: inUsualOrder(allOf(files, ({ parts }) => parts)),
+      unread,
       omissions: [
         ...(unread.length > 0 ? [`${listOf(unread)} could not be read.`] : []),
         ...(all.length > paths.length

@@ -128,7 +128,7 @@ function ofDiagnosis({ path, meaning, remedy, steps, isUnsure }: Diagnosis, scen
   const named = isNamed || scene.given.some((one) => one.path === path);
   const doubt = isUnsure
     ? 'The error may be about something else than this save.'
-    : !named && 'The log names no save, and this one fits the error.';
+    : !named && scene.report.runs.length > 1 && 'The log names no save, and this one fits the error.';
   return {
     message: scene.error.line && excerpt(scene.error.line.text.trim(), 400),
     damage: false,

@@ -22,12 +22,14 @@ export const namesOf = (path: string): string[] => path.split(/[\\/]/).filter((n
 
 function pathsIn({ text, kind }: LogLine): string[] {
   if (kind === 'frame') return [];
-  // A path with spaces is whole only between quotes.
+  // A path with spaces is whole only between quotes, or where it ends the line.
+  const start = text.lastIndexOf(' /');
+  const last = start < 0 ? [] : [text.slice(start + 1).replace(/\.$/, '')].filter((path) => !/['"]| [^/]*$/.test(path));
   const quoted = [...text.matchAll(/(['"])([^'"]+)\1/g)].map((match) => match[2] ?? '');
   const words = text
     .split(/[\s'"`,;:()[\]<>{}]+/)
     .map((word) => word.replace(/^-*[\w.-]*(path|dir|resume|load|ckpt|checkpoint|file)[\w-]*=|\.+$/gi, ''));
-  return [...quoted, ...words].filter(
+  return [...quoted, ...words, ...last].filter(
     (word) => /[\\/.]\w|[a-z][-_]?\d/i.test(word) && /[a-z]/i.test(word) && !/\.(py|cc|cpp|h|so)$/.test(word),
   );
 }

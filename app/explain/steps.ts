@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
+import type { Sharding } from '../layout/framework';
 import type { SavedTensor } from '../contents/save-reader';
-import { baseName, childPath, parentPath, ROOT } from '../model/files/paths';
-import type { Item, Step } from '../model/report';
+import { baseName, EXPORTS_FOLDER, ROOT } from '../model/files/paths';
+import { folderOf, type Item, type Step } from '../model/report';
 import { nameForExport } from '../text/contents';
 import { shellQuote } from '../text/printable';
 import { formatNumber } from '../text/wording';
@@ -32,26 +33,41 @@ export function withProgress({ path, step, epoch }: Item): string {
   return count === undefined || /\d/.test(baseName(path)) ? path : `${path} (${unit} ${formatNumber(count)})`;
 }
 
+/** As the trash does, it stays out of a save, and of a folder whose loader reads every entry. */
+function exportsFolderFor(scene: Scene, item: Item): string {
+  const isBarred = item.path === ROOT || scene.frameworks.barsTrash([baseName(item.path)]);
+  return posix.join(folderOf(item), isBarred ? '..' : '.', EXPORTS_FOLDER);
+}
+
+/** The converter runs where the job does, so it gets the job's paths. */
+export function mergeStep(
+  scene: Scene,
+  says: string,
+  save: Item,
+  { folder, sharding }: { folder: string; sharding: Sharding },
+): Step {
+  const exports = posix.join(scene.jobPath(ROOT), exportsFolderFor(scene, save));
+  const name = baseName(scene.nameOf(scene.saveAround(folder)?.path ?? folder));
+  return shell(
+    says,
+    `mkdir -p ${shellQuote(exports)} && ${sharding.merge(scene.jobPath(folder), `${exports}/${name}`)}`,
+  );
+}
+
 type Choices = Omit<NonNullable<Step['exports']>, 'item' | 'name'>;
 
 /** Of a folder, the one file that has these tensors is exported, and otherwise its weights. */
-export function exportStep(
-  scene: Scene,
-  says: string,
-  { item }: Save,
-  tensors: SavedTensor[],
-  given: Choices,
-  label: string,
-): Step {
+export function exportStep(scene: Scene, says: string, { item }: Save, tensors: SavedTensor[], given: Choices): Step {
   const [file, other] = new Set(tensors.map((tensor) => tensor.file.path));
   const source = other === undefined && file !== undefined ? file : item.path;
   const choices = { ...given, weights: given.weights === true || other !== undefined };
   const extension = posix.extname(file ?? '');
-  const name = nameForExport(baseName(scene.nameOf(item.path)), item.format === 'folder', label, extension);
-  const out =
-    item.path === ROOT
-      ? posix.join(scene.localPath(ROOT), '..', name)
-      : scene.localPath(childPath(parentPath(item.path), name));
+  const name = nameForExport(baseName(scene.nameOf(item.path)), {
+    isFolder: item.format === 'folder',
+    weights: choices.weights,
+    extension,
+  });
+  const out = posix.join(scene.localPath(ROOT), exportsFolderFor(scene, item), name);
   const words = [
     ...['ckpt-triage', 'export', scene.localPath(source), '--out', out],
     ...(choices.weights ? ['--weights'] : []),

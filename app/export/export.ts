@@ -1,5 +1,7 @@
 import type { SaveContents, SaveFile } from '../contents/save-reader';
 import type { Segment } from '../formats/format';
+import { typeName } from '../formats/pickle/values';
+import { isDense } from '../formats/tensors/tensor-bytes';
 import type { FormatRegistry } from '../formats/registry';
 import { sumOf } from '../model/collections';
 import { Refusal } from '../model/failure';
@@ -38,15 +40,24 @@ function withFiles<T>(
   return disk.withFile(file.path, control, (source) => withFiles(disk, rest, control, use, sources.set(file, source)));
 }
 
-function layOut(
+/** Bare weights are to load under `weights_only=True`, which takes neither a newer protocol nor a dictionary's subclass. */
+async function needsPlainPickle({ selection, copier }: Job, file: SaveFile): Promise<boolean> {
+  const tensors = [...selection.kept.keys()];
+  const [, protocol] = await copier.sourceOf(file).read(file.map?.structure?.offset ?? 0, 2);
+  const isUsual = protocol === 2 && /^(collections\.OrderedDict)?$/.test(typeName(tensors[0]?.holder));
+  return !isUsual && tensors.every((tensor) => isDense(tensor, tensor.block));
+}
+
+async function layOut(
   job: Job,
   format: 'torch' | 'safetensors',
   files: SaveFile[],
   notes: string[],
-): Promise<Segment[]> | Segment[] {
+): Promise<Segment[]> {
   const { save, selection, isBare } = job;
   const [file] = files;
-  if (format === 'torch' && file?.format === 'torch' && file.path === save.path) return layOutAsEdited(job, file);
+  const isOwnPickle = format === 'torch' && file?.format === 'torch' && file.path === save.path;
+  if (isOwnPickle && !(isBare && (await needsPlainPickle(job, file)))) return layOutAsEdited(job, file);
   const isNested = !isBare && [...selection.kept.keys()].some(holderOf);
   if (isNested && file?.path !== save.path)
     throw new Refusal(
@@ -69,7 +80,11 @@ export async function exportSave(
   target: Target & { format: 'torch' | 'safetensors' },
   control: DeepControl,
 ): Promise<Exported> {
-  if (save.omissions[0]) throw new Refusal(save.omissions[0]);
+  // What could not be read may have been a shard of the weights.
+  const unread = save.unread.find(
+    (path) => !choices.weights || !/optim|sched|rng|random|state|args|\.json$/.test(baseName(path)),
+  );
+  if (unread !== undefined) throw new Refusal(`${unread} is absent or cannot be read, so tensors may be lacking.`);
   const selection = selectTensors(save, choices);
   const { kept, dropped, notes } = selection;
   const files = [...new Set([...kept.keys()].map(({ file }) => file))];

@@ -25,7 +25,7 @@ import { pytorch } from './pytorch';
 import { ray } from './ray';
 import { rendezvous } from './rendezvous';
 import { safetensorsLibrary } from './safetensors';
-import { salvaged } from './salvaged';
+import { ownFiles } from './own-files';
 import { savedModel } from './saved-model';
 import { shardCache } from './shard-cache';
 import { stableBaselines } from './stable-baselines';
@@ -73,7 +73,7 @@ export const FRAMEWORKS: Framework[] = [
   stableBaselines,
   ray,
   shardCache,
-  salvaged,
+  ownFiles,
   transfers,
   rendezvous,
   iterationTracker,

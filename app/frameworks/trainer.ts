@@ -76,11 +76,22 @@ const BEST_RECORD: BestRecord = {
   },
 };
 
-const argumentsReader = torchReader('trainer-arguments', (settings) => ({
+const settingsReader = torchReader('trainer-arguments', (settings) => ({
   onlyModel: fieldOf(settings, 'save_only_model'),
   pushes: fieldOf(settings, 'push_to_hub') === true,
   limit: fieldOf(settings, 'save_total_limit'),
 }));
+
+/** Its arguments hold numbers that are named like metrics, and the learning rate that the training began with. */
+const argumentsReader: typeof settingsReader = {
+  key: settingsReader.key,
+  async read(...args) {
+    const { finding, data } = await settingsReader.read(...args);
+    if (finding?.verdict !== 'whole') return { finding, data };
+    const { metrics, learningRate, ...facts } = finding.facts;
+    return { finding: { ...finding, facts }, data };
+  },
+};
 
 async function inspect(checklist: Checklist): Promise<void> {
   checklist.restartRule = RESTART_RULE;

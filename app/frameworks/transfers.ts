@@ -15,7 +15,10 @@ export const transfers: Framework = {
     return isCheckpointName(byRclone, formats) ? { kind: 'temp', of: byRclone, preallocated: true } : undefined;
   },
   // The Hub's cache holds whole models, but no job resumes from it.
-  noRunsIn: /\/(models|datasets|spaces)--[^/]+\/(blobs|snapshots)(\/|$)/,
+  noRunsIn: {
+    pattern: /\/(models|datasets|spaces)--[^/]+\/(blobs|snapshots)(\/|$)/,
+    because: 'it lies in a download cache',
+  },
   // A large file is named by its SHA-256. A small one has a shorter name, which is whatever tag the server gave it.
   hashInName: (location) => /\/(?:models|datasets|spaces)--[^/]+\/blobs\/([\da-f]{64})$/.exec(location)?.[1],
   auxiliary: {

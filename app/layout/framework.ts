@@ -141,7 +141,7 @@ export interface Framework {
   store?: StoreLayout;
   auxiliary?: AuxiliaryLayout;
   /** Matched against a folder's absolute path, with `/`. Its files are checked, but it is no run. */
-  noRunsIn?: RegExp;
+  noRunsIn?: { pattern: RegExp; because: string };
   sharding?: Sharding;
   hashList?: HashList;
   /** The SHA-256 that a file's absolute path, with `/`, says that it has. */

@@ -73,8 +73,9 @@ export class FrameworkRegistry {
     return this.each('store').find((store) => store.recognises(names));
   }
 
-  holdsNoRuns(location: string): boolean {
-    return this.each('noRunsIn').some((pattern) => pattern.test(location));
+  /** Why a file in this folder is no checkpoint, as a clause. */
+  whyNoRunsIn(location: string): string | undefined {
+    return this.each('noRunsIn').find(({ pattern }) => pattern.test(location))?.because;
   }
 
   /** The shards among these paths: the first folder that has any, and its framework's words for them. */

@@ -1,7 +1,10 @@
 import type { NonFinite } from './report';
 
 /** The parts of a training's state. Each is told by its structure, whatever its key is called. */
-export type Part = 'weights' | 'averaged weights' | 'optimizer' | 'scheduler' | 'scaler' | 'random state';
+const PARTS = ['weights', 'averaged weights', 'optimizer', 'scheduler', 'scaler', 'random state'] as const;
+export type Part = (typeof PARTS)[number];
+
+export const inUsualOrder = (parts: readonly Part[]): Part[] => PARTS.filter((part) => parts.includes(part));
 
 /** What one file, or one folder, holds. A torn file has the facts that survive. They are plain JSON. */
 export interface Facts {

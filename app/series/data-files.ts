@@ -76,9 +76,9 @@ export function setDataApart(artifacts: Artifact[], { location, frameworks, conf
     return soundsLikeSave || (suggests === 'sample' && !isCalledSample(one));
   };
   const samples = checkpoints.filter((one) => !one.folder && holdsNoModel(one) && !isPart(one));
-  const isInCache = checkpoints.length > 0 && frameworks.holdsNoRuns(location);
+  const byPlace = checkpoints.length > 0 && frameworks.whyNoRunsIn(location);
   const hasDataFolder = checkpoints.some(({ folder }) => folder?.dataBecause);
-  if (samples.length === 0 && !config.data && !isInCache && !hasDataFolder) return artifacts;
+  if (samples.length === 0 && !config.data && !byPlace && !hasDataFolder) return artifacts;
 
   // A damaged file cannot show what it held, so it is taken to be like the whole ones that are named like it.
   const shapeOf = (one: Checkpoint): string => blankDigits(nameOf(one));
@@ -90,7 +90,7 @@ export function setDataApart(artifacts: Artifact[], { location, frameworks, conf
     return config.data?.some((glob) => matchesGlob(path, glob)) === true;
   };
   const whyData = (one: Checkpoint): string | undefined => {
-    if (isInCache) return 'it lies in a download cache';
+    if (byPlace) return byPlace;
     if (one.folder?.dataBecause) return one.folder.dataBecause;
     if (isDeclared(one)) return `${CONFIG_FILE} calls it data`;
     if (isSample.has(one)) return NO_MODEL;

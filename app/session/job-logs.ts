@@ -52,8 +52,11 @@ export class JobLogs {
     private readonly findLoadFailure: (log: string, run: string) => Promise<LoadFailure | undefined>,
   ) {}
 
-  /** Reads the runs' logs afresh. Returns the runs of which something new is known. */
-  async read(runs: Run[]): Promise<string[]> {
+  /**
+   * Reads the runs' logs afresh. Returns the runs of which something new is known.
+   * Of a run that is not wanted, only a failed load is kept, since nothing else of its last job is of concern.
+   */
+  async read(runs: Run[], isWanted: (run: Run) => boolean = () => true): Promise<string[]> {
     const finder = new LogFinder(this.disk, this.mayRead);
     const readOne = async (run: Run): Promise<string[]> => {
       this.readAt.set(run.path, momentOf(run));
@@ -62,6 +65,7 @@ export class JobLogs {
       const loadFailure =
         text && found?.evidence.basis === 'known' ? await this.findLoadFailure(text, run.path) : undefined;
       const ending = found && ({ ...told, loadFailure } as Told);
+      if (!loadFailure && !isWanted(run) && !this.endings.has(run.path)) return [];
       const isNew = !this.endings.has(run.path) || !isDeepStrictEqual(this.endings.get(run.path), ending);
       this.endings.set(run.path, ending);
       return isNew ? [run.path] : [];

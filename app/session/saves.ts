@@ -1,17 +1,22 @@
-import nodePath from 'node:path';
+import nodePath, { posix } from 'node:path';
 import { compareSaves } from '../contents/compare';
-import { SaveReader, toInspection, type SaveContents, type SavedTensor } from '../contents/save-reader';
+import { SaveReader, toInspection } from '../contents/save-reader';
 import { exportSave, formatToWrite } from '../export/export';
+import { readForExport } from '../export/source';
+import type { ExportChoices } from '../export/selection';
 import { allOf } from '../model/collections';
+import { inUsualOrder } from '../model/facts';
 import { CANCELLED, Failure, Refusal } from '../model/failure';
-import { baseName, childPath, isWithin, parentPath, ROOT } from '../model/files/paths';
+import { EXPORTS_FOLDER, isOutside, parentPath, ROOT } from '../model/files/paths';
 import type { Arguments } from '../model/protocol/api';
-import { isBad, type Item } from '../model/report';
+import { type Item } from '../model/report';
 import type { Comparison, Exported, Inspection, SaveRow, Shown } from '../model/results/inspection';
-import { refuseIfTaken, type Target } from '../repair/new-file';
+import { refuseIfTaken } from '../repair/new-file';
+import { chooseHolder } from '../repair/trash/trash';
 import type { Scanner } from '../scan/scanner';
 import { weighSaves } from '../scan/weight-sizes';
 import { Changes } from '../storage/changes';
+import { Disk } from '../storage/disk';
 import { withStorageFailure } from '../storage/errors';
 import type { ChangeControl, Repairer } from './repairer';
 import { targetAt } from './salvage';
@@ -25,6 +30,8 @@ interface Surroundings {
   file?: string;
   timeoutSeconds: number;
   trustMount: boolean;
+  /** The user of a server is kept to the folder that it was given. */
+  isConfined: boolean;
   /** Opens and scans another path on this machine. */
   openOther: (path: string) => Promise<Saves>;
 }
@@ -64,32 +71,28 @@ export class Saves {
     return this.compareWith(own, saves, saves.openedSave());
   }
 
-  /** A folder checkpoint's loader may read every entry in it, so the new file goes beside the folder. */
+  /** The exports' folder lies where the run's trash would. */
   exportBeside({ item, name, trustMount, ...choices }: Arguments<'exportBeside'>): Promise<Exported> {
     return this.write(trustMount, async (control) => {
-      const { disk } = this.scanner;
+      const { disk, frameworks } = this.scanner;
       const { path, partOf } = this.listed(item);
-      const folder = parentPath(partOf ?? path);
-      if ((await disk.realPath(folder)) !== disk.absolute(folder))
-        throw new Refusal(`${baseName(path)} lies behind a link, so nothing is written beside it.`);
-      const isInCheckpoint = this.scanner.rootCheckpoint !== undefined;
-      const target = {
-        changes: new Changes(disk, control),
-        path: childPath(folder, name),
-        mayBeLoaded: false,
-        isInCheckpoint,
-      };
-      const exported = await this.export(path, choices, target, control);
-      await this.scanner.refresh([target.path]);
+      const holder = await chooseHolder(disk, parentPath(partOf ?? path), frameworks);
+      if (isOutside(holder) && this.surroundings.isConfined)
+        throw new Refusal('A new file here could break the job. Open the folder above, or use "ckpt-triage export".');
+      const folder = posix.join(holder, EXPORTS_FOLDER);
+      const real = await disk
+        .realPath(folder)
+        .catch(() => disk.realPath(holder).then((one) => nodePath.join(one, EXPORTS_FOLDER)));
+      if (real !== disk.absolute(folder))
+        throw new Refusal(`${folder} lies behind a link, so nothing is written there.`);
+      const exported = await this.export(path, choices, disk.absolute(`${folder}/${name}`), control);
+      if (!isOutside(folder)) await this.scanner.refresh([folder]);
       return exported;
     });
   }
 
   exportTo({ out, ...choices }: Arguments<'exportTo'>): Promise<Exported> {
-    return this.write(undefined, async (control) => {
-      const target = await targetAt(out, this.scanner.frameworks, this.surroundings.timeoutSeconds, control);
-      return this.export(this.openedSave(), choices, target, control);
-    });
+    return this.write(undefined, (control) => this.export(this.openedSave(), choices, out, control));
   }
 
   /** A page may name only what the report has shown it. */
@@ -104,42 +107,27 @@ export class Saves {
     return new SaveReader(this.scanner.disk, this.scanner.frameworks.formats, this.items(), mostRanks);
   }
 
-  private async export(
-    path: string,
-    choices: Omit<Arguments<'exportTo'>, 'out'>,
-    target: Target,
-    control: ChangeControl,
-  ): Promise<Exported> {
+  private async export(path: string, choices: ExportChoices, out: string, control: ChangeControl): Promise<Exported> {
     const { disk, frameworks } = this.scanner;
-    const format = formatToWrite(baseName(target.path), frameworks.formats);
-    await refuseIfTaken(target, Refusal);
-    const own = this.items().filter((item) => isWithin(item.path, path));
-    const item = own.find((one) => one.path === path);
-    if (item && item.format !== 'folder' && item.check === undefined)
-      throw new Refusal(
-        `${baseName(path)} is not whole. ${item.reason}${isBad(item.status) && item.can?.includes('salvage') ? ' "salvage" copies what is.' : ''}`,
-      );
+    const format = formatToWrite(nodePath.basename(out), frameworks.formats);
+    const save = await readForExport(this.scanner, this.items(), path, out);
+    const write = async (): Promise<Exported> => {
+      const target = await targetAt(out, frameworks, this.surroundings.timeoutSeconds, control);
+      await refuseIfTaken(target, Refusal);
+      return exportSave(disk, save, choices, { ...target, format }, control);
+    };
+    const folder = nodePath.dirname(out);
+    const isOurs = nodePath.basename(folder) === EXPORTS_FOLDER;
+    return withStorageFailure(`export ${path}`, isOurs ? this.inExportsFolder(folder, control, write) : write());
+  }
 
-    const shards = frameworks.findShards(own.map((one) => one.path));
-    const unsharded = own.filter((one) => parentPath(one.path) !== shards?.folder);
-    const save = await new SaveReader(disk, frameworks.formats, unsharded).read(path).catch((error: unknown) => {
-      if (!shards || !(error instanceof Failure)) throw error;
-    });
-    // The Trainer saves whole weights beside DeepSpeed's shards, unless it has left them ungathered.
-    const isGathered = ({ part, file }: SavedTensor): boolean =>
-      part === 'weights' &&
-      unsharded.some((one) => one.path === file.path && !one.warnings.includes('no-usable-weights'));
-    if (shards && !save?.tensors.some(isGathered)) {
-      const out = target.changes.disk.location(target.path).replace(/\.\w+$/, '');
-      const command = shards.sharding.merge(disk.location(shards.folder), out);
-      throw new Refusal(
-        `Its weights lie in ${shards.sharding.noun}, which only their own framework can put together. Run: ${command}`,
-      );
-    }
-    return withStorageFailure(
-      `export ${path}`,
-      exportSave(disk, save as SaveContents, choices, { ...target, format }, control),
-    );
+  /** The folder is made if it is not there, and stays only if something is in it. */
+  private async inExportsFolder<T>(folder: string, control: ChangeControl, write: () => Promise<T>): Promise<T> {
+    const { disk } = await Disk.open(nodePath.dirname(folder), this.surroundings.timeoutSeconds);
+    const changes = new Changes(disk, control);
+    changes.trust.require(EXPORTS_FOLDER);
+    await changes.makeFolder(EXPORTS_FOLDER);
+    return write().finally(() => changes.tidy(changes.removeFolderIfEmpty(EXPORTS_FOLDER)));
   }
 
   private write(
@@ -183,7 +171,7 @@ export class Saves {
           metrics: Object.fromEntries(facts.toReversed().flatMap(({ metrics = {} }) => Object.entries(metrics))),
           learningRate: facts.find(({ learningRate }) => learningRate !== undefined)?.learningRate ?? null,
           norm: sizes.get(path) ?? null,
-          parts: [...new Set(allOf(facts, ({ parts = [] }) => parts))],
+          parts: inUsualOrder(allOf(facts, ({ parts = [] }) => parts)),
         }));
     });
     return (await Promise.all(rows)).flat();

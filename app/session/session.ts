@@ -5,9 +5,9 @@ import { SideFiles } from '../explain/side-files';
 import type { FormatRegistry } from '../formats/registry';
 import type { FrameworkRegistry } from '../layout/registry';
 import { allOf } from '../model/collections';
-import { CANCELLED, Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
+import { Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
 import { isOutside, ROOT, sortedByPath } from '../model/files/paths';
-import type { Inspection, Salvaged, SalvagePlan } from '../model/results/inspection';
+import type { Salvaged, SalvagePlan } from '../model/results/inspection';
 import type { Explanation } from '../model/results/explanation';
 import type { Activity, Arguments, Update } from '../model/protocol/api';
 import type { WeightSize } from '../model/results/inspection';
@@ -33,7 +33,6 @@ import type { WorkerPool } from '../scan/reads/worker-pool';
 import { Scanner } from '../scan/scanner';
 import { weighSaves } from '../scan/weight-sizes';
 import type { Disk } from '../storage/disk';
-import { withStorageFailure } from '../storage/errors';
 import { isDamagedItem, summariseCheck } from '../text/check-summary';
 import { printedReport, type PrintedReport } from '../text/reports/terminal-report';
 import { nameRuns } from '../text/run-names';
@@ -131,6 +130,7 @@ export class Session {
       file,
       timeoutSeconds: options.timeoutSeconds,
       trustMount: options.trustMount ?? false,
+      isConfined: options.within !== undefined,
       async openOther(path) {
         const other = await Session.open({ ...options, path }, { frameworks, workers }, () => undefined);
         await other.rescan();
@@ -168,7 +168,8 @@ export class Session {
   /** Reads the logs of the runs that need attention, or of all if they are few. */
   async readNeededLogs(): Promise<void> {
     const runs = this.runs();
-    await this.readLogsOf(runs.length <= FEW_RUNS ? runs : runs.filter(needsExplaining));
+    const isWanted = (run: Run): boolean => runs.length === 1 || needsExplaining(run);
+    await this.readLogsOf(runs.length <= FEW_RUNS ? runs : runs.filter(isWanted), isWanted);
   }
 
   deepCheck({ items, values = false }: Arguments<'deepCheck'>): Promise<CheckSummary> {
@@ -427,8 +428,8 @@ export class Session {
     if (this.options.streaming) this.publisher.report({ ...report, run: report.run && this.logs.explain(report.run) });
   }
 
-  private async readLogsOf(runs: Run[]): Promise<void> {
-    for (const path of await this.logs.read(runs)) {
+  private async readLogsOf(runs: Run[], isWanted?: (run: Run) => boolean): Promise<void> {
+    for (const path of await this.logs.read(runs, isWanted)) {
       const report = this.scanner.folders.get(path)?.triage.report;
       if (report) this.publish(report);
     }

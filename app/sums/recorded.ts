@@ -38,7 +38,7 @@ export class RecordedHashes {
     const { disk, frameworks } = this;
     const location = disk.location(path);
     // A download cache's snapshots are links to its blobs.
-    const real = frameworks.holdsNoRuns(location) ? await disk.realPath(path).catch(unlessStorageError) : undefined;
+    const real = frameworks.whyNoRunsIn(location) ? await disk.realPath(path).catch(unlessStorageError) : undefined;
     const named = frameworks.hashInName(real ?? location);
     if (named) return { hex: named, by: real === location ? 'its name' : "its blob's name" };
     for (const folder of foldersFrom(disk, parentPath(path))) {

@@ -88,8 +88,11 @@ export function describeExported({ written, bytes, tensors, renamed, dropped, no
   );
 }
 
-/** The label comes first, so that a job's pattern for its own saves does not match. */
-export function nameForExport(save: string, isFolder: boolean, label: string, extension: string): string {
+/** A script may read the step from a name, so a copy of a whole file keeps that. */
+export function nameForExport(
+  save: string,
+  { isFolder, weights, extension }: { isFolder: boolean; weights?: boolean; extension: string },
+): string {
   const stem = isFolder ? save : save.replace(/(?<=.)(\.pth\.tar|\.[a-z]\w*)$/i, '');
-  return `${label}-${stem}${/^\.(pth?|ckpt|bin|safetensors)$/.test(extension) ? extension : '.pt'}`;
+  return `${weights && !isFolder ? 'weights-' : ''}${stem}${/^\.(pth?|ckpt|bin|safetensors)$/.test(extension) ? extension : '.pt'}`;
 }

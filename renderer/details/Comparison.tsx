@@ -8,7 +8,7 @@ import { More } from '../parts/More';
 import { useAnswer } from '../state/requests';
 
 /** A longer name gets a line of its own. */
-const LONG_NAME = 40;
+const LONG_NAME = 14;
 
 type Row = [name: string, mine: string, theirs: string];
 

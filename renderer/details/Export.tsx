@@ -1,6 +1,6 @@
 import { FileOutput } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
-import { baseName } from '../../app/model/files/paths';
+import { baseName, EXPORTS_FOLDER } from '../../app/model/files/paths';
 import type { Item } from '../../app/model/report';
 import { nameForExport } from '../../app/text/contents';
 import { ChangeButton } from '../parts/ChangeButton';
@@ -36,8 +36,7 @@ export function Export({ item: { path, format, partOf } }: { item: Item }): Reac
   const [[old, setOld], [text, setText], [drop, setDrop]] = [useState(''), useState(''), useState('')];
   const [typed, setTyped] = useState<string>();
   const save = baseName((partOf ?? path) === '.' ? root : (partOf ?? path));
-  const name =
-    typed ?? nameForExport(save, isFolder || partOf !== undefined, weights ? 'weights' : 'exported', extension);
+  const name = typed ?? nameForExport(save, { isFolder: isFolder || partOf !== undefined, weights, extension });
   const isName = /^[^/\\]+$/.test(name);
   const request = {
     item: path,
@@ -48,7 +47,9 @@ export function Export({ item: { path, format, partOf } }: { item: Item }): Reac
   };
   return (
     <div className="export" role="group" aria-label="Export">
-      <p className="muted">Copies its tensors, bit for bit, to a new file beside it. Nothing is overwritten.</p>
+      <p className="muted">
+        Copies its tensors, bit for bit, to a new file in the run's {EXPORTS_FOLDER} folder. Nothing is overwritten.
+      </p>
       <label className="check">
         <input
           type="checkbox"
@@ -58,9 +59,9 @@ export function Export({ item: { path, format, partOf } }: { item: Item }): Reac
         />
         Only the weights, as a bare state dict
       </label>
-      <Field label="In the keys, replace" value={old} onChange={setOld} example="module." />
+      <Field label="In the keys, replace" value={old} onChange={setOld} example="such as module." />
       <Field label="with" value={text} onChange={setText} example="nothing" />
-      <Field label="Leave out" value={drop} onChange={setDrop} example="head.*" />
+      <Field label="Leave out" value={drop} onChange={setDrop} example="such as head.*" />
       <label>
         Format
         <select

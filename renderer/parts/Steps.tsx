@@ -11,13 +11,13 @@ function OneStep({ step: { says, code, exports } }: { step: Step }): ReactNode {
   const [outcome, setOutcome] = useState<Awaited<ReturnType<typeof exportBeside>>>();
   const shown = code.split('\n').map(printable).join('\n');
   return (
-    <div className="step">
+    <div className="advice">
       <p>{printable(says)}</p>
       <pre>{shown}</pre>
-      <div className="step-buttons">
+      <div className="advice-buttons">
         {exports && (!outcome || outcome.failed) && (
           <ChangeButton className="primary" onPress={() => exportBeside(exports).then(setOutcome)}>
-            <FileOutput size={14} aria-hidden /> Write {printable(exports.name)}
+            <FileOutput size={14} aria-hidden /> Write the copy
           </ChangeButton>
         )}
         <button aria-label={`Copy: ${printable(says)}`} onClick={() => void copy(shown, 'it')}>

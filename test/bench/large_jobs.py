@@ -124,7 +124,25 @@ def unpickle(root, saves):
             assert os.path.getsize(path.parent / name) >= size
 
 
+def large_saves(root):
+    """Two saves of 5 GB: 100 matrices with Adam's state, from a model that DataParallel wrapped."""
+    for step in (100, 200):
+        model = {f"module.layers.{index}.weight": torch.randn(2048, 2048) for index in range(100)}
+        slots = lambda one: {"step": torch.tensor(float(step)), "exp_avg": one / 2, "exp_avg_sq": one * one}
+        optimizer = {"state": dict(enumerate(map(slots, model.values()))), "param_groups": [{"lr": 1 / step}]}
+        torch.save({"step": step, "model": model, "optimizer": optimizer}, root / f"step_{step}.pt")
+
+
+def look(root, *steps):
+    """The peer: it lists one save, or compares two by the same sample of their weights as we do."""
+    saves = [torch.load(root / f"step_{step}.pt", mmap=True) for step in steps]
+    for save in saves:
+        print(save["step"], save["optimizer"]["param_groups"], {key: one.shape for key, one in save["model"].items()})
+    for key in list(saves[0]["model"])[::4] if len(saves) > 1 else []:
+        print(torch.dist(*(save["model"][key].flatten()[:1024] for save in saves)))
+
+
 if __name__ == "__main__":
     what, folder, *numbers = sys.argv[1:]
-    works = {work.__name__: work for work in (ranks, lightning, dataset, diverging, course, unpickle)}
+    works = {work.__name__: work for work in (ranks, lightning, dataset, diverging, course, unpickle, large_saves, look)}
     works[what](Path(folder), *map(int, numbers))

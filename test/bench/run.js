@@ -290,6 +290,35 @@ const BENCHMARKS = {
     return `one file of 5 GB: ${checked}. Salvage ${against(mine, synced, 'cp and sync')}, ${(mine.seconds / plain.seconds).toFixed(2)}× cp alone; ${mine.megabytes} MB`;
   },
 
+  async contents() {
+    const torch = pythonWithTorch();
+    const root = writtenByPyTorch(home, torch, 'large_saves');
+    execFileSync('sync');
+    const [a, b] = [100, 200].map((at) => path.join(root, `step_${at}.pt`));
+    const [shown, listed, compared, theirs] = await paired(
+      5,
+      () => passing(ours('show', a)),
+      () => timed(torch, LARGE_JOBS, 'look', root, '100'),
+      () => ours('diff', a, b),
+      () => timed(torch, LARGE_JOBS, 'look', root, '100', '200'),
+    );
+    fs.rmSync(b);
+    const fresh = (name, measure) =>
+      warm(root, () =>
+        measure(path.join(home, name)).finally(() => (fs.rmSync(path.join(home, name)), execFileSync('sync'))),
+      );
+    const [renamed, converted, plain, synced] = await paired(
+      3,
+      fresh('out.pt', (out) => passing(ours('export', a, '--out', out, '--rename', 'module.='))),
+      fresh('out.safetensors', (out) => passing(ours('export', a, '--out', out))),
+      ...['', '&& sync "$1"'].map((more) => fresh('copy', (out) => timed('sh', '-c', `cp "$0" "$1" ${more}`, a, out))),
+    );
+    fs.rmSync(root, { recursive: true });
+    const tell = (mine) =>
+      `${against(mine, plain, 'cp')}, ${(mine.seconds / synced.seconds).toFixed(2)}× cp and sync; ${mine.megabytes} MB`;
+    return `saves of 5 GB: show ${against(shown, listed, 'Python')}; diff ${against(compared, theirs, 'Python')}; export ${tell(renamed)}; to safetensors ${tell(converted)}`;
+  },
+
   watch: () =>
     withPage((page) =>
       mounted(manyRuns(home, 1000), 2, ({ root, requests }) =>

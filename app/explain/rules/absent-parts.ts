@@ -59,7 +59,7 @@ function findFullState(scene: Scene, item: Item): Item | undefined {
 export function explainWeightsOnly(scene: Scene, { item, contents }: Save, wanted: string): Diagnosis {
   const full = findFullState(scene, item);
   const isByChoice = valueIn(contents, 'save_only_model') === true;
-  const what = isBareWeights(contents) ? 'bare weights' : 'only weights, and no optimizer';
+  const what = isBareWeights(contents) ? 'bare weights' : 'only weights';
   const isModelFolder = item.format === 'folder' && valueIn(contents, 'transformers_version') !== undefined;
   const load = python(
     'To train on from these weights, do not resume, and start from them:',
@@ -67,7 +67,7 @@ export function explainWeightsOnly(scene: Scene, { item, contents }: Save, wante
   );
   return {
     path: item.path,
-    meaning: `${scene.nameOf(item.path)} is whole, but holds ${what}, and the job wants ${wanted}.`,
+    meaning: `${scene.nameOf(item.path)} is whole, but holds ${what}, with no optimizer. The job wants ${wanted}.`,
     remedy: sentences(
       isByChoice && 'It was saved with save_only_model=True.',
       full

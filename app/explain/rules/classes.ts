@@ -37,13 +37,13 @@ function allowInPython(classes: string[]): string[] {
   const today = (name: string): string => name.replace(/^numpy\.core\./, 'numpy._core.');
   const modules = new Set(classes.map((name) => today(name).replace(/\.\w+$/, '')));
   const entries = classes.map((name) => (today(name) === name ? name : `(${today(name)}, ${literal(name)})`));
-  return [`import ${[...modules].join(', ')}`, `torch.serialization.add_safe_globals([${entries.join(', ')}])`];
+  return [`import ${[...modules].sort().join(', ')}`, `torch.serialization.add_safe_globals([${entries.join(', ')}])`];
 }
 
 function exportWeights(scene: Scene, save: Save, says: string): Diagnosis['steps'] {
   const [network, other] = networksOf(save.contents).filter(([first]) => first?.part === 'weights');
   const isStateDict = network?.every(({ key, name }) => key.includes('.') || key === name) && !other;
-  return network && isStateDict ? [exportStep(scene, says, save, network, { weights: true }, 'weights')] : [];
+  return network && isStateDict ? [exportStep(scene, says, save, network, { weights: true })] : [];
 }
 
 function explainRefusal(scene: Scene, save: Save, files: SaveFile[]): Diagnosis {

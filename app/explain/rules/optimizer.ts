@@ -110,7 +110,8 @@ async function describeSince(scene: Scene, save: Save): Promise<string | undefin
   };
   const own = describeAll(save);
   if (earlier.length === 0) return undefined;
-  if ((await describeAt(earlier.length - 1)) === own) return `So does the run's first save, ${earlier.at(-1)?.path}.`;
+  if ((await describeAt(earlier.length - 1)) === own)
+    return `It was so in the run's first save, ${earlier.at(-1)?.path}.`;
   let [same, other] = [-1, earlier.length - 1];
   while (other - same > 1) {
     const middle = (same + other) >> 1;

@@ -22,7 +22,7 @@ export const unknownField: Rule = (scene) => {
       [...file.scalars, ...contents.scalars].find(([name]) => /(^|\.)[a-z]+_version$/.test(name)) ?? [];
     const framework = /([a-z]+)_version$/.exec(key)?.[1];
     const script = `import json, sys; p = sys.argv[1]; s = json.load(open(p)); del s[${literal(field)}]; json.dump(s, open(p, "w"), indent=2)`;
-    const [path, copy] = [file.path, `${file.path}.original`].map((one) => shellQuote(scene.localPath(one)));
+    const [path, copy] = [file.path, `${file.path}.with-${field}`].map((one) => shellQuote(scene.localPath(one)));
     return {
       path: item.path,
       meaning: `${scene.nameOf(item.path)} is whole, but its ${baseName(file.path)} has the field "${field}", which the installed ${owner ?? 'framework'} does not know.`,

@@ -1,11 +1,10 @@
 import type { SaveContents, SavedTensor } from '../../contents/save-reader';
-import { baseName } from '../../model/files/paths';
 import { folderOf, type Item, type Step } from '../../model/report';
 import { formatShape } from '../../text/contents';
 import { countOf, formatNumber, listOf, sentences } from '../../text/wording';
 import { listKeys, networksOf } from '../holdings';
 import type { Diagnosis, Rule, Save, Scene } from '../scene';
-import { findLoadCall, literal, passPath, python, shell, withProgress } from '../steps';
+import { findLoadCall, literal, passPath, python, mergeStep, withProgress } from '../steps';
 
 /** A tensor has another shape in the save than in the model: by design, or because it was saved ungathered. */
 
@@ -190,15 +189,9 @@ function explainUngathered(scene: Scene, item: Item, how: string): Diagnosis {
       !scene.frameworks.findShards(scene.partsOf(one).map(({ path }) => path)),
   );
   const steps: Step[] = [];
-  if (shards) {
-    const out = scene.jobPath(folderOf(item)).concat(`/merged-${baseName(scene.nameOf(shards.folder))}`);
-    steps.push(
-      shell(
-        'Merge the shards with their own converter, and load what it writes:',
-        shards.sharding.merge(scene.jobPath(shards.folder), out),
-      ),
-    );
-  } else if (sound) steps.push(passPath(scene, sound.path));
+  if (shards)
+    steps.push(mergeStep(scene, 'Merge the shards with their own converter, and load what it writes:', item, shards));
+  else if (sound) steps.push(passPath(scene, sound.path));
   return {
     path: item.path,
     meaning: `${scene.nameOf(item.path)} holds no usable weights: its tensors are ${how}, since one rank saved them without gathering them from the others, under ZeRO-3 or FSDP.`,

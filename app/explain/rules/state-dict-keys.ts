@@ -206,16 +206,7 @@ function explainFit(scene: Scene, save: Save, { network, renames, pairs, rival, 
     ];
     const then = save.item.format === 'folder' ? "put that in the place of the folder's weights" : 'give the job that';
     const says = `${call ? 'Or write' : 'Write'} a copy with the keys that the job wants, and ${then}:`;
-    steps.push(
-      exportStep(
-        scene,
-        says,
-        save,
-        network,
-        { weights: isNested, rename: renames.map(spellRename), drop },
-        isNested ? 'weights' : 'renamed',
-      ),
-    );
+    steps.push(exportStep(scene, says, save, network, { weights: isNested, rename: renames.map(spellRename), drop }));
   }
   const isLightning = valueIn(save.contents, 'pytorch-lightning_version') !== undefined;
   return {

@@ -1,10 +1,10 @@
 import { groupBy } from '../../model/collections';
 import { baseName, parentPath } from '../../model/files/paths';
-import { folderOf, type Item } from '../../model/report';
+import { type Item } from '../../model/report';
 import { blankDigits, parseName } from '../../names/name';
 import { formatNumber, sentences } from '../../text/wording';
 import type { Diagnosis, Rule, Scene } from '../scene';
-import { shell } from '../steps';
+import { mergeStep, shell } from '../steps';
 import { ABSENCE } from '../suspects';
 
 /** The job has another number of ranks than wrote the save. */
@@ -34,9 +34,8 @@ function countRanks(files: Item[]): number {
 function explain(scene: Scene, save: Item, files: Item[], now: string): Diagnosis {
   const ranks = formatNumber(countRanks(files));
   const shards = scene.frameworks.findShards(files.map(({ path }) => path));
-  const folder = shards && scene.jobPath(shards.folder);
   const { sharding } = shards ?? {};
-  const out = `${scene.jobPath(folderOf(save))}/merged-${baseName(scene.nameOf(save.path))}`;
+  const reshard = shards?.sharding.reshard?.(scene.jobPath(shards.folder));
   return {
     path: save.path,
     meaning: `${scene.nameOf(save.path)} is whole, but ${ranks} ranks wrote it, and ${now}.`,
@@ -44,13 +43,10 @@ function explain(scene: Scene, save: Item, files: Item[], now: string): Diagnosi
       `Start the job with ${ranks} ranks again.`,
       sharding?.resharding ?? 'Each rank has a file of its own, and nothing in them says how to share them out anew.',
     ),
-    steps:
-      sharding && folder
-        ? [
-            sharding.reshard
-              ? shell('To make that copy:', sharding.reshard(folder))
-              : shell('To merge the weights:', sharding.merge(folder, out)),
-          ]
+    steps: reshard
+      ? [shell('To make that copy:', reshard)]
+      : shards
+        ? [mergeStep(scene, 'To merge the weights:', save, shards)]
         : [],
   };
 }

@@ -1,11 +1,10 @@
-import { baseName, childPath, isWithin, parentPath, ROOT } from '../../model/files/paths';
-import { folderOf, type Item } from '../../model/report';
-import { parseName } from '../../names/name';
+import { baseName, isWithin, parentPath, ROOT } from '../../model/files/paths';
+import { type Item } from '../../model/report';
 import { shellQuote } from '../../text/printable';
 import { listOf, sentences } from '../../text/wording';
 import { networksOf } from '../holdings';
 import type { Diagnosis, Rule, Scene } from '../scene';
-import { literal, python, shell, withProgress } from '../steps';
+import { literal, mergeStep, python, shell, withProgress } from '../steps';
 import { answer, newestIn } from './wrong-path';
 
 /** The job was given something that is there, and is not what it loads: a folder, a config, another format or name. */
@@ -34,8 +33,7 @@ async function folderForFile(scene: Scene, path: string): Promise<Diagnosis | un
   );
   if (file && !other)
     return answer(scene, path, meaning, sentences(remedy, `Its weights are in ${baseName(file)}.`), file);
-  const out = `${scene.jobPath(folderOf(item))}/merged-${baseName(scene.nameOf(item.path))}`;
-  const merge = shards && shell('To make one file of it:', shards.sharding.merge(scene.jobPath(shards.folder), out));
+  const merge = shards && mergeStep(scene, 'Make one file of it, and give the job that:', item, shards);
   return { path, meaning, remedy, steps: merge ? [merge] : [] };
 }
 

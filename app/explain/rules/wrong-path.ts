@@ -74,7 +74,12 @@ async function findOtherLevel(scene: Scene, absent: string): Promise<Diagnosis |
       folder,
     );
   }
-  return undefined;
+  // A loader that tries several names tells only of its last, which the saves may not have.
+  const isOfPart = !/\d/.test(name) && (scene.frameworks.formats.claimOf(name) ?? name.endsWith('.json'));
+  if (save || newest?.format !== 'folder' || !isOfPart || !/load|resume|restore/i.test(scene.frames.join()))
+    return undefined;
+  const meaning = `The job was given ${scene.nameOf(given)}, which is too shallow: it holds saves, and is none itself.`;
+  return answer(scene, newest.path, meaning, `The newest is ${withProgress(newest)}.`, newest.path);
 }
 
 /** Another number is another save and no slip of the hand, however few letters differ. */
@@ -173,6 +178,7 @@ export const absentPath: Rule = async (scene) => {
     (await findInTrash(scene, absent)) ??
     (await findOtherLevel(scene, absent)) ??
     (await findMisspelled(scene, absent)) ??
-    (save ? undefined : (findElsewhere(scene, namesOf(absent), parentPath(absent)) ?? describeOthers(scene, absent)))
+    findElsewhere(scene, namesOf(save ? pathInside(save.path, absent) : absent), parentPath(absent)) ??
+    (save ? undefined : describeOthers(scene, absent))
   );
 };

@@ -364,7 +364,7 @@ export const COMMANDS = {
       flags: { all: listEach, json: json('it all') },
     },
   },
-  /** `name` is that of a new file beside the save. */
+  /** `name` is that of a new file among the run's exports. */
   exportBeside: {
     args: args({ item, name: filled.max(255).regex(/^[^/\\]+$/), ...exporting, trustMount }),
     result: results.exported,

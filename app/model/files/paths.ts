@@ -72,3 +72,6 @@ export function siblingHolding(path: string): string | undefined {
 export function* foldersAbove(path: string): Generator<string> {
   for (let folder = path; folder !== ROOT;) yield (folder = isOutside(path) ? ROOT : parentPath(folder));
 }
+
+/** Where the window and `explain` put what is exported. In the run's own folder it would pass for another series of saves. */
+export const EXPORTS_FOLDER = 'ckpt-triage-exports';

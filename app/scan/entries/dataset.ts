@@ -36,7 +36,7 @@ function findCandidates(
   { path, entries }: FolderListing,
   config: RunConfig,
 ): string[][] {
-  if (entries.size < FEWEST_SAMPLES || config.data || config.together || frameworks.holdsNoRuns(disk.location(path)))
+  if (entries.size < FEWEST_SAMPLES || config.data || config.together || frameworks.whyNoRunsIn(disk.location(path)))
     return [];
   const siblings = [...entries.keys()];
   const isPlain = memoized(

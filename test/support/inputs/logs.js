@@ -16,3 +16,19 @@ export const lsfReport = (verdict, place = 'follows:') =>
 
 export const traceback = (error) =>
   `Traceback (most recent call last):\n  File "/srv/train.py", line 8, in <module>\n    main()\n${error}\n`;
+
+const listed = (label, keys) => `\t${label} key(s) in state_dict: ${keys.map((key) => `"${key}"`).join(', ')}. `;
+
+/** As `load_state_dict` words it. */
+export const keyError = (missing, unexpected) =>
+  traceback(
+    `RuntimeError: Error(s) in loading state_dict for Net:\n${listed('Missing', missing)}\n${listed('Unexpected', unexpected)}`,
+  ).replace('main()', 'model.load_state_dict(state["model"])');
+
+const KEYS = ['layers.0.weight', 'layers.0.bias', 'layers.1.weight'];
+
+/** Of a made-up training's bare network, given the save of one that DataParallel wrapped. */
+export const PREFIX_ERROR = keyError(
+  KEYS,
+  KEYS.map((key) => `module.${key}`),
+);

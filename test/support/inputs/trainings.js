@@ -97,3 +97,7 @@ export const scaled = (network, factor) =>
   Object.fromEntries(
     Object.entries(network).map(([name, { shape, values }]) => [name, tensor(shape, (at) => factor * values[at])]),
   );
+
+/** A network's state as a wrapper saves it. */
+export const wrapped = (network, prefix) =>
+  Object.fromEntries(Object.entries(network).map(([name, one]) => [prefix + name, one]));
