@@ -1,5 +1,3 @@
-import type { FailedAnswer } from './protocol/api';
-
 /** Something went wrong for a reason that the user can act on. The message is a whole sentence, shown as it is. */
 export class Failure extends Error {}
 
@@ -24,6 +22,18 @@ export class Refusal extends Failure {}
 export class UntrustedMount extends Refusal {}
 
 export const isAbort = (error: unknown): boolean => error instanceof Error && error.name === 'AbortError';
+
+/** A failure as it crosses from one process to another. */
+export interface FailedAnswer {
+  ok: false;
+  message: string;
+  refused?: boolean;
+  untrustedMount?: boolean;
+  /** The storage or the server failed in a way that may pass. */
+  isOutage?: boolean;
+  /** The page could not reach its host, which so may know nothing of the request. */
+  isUnsent?: boolean;
+}
 
 export function toAnswer(error: unknown): FailedAnswer {
   return {

@@ -120,7 +120,9 @@ export class Changes {
     await this.create(path, async (handle) => {
       let [unsynced, isSyncing, syncing] = [0, false, Promise.resolve()];
       for await (const chunk of chunks) {
-        await this.needingRoom(path, handle.writeFile(chunk));
+        // `writeFile` would cut the chunk into pieces of 512 kB, and wait for a thread for each.
+        for (let done = 0; done < chunk.length;)
+          done += (await this.needingRoom(path, handle.write(chunk, done))).bytesWritten;
         if ((unsynced += chunk.length) < (isSyncing ? MOST_UNSYNCED_BYTES : SYNC_EVERY_BYTES)) continue;
         // One sync at the end of a large file could outlast the timeout, and would leave the disk idle until then.
         await syncing;

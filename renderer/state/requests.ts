@@ -1,6 +1,7 @@
 import { useEffect, useState } from 'react';
 import { CANCELLED } from '../../app/model/failure';
-import type { Answer, Arguments, FailedAnswer, Method, Result } from '../../app/model/protocol/api';
+import type { Answer, Arguments, Method, Result } from '../../app/model/protocol/api';
+import type { FailedAnswer } from '../../app/model/failure';
 import { bridge } from './bridge';
 import { dismiss, notify, setState } from './store';
 

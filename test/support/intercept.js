@@ -17,7 +17,7 @@ export function interceptChanges(around) {
   fs.open = async (...args) => {
     if (args[1] !== 'wx') return originals.open(...args);
     const handle = await around('create', args, () => originals.open(...args));
-    for (const name of ['writeFile', 'sync']) wrap(handle, name, handle[name]);
+    for (const name of ['writeFile', 'write', 'sync']) wrap(handle, name, handle[name]);
     return handle;
   };
   return () => Object.assign(fs, originals);

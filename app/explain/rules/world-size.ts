@@ -84,7 +84,7 @@ export const otherWorldSize: Rule = (scene) => {
   const now = /current world[ _]size(?: is)?\W*(\d+)/i.exec(scene.text)?.[1];
   if (named ?? (!save || countRanks(files) === 0 || Number(now) === countRanks(files))) return named;
   return {
-    ...explain(scene, save as Item, files, now ? `the job has ${now}` : 'the job seems to have another number'),
+    ...explain(scene, save, files, now ? `the job has ${now}` : 'the job seems to have another number'),
     isUnsure: !now,
   };
 };

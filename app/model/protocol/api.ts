@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { path } from '../commands/fields';
 import type { ArgumentsOf, EngineMethod, FolderMethod, ResultOf } from '../commands/table';
+import type { FailedAnswer } from '../failure';
 import { WATCH_MODES, type FolderReport, type Space } from '../report';
 import type { Change, TrashItem } from '../results/changes';
 import type { MenuCommand } from './menu';
@@ -61,17 +62,6 @@ export type HostHandlers = { [M in HostMethod]: (args: Arguments<M>) => Promise<
 
 /** Errors cross process boundaries as plain data. */
 export type Answer<T> = { ok: true; value: T } | FailedAnswer;
-
-export interface FailedAnswer {
-  ok: false;
-  message: string;
-  refused?: boolean;
-  untrustedMount?: boolean;
-  /** The storage or the server failed in a way that may pass. */
-  isOutage?: boolean;
-  /** The page could not reach its host, which so may know nothing of the request. */
-  isUnsent?: boolean;
-}
 
 interface KeptAnswer<M extends Method> {
   id: number;
