@@ -19,7 +19,9 @@ const LAYERS = {
   seal: ['model', 'text', 'storage', 'names', 'formats', 'layout', 'series', 'triage', 'sums', 'repair', 'scan'],
   export: ['model', 'text', 'storage', 'formats', 'contents', 'repair', 'scan'],
   watch: ['model', 'text', 'storage', 'names', 'formats', 'layout', 'series', 'triage', 'scan'],
+  launch: ['model', 'text', 'storage', 'names', 'layout', 'series', 'triage', 'repair', 'scan'],
   session: [
+    'launch',
     'model',
     'text',
     'storage',

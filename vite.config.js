@@ -39,7 +39,7 @@ export default defineConfig({
   builder: {
     async buildApp(builder) {
       fs.rmSync(here('dist'), { recursive: true, force: true });
-      for (const name of ['hosts', 'engine', 'worker', 'relay', 'preload', 'client'])
+      for (const name of ['hosts', 'engine', 'worker', 'relay', 'sentinel', 'preload', 'client'])
         await builder.build(builder.environments[name]);
       fs.cpSync(here('assets/sample'), here('dist/sample'), { recursive: true });
       fs.chmodSync(here('dist/cli.js'), 0o755);
@@ -64,6 +64,7 @@ export default defineConfig({
     engine: engineBuild('engine', 'main/engine/entry.ts'),
     worker: engineBuild('worker', 'main/engine/worker.ts'),
     relay: engineBuild('relay', 'main/remote/relay.ts'),
+    sentinel: engineBuild('sentinel', 'main/guard/sentinel-entry.ts'),
     // A sandboxed preload must be one CommonJS file.
     preload: nodeBuild(here('main/desktop/preload.ts'), { format: 'cjs', entryFileNames: 'preload.cjs' }),
   },

@@ -8,6 +8,7 @@ export const PACKAGE_ROOT = inDist('..');
 export const ENGINE_ENTRY = inDist('engine.cjs').replace(/(?<=app\.asar)(?=[\\/])/, '.unpacked');
 export const WORKER_ENTRY = inDist('worker.cjs');
 export const RELAY_ENTRY = inDist('relay.cjs');
+export const SENTINEL_ENTRY = inDist('sentinel.cjs');
 export const CLI_ENTRY = inDist('cli.js');
 export const PRELOAD = inDist('preload.cjs');
 export const RENDERER_FOLDER = inDist('renderer');

@@ -1,3 +1,4 @@
+import type { Launch } from './launch';
 import type { EventKind } from './report';
 
 export const NOTE_VERSION = 1;
@@ -13,7 +14,11 @@ export interface Note {
   meant?: Meant[];
   /** How the job stood before saves were removed. */
   job?: { lastSave: number; saveSeconds?: number; diedSaving?: boolean; isPruned?: boolean };
+  /** The last start of its job by `run`. It is stored in a file of its own. */
+  launch?: Launch;
 }
+
+export const lastLaunchIn = (notes: readonly Note[]): Launch | undefined => notes.at(-1)?.launch;
 
 export const NO_NOTES: readonly Note[] = [];
 

@@ -272,6 +272,8 @@ export interface Job {
   dueBy?: string;
   /** The last thing that it wrote is damaged. */
   diedSaving?: boolean;
+  /** How its command failed, if `run` saw that. */
+  failedBecause?: string;
   /** Why it is taken to have finished. */
   finishedBecause?: string;
   /** The room that the run's checkpoints and leftovers take. */

@@ -51,7 +51,9 @@ export function newBatch(): string {
 
 /** Applies one folder's fixes through its trash, so that they can be undone and survive being killed. */
 export async function applyFixes(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
-  const [leaving, staying] = [fixes.filter(({ sibling }) => sibling), fixes.filter(({ sibling }) => !sibling)];
+  const isAbove = ({ sibling, keepsFolderEmpty }: PlannedFix): boolean =>
+    sibling !== undefined || keepsFolderEmpty === true;
+  const [leaving, staying] = [fixes.filter(isAbove), fixes.filter((fix) => !isAbove(fix))];
   return [
     ...(staying.length > 0 ? await transact(repair, folder, folder, staying) : []),
     // A journal's paths only lead downwards, so a move to a folder beside the run is journalled one level up.

@@ -13,6 +13,10 @@ export interface Copying {
   owner: Permissions | undefined;
   /** Where the copy is to go in the end. */
   destination: string;
+  /** The copy is a spare for the original: it keeps its times, and is a reflink if it can be. */
+  isSpare?: boolean;
+  /** Called before a file's bytes are written, where no reflink can be made. It may throw. */
+  beforeWriting?: () => void;
 }
 
 /** Copies a file, or a folder with all that is in it, to a new name. The job must be able to write the copy again. */
@@ -28,7 +32,8 @@ export async function copy(copying: Copying, original: string, path: string): Pr
       await copy(copying, childPath(original, name), childPath(path, name));
     }
     await changes.syncFolder(path);
-  } else {
+  } else if (!(copying.isSpare && (await changes.reflink(original, path)))) {
+    copying.beforeWriting?.();
     // In blocks, so that the timeout applies to each and the copy can be cancelled.
     await disk.withFile(original, control, (source) =>
       changes.writeChunks(path, new BlockReader(source).chunks(0, source.size)),
@@ -36,6 +41,7 @@ export async function copy(copying: Copying, original: string, path: string): Pr
   }
   if (!sameStamp(before, await disk.stampOfTarget(original)))
     throw new Failure(`${original} changed while it was being copied.`);
+  if (copying.isSpare) await changes.setModified(path, before.modified);
   const source = await permissionsOf(disk, original);
   const { uid, gid } = owner ?? source;
   await handOver(disk, path, writable({ uid, gid, mode: source.mode }), destination);

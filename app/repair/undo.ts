@@ -18,6 +18,7 @@ import {
   changeIdOf,
   discardIfSpent,
   fromHolder,
+  KEPT,
   listTrashBatches,
   readTrashBatch,
   trashIn,
@@ -191,7 +192,9 @@ async function recoverIn(context: UndoContext, holder: string, undone: string[])
   const { disk } = changes;
   const trash = trashIn(holder);
   const trashBatches = await listTrashBatches(disk, holder);
-  const broken = trashBatches.filter(({ pending, journal }) => pending || journal === undefined);
+  const broken = trashBatches.filter(
+    ({ path, pending, journal }) => pending || (journal === undefined && !path.endsWith(KEPT)),
+  );
   const isLeft = trashBatches.length === 0 && !holder.startsWith('..') && (await disk.stamp(trash))?.kind === 'folder';
   if (broken.length === 0 && !isLeft) return;
   if ((await findLockHolders(disk, trash)).some(({ alive }) => alive)) return;

@@ -12,6 +12,8 @@ export interface Clock {
   quietMs: number;
   /** The times of files whose job the user has declared dead. Any later write has another. */
   still?: ReadonlySet<number>;
+  /** The job that wrote up to this time is known to be dead. */
+  deadUpTo?: number;
 }
 
 /** One file of a save, or the gap where it should be. */
@@ -74,7 +76,8 @@ export interface Save {
 }
 
 export function isRecent(modified: number | undefined, clock: Clock): boolean {
-  return modified !== undefined && clock.now - modified < clock.quietMs && !clock.still?.has(modified);
+  if (modified === undefined || modified <= (clock.deadUpTo ?? -Infinity)) return false;
+  return clock.now - modified < clock.quietMs && !clock.still?.has(modified);
 }
 
 export function findingOf(entry: Entry | undefined): Finding | undefined {

@@ -12,9 +12,14 @@ type Public<T> = Pick<T, keyof T>;
 
 /** The objects whose methods answer for an open folder. This fails to compile while a use case of the table has none. */
 function handlersOf(session: Session): Partial<Handlers>[] {
-  const { housekeeping, saves } = session;
-  type All = Public<Session> & Public<typeof housekeeping> & Public<typeof saves>;
-  const all: All extends Omit<Handlers, keyof WithoutFolder> ? object[] : never = [session, housekeeping, saves];
+  const { housekeeping, saves, launches } = session;
+  type All = Public<Session> & Public<typeof housekeeping> & Public<typeof saves> & Public<typeof launches>;
+  const all: All extends Omit<Handlers, keyof WithoutFolder> ? object[] : never = [
+    session,
+    housekeeping,
+    saves,
+    launches,
+  ];
   return all;
 }
 

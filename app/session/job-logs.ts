@@ -7,6 +7,8 @@ import { describeEnding } from '../text/ending';
 import { leadsWithEvent } from '../text/events';
 import { sentences } from '../text/wording';
 
+const RUNNING_PER_TURN = 4;
+
 const lastSaveOf = ({ job }: Run): number => Date.parse(job?.lastSave ?? '') || 0;
 
 const momentOf = ({ state, job }: Run): string =>
@@ -45,6 +47,7 @@ export class JobLogs {
   /** By run. A run whose log has been looked for is here, even if it told nothing. */
   private readonly endings = new Map<string, Told | undefined>();
   private readonly readAt = new Map<string, string>();
+  private turn = 0;
 
   constructor(
     private readonly disk: Disk,
@@ -78,6 +81,13 @@ export class JobLogs {
     const isOutdated = (run: Run): boolean =>
       (run.state === 'undecided' && run.job?.state === 'running') || this.readAt.get(run.path) !== momentOf(run);
     return runs.filter((run) => needsExplaining(run) && isOutdated(run));
+  }
+
+  /** A few of the runs whose jobs are at work, in turn. A crash shows in a log long before a save is overdue. */
+  nextRunning(runs: Run[]): Run[] {
+    const running = runs.filter(({ job }) => job && jobStateAt(Date.now(), job, undefined) === 'running');
+    this.turn = this.turn + RUNNING_PER_TURN < running.length ? this.turn + RUNNING_PER_TURN : 0;
+    return running.slice(this.turn, this.turn + RUNNING_PER_TURN);
   }
 
   /** The run with what its log has told, unless it has saved again since. */

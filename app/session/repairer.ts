@@ -85,6 +85,11 @@ export class Repairer {
     }
   }
 
+  /** Takes back any fix that was interrupted. */
+  recover(control: ChangeControl): Promise<void> {
+    return this.change(control, (context) => recover(context, []));
+  }
+
   async prune(request: PruneRequest, options: ApplyControl): Promise<PruneResult> {
     const recovered: string[] = [];
     await this.change(options, (context) => recover(context, recovered));
@@ -119,7 +124,7 @@ export class Repairer {
     return warning;
   }
 
-  private async apply(fixes: PlannedFix[], control: ApplyControl): Promise<Omit<FixResult, 'recovered'>> {
+  async apply(fixes: PlannedFix[], control: ApplyControl): Promise<Omit<FixResult, 'recovered'>> {
     const copied = fixes.flatMap(({ steps }) => steps.flatMap((step) => (step.does === 'copy' ? step.stamp.size : [])));
     control.onPhase('apply', sumOf(copied, (bytes) => bytes) || undefined);
     const { frameworks } = this.scanner;
@@ -236,7 +241,8 @@ export class Repairer {
     return listAllTrashBatches(disk, await withStorageFailure(`read ${disk.root}`, this.holders()));
   }
 
-  private async holders(): Promise<string[]> {
+  /** The folders whose trashes may concern the opened one. */
+  async holders(): Promise<string[]> {
     const { folders, trashHolders, disk } = this.scanner;
     const below = folders.size > 0 ? trashHolders : await findFoldersHolding(disk, TRASH_FOLDER);
     const above = HOLDERS_ABOVE_ROOT.filter(

@@ -46,6 +46,7 @@ import type { SessionOptions } from '../model/protocol/opening';
 import { Housekeeping } from './housekeeping';
 import { JobLogs, needsExplaining } from './job-logs';
 import { answerLatest } from './latest';
+import { Launches } from './launches';
 import { Publisher } from './publisher';
 import { Repairer, type ChangeControl } from './repairer';
 import { assessSalvage, salvage, targetAt } from './salvage';
@@ -74,6 +75,7 @@ export interface EngineParts {
 export class Session {
   readonly housekeeping: Housekeeping;
   readonly saves: Saves;
+  readonly launches: Launches;
   private readonly scanner: Scanner;
   private readonly repairer: Repairer;
   private readonly publisher: Publisher;
@@ -136,6 +138,11 @@ export class Session {
         await other.rescan();
         return other.saves;
       },
+    });
+    this.launches = new Launches(this.scanner, this.repairer, this.tasks, {
+      file,
+      trustMount: options.trustMount ?? false,
+      quiet: this.quiet,
     });
     // A server keeps its users to the folder that it was given.
     this.logs = new JobLogs(
@@ -375,7 +382,7 @@ export class Session {
     });
   }
 
-  async setWatchMode({ mode }: Arguments<'setWatchMode'>): Promise<void> {
+  async setWatchMode({ mode, isUnattended = false }: Arguments<'setWatchMode'>): Promise<void> {
     this.live ??= new LiveUpdates(this.scanner, this.excludes.matches, {
       onWatching: (watching) => this.publisher.set({ watching }),
       onTrouble: (error) => {
@@ -383,6 +390,7 @@ export class Session {
           this.publisher.set({ trouble: error === undefined ? null : messageOf(error) });
       },
     });
+    this.live.isUnattended = isUnattended;
     await this.live.start(mode);
     this.followLogs ??= setInterval(() => void this.readLogsLately(), LOGS_EVERY_MS).unref();
     await this.readNeededLogs();
@@ -436,7 +444,13 @@ export class Session {
   }
 
   private async readLogsLately(): Promise<void> {
-    if (!this.live?.hidden && !this.disk.watchdog.isStalled) await this.readLogsOf(this.logs.findOutdated(this.runs()));
+    if (this.live?.hidden || this.disk.watchdog.isStalled) return;
+    const runs = this.runs();
+    await this.readLogsOf([
+      ...this.logs.findOutdated(runs),
+      ...(this.live?.isUnattended ? this.logs.nextRunning(runs) : []),
+    ]);
+    if (this.live?.isUnattended) this.publisher.set({ space: (await this.disk.space()) ?? null });
   }
 
   private explainEmptiness(): string | undefined {

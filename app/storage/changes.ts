@@ -134,6 +134,17 @@ export class Changes {
     });
   }
 
+  /** Makes a copy that shares its blocks with the original until either is written. Returns whether the disk can. */
+  async reflink(original: string, path: string): Promise<boolean> {
+    const { COPYFILE_EXCL, COPYFILE_FICLONE_FORCE } = fs.constants;
+    const copying = fs.copyFile(
+      this.disk.absolute(original),
+      this.locate(path),
+      COPYFILE_EXCL | COPYFILE_FICLONE_FORCE,
+    );
+    return this.disk.succeeds(copying);
+  }
+
   async remove(path: string): Promise<void> {
     await this.disk.timed(fs.unlink(this.locate(path))).catch(unlessAbsent);
   }

@@ -10,8 +10,8 @@ export function printable(text: string): string {
 }
 
 /** JSON that is safe to show on a terminal and parses to the same value. */
-export function printableJson(value: unknown): string {
-  return JSON.stringify(value, null, 2).replace(UNPRINTABLE_IN_JSON, escape);
+export function printableJson(value: unknown, indent = 2): string {
+  return JSON.stringify(value, null, indent).replace(UNPRINTABLE_IN_JSON, escape);
 }
 
 /** One word of a POSIX shell line. */

@@ -39,5 +39,8 @@ export function describeFreed(going: SaveFate[]): string {
   return `Once they are gone for good, that frees ${formatBytes(freed)}${rest}.`;
 }
 
+export const KEPT_BY_RUN =
+  '"run" keeps this copy of a save that it gave to a job, since no later save is known to continue it.';
+
 export const MAY_BE_FINAL = 'A save with whole weights that are newer than any left in its run may be a final model';
 export const SPARED_WEIGHTS = `${MAY_BE_FINAL}, so it only ever goes to the trash.`;

@@ -3,7 +3,7 @@ import { allOf } from '../model/collections';
 import { known } from '../model/evidence';
 import { childPath } from '../model/files/paths';
 import { isBad, type Status } from '../model/report';
-import type { LatestAnswer, PassedOver } from '../model/results/latest';
+import { FINISHED, type LatestAnswer, type PassedOver } from '../model/results/latest';
 import { entriesOfSave, isHollow, isUnknown, isWhole, type Entry, type Save } from '../series/entries';
 import { APART_MS } from '../series/habits';
 import { compareEntries, compareTimes, hasProgress } from '../series/order';
@@ -15,7 +15,7 @@ import { describeEvents } from './report/events';
 import { evidenceForResume } from './resume-evidence';
 
 function listPassedOver(folder: string, { entries, latest, present, finishedBy }: Judgement): PassedOver[] {
-  if (finishedBy) return [{ path: childPath(folder, finishedBy.name), why: 'the training has finished' }];
+  if (finishedBy) return [{ path: childPath(folder, finishedBy.name), why: FINISHED }];
   const loadable = new Set(present.own.saves.flatMap((save) => loadableVersion(save)?.entries ?? []));
   const isAhead = (entry: Entry): boolean => {
     if (!latest || (isBad(entry.status) && compareTimes(entry, latest.counter) > APART_MS)) return true;

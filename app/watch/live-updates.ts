@@ -1,6 +1,7 @@
 import { isSkippedFolder } from '../layout/file-kinds';
 import { Failure } from '../model/failure';
 import { baseName, ROOT } from '../model/files/paths';
+import { lastLaunchIn } from '../model/notes';
 import type { Watching, WatchMode } from '../model/protocol/api';
 import { DEFAULT_QUIET_SECONDS } from '../model/report';
 import { CONFIG_FILE } from '../model/run-config';
@@ -8,7 +9,7 @@ import { parseName } from '../names/name';
 import type { Folder, Scanner } from '../scan/scanner';
 import { STALE_LISTINGS } from '../text/space';
 import { watchNatively, type Watcher } from './native-watcher';
-import { findChanges, poll, type Watched } from './poller';
+import { findChanges, PACES, poll, type Watched } from './poller';
 
 const RECENT_MS = 1.5 * DEFAULT_QUIET_SECONDS * 1000;
 /** An old folder with no checkpoint is polled once in this many rounds. */
@@ -29,6 +30,8 @@ export interface LiveListener {
 export class LiveUpdates {
   /** Nobody is looking, so the storage is asked less often. */
   hidden = false;
+  /** It may run for weeks, with nobody waiting on it. */
+  isUnattended = false;
   private watcher?: Watcher;
   private readonly changed = new Set<string>();
   private flushing = false;
@@ -74,6 +77,7 @@ export class LiveUpdates {
 
   private startPolling(facts: Omit<Watching, 'using'>, note?: string): void {
     const polling = {
+      pace: this.isUnattended ? PACES.unattended : PACES.window,
       listHot: (round: number) => this.listHot(round),
       sweep: () => this.sweep(),
       onChange: (path: string) => this.note(path),
@@ -168,11 +172,13 @@ export class LiveUpdates {
  */
 function addFiles(which: 'hot' | 'cold', scanned: Folder['scanned'], watched: Watched[]): Watched[] {
   const since = Date.now() - RECENT_MS;
-  scanned.forEach(({ seen, artifacts }, name) => {
+  scanned.forEach(({ seen, artifacts, notes }, name) => {
     const isLikely =
-      name === CONFIG_FILE || (artifacts.length > 0 && (!/\d/.test(name) || parseName(name).standing === 'last'));
+      name === CONFIG_FILE ||
+      (notes && lastLaunchIn(notes)) ||
+      (artifacts.length > 0 && (!/\d/.test(name) || parseName(name).standing === 'last'));
     seen.forEach(([path, stamp], index) => {
-      const isHot = !stamp || stamp.modified > since || (index === 0 && isLikely);
+      const isHot = !stamp || stamp.modified > since || (index === 0 && !!isLikely);
       if (isHot === (which === 'hot')) watched.push({ path, stamp });
     });
   });

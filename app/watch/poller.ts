@@ -5,12 +5,14 @@ import { unlessStorageError } from '../storage/errors';
 import type { Watcher } from './native-watcher';
 
 const SHORTEST_ROUND_MS = 2000;
-/** A larger tree takes longer to go round, instead of loading the server more. */
-const MOST_PER_SECOND = 240;
-const SWEPT_PER_ROUND = 200;
 const HIDDEN_SLOWDOWN = 6;
 const IN_FLIGHT = 32;
-const BATCH = MOST_PER_SECOND;
+
+/** A larger tree takes longer to go round, instead of loading the server more. */
+export const PACES = {
+  window: { perSecond: 240, swept: 200 },
+  unattended: { perSecond: 25, swept: 50 },
+};
 
 export interface Watched {
   path: string;
@@ -31,6 +33,7 @@ export async function findChanges(disk: Disk, watched: Watched[], onChange: (pat
 }
 
 export interface Polling {
+  pace: (typeof PACES)[keyof typeof PACES];
   /** What is looked at in this round, whatever the sweep has reached. */
   listHot(round: number): Watched[];
   /** Every other file. It is read a little at a time, and asked for again once it has ended. */
@@ -46,6 +49,7 @@ export interface Polling {
  */
 export function poll(disk: Disk, polling: Polling): Watcher {
   const stop = new AbortController();
+  const { perSecond, swept: sweptPerRound } = polling.pace;
   /** Pauses in steps, so that showing the window again cuts a long pause short. */
   const pause = async (milliseconds: number): Promise<void> => {
     for (let step = 0; step < (polling.isHidden() ? HIDDEN_SLOWDOWN : 1); step++) await sleep(milliseconds);
@@ -55,7 +59,7 @@ export function poll(disk: Disk, polling: Polling): Watcher {
     for (let count = 0; !stop.signal.aborted; count++) {
       const roundEnd = pause(SHORTEST_ROUND_MS);
       const round = polling.listHot(count);
-      for (let swept = 0; swept < SWEPT_PER_ROUND; swept++) {
+      for (let swept = 0; swept < sweptPerRound; swept++) {
         const next = sweep.next();
         if (next.done) {
           sweep = polling.sweep();
@@ -63,11 +67,11 @@ export function poll(disk: Disk, polling: Polling): Watcher {
         }
         round.push(next.value);
       }
-      for (let at = 0; at < round.length && !stop.signal.aborted; at += BATCH) {
-        const batch = round.slice(at, at + BATCH);
+      for (let at = 0; at < round.length && !stop.signal.aborted; at += perSecond) {
+        const batch = round.slice(at, at + perSecond);
         await Promise.all([
           findChanges(disk, batch, (path) => polling.onChange(path)),
-          pause((1000 * batch.length) / MOST_PER_SECOND),
+          pause((1000 * batch.length) / perSecond),
         ]);
       }
       await roundEnd;

@@ -19,17 +19,20 @@ export class QuietPeriod {
   /** Folders in which something grew under our eyes. They keep the usual period. */
   private readonly live = new Set<string>();
 
-  constructor(private readonly seconds: number) {}
+  /** Set by `run`, whose records show when the last job died. */
+  deadUpTo?: number;
+
+  constructor(readonly seconds: number) {}
 
   clockOf(folder: string): Clock {
     const seconds = this.live.has(folder) ? Math.max(this.seconds, DEFAULT_QUIET_SECONDS) : this.seconds;
-    return { now: Date.now(), quietMs: seconds * 1000, still: this.declaredDead.get(folder) };
+    return { now: Date.now(), quietMs: seconds * 1000, still: this.declaredDead.get(folder), deadUpTo: this.deadUpTo };
   }
 
   /** Where a period shorter than the usual one changes a verdict, watches that nothing grows. */
   async confirm(scanner: Scanner, onWatch: () => void): Promise<void> {
     if (this.seconds >= DEFAULT_QUIET_SECONDS) return;
-    const usual = { now: Date.now(), quietMs: DEFAULT_QUIET_SECONDS * 1000 };
+    const usual = { now: Date.now(), quietMs: DEFAULT_QUIET_SECONDS * 1000, deadUpTo: this.deadUpTo };
     const doubtful = [...scanner.folders.values()].filter(
       (folder) =>
         folder.triage.report.items.some(({ status }) => status !== 'healthy') &&

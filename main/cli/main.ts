@@ -8,6 +8,7 @@ import { history, undo } from './commands/history';
 import { latest } from './commands/latest';
 import { merge, part, scanOnSlurm, split } from './commands/parts';
 import { prune } from './commands/prune';
+import { run } from './commands/run';
 import { runs } from './commands/runs';
 import { salvage } from './commands/salvage';
 import { scan } from './commands/scan';
@@ -15,8 +16,9 @@ import { serve } from './commands/serve';
 import { seal, verify } from './commands/sums';
 import { purge } from './commands/trash';
 import type { openWindow } from './commands/window';
+import { watch } from './commands/watch';
 import { printCompletion, type Shell } from './completion';
-import { buildProgram, type Options } from './program';
+import { buildProgram, OWN_STATUS, type Options } from './program';
 import { HOW_TO_TRUST, showProgress, warn } from './terminal';
 import { hosts } from './with-folder';
 
@@ -25,7 +27,7 @@ const COULD_NOT_RUN = 2;
 const program: Command = buildProgram(
   {
     ...{ runs, fix, undo, history, purge, prune, seal, verify, latest, explain, salvage, split, part, merge, serve },
-    ...{ show, diff, export: exportSave },
+    ...{ show, diff, export: exportSave, run, watch },
     scan: (path: string, options: Options<'scan'>) =>
       options.slurm ? scanOnSlurm(path, options.slurm, options) : scan(path, options),
     completion: (shell: Shell) => printCompletion(program, shell),
@@ -49,8 +51,8 @@ try {
   showProgress(undefined);
   if (!(error instanceof CommanderError)) warn(`ckpt-triage: ${messageOf(error)}`);
   if (error instanceof UntrustedMount) warn(HOW_TO_TRUST);
-  const isHelp = error instanceof CommanderError && error.exitCode === 0;
-  process.exitCode = isHelp ? 0 : error instanceof Refusal ? 1 : COULD_NOT_RUN;
+  const hasStatus = error instanceof CommanderError && (error.exitCode === 0 || error.code === OWN_STATUS);
+  process.exitCode = hasStatus ? error.exitCode : error instanceof Refusal ? 1 : COULD_NOT_RUN;
 } finally {
   hosts.close();
 }

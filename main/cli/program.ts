@@ -1,4 +1,4 @@
-import { Argument, Command, InvalidArgumentError, Option } from 'commander';
+import { Argument, Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { z } from 'zod';
 import { filled, FLAG_WORDS } from '../../app/model/commands/fields';
 import { READ_FLAGS, WINDOW_FLAGS, type ReadOptions } from '../../app/model/commands/read-flags';
@@ -32,6 +32,9 @@ export type Options<Name extends CommandName, FromArgs = never> = ReadOptions &
 
 /** Takes the operands and then the options, and returns the exit status. */
 export type Runner = (...args: never[]) => Promise<number> | number;
+
+/** The code of a usage error whose exit status is its command's own. */
+export const OWN_STATUS = 'ckpt-triage.usage';
 
 const FOLDER = {
   '<path>': filled.describe('a checkpoint folder, or a folder of runs; HOST:PATH for one that ssh reaches'),
@@ -80,13 +83,18 @@ function addFlags(command: Command, flags: z.ZodRawShape): void {
 }
 
 function describe(command: Command, cli: CommandLine, args: z.ZodType | undefined, run: Runner): void {
-  const { summary, statuses, operands = FOLDER, flags, readsNothing } = cli;
+  const { summary, statuses, failureStatus, operands = FOLDER, flags, readsNothing } = cli;
   command.description(summary);
   for (const [spelling, schema] of Object.entries(operands))
     command.addArgument(addParser(new Argument(spelling, schema.description), schema));
   addFlags(command, { ...(args instanceof z.ZodObject && args.shape), ...flags });
   if (!readsNothing) addFlags(command, READ_FLAGS);
-  if (statuses) command.addHelpText('after', `\nExit status: ${statuses}; 2 the command could not run.`);
+  if (statuses)
+    command.addHelpText('after', `\nExit status: ${statuses}${failureStatus ? '' : '; 2 the command could not run'}.`);
+  if (failureStatus)
+    command.exitOverride((error) => {
+      throw error.exitCode === 0 ? error : new CommanderError(failureStatus, OWN_STATUS, error.message);
+    });
   command.action(async (...given) => void (process.exitCode = await run(...(given as never[]))));
 }
 

@@ -1,6 +1,7 @@
 import nodePath from 'node:path';
 import { useCaseOf, type EngineMethod } from '../../app/model/commands/table';
 import { Failure } from '../../app/model/failure';
+import type { Update } from '../../app/model/protocol/api';
 import { describeActivity } from '../../app/text/progress';
 import { Engine, forkEngine } from '../engine/client';
 import { STOP_SIGNALS } from '../engine/protocol';
@@ -41,6 +42,8 @@ interface CommandOptions extends ReadOptions {
   newestOnly?: boolean;
   quickOnly?: boolean;
   onBytes?: (bytes: number) => void;
+  /** Asks for the reports as they change. */
+  onUpdate?: (update: Update) => void;
   /** The command changes files, so it owes an account of itself if it is stopped. */
   changes?: boolean;
 }
@@ -63,7 +66,9 @@ export async function withFolder<T>(
     if (found.host === undefined || found.host === host) return resolve(found.path);
     throw new Failure(`${other} is on another machine than ${address}. Both must be on one.`);
   };
-  const engine = new Engine(connection?.spawn ?? forkEngine, ({ activity }) => {
+  const engine = new Engine(connection?.spawn ?? forkEngine, (update) => {
+    const { activity } = update;
+    options.onUpdate?.(update);
     if (activity?.bytes) options.onBytes?.(activity.bytes);
     if (activity !== undefined) showProgress(activity ? describeActivity(activity) : undefined);
   });
@@ -85,8 +90,13 @@ export async function withFolder<T>(
   };
   for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
   try {
-    const { newestOnly, quickOnly } = options;
-    const opened = await engine.call('open', { ...sessionOptionsOf(given, options), newestOnly, quickOnly });
+    const { newestOnly, quickOnly, onUpdate } = options;
+    const opened = await engine.call('open', {
+      ...sessionOptionsOf(given, options),
+      newestOnly,
+      quickOnly,
+      streaming: onUpdate !== undefined,
+    });
     return await work({ engine, host, given, resolveBeside, root: opened.root, file: opened.file });
   } catch (error) {
     showProgress(undefined);

@@ -36,6 +36,8 @@ if (parentPort) parentPort.on('message', ({ data }) => receive(data as Call));
 else process.on('message', receive);
 // Ctrl-C reaches the whole process group, and the host then says what to do.
 process.on('SIGINT', () => undefined);
+// A scheduler warns every process of a job with these. Node would start its debugger, or die.
+for (const signal of ['SIGUSR1', 'SIGUSR2']) process.on(signal, () => undefined);
 // These signals may reach the engine alone. It finishes its step, and gives a host that got them too time to report.
 for (const signal of ['SIGTERM', 'SIGHUP']) {
   process.on(signal, () => {

@@ -1,5 +1,6 @@
 import { History } from 'lucide-react';
 import type { ReactNode } from 'react';
+import { compareText } from '../../app/model/files/paths';
 import { printable } from '../../app/text/printable';
 import { countOf } from '../../app/text/wording';
 import { Age } from '../parts/Age';
@@ -8,7 +9,7 @@ import { Message } from '../parts/Message';
 import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
 import { nameOfRun, undo } from '../state/actions';
-import { useAnswer } from '../state/requests';
+import { useAnswer, useLatestAnswer } from '../state/requests';
 import { useStore } from '../state/store';
 
 export function HistoryView(): ReactNode {
@@ -19,7 +20,13 @@ export function HistoryView(): ReactNode {
   );
   const answer = useAnswer('history', {}, version);
   const obstacles = new Map(answer?.ok ? answer.value.map(({ id, obstacle }) => [id, obstacle]) : []);
-  if (changes.length === 0) {
+  const saves = useStore(({ snapshot }) =>
+    snapshot.folders.size === 1 ? [...snapshot.folders.values()][0]?.run?.job?.dueBy : '',
+  );
+  const started = useLatestAnswer('listLaunches', {}, `${version} ${saves}`).answer;
+  const launches = started?.ok ? started.value : [];
+  const rows = [...changes, ...launches].sort((a, b) => compareText(b.time, a.time));
+  if (rows.length === 0) {
     return (
       <Message icon={History} title="No change is on record">
         <p>Each fix is listed here, and can be undone, until its trash is emptied.</p>
@@ -32,13 +39,14 @@ export function HistoryView(): ReactNode {
         <div>
           <h1>History</h1>
           <p className="muted">
-            {countOf(changes.length, 'change')}, the newest first. Each can be undone by itself, until its trash is
-            emptied.
+            {countOf(changes.length, 'change')}
+            {launches.length > 0 && ` and ${countOf(launches.length, 'start')} of a job`}, the newest first. Each change
+            can be undone by itself, until its trash is emptied.
           </p>
         </div>
       </div>
-      <VirtualList rows={changes} rowHeight={74} className="cards" tabIndex={-1} data-keeps-focus="first">
-        {({ id, run, time, by, summary }, style) => (
+      <VirtualList rows={rows} rowHeight={74} className="cards" tabIndex={-1} data-keeps-focus="first">
+        {({ id, run, time, by, summary, ...rest }, style) => (
           <div key={id} className="line" style={style} data-change={run}>
             <span className="two">
               <span className="title">
@@ -56,13 +64,15 @@ export function HistoryView(): ReactNode {
                 <span className="clip warn">It cannot be undone now. {printable(obstacles.get(id) ?? '')}</span>
               )}
             </span>
-            <ChangeButton
-              aria-label={`Undo this change in ${nameOfRun(run)}`}
-              disabled={obstacles.get(id) !== undefined}
-              onPress={() => undo({ change: id })}
-            >
-              Undo
-            </ChangeButton>
+            {'batch' in rest && (
+              <ChangeButton
+                aria-label={`Undo this change in ${nameOfRun(run)}`}
+                disabled={obstacles.get(id) !== undefined}
+                onPress={() => undo({ change: id })}
+              >
+                Undo
+              </ChangeButton>
+            )}
           </div>
         )}
       </VirtualList>

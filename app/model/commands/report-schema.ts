@@ -49,6 +49,7 @@ export const run = z.looseObject({
       epoch: number,
       saveSeconds: number,
       lastSave: maybeText,
+      failedBecause: maybeText,
       finishedBecause: maybeText,
     })
     .optional(),

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { LaunchSummary } from '../launch';
 import type { FolderChoices } from '../protocol/opening';
 import type { Fix, Report } from '../report';
 import type { CheckedChange, FixResult, PruneResult, PurgeResult, TrashItem, UndoResult } from '../results/changes';
@@ -116,6 +117,8 @@ export const undone = typed<UndoResult>(z.object({ undone: texts, runs: texts, r
 
 export const change = { id: text, batch: text, run: text, time: text, by: text, summary: text };
 export const history = typed<CheckedChange[]>(listOf({ ...change, undoable: flag, obstacle: maybeText }));
+
+export const launches = typed<LaunchSummary[]>(listOf({ id: text, run: text, time: text, by: text, summary: text }));
 
 export const trash = typed<TrashItem[]>(
   listOf({

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseAge } from '../age';
+import type { Checked, Claim, JobExit, Launch, Prepared, ProcessMark } from '../launch';
 import { METRIC_MODES } from '../metrics';
 import type { Opening, SessionOptions } from '../protocol/opening';
 import type { ReportStyle } from '../protocol/screen';
@@ -32,6 +33,8 @@ export interface CommandLine {
   name?: string;
   summary: string;
   statuses?: string;
+  /** The status when it could not run, where 2 could be mistaken for another program's. */
+  failureStatus?: number;
   /** Each is spelled as the help shows it, and carries its meaning. By default, one folder. */
   operands?: Record<string, z.ZodType>;
   /** Beside those of `args` that have help. */
@@ -86,6 +89,14 @@ const rules = {
 /** Without `run`, every run. */
 const pruning = { rules: args(rules), run: run.optional() };
 
+const series = valued(
+  'name',
+  filled.optional(),
+  'in a folder with several series of saves, this one: a name or a pattern such as "seed1_*"',
+);
+const record = path;
+const child = trusted<ProcessMark>();
+
 const aSave = filled.describe('a save: a file, an index of shards or a folder');
 const listEach = toggle('list each of the numbered tensors and values that are otherwise put on one line');
 const exporting = {
@@ -112,7 +123,11 @@ export const COMMANDS = {
   rescan: { args: none, result: nothing, page: true },
   report: { args: none, result: results.report, page: true },
   cancel: { args: none, result: nothing, page: true },
-  setWatchMode: { args: args({ mode: z.enum(WATCH_MODES) }), result: nothing },
+  /** Unattended, it asks less of the storage, and follows the logs of running jobs too. */
+  setWatchMode: {
+    args: args({ mode: z.enum(WATCH_MODES), isUnattended: z.boolean().optional() }),
+    result: nothing,
+  },
   setHidden: { args: args({ hidden: z.boolean() }), result: nothing },
   /** Checks an item that seems to be on tape, though that recalls it. */
   recall: { args: args({ item }), result: nothing, page: true },
@@ -237,11 +252,12 @@ export const COMMANDS = {
     result: results.history,
     page: true,
     cli: {
-      summary: 'list the changes that were made, the newest first',
+      summary: 'list the changes that were made, and the jobs that "run" started',
       statuses: '0 done',
       flags: { json: json('them') },
     },
   },
+  listLaunches: { args: none, result: results.launches, page: true },
   listTrash: { args: none, result: results.trash },
   putBack: { args: args({ id, trustMount }), result: text, page: true, changes: true },
   /** The ids are those that the user was shown. Whatever has come into the trash since is kept. */
@@ -317,11 +333,7 @@ export const COMMANDS = {
       deep: toggle('read every byte of it first'),
       best: toggle("the best save in place of the newest, by the framework's own record or by a validation metric"),
       ...judgedBy,
-      series: valued(
-        'name',
-        filled.optional(),
-        'in a folder with several series of saves, this one: a name or a pattern such as "seed1_*"',
-      ),
+      series,
     }),
     result: results.latest,
     cli: {
@@ -442,7 +454,57 @@ export const COMMANDS = {
     },
   },
 
+  // A job runs on the machine of its `run`, so no answer from another is accepted.
+  claimFolder: {
+    args: trusted<Pick<Launch, 'by' | 'allowsFreshStart'>>(),
+    result: results.typed<Claim>(z.never()),
+    changes: true,
+  },
+  prepareLaunch: {
+    args: args({ record, series, isTold: z.boolean(), keepsCopy: z.boolean() }),
+    result: results.typed<Prepared>(z.never()),
+    changes: true,
+    cli: {
+      name: 'run',
+      summary: 'mend a folder, start a job from its newest save, and stop the job if it starts over',
+      statuses: "the command's own; 125 the job was not started, or was stopped",
+      failureStatus: 125,
+      operands: {
+        '<dir>': filled.describe('the folder that the job saves into'),
+        '<command...>': z.array(path).describe('the job, after --'),
+      },
+      flags: {
+        with: valued('args', filled.optional(), 'add these if there is a save to resume from; {} stands for its path'),
+        allowFreshStart: toggle('do not stop a job that starts over'),
+        copy: untoggle('keep no copy of the save that the job is given'),
+      },
+    },
+  },
+  checkLaunch: { args: args({ record, child }), result: results.typed<Checked>(z.never()), changes: true },
+  endLaunch: {
+    args: args({
+      record,
+      child: child.optional(),
+      exit: trusted<JobExit>().optional(),
+      wasUnwatched: z.boolean().optional(),
+    }),
+    result: results.typed<Pick<Checked, 'notes' | 'mustStop'>>(z.never()),
+    changes: true,
+  },
+
   // The engine has no part of its own in these.
+  watch: {
+    cli: {
+      summary: 'print a line when a run takes a turn for the worse, and when it is well again',
+      statuses: 'with --once, 0 nothing to tell; 1 something',
+      operands: { '<paths...>': z.array(filled).describe('checkpoint folders, or folders of runs') },
+      flags: {
+        once: toggle('tell what has changed since the last time, and end; for cron'),
+        json: json('each line'),
+        exec: valued('command', filled.optional(), 'run this for each line, with the event as JSON on standard input'),
+      },
+    },
+  },
   serve: {
     cli: {
       summary: 'serve the same app on 127.0.0.1, for a browser or an SSH tunnel',

@@ -1,6 +1,9 @@
 import type { Evidence, Guessed } from '../evidence';
 import type { RunEvent } from '../report';
 
+/** Why the file that marks a training as over is passed over. */
+export const FINISHED = 'the training has finished';
+
 export interface PassedOver {
   path: string;
   why: string;

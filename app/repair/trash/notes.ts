@@ -4,9 +4,10 @@ import { childPath } from '../../model/files/paths';
 import { NOTE_VERSION, type Note } from '../../model/notes';
 import { EVENT_KINDS } from '../../model/report';
 import type { Changes } from '../../storage/changes';
-import type { Disk } from '../../storage/disk';
+import type { Disk, Listing } from '../../storage/disk';
 import { unlessAbsent } from '../../storage/errors';
 import { handOver, permissionsForFileIn } from '../../storage/permissions';
+import { findRecords, nameFrom, readRecord } from './launches';
 import { trashIn, type TrashBatch } from './trash';
 
 /** A change's note lies in the trash, beside its batch. Undoing the change removes it. */
@@ -16,14 +17,24 @@ const LONGEST_NOTE_BYTES = 4096;
 
 export const noteOf = (trashBatch: string): string => trashBatch + NOTE;
 
-/** One trash may serve a folder and those in it, so a note says which it is of. */
-const nameOf = (disk: Disk, holder: string, folder: string): string =>
-  posix.relative(disk.location(holder), disk.location(folder)) || '.';
+type Entries = Listing['entries'];
+
+const entriesIn = async (disk: Disk, holder: string): Promise<Entries> =>
+  (await disk.list(trashIn(holder)).catch(unlessAbsent))?.entries ?? new Map();
+
+/** All that is on record of a folder: the notes of its changes, and then its last launch. */
+export async function readAllNotes(disk: Disk, holder: string, folder: string): Promise<Note[]> {
+  const entries = await entriesIn(disk, holder);
+  const last = findRecords(disk, holder, entries.keys(), folder).at(-1);
+  const launch = last === undefined ? undefined : (await readRecord(disk, holder, last))?.launch;
+  const notes = [...(await readNotes(disk, holder, folder, entries)).values()];
+  return launch ? [...notes, { launch: { ...launch, baseline: undefined } }] : notes;
+}
 
 /** The notes of a folder by their paths, the oldest first. One that cannot be understood is passed over. */
-export async function readNotes(disk: Disk, holder: string, folder: string): Promise<Map<string, Note>> {
+async function readNotes(disk: Disk, holder: string, folder: string, listed?: Entries): Promise<Map<string, Note>> {
   const trash = trashIn(holder);
-  const entries = [...((await disk.list(trash).catch(unlessAbsent))?.entries ?? [])];
+  const entries = [...(listed ?? (await entriesIn(disk, holder)))];
   const paths = entries.flatMap(([name, kind]) =>
     kind === 'file' && name.endsWith(NOTE) ? childPath(trash, name) : [],
   );
@@ -32,7 +43,7 @@ export async function readNotes(disk: Disk, holder: string, folder: string): Pro
   const { z } = await import('zod');
   const schema = z.object({
     version: z.literal(NOTE_VERSION),
-    folder: z.literal(nameOf(disk, holder, folder)),
+    folder: z.literal(nameFrom(disk, holder, folder)),
     meant: z.array(z.object({ kind: z.enum(EVENT_KINDS), upTo: z.number() })).optional(),
     job: z
       .object({
@@ -56,7 +67,7 @@ export const outlastsTrash = ({ meant, job }: Note): boolean => !!meant?.length 
 
 export async function writeNote(changes: Changes, trashBatch: string, folder: string, note: Note): Promise<void> {
   const [{ disk }, holder] = [changes, posix.join(trashBatch, '../..')];
-  const text = JSON.stringify({ version: NOTE_VERSION, folder: nameOf(disk, holder, folder), ...note });
+  const text = JSON.stringify({ version: NOTE_VERSION, folder: nameFrom(disk, holder, folder), ...note });
   const path = noteOf(trashBatch);
   try {
     await changes.writeText(path, text);

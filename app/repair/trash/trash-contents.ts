@@ -7,7 +7,7 @@ import type { TrashItem } from '../../model/results/changes';
 import type { Disk } from '../../storage/disk';
 import { unlessStorageError } from '../../storage/errors';
 import { stampOfContents } from '../../storage/tree';
-import { MAY_BE_FINAL } from '../../text/space';
+import { KEPT_BY_RUN, MAY_BE_FINAL } from '../../text/space';
 import { Mover } from '../mover';
 import { explainOwedSums, restoreSumLines } from '../pruned-sums';
 import { listAllTrashBatches, movesUnderRoot, type UndoContext } from '../undo';
@@ -18,6 +18,7 @@ import {
   discardIfSpent,
   fromHolder,
   isOwnFile,
+  KEPT,
   TRASHED,
   trashIn,
   whyKept,
@@ -60,7 +61,8 @@ export async function itemsIn(
     const stamp = move?.stamp ?? (await stampOfContents(disk, path).catch(unlessStorageError));
     const id = createHash('sha256').update(path).digest('hex').slice(0, 16);
     const kept = whyKept(trashBatch) ?? (baseName(path).endsWith(TRASHED) ? undefined : 'No fix put it here.');
-    const isSpared = !kept && move !== undefined && spared.has(move.to);
+    const isCopy = trashBatch.path.endsWith(KEPT);
+    const isSpared = !kept && (isCopy || (move !== undefined && spared.has(move.to)));
     const diskBytes = move ? move.frees : stamp && freedBy(stamp);
     const item = {
       id,
@@ -70,7 +72,7 @@ export async function itemsIn(
       diskBytes,
       time: journal?.time,
       by: journal?.by,
-      ...(isSpared ? { kept: `${MAY_BE_FINAL}.`, isSpared } : { kept }),
+      ...(isSpared ? { kept: isCopy ? KEPT_BY_RUN : `${MAY_BE_FINAL}.`, isSpared } : { kept }),
     };
     return { trashBatch, move, item };
   };

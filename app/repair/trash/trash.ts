@@ -20,6 +20,8 @@ const MOST_LEVELS_UP = 2;
 export const HOLDERS_ABOVE_ROOT = ['..', '../..'];
 export const TRASHED = '.trashed';
 export const STAGED = '.staged';
+/** The ending of a trash batch with no journal, in which `run` keeps a copy of the save that it has handed over. */
+export const KEPT = '.kept';
 
 /** Something that a fix sets aside. */
 export interface SetAside {

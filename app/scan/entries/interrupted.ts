@@ -2,7 +2,7 @@ import { TRASH_FOLDER } from '../../layout/file-kinds';
 import type { AuxiliaryFile } from '../../model/artifact';
 import { childPath } from '../../model/files/paths';
 import type { Note } from '../../model/notes';
-import { readNotes } from '../../repair/trash/notes';
+import { readAllNotes } from '../../repair/trash/notes';
 import { findInterrupted } from '../../repair/trash/trash';
 import type { Disk } from '../../storage/disk';
 import { unlessStorageError } from '../../storage/errors';
@@ -24,6 +24,5 @@ export async function scanTrash(disk: Disk, holder: string): Promise<ScannedEntr
   return { artifacts, seen: stamp ? [[trash, stamp]] : [], notes: await findNotes(disk, holder, holder) };
 }
 
-export const findNotes = async (disk: Disk, holder: string, folder: string): Promise<Note[]> => [
-  ...((await readNotes(disk, holder, folder).catch(unlessStorageError))?.values() ?? []),
-];
+export const findNotes = async (disk: Disk, holder: string, folder: string): Promise<Note[]> =>
+  (await readAllNotes(disk, holder, folder).catch(unlessStorageError)) ?? [];

@@ -50,6 +50,6 @@ export function explainJobState(state: JobState, { job, ended }: Run, now: numbe
     ? `${last}, and it saved about every ${formatDuration(1000 * job.saveSeconds)}.`
     : `${last}.`;
   if (state === 'finished') return job?.finishedBecause ?? '';
-  if (state === 'crashed') return ended?.summary ?? 'The last thing that it wrote is cut short.';
+  if (state === 'crashed') return ended?.summary ?? job?.failedBecause ?? 'The last thing that it wrote is cut short.';
   return state === 'idle' ? `${saves} Nothing shows whether it finished.` : saves;
 }

@@ -1,6 +1,8 @@
 import { gapsOf, greatest, median } from '../../model/collections';
 import { guessed, known, type Evidence } from '../../model/evidence';
 import { childPath } from '../../model/files/paths';
+import { mustStop } from '../../model/launch';
+import { lastLaunchIn } from '../../model/notes';
 import { formatMetric } from '../../model/metrics';
 import type { RunEvent } from '../../model/report';
 import { isNumbered } from '../../names/name';
@@ -130,5 +132,25 @@ export function describeEvent(folder: string, event: CourseEvent, judgement: Jud
   return { kind: event.kind, save: childPath(folder, at.name), summary, evidence };
 }
 
-export const describeEvents = (folder: string, judgement: Judgement): RunEvent[] =>
-  judgement.course.map((event) => describeEvent(folder, event, judgement));
+/** A job that `run` has stopped leaves no trace in the saves. Its record tells of it until the training has gone on. */
+function describeStop(folder: string, { notes, entries, resume, course }: Judgement): RunEvent | undefined {
+  const launch = lastLaunchIn(notes);
+  if (!launch?.ended || !mustStop(launch) || !resume || course.some(({ kind }) => kind === 'started-over'))
+    return undefined;
+  const handed = entries.get(launch.handed?.names[0] ?? '');
+  const isAsLeft = launch.wasTakenBack
+    ? handed?.rank === resume.counter.rank && (handed.modified ?? Infinity) <= launch.ended.upTo
+    : writtenOf(resume) <= launch.ended.upTo;
+  if (!isAsLeft) return undefined;
+  return {
+    kind: 'started-over',
+    save: childPath(folder, resume.lead.name),
+    summary: `The last job started over, and was stopped. Check that it loads the save that it is given before you start it again.`,
+    evidence: known(`"run" held its first save against the one that it was given: ${launch.firstSave?.why}.`),
+  };
+}
+
+export function describeEvents(folder: string, judgement: Judgement): RunEvent[] {
+  const stop = describeStop(folder, judgement);
+  return [...judgement.course.map((event) => describeEvent(folder, event, judgement)), ...(stop ? [stop] : [])];
+}

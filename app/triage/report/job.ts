@@ -1,10 +1,13 @@
 import type { Artifact } from '../../model/artifact';
 import { allOf, gapsOf, greatest, median, sumOf } from '../../model/collections';
 import { jobStateAt } from '../../model/job-state';
+import { mustStop } from '../../model/launch';
+import { lastLaunchIn } from '../../model/notes';
 import { isBad, type Job } from '../../model/report';
 import { counterOf, entriesOfSave, isUnknown, isWhole, type Entry } from '../../series/entries';
 import { compareTimes } from '../../series/order';
 import { mayBeNewer } from '../../series/resume';
+import { describeExit } from '../../text/jobs/launches';
 import { asIsoTime } from '../../text/wording';
 import { BlockCounter } from '../blocks';
 import type { Judgement } from '../judge';
@@ -70,11 +73,15 @@ export function describeJob(judgement: Judgement): Job {
     !isUnknown(entry.status) && !isWhole(entry) && entry.status !== 'corrupt' && (entry.modified ?? 0) >= lastSave;
   const wholeUntil = (resume?.counter.modified ?? 0) + SHORTEST_GAP_MS;
   const lacksPart = resume === undefined && entries.some(({ status }) => isBad(status) && status !== 'corrupt');
+  const launch = lastLaunchIn(notes);
+  const exit = launch?.ended && lastSave <= launch.ended.upTo && !mustStop(launch) ? launch.ended.exit : undefined;
+  const ownExit = exit?.wasSignalled || isWriting ? undefined : exit;
+  const startedAt = launch?.child && !launch.ended ? Date.parse(launch.time) : -Infinity;
   const diedSaving =
     !isWriting &&
     (written.some((entry) => isCut(entry) && (mayBeNewer(entry, resume) || (entry.modified ?? 0) > wholeUntil)) ||
       lacksPart ||
-      (noted?.diedSaving === true && Math.floor(lastSave) <= noted.lastSave));
+      (noted?.diedSaving === true && Math.floor(lastSave) <= noted.lastSave && startedAt < lastSave));
   const busyFor = clock.still?.has(lastSave) ? 0 : clock.quietMs + GAPS_ALLOWED * (rhythm ?? 0);
   const lastWrite = isWriting ? Math.max(lastSave, newest?.modified ?? lastSave) : lastSave;
   const wentBack = present.own.doubt && course.find((event) => 'earlier' in event)?.since.at(-1);
@@ -84,9 +91,14 @@ export function describeJob(judgement: Judgement): Job {
     epoch: reached?.epoch,
     lastSave: asIsoTime(lastSave),
     saveSeconds: rhythm && Math.round(rhythm / 1000),
-    dueBy: asIsoTime(lastWrite + busyFor),
+    dueBy: asIsoTime(Math.max(lastWrite, startedAt) + busyFor),
     diedSaving: diedSaving || undefined,
-    finishedBecause: isWriting || diedSaving ? undefined : findWhyFinished(judgement, entries, lastSave),
+    failedBecause: ownExit && ownExit.status !== 0 ? describeExit(ownExit) : undefined,
+    finishedBecause:
+      isWriting || diedSaving
+        ? undefined
+        : (findWhyFinished(judgement, entries, lastSave) ??
+          (ownExit?.status === 0 ? describeExit(ownExit) : undefined)),
     diskBytes: diskBytesIn(artifacts),
   };
   return { state: jobStateAt(clock.now, job, undefined), ...job };

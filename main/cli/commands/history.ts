@@ -1,4 +1,5 @@
-import { ROOT } from '../../../app/model/files/paths';
+import { compareText, ROOT } from '../../../app/model/files/paths';
+import type { LaunchSummary } from '../../../app/model/launch';
 import type { CheckedChange } from '../../../app/model/results/changes';
 import { REPORT_SCHEMA } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
@@ -7,7 +8,9 @@ import type { Options } from '../program';
 import { HOW_TO_TRUST, paint, paragraph, print, warn } from '../terminal';
 import { withFolder } from '../with-folder';
 
-function changeLines({ id, run, time, by, summary, obstacle }: CheckedChange): string[] {
+function linesOf(row: CheckedChange | LaunchSummary): string[] {
+  const { run, time, by, summary } = row;
+  const { id, obstacle } = 'batch' in row ? row : { id: 'launch'.padEnd(12), obstacle: undefined };
   return [
     `${paint(id, 'dim')}  ${paint(run, 'bold')}  ${paint(`${formatAge(time, Date.now())}, by ${by}`, 'dim')}`,
     ...paragraph(summary, 2),
@@ -18,10 +21,13 @@ function changeLines({ id, run, time, by, summary, obstacle }: CheckedChange): s
 export function history(path: string, options: Options<'history'>): Promise<number> {
   return withFolder(path, options, async ({ engine }) => {
     const changes = await engine.call('history');
-    if (options.json) print([printableJson({ schema: REPORT_SCHEMA, changes })]);
-    else if (changes.length === 0)
+    const launches = await engine.call('listLaunches');
+    const rows = [...changes, ...launches].sort((a, b) => compareText(b.time, a.time));
+    if (options.json) print([printableJson({ schema: REPORT_SCHEMA, changes, launches })]);
+    else if (rows.length === 0)
       print(['No change is on record. A change leaves the history when it is undone or purged.']);
-    else print([...changes.flatMap(changeLines), '', '"undo --id ID" takes back one change.']);
+    else
+      print([...rows.flatMap(linesOf), ...(changes.length > 0 ? ['', '"undo --id ID" takes back one change.'] : [])]);
     return 0;
   });
 }

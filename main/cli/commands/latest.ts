@@ -43,9 +43,6 @@ export function latest(path: string, options: LatestOptions): Promise<number> {
       const latest = answer.found === 'one' ? paths.resolve(folder, answer.path) : null;
       if (json) print([printableJson({ schema: REPORT_SCHEMA, latest, ...answer })]);
       else {
-        if ('events' in answer) for (const { summary } of answer.events) warn(summary);
-        for (const [why, own] of groupBy('passedOver' in answer ? answer.passedOver : [], (one) => one.why))
-          warn(`Passed over ${listOf(own.map((one) => one.path))}: ${why}.`);
         for (const line of explainAnswer(answer, path, options)) warn(line);
         if (latest) print([process.stdout.isTTY ? printable(latest) : latest]);
       }
@@ -54,7 +51,16 @@ export function latest(path: string, options: LatestOptions): Promise<number> {
   );
 }
 
-function explainAnswer(answer: LatestAnswer, path: string, options: LatestOptions): string[] {
+export function explainAnswer(answer: LatestAnswer, path: string, options: Options<'latest', 'series'>): string[] {
+  const passedOver = [...groupBy('passedOver' in answer ? answer.passedOver : [], (one) => one.why)];
+  return [
+    ...('events' in answer ? answer.events.map(({ summary }) => summary) : []),
+    ...passedOver.map(([why, own]) => `Passed over ${listOf(own.map((one) => one.path))}: ${why}.`),
+    ...explainChoice(answer, path, options),
+  ];
+}
+
+function explainChoice(answer: LatestAnswer, path: string, options: Options<'latest', 'series'>): string[] {
   const [wanted, fix] = [options.series, `ckpt-triage fix ${sameFolder(path, options)}`];
   const choices =
     'series' in answer

@@ -1,0 +1,86 @@
+import { posix } from 'node:path';
+import type { FrameworkRegistry } from '../layout/registry';
+import { Refusal } from '../model/failure';
+import { ROOT } from '../model/files/paths';
+import { HEARTBEAT_MS, LAUNCH_VERSION, type Launch, type Starter } from '../model/launch';
+import { newBatch } from '../repair/apply';
+import { nameFrom, readRecords, recordPath, writeRecord, type Recorded } from '../repair/trash/launches';
+import { PATIENT_ATTEMPTS, withLock } from '../repair/trash/lock';
+import { chooseHolder, HOLDERS_ABOVE_ROOT, makeTrash } from '../repair/trash/trash';
+import type { Changes } from '../storage/changes';
+import type { Disk } from '../storage/disk';
+import { hasCode, isForbidden } from '../storage/errors';
+import { isRunning } from '../storage/processes';
+import { describeRival } from '../text/jobs/launches';
+
+/** A launch that has not ended is the lock on its folder. */
+
+/** A live job's heartbeat is never this late, unless its storage hangs. */
+export const MISSED_BEATS_MS = 2.5 * HEARTBEAT_MS;
+
+export function recordsOfRoot(disk: Disk): Promise<Recorded[]> {
+  const holders = new Map([...HOLDERS_ABOVE_ROOT.toReversed(), ROOT].map((holder) => [disk.absolute(holder), holder]));
+  const readIn = (holder: string): Promise<Recorded[]> =>
+    readRecords(disk, [holder], ROOT).catch((error: unknown) => {
+      if (holder === ROOT || !isForbidden(error)) throw error;
+      return [];
+    });
+  return Promise.all([...holders.values()].map(readIn)).then((all) =>
+    all.flat().sort((a, b) => (posix.basename(a.path) < posix.basename(b.path) ? -1 : 1)),
+  );
+}
+
+/** Whether a launch's job still runs. Nothing if only its heartbeat can tell. */
+export async function isAlive(disk: Disk, { launch }: Recorded, asker: Starter): Promise<boolean | undefined> {
+  if (!launch) return undefined;
+  const { by, child, ended, location } = launch;
+  if (ended) return false;
+  if (by.machine === asker.machine) {
+    // The record of a live job elsewhere came along when its folder was copied.
+    if (location !== disk.location(ROOT)) return false;
+    const processes = [by.run, child ?? by.sentinel].filter((one) => one !== undefined);
+    return (await Promise.all(processes.map(({ pid, started }) => isRunning(pid, started)))).includes(true);
+  }
+  if (!by.job || by.job.id !== asker.job?.id) return undefined;
+  return by.job.restarts < asker.job.restarts ? false : by.rank !== asker.rank || undefined;
+}
+
+/** Many scripts take any entry in their folder for a save, or refuse to start there. So an empty one stays empty. */
+async function makeTrashFor(changes: Changes, frameworks: FrameworkRegistry): Promise<[holder: string, trash: string]> {
+  const { disk } = changes;
+  const last = (await recordsOfRoot(disk)).findLast(({ launch }) => launch?.baseline ?? launch?.child);
+  const mayBeEmptied = last?.holder === '..' && !last.launch?.handed && !last.launch?.firstSave;
+  if (mayBeEmptied || (await disk.list(ROOT)).entries.size === 0) {
+    try {
+      return ['..', await makeTrash(changes, '..')];
+    } catch (error) {
+      if (!isForbidden(error) && !hasCode(error, 'EROFS')) throw error;
+    }
+  }
+  const holder = await chooseHolder(disk, ROOT, frameworks);
+  return [holder, await makeTrash(changes, holder)];
+}
+
+/** Writes a new launch's record, unless another job is known to be at work in the folder. Returns its path. */
+export async function claimFolder(
+  changes: Changes,
+  frameworks: FrameworkRegistry,
+  start: Pick<Launch, 'by' | 'allowsFreshStart'>,
+): Promise<string> {
+  const { disk } = changes;
+  changes.trust.require(ROOT);
+  const [holder, trash] = await makeTrashFor(changes, frameworks);
+  const claim = async (): Promise<string> => {
+    for (const record of await recordsOfRoot(disk))
+      if (record.launch && (await isAlive(disk, record, start.by)))
+        throw new Refusal(describeRival(record.launch, start.by));
+    const path = recordPath(disk, holder, ROOT, newBatch());
+    const place = { folder: nameFrom(disk, holder, ROOT), location: disk.location(ROOT) };
+    await writeRecord(changes, {
+      path,
+      launch: { version: LAUNCH_VERSION, ...place, time: new Date().toISOString(), ...start },
+    });
+    return path;
+  };
+  return withLock(changes, trash, false, claim, PATIENT_ATTEMPTS);
+}
