@@ -46,6 +46,10 @@ export interface SaveContents {
   omissions: string[];
 }
 
+/** It holds a pickled `nn.Module`, whose tensors lie in its attributes and not under a state dict's keys. */
+export const holdsModule = ({ tensors }: SaveContents): boolean =>
+  tensors.some(({ name }) => /(^|\.)_parameters\./.test(name));
+
 const isIndex = (path: string): boolean => path.endsWith('.index.json');
 const holdsOnlyWeights = ({ parts }: SaveFile): boolean => parts.length === 1 && parts[0] === 'weights';
 

@@ -3,6 +3,7 @@ import { FALL_BACK } from '../layout/messages';
 import type { FrameworkRegistry } from '../layout/registry';
 import { findEnding } from '../logs/endings';
 import { LOADING, readLines, type LogLine } from '../logs/lines';
+import { baseName } from '../model/files/paths';
 import type { Explanation } from '../model/results/explanation';
 import { folderOf, type LoadFailure, type Report, type RunEvent } from '../model/report';
 import { describeEnding } from '../text/ending';
@@ -17,6 +18,7 @@ import { SuspectFinder, type Found } from './suspects';
 
 const FRESH =
   'It was written so lately that a job may still be at it, so no fix is offered until it has been quiet, or you say that the job is dead.';
+const ASSUMED = 'The log names no file, so this holds only if the job read this one.';
 const NO_CHECKPOINT = 'It is no checkpoint that this tool lists, so no fix is offered.';
 
 type Words = Pick<Explanation, 'damage' | 'meaning' | 'remedy'>;
@@ -57,7 +59,12 @@ function ofHarmlessMessage({ meaning, remedy }: LoaderMessage, found: Found, hol
   };
 }
 
-function ofDamage({ meaning, remedy = FALL_BACK }: LoaderMessage, found: Found, { items, check }: Report): Words {
+function ofDamage(
+  { meaning, remedy = FALL_BACK }: LoaderMessage,
+  found: Found,
+  { items, check }: Report,
+  outside?: string,
+): Words {
   const [first] = found.suspects;
   const usually = `What this message usually means: ${meaning}`;
   if (first) {
@@ -68,6 +75,12 @@ function ofDamage({ meaning, remedy = FALL_BACK }: LoaderMessage, found: Found, 
       remedy: sentences(describeCleared(found), found.isFresh ? FRESH : isListed ? remedy : NO_CHECKPOINT),
     };
   }
+  if (outside !== undefined)
+    return {
+      damage: false,
+      meaning: `The job could not find ${excerpt(outside, 200)}.`,
+      remedy: 'That is not under this folder, and nothing here is like it.',
+    };
   const unread = found.inReach.filter(({ status, partOf }) => status === 'unreadable' && !partOf).length;
   return {
     damage: true,
@@ -78,6 +91,14 @@ function ofDamage({ meaning, remedy = FALL_BACK }: LoaderMessage, found: Found, 
       `The log may be older than the files, or the job may load from elsewhere${check === 'deep' ? '' : ', or a deep check may show it'}.`,
     ),
   };
+}
+
+/** The error's own path, if it is absolute and has nothing in common with the opened folder. */
+function findOutside(mentions: Mention[], { items }: Report): string | undefined {
+  const own = mentions.filter(({ role }) => role === 'error');
+  const names = new Set(items.map(({ path }) => baseName(path)));
+  const isForeign = own.every(({ path, names: its }) => path === undefined && !its.some((name) => names.has(name)));
+  return isForeign ? own.find(({ text }) => text.startsWith('/'))?.text : undefined;
 }
 
 export interface Request {
@@ -118,17 +139,24 @@ export async function findLoadFailure(
     scene && error.line && !(hasTrained && /KeyError|No such file/.test(error.line.text))
       ? await diagnose(scene)
       : undefined;
-  return found?.isUnsure ? undefined : found;
+  if (!found || found.isUnsure) return undefined;
+  const { path, meaning, remedy, steps, isAssumed } = found;
+  return { path, meaning, remedy: sentences(remedy, isAssumed && ASSUMED), steps };
 }
 
-function ofDiagnosis({ path, meaning, remedy, steps, isUnsure }: Diagnosis, scene: Scene): Omit<Explanation, 'events'> {
+function ofDiagnosis(
+  { path, meaning, remedy, steps, isUnsure, isAssumed }: Diagnosis,
+  scene: Scene,
+): Omit<Explanation, 'events'> {
   const item = scene.itemAt(path) ?? scene.saveAround(path);
   const isNamed =
     scene.given.length > 0 && (scene.named().length > 0 || !item || steps.some(({ language }) => language === 'path'));
   const named = isNamed || scene.given.some((one) => one.path === path);
   const doubt = isUnsure
     ? 'The error may be about something else than this save.'
-    : !named && scene.report.runs.length > 1 && 'The log names no save, and this one fits the error.';
+    : isAssumed
+      ? ASSUMED
+      : !named && scene.report.runs.length > 1 && 'The log names no save, and this one fits the error.';
   return {
     message: scene.error.line && excerpt(scene.error.line.text.trim(), 400),
     damage: false,
@@ -175,7 +203,12 @@ export async function explainLog(
       : !message
         ? ofUnknownError(found, line !== undefined, holdings)
         : message.fits
-          ? ofDamage(message, found, report)
+          ? ofDamage(
+              message,
+              found,
+              report,
+              /No such file/.test(line?.text ?? '') ? findOutside(mentions, report) : undefined,
+            )
           : ofHarmlessMessage(message, found, holdings);
   return {
     message: message && line && excerpt(line.text.trim(), 400),

@@ -6,6 +6,7 @@ import type { LastError } from './last-error';
 
 const MOST_PATHS = 2000;
 const MOST_NAMES = 40;
+const OPENS = /\b(load|load_file|open)\(['"]/;
 
 /** A path that a log gives. */
 export interface Mention {
@@ -21,11 +22,13 @@ export interface Mention {
 export const namesOf = (path: string): string[] => path.split(/[\\/]/).filter((name) => name !== '' && name !== '.');
 
 function pathsIn({ text, kind }: LogLine): string[] {
-  if (kind === 'frame') return [];
+  const quoted = [...text.matchAll(/(['"])([^'"]+)\1/g)].map((match) => match[2] ?? '');
+  // Of a traceback, only a path that the script spells out to open it.
+  if (kind === 'frame')
+    return OPENS.test(text) ? quoted.filter((path) => /\/\w/.test(path) && !/[{}%]/.test(path)) : [];
   // A path with spaces is whole only between quotes, or where it ends the line.
   const start = text.lastIndexOf(' /');
   const last = start < 0 ? [] : [text.slice(start + 1).replace(/\.$/, '')].filter((path) => !/['"]| [^/]*$/.test(path));
-  const quoted = [...text.matchAll(/(['"])([^'"]+)\1/g)].map((match) => match[2] ?? '');
   const words = text
     .split(/[\s'"`,;:()[\]<>{}]+/)
     .map((word) => word.replace(/^-*[\w.-]*(path|dir|resume|load|ckpt|checkpoint|file)[\w-]*=|\.+$/gi, ''));
@@ -74,7 +77,7 @@ export function findMentions({ lines, before, line }: LastError, report: Report)
   const earlier = before.toReversed();
   const byRole: [Mention['role'], LogLine[]][] = [
     ['error', [...(line ? [line] : []), ...lines.filter(({ kind }) => kind === 'exception')]],
-    ['loading', [...lines, ...earlier].filter(({ text }) => LOADING.test(text))],
+    ['loading', [...lines, ...earlier].filter(({ kind, text }) => kind === 'frame' || LOADING.test(text))],
     ['other', [...lines, ...earlier]],
   ];
   const mentions = new Map<string, Mention>();

@@ -24,6 +24,8 @@ export interface Files {
 export interface Diagnosis extends LoadFailure {
   /** The files bear it out, but the error may be about something else. It then stays out of a run's verdict. */
   isUnsure?: boolean;
+  /** Nothing in the log tells this save from another file. It is the one that a restart would load. */
+  isAssumed?: boolean;
 }
 
 /** Reads one kind of error, and holds it against the files. Nothing if it is of another kind, or they do not bear it out. */

@@ -1,4 +1,4 @@
-import type { SaveContents, SaveFile } from '../contents/save-reader';
+import { holdsModule, type SaveContents, type SaveFile } from '../contents/save-reader';
 import type { Segment } from '../formats/format';
 import { typeName } from '../formats/pickle/values';
 import { isDense } from '../formats/tensors/tensor-bytes';
@@ -67,7 +67,11 @@ async function layOut(
     throw new Refusal(
       'Of a file in the format from before PyTorch 1.6, only the weights can be exported. Add --weights.',
     );
-  const values = isBare ? 0 : sumOf(files, (one) => (one.format === 'safetensors' ? 0 : one.scalars.length));
+  const countValues = ({ format: own, scalars, tensors }: SaveFile): number => {
+    const names = new Set(tensors.map(({ name }) => name));
+    return own === 'safetensors' ? 0 : scalars.filter(([name]) => !names.has(name)).length;
+  };
+  const values = isBare ? 0 : sumOf(files, countValues);
   if (values > 0) notes.push(`It holds only tensors, so it lacks the save's ${countOf(values, 'other value')}.`);
   return format === 'torch' ? layOutAsStateDict(job) : layOutAsSafetensors(job);
 }
@@ -85,8 +89,19 @@ export async function exportSave(
     (path) => !choices.weights || !/optim|sched|rng|random|state|args|\.json$/.test(baseName(path)),
   );
   if (unread !== undefined) throw new Refusal(`${unread} is absent or cannot be read, so tensors may be lacking.`);
+  if (save.files.some(({ map }) => [...(map?.classes ?? [])].some((name) => name.startsWith('__torch__'))))
+    throw new Refusal('It is a TorchScript program. In Python, save the state_dict() of what torch.jit.load gives.');
+  if (holdsModule(save) && (choices.weights === true || choices.rename !== undefined || target.format !== 'torch'))
+    throw new Refusal(
+      'It holds a whole pickled model, whose keys only its own code knows. In Python, load it and save its state_dict().',
+    );
   const selection = selectTensors(save, choices);
   const { kept, dropped, notes } = selection;
+  const weights = [...kept.keys()].filter(({ part }) => part === 'weights');
+  if (weights.filter(({ bytes }) => bytes === 0).length > weights.length / 2)
+    notes.push(
+      'Its weights are empty, as when one rank saves without gathering them, so the copy has no usable weights either.',
+    );
   const files = [...new Set([...kept.keys()].map(({ file }) => file))];
   for (const { path, format = 'unknown', map, tensors } of files) {
     if (!SOURCES.includes(format))

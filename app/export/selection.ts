@@ -59,7 +59,7 @@ function chooseNetwork(tensors: SavedTensor[], notes: string[]): SavedTensor[] {
     );
   if (rivals.length > 0)
     throw new Refusal(
-      `It holds several networks: ${listOf([chosen, ...rivals].map(nameOf), 6)}. Leave out all but one with --drop.`,
+      `It holds several networks: ${listOf(networks.map(nameOf), 6)}. Leave out all but one with --drop.`,
     );
   const others = networks.filter((network) => network !== chosen).map(nameOf);
   if (others.length > 0)

@@ -6,21 +6,26 @@ import type { Changes } from '../storage/changes';
 import { describeRival, describeStarter } from '../text/jobs/launches';
 import { formatDuration } from '../text/wording';
 import { dropKeptCopy, hasKeptCopy } from './kept-copy';
-import { isAlive, MISSED_BEATS_MS } from './lock';
+import { isAlive, isRequeueOf, MISSED_BEATS_MS } from './lock';
 import { update } from './settle';
 import type { Workbench } from './workbench';
 
 const MOST_RECORDS = 50;
+const LONGEST_GRACE_MS = 10 * 60_000;
 
 /** Finds out whether the launches before this one are over, over several looks if need be. */
 export class Vigil {
   /** By record: its heartbeat when it was first seen, and when that was. */
   private readonly first = new Map<string, { heartbeat: number; at: number }>();
 
+  /** By the storage's clock. */
+  private claimedAt?: number;
+
   constructor(private readonly quietMs: number) {}
 
   /** Returns what must be waited for, if anything. It throws if a job shows that it is alive. */
   async confirmOver(bench: Workbench, own: Readable, earlier: Recorded[]): Promise<string | undefined> {
+    const claimedAt = (this.claimedAt ??= own.heartbeat);
     const patience = Math.max(this.quietMs, MISSED_BEATS_MS);
     for (const record of earlier.filter(({ launch }) => !launch?.ended)) {
       const { path, launch, heartbeat } = record;
@@ -30,9 +35,13 @@ export class Vigil {
       if (alive ?? heartbeat !== first.heartbeat) throw new Refusal(describeRival(launch, own.launch.by));
       if (alive === undefined && Date.now() - first.at < patience)
         return `Nothing shows whether ${describeStarter(launch?.by)} has ended. Waiting up to ${formatDuration(patience)} from its last sign of life.`;
-      const upTo = Math.min(heartbeat + MISSED_BEATS_MS, own.heartbeat);
+      const upTo = Math.min(heartbeat + MISSED_BEATS_MS, claimedAt);
       if (isReadable(record)) await update(bench, record, { ended: { upTo } });
     }
+    // What a job has started may outlive it for a while, but the scheduler has ended that too before a requeue.
+    const last = earlier.at(-1)?.launch;
+    if (last?.ended && isRequeueOf(own.launch.by, last))
+      last.ended.upTo = Math.max(last.ended.upTo, Math.min(last.ended.upTo + LONGEST_GRACE_MS, claimedAt));
     return undefined;
   }
 }

@@ -30,6 +30,9 @@ export function recordsOfRoot(disk: Disk): Promise<Recorded[]> {
   );
 }
 
+export const isRequeueOf = ({ job }: Starter, { by }: Launch): boolean =>
+  job !== undefined && job.id === by.job?.id && job.restarts > by.job.restarts;
+
 /** Whether a launch's job still runs. Nothing if only its heartbeat can tell. */
 export async function isAlive(disk: Disk, { launch }: Recorded, asker: Starter): Promise<boolean | undefined> {
   if (!launch) return undefined;
@@ -42,7 +45,7 @@ export async function isAlive(disk: Disk, { launch }: Recorded, asker: Starter):
     return (await Promise.all(processes.map(({ pid, started }) => isRunning(pid, started)))).includes(true);
   }
   if (!by.job || by.job.id !== asker.job?.id) return undefined;
-  return by.job.restarts < asker.job.restarts ? false : by.rank !== asker.rank || undefined;
+  return isRequeueOf(asker, launch) ? false : by.rank !== asker.rank || undefined;
 }
 
 /** Many scripts take any entry in their folder for a save, or refuse to start there. So an empty one stays empty. */

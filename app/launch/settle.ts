@@ -35,8 +35,8 @@ export async function judgeLaunch(bench: Workbench, record: Readable): Promise<v
   if (firstSave.verdict === 'started-over' && hasOvertaken && Date.now() - firstSave.modified > LONG_AGO_MS)
     Object.assign(firstSave, { verdict: 'unclear', why: `${firstSave.why}, though it has since got further` });
   const isStopped = mustStop({ ...record.launch, firstSave });
-  // A job that must be stopped is, even if that cannot be put on record: its end is judged anew.
-  if (isStopped) record.launch.firstSave = firstSave;
+  // A job that must be stopped is, even if it has filled the disk and that cannot be put on record.
+  if (isStopped) await changes.tidy(update(bench, record, { firstSave }));
   else {
     if (firstSave.verdict === 'continues') await dropKeptCopy(changes, record);
     if (firstSave.verdict === 'started-over') await noteAsMeant(changes, record, firstSave);

@@ -6,7 +6,7 @@ import path from 'node:path';
 import { createInterface } from 'node:readline';
 import { CLI } from '../support/fixtures.js';
 
-const readProc = (pid, name) => {
+export const readProc = (pid, name) => {
   try {
     return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
   } catch {
@@ -14,7 +14,7 @@ const readProc = (pid, name) => {
   }
 };
 
-const familyOf = (pid) => [pid, ...readProc(pid, `task/${pid}/children`).split(' ').filter(Boolean)];
+export const familyOf = (pid) => [pid, ...readProc(pid, `task/${pid}/children`).split(' ').filter(Boolean)];
 
 /** Of a process and its children so far. */
 export function cpuSeconds(pid) {

@@ -189,3 +189,34 @@ test.for([
   const { run: found, item } = await scan(folder({ 'model.pt': shaped(shapes) }));
   expect([found.latest, item('model.pt').warnings]).toEqual(['model.pt', ['weights-only']]);
 });
+
+const lookup = (line, key, before = '') =>
+  `${before}Traceback (most recent call last):\n  File "train.py", line 3, in <module>\n    ${line}\nKeyError: '${key}'\n`;
+
+test("one network's optimizer is no stand-in for another's, and a longer word is one for a shorter", async () => {
+  const root = folder({
+    'last.pt': torchFile({ iteration: 5, G: run.network(5), D: run.network(6), optimizer_G: run.adam(5) }),
+  });
+  expect((await explain(root, lookup("d.load_state_dict(ckpt['optimizer_D'])", 'optimizer_D'))).codes).toEqual([]);
+  expect((await explain(root, lookup("at = ckpt['iter']", 'iter'))).codes).toEqual(['at = ckpt["iteration"]']);
+});
+
+test('a save that the log does not name is said to be assumed', async () => {
+  const root = folderInOrder(savesAt('step_#.pt', run.full));
+  const log = lookup("model.load_state_dict(ckpt['state_dict'])", 'state_dict');
+  expect((await explain(root, log)).text).toContain('The log names no file');
+  expect((await explain(root, `Loading ROOT/step_300.pt\n${log}`)).text).not.toContain('The log names no file');
+});
+
+test('a key that is missed after the job has resumed is not blamed on its save', async () => {
+  const root = folderInOrder(savesAt('step_#.pt', run.full));
+  const { text } = await explain(root, lookup("x = state['loss']", 'loss', 'Resumed from ROOT/step_300.pt\n'));
+  expect(text).not.toContain('has no key');
+});
+
+test('a save that is here, though the job missed it, gets its full path, and a file elsewhere gets no blame', async () => {
+  const root = folderInOrder(savesAt('exp7/step_#.pt', run.full));
+  const absent = (file) => traceback(`FileNotFoundError: [Errno 2] No such file or directory: '${file}'`);
+  expect((await explain(root, absent('./out/exp7/step_300.pt'))).codes).toEqual([`${root}/exp7/step_300.pt`]);
+  expect(await explain(root, absent('/data/imagenet/train.pt'))).toMatchObject({ damage: false, suspects: [] });
+});

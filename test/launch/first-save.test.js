@@ -102,6 +102,15 @@ test('a job that is killed while it overwrites its only save loses nothing', asy
   expect(contentsOf(root)).toEqual(before);
 });
 
+test('a job that is stopped in the middle of its second save is taken back all the same', async () => {
+  const root = folderInOrder({ 'last.pt': OLD.full(300) });
+  const before = contentsOf(root);
+  const script = "trap 'cat $NEW/cut > last.pt; exit' TERM; cat $NEW/new > last.pt; idle";
+  const files = { new: FRESH.full(100), cut: cut(FRESH.full(200)) };
+  expect((await guarded(root, script, { files }).ended).status).toBe(125);
+  expect(contentsOf(root)).toEqual(before);
+});
+
 test('a job that started over and was killed with its guard is taken back by the next', async () => {
   const root = folderInOrder({ 'last.pt': OLD.full(300) });
   const before = contentsOf(root);

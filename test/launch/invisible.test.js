@@ -1,10 +1,11 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { folderInOrder, TRASH } from '../support/folders.js';
 import { savesAt } from '../support/inputs/trainings.js';
 import { guarded, OLD } from '../support/jobs.js';
-import { slowMount } from '../support/mounts/mounts.js';
+import { sshfsMount } from '../support/mounts/mounts.js';
 import { childrenOf } from '../support/processes.js';
 
 const run = () => folderInOrder(savesAt('step_#.pt', OLD.full, [100]));
@@ -54,12 +55,14 @@ test('the job outlives the death of all that watches it, and the loss of its rec
 });
 
 test('a mount that hangs holds up neither the job, nor a signal, nor for long its exit', async (context) => {
-  const mount = slowMount(context, run(), { cacheSeconds: 0 });
-  const job = guarded(mount.root, "cd /; trap 'exit 9' TERM; echo on; idle", {
+  const root = sshfsMount(context, run());
+  const job = guarded(root, "cd /; trap 'exit 9' TERM; echo on; idle", {
     flags: ['--timeout', '1', '--trust-mount'],
   });
   await job.hears('on');
-  mount.fault('hang');
+  const client = Number(execFileSync('pgrep', ['-f', `^sshfs .* ${root}$`]));
+  process.kill(client, 'SIGSTOP');
+  onTestFinished(() => void process.kill(client, 'SIGCONT'));
   job.kill('SIGTERM');
   expect(await job.ended).toMatchObject({ status: 9, stderr: expect.stringContaining('could not be put on record') });
 });

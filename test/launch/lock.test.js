@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { PROJECT } from '../support/fixtures.js';
+import { cut, PROJECT } from '../support/fixtures.js';
 import { date, folderInOrder, TRASH } from '../support/folders.js';
 import { savesAt } from '../support/inputs/trainings.js';
 import { guarded, nextResume, OLD } from '../support/jobs.js';
@@ -48,7 +48,7 @@ test('a second job is refused by name, and may start once the first has ended', 
 
 test('a job whose guard has been killed still holds the lock', async () => {
   const root = run();
-  const first = guarded(root, 'kill -9 $PPID; echo $$ on; idle');
+  const first = guarded(root, 'sleep 0.5; kill -9 $PPID; echo $$ on; idle');
   await first.hears('on');
   expect((await guarded(root, 'echo STARTED').ended).status).toBe(125);
   process.kill(parseInt(first.output.stdout));
@@ -67,6 +67,13 @@ test('of ranks that each start it, one gets the folder, and the others say what 
 
 test('a requeue of the same job shows that the one on another node is dead', async () => {
   const root = await killedOnOtherNode();
+  expect(await nextResume(root, { env: { ...SLURM, SLURM_RESTART_COUNT: '1' } })).toBe(`${root}/step_100.pt`);
+});
+
+test('a requeue also accounts for what outlived the last command', async () => {
+  const root = run();
+  await guarded(root, 'exit 1', { env: SLURM }).ended;
+  fs.writeFileSync(path.join(root, 'step_200.pt'), cut(OLD.full(200)));
   expect(await nextResume(root, { env: { ...SLURM, SLURM_RESTART_COUNT: '1' } })).toBe(`${root}/step_100.pt`);
 });
 

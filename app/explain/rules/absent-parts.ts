@@ -4,15 +4,15 @@ import { excerpt, sentences } from '../../text/wording';
 import { isBareWeights, networksOf, valueIn } from '../holdings';
 import type { Diagnosis, Rule, Save, Scene } from '../scene';
 import { literal, passPath, python, withProgress } from '../steps';
-import { readKeyError } from './state-dict-keys';
+import { OF_ADAPTER, readKeyError } from './state-dict-keys';
 
 /** The save is whole, and less than the job takes it for: an adapter for a model, or weights for a training's state. */
 
 const NO_MODEL =
   /Can't find a (checkpoint index|valid checkpoint)|no file named|does not appear to have a file named|Unrecognized model in|No such file.*(model\.(safetensors|bin)|config\.json)/;
-const NO_OPTIMIZER = /checkpoint contains only the model|No such file.*\/(optimizer|scheduler)[\w.-]*['"]/;
+const NO_OPTIMIZER =
+  /checkpoint contains only the model|No such file.*\/(optimizer|scheduler|trainer_state)[\w.-]*['"]/;
 const NO_ENGINE_STATE = /Can't find a valid checkpoint at|\[deepspeed\] failed to resume/;
-const OF_ADAPTER = /lora_|(^|\.)(ia3_|adapter|prompt_embeddings)/;
 
 export const adapterForModel: Rule = async (scene) => {
   const lacksLayers = readKeyError(scene)?.missing.keys.some((key) => !OF_ADAPTER.test(key));

@@ -12,6 +12,8 @@ import { explainWeightsOnly } from './absent-parts';
 
 const OF_WEIGHTS = /^(model|net(work)?|weights|params|state_dict|module)(_?state(_?dict)?)?$/;
 const OF_OPTIMIZER = /^opt(im(i[sz]er)?)?s?(_|$)/;
+const PLAIN_WORD = /^(opt(im(i[sz]er)?)?s?|states?|dict)$/;
+const HAS_RESUMED = /\b(resumed|restored|loaded)\b/i;
 /** What scripts call what they have loaded. A `KeyError` in anything else is seldom about a save. */
 const HOLDS_A_SAVE = /ckpt|check_?point|state|snapshot|saved|resume|load|payload|^(sd|ck|cp)$/i;
 
@@ -45,6 +47,12 @@ function readLookup(scene: Scene, key: string): Lookup {
   return { key, parents: [] };
 }
 
+const wordsOf = (text: string): string[] =>
+  text
+    .toLowerCase()
+    .split(/[^a-z\d]+/)
+    .filter(Boolean);
+
 /** The keys that lead to what the script most likely means: first by what it holds, and then by its spelling. */
 function findNear({ contents }: Save, holder: Value | undefined, { key, parents }: Lookup): string[] | undefined {
   const keys = keysOf(holder);
@@ -55,17 +63,18 @@ function findNear({ contents }: Save, holder: Value | undefined, { key, parents 
   );
   const network = networksOf(contents)[0]?.[0]?.holder;
   const isOptimizer = (value: Value | undefined): boolean => isNode(value) && partOf(value) === 'optimizer';
-  const byContent = keys.find(
+  // `optimizer_D` is not met by `optimizer_G`, nor `model` by one of two networks.
+  const isMeant = (one: string): boolean =>
+    wordsOf(key).every((word) => PLAIN_WORD.test(word) || wordsOf(one).includes(word));
+  const hasOneNetwork = networksOf(contents).filter(([first]) => first?.part === 'weights').length <= 1;
+  const [holding, rival] = keys.filter(
     (one) =>
-      (OF_WEIGHTS.test(key) && fieldOf(holder, one) === network) ||
-      (OF_OPTIMIZER.test(key) && isOptimizer(fieldOf(holder, one))),
+      (OF_WEIGHTS.test(key) && hasOneNetwork && fieldOf(holder, one) === network) ||
+      (OF_OPTIMIZER.test(key) && isOptimizer(fieldOf(holder, one)) && isMeant(one)),
   );
-  const wordsOf = (text: string): string[] =>
-    text
-      .toLowerCase()
-      .split(/[^a-z\d]+/)
-      .filter(Boolean);
-  const includes = (a: string, b: string): boolean => wordsOf(b).every((word) => wordsOf(a).includes(word));
+  const byContent = rival === undefined ? holding : undefined;
+  const includes = (a: string, b: string): boolean =>
+    wordsOf(b).every((word) => wordsOf(a).some((own) => own === word || (word.length > 2 && own.startsWith(word))));
   const alike = keys.filter(
     (one) =>
       includes(one, key) || includes(key, one) || distance(one.toLowerCase(), key.toLowerCase()) <= key.length / 4,
@@ -76,7 +85,7 @@ function findNear({ contents }: Save, holder: Value | undefined, { key, parents 
   const near =
     byContent ??
     greatest(
-      alike.filter((one) => !isState(one)),
+      alike.filter((one) => !isState(one) && OF_OPTIMIZER.test(one) === OF_OPTIMIZER.test(key)),
       (a, b) => distance(b, key) - distance(a, key),
     );
   return near !== undefined ? [near] : deeper === undefined ? undefined : [deeper, key];
@@ -95,8 +104,10 @@ async function explain(scene: Scene, save: Save, lookup: Lookup): Promise<Diagno
   if (!isNode(holder) || fieldOf(holder, key) !== undefined || (keysOf(holder).length === 0 && !isBare))
     return undefined;
   const near = isBare ? undefined : findNear(save, holder, lookup);
+  // Once the job has said that it resumed, a name such as `state` may well be any other dictionary's.
+  const hasResumed = scene.error.before.some(({ kind, text }) => kind !== 'frame' && HAS_RESUMED.test(text));
   const isOfSave =
-    HOLDS_A_SAVE.test(variable) ||
+    (HOLDS_A_SAVE.test(variable) && (!hasResumed || /ckpt|check_?point/i.test(variable))) ||
     /load/.test(line ?? '') ||
     (!line && scene.frames.some((frame) => /, in \w*(load|resume|restore)/.test(frame)));
   if (!isOfSave && (scene.named().length === 0 || (!near && line !== undefined))) return undefined;
@@ -147,7 +158,13 @@ async function explain(scene: Scene, save: Save, lookup: Lookup): Promise<Diagno
 
 export const keyNeverSaved: Rule = async (scene) => {
   const key = readMissingKey(scene);
-  return key === undefined
-    ? undefined
-    : scene.search(scene.candidates().slice(0, 1), (save) => explain(scene, save, readLookup(scene, key)));
+  if (key === undefined) return undefined;
+  const ask = (save: Save): Promise<Diagnosis | undefined> => explain(scene, save, readLookup(scene, key));
+  const [likeliest] = scene.candidates();
+  const found = likeliest && (await scene.search([likeliest], ask));
+  if (!likeliest || scene.named().length > 0) return found;
+  if (found) return { ...found, isAssumed: true };
+  const own = scene.neighboursOf(likeliest).filter((other) => scene.runOf(other) === scene.runOf(likeliest));
+  const other = await scene.search(own, (save) => (isBareWeights(save.contents) ? ask(save) : undefined));
+  return other && { ...other, isUnsure: true };
 };

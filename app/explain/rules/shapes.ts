@@ -48,10 +48,11 @@ function readMismatches({ error, text }: Scene): Mismatch[] {
   return [...new Map(found.map((one) => [`${one.key} ${String(one.saved)}`, one])).values()];
 }
 
-/** A loader may name a tensor from its own module, or with a prefix that it has added. */
+/** A loader may name a tensor from its own module, or with a prefix or an adapter's name that it has added. */
 function findTensor(contents: SaveContents, key: string, shape: number[]): SavedTensor | undefined {
+  const asSaved = key.replace(/(?<=\.lora_\w+)\.\w+(?=\.weight$)/, '');
   const isNamed = ({ key: own }: SavedTensor): boolean =>
-    own === key || own.endsWith(`.${key}`) || key.endsWith(`.${own}`);
+    own === key || own === asSaved || own.endsWith(`.${key}`) || key.endsWith(`.${own}`);
   return networksOf(contents)
     .flat()
     .find((tensor) => isNamed(tensor) && String(tensor.shape) === String(shape));

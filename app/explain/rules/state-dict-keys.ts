@@ -16,6 +16,11 @@ const UNEXPECTED =
 /** A distributed checkpoint's loader names only the first. */
 const FIRST_MISSING = /Missing key in checkpoint state_dict: (\S+?)\.?$/m;
 
+const BATCH_COUNT = 'num_batches_tracked';
+export const OF_ADAPTER = /lora_|(^|\.)(ia3_|adapter|prompt_embeddings)/;
+/** What shares its values with the input embeddings, where a model ties them. */
+const TIED = /(^|\.)(lm_head|decoder|embed_tokens)\.weight$/;
+
 const WRAPPERS = new Map([
   ['module', 'DataParallel or DistributedDataParallel'],
   ['_orig_mod', 'torch.compile'],
@@ -138,6 +143,15 @@ interface Fit extends Pairing {
   extra: string[];
 }
 
+/** PyTorch does not report a batch norm's count as missing, though the model has a place for it. */
+function withBatchCounts(missing: string[], saved: Set<string>): string[] {
+  if (![...saved].some((key) => key.endsWith(BATCH_COUNT))) return missing;
+  const counts = missing.flatMap((key) =>
+    key.endsWith('running_mean') ? key.replace(/running_mean$/, BATCH_COUNT) : [],
+  );
+  return [...new Set([...missing, ...counts])];
+}
+
 function findFit({ contents }: Save, { missing, unexpected }: KeyError): Fit | undefined {
   const outer = new Set(contents.files.length === 1 ? keysOf(contents.files[0]?.map?.value) : []);
   for (const network of networksOf(contents)) {
@@ -145,9 +159,9 @@ function findFit({ contents }: Save, { missing, unexpected }: KeyError): Fit | u
     const isInside = network[0]?.trail?.parent !== undefined;
     const isNested = isInside && unexpected.keys.length > 0 && unexpected.keys.every((key) => outer.has(key));
     if (missing.keys.length === 0 || (!isNested && !unexpected.keys.every((key) => keys.has(key)))) continue;
-    const wanted = missing.keys.filter((key) => !isNested || !keys.has(key));
-    const spare =
-      isNested || unexpected.isCut ? [...keys].filter((key) => !missing.keys.includes(key)) : unexpected.keys;
+    const lacked = withBatchCounts(missing.keys, keys);
+    const wanted = lacked.filter((key) => !isNested || !keys.has(key));
+    const spare = isNested || unexpected.isCut ? [...keys].filter((key) => !lacked.includes(key)) : unexpected.keys;
     const isSpare = new Set(spare);
     const pairing = pairOff(
       spare,
@@ -228,13 +242,47 @@ function explainFit(scene: Scene, save: Save, { network, renames, pairs, rival, 
   };
 }
 
+/** Without the adapter's tensors the load would succeed, and give the model as it was before any training. */
+function explainAdapterInside(scene: Scene, { item }: Save, { extra }: Fit): Diagnosis | undefined {
+  const own = extra.filter((key) => OF_ADAPTER.test(key));
+  if (own.length === 0) return undefined;
+  return {
+    path: item.path,
+    meaning: `${scene.nameOf(item.path)} is whole, but holds a model with an adapter in it, and the job's model has none.`,
+    remedy: `What was trained lies in ${countOf(own.length, 'tensor')} such as ${excerpt(own[0] ?? '')}, so do not leave them out. Wrap the model as the first job did, with get_peft_model and the same settings, and load the save into that. merge_and_unload() then gives a plain model.`,
+    steps: [],
+  };
+}
+
+/** safetensors holds shared values once, under one of their keys. */
+export const tiedWeights: Rule = async (scene) => {
+  const { missing, unexpected } = readKeyError(scene) ?? {};
+  if (!missing || unexpected?.keys.length || missing.isCut || !missing.keys.every((key) => TIED.test(key)))
+    return undefined;
+  return scene.search(scene.candidates().slice(0, 1), ({ item, contents }) => {
+    const [network = []] = networksOf(contents);
+    const isTied =
+      valueIn(contents, 'transformers_version') !== undefined && valueIn(contents, 'tie_word_embeddings') !== false;
+    if (!isTied || network[0]?.file.format !== 'safetensors' || network.some(({ key }) => missing.keys.includes(key)))
+      return undefined;
+    const call = findLoadCall(scene, network);
+    const load = call && `${call.model}.load_state_dict(${call.state}, strict=False)`;
+    return {
+      path: item.path,
+      meaning: `${scene.nameOf(item.path)} is whole. It has no ${listKeys(missing.keys)}, since that is tied to the embeddings, which are saved once.`,
+      remedy: "If the job's model ties them too, nothing is lacking.",
+      steps: load ? [python('Let the load pass over that key:', ...call.imports, load)] : [],
+    };
+  });
+};
+
 export const prefixedKeys: Rule = async (scene) => {
   const error = readKeyError(scene);
   return (
     error &&
     scene.identify((save) => {
       const fit = findFit(save, error);
-      return fit && explainFit(scene, save, fit);
+      return fit && (explainAdapterInside(scene, save, fit) ?? explainFit(scene, save, fit));
     })
   );
 };

@@ -1,10 +1,11 @@
+import { holdsModule } from '../../contents/save-reader';
 import { baseName, isWithin, parentPath, ROOT } from '../../model/files/paths';
 import { type Item } from '../../model/report';
 import { shellQuote } from '../../text/printable';
 import { listOf, sentences } from '../../text/wording';
 import { networksOf } from '../holdings';
 import type { Diagnosis, Rule, Scene } from '../scene';
-import { literal, mergeStep, python, shell, withProgress } from '../steps';
+import { literal, mergeStep, python, shell, subscriptsTo, withProgress } from '../steps';
 import { answer, newestIn } from './wrong-path';
 
 /** The job was given something that is there, and is not what it loads: a folder, a config, another format or name. */
@@ -136,4 +137,35 @@ export const otherWeightsFile: Rule = async (scene) => {
     remedy: 'The job is written for another release of its framework than the one that saved.',
     steps: [shell('Write the same weights under that name:', words.map(shellQuote).join(' '))],
   };
+};
+
+/** A save is a whole `nn.Module` and the script takes it for a state dict, or the other way round. */
+export const moduleForStateDict: Rule = async (scene) => {
+  const wantsDict = scene.text.includes('Expected state_dict to be dict-like');
+  if (
+    !wantsDict &&
+    !/'(collections\.OrderedDict|dict)' object (has no attribute '(eval|train|to|cuda)'|is not callable)/.test(
+      scene.text,
+    )
+  )
+    return undefined;
+  return scene.search(scene.candidates().slice(0, 1), ({ item, contents }) => {
+    const [first] = networksOf(contents)[0] ?? [];
+    if (!first || item.format === 'folder' || holdsModule(contents) !== wantsDict) return undefined;
+    const [name, path] = [scene.nameOf(item.path), literal(scene.jobPath(item.path))];
+    const isUnsure = !wantsDict && scene.named().length === 0;
+    const [meaning, says, state] = wantsDict
+      ? [
+          'a whole model, and the job takes it for a state dict',
+          'If you trust the file, load it so:',
+          `torch.load(${path}, weights_only=False).state_dict()`,
+        ]
+      : [
+          'a state dict, and the job takes it for a model',
+          'Build the model, and load the weights into it:',
+          `torch.load(${path})${subscriptsTo(first)}`,
+        ];
+    const steps = [python(says, `model.load_state_dict(${state})`)];
+    return { path: item.path, meaning: `${name} is whole, but holds ${meaning}.`, remedy: '', steps, isUnsure };
+  });
 };

@@ -4,7 +4,7 @@ import { baseName, childPath, foldersAbove, isWithin, parentPath, pathInside, RO
 import { folderOf, type Item } from '../../model/report';
 import { parseName, withoutExtension } from '../../names/name';
 import { shellQuote } from '../../text/printable';
-import { formatAge, listOf, sentences } from '../../text/wording';
+import { excerpt, formatAge, listOf, sentences } from '../../text/wording';
 import { namesOf } from '../named-paths';
 import type { Diagnosis, Rule, Scene } from '../scene';
 import { passPath, shell, withProgress } from '../steps';
@@ -163,15 +163,33 @@ function describeOthers(scene: Scene, absent: string): Diagnosis | undefined {
   return isLikeSave ? { ...answer(scene, childPath(run.path, name), meaning, remedy, newest.path) } : undefined;
 }
 
+/** The save is here, so the job's path to it leads elsewhere on the job's machine. */
+function findOtherWay(scene: Scene, save: Item, given: string): Diagnosis | undefined {
+  const here = scene.localPath(save.path);
+  if (given === here || baseName(given) !== baseName(here)) return undefined;
+  const isRelative = !/^([a-z]:)?[\\/]/i.test(given);
+  return {
+    path: save.path,
+    meaning: `${save.path} is here, and whole. The job looked for it as ${excerpt(given, 200)}.`,
+    remedy: isRelative
+      ? "A relative path starts from the job's working folder, which may have been another."
+      : "The job's node may mount this storage elsewhere, or not at all.",
+    steps: [{ says: 'On this machine, its full path is:', language: 'path', code: here }],
+    // It may have been written since.
+    isUnsure: true,
+  };
+}
+
 export const absentPath: Rule = async (scene) => {
   if (!NOT_THERE.test(scene.error.line?.text ?? '')) return undefined;
-  const absent = scene.given.find(({ role }) => role === 'error')?.path;
+  const { path: absent, text: given = '' } = scene.given.find(({ role }) => role === 'error') ?? {};
   if (absent === undefined) {
     // A path that leads nowhere under the opened folder may be relative to another working folder.
     const relative = scene.mentions.find(({ role, text }) => role === 'error' && !/^([a-z]:)?[\\/]/i.test(text));
     return relative && findElsewhere(scene, relative.names, ROOT);
   }
   const save = scene.saveAround(absent);
+  if (save?.path === absent && save.status === 'healthy') return findOtherWay(scene, save, given);
   if ((save && save.status !== 'healthy') || (await scene.files.sideFiles.look(absent)).state !== 'absent')
     return undefined;
   return (

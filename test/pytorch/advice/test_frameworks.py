@@ -1,6 +1,7 @@
 """Loads that fail under the Trainer, Accelerate, Lightning and a distributed checkpoint."""
 import json
 import shutil
+import textwrap
 
 import torch
 from follow import Advice
@@ -53,6 +54,35 @@ class Frameworks(Advice):
         model = tiny_gpt()
         has_weights = lambda job: self.assertTrue(torch.equal(job["model"].lm_head.weight, model.lm_head.weight))  # noqa: E731
         self.follow(script, self.trained(model, save_only_model=True), ["save_only_model"], ["python"], has_weights)
+
+    def test_a_final_model_is_given_for_a_checkpoint(self):
+        model = tiny_gpt()
+        self.trained(model)
+        model.save_pretrained(self.run_folder / "final")
+        self.follow(RESUME, self.run_folder / "final", ["only weights"], ["path"], self.has_resumed)
+
+    def test_tied_weights(self):
+        script = """
+            from safetensors.torch import load_file
+            from nets import *
+            model = tiny_gpt()
+            weights = load_file(path + "/model.safetensors")
+            model.load_state_dict(weights)  # advice replaces this
+        """
+        model = tiny_gpt()
+        has_weights = lambda job: self.assertTrue(torch.equal(job["model"].lm_head.weight, model.lm_head.weight))  # noqa: E731
+        self.follow(script, self.trained(model), ["tied"], ["python"], has_weights)
+
+    def test_an_adapter_is_never_dropped_or_its_rank_passed_over(self):
+        from peft import LoraConfig, get_peft_model
+
+        model = get_peft_model(tiny_gpt(), LoraConfig(r=2, target_modules=["c_attn"], fan_in_fan_out=True))
+        path = self.trained(model)
+        wider = "from peft import *\nmodel = get_peft_model(model, LoraConfig(r=3, target_modules=['c_attn']))"
+        self.follow(textwrap.dedent(RESUME).replace("# advice goes here", wider), path, ["adapter's rank", "with 2 there"], [])
+        torch.save(model.state_dict(), self.run_folder / "all.pt")
+        script = "import torch\nfrom nets import *\ntiny_gpt().load_state_dict(torch.load(path))"
+        self.follow(script, self.run_folder / "all.pt", ["get_peft_model", "do not leave them out"], [])
 
     def test_a_field_of_another_version(self):
         path = self.trained(tiny_gpt())

@@ -56,6 +56,21 @@ class Scripts(Advice):
 
         return check
 
+    def test_a_prefix_with_batch_norm(self):
+        build = "nn.Sequential(nn.Linear(6, 4), nn.BatchNorm1d(4))"
+        path = self.save(torch.nn.DataParallel(eval(build, {"nn": torch.nn})))
+        has_count = lambda job: self.assertEqual(job["model"][1].num_batches_tracked, 2)  # noqa: E731
+        self.follow(load(build), path, ["DataParallel"], ["python", "shell"], has_count)
+
+    def test_a_whole_model_and_a_state_dict_are_mistaken_for_each_other(self):
+        torch.save(Net(), self.run_folder / "whole.pt")
+        script = "import torch\nfrom nets import *\nmodel = Net()\n{}  # advice replaces this"
+        wrong = script.format("model.load_state_dict(torch.load(path, weights_only=False))")
+        self.follow(wrong, self.run_folder / "whole.pt", ["a whole model"], ["python"])
+        self.follow(script.format("torch.load(path).eval()"), self.save(Net()), ["a state dict"], ["python"])
+        refusal = self.triage("export", self.run_folder / "whole.pt", "--out", self.home / "whole.safetensors")
+        self.assertIn("whole pickled model", refusal.stderr)
+
     def test_prefixes(self):
         ddp, compiled = "torch.nn.DataParallel({})", "torch.compile({}, backend='eager')"
         for name, saved, built, says in (

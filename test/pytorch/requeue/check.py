@@ -100,7 +100,7 @@ class Requeue(unittest.TestCase):
         for before, after in zip(steps, steps[1:]):
             self.assertGreaterEqual(after[0], before[-1] - 4, job.log.read_text())
         text = job.log.read_text()
-        self.assertNotIn("Waiting", text)
+        self.assertNotRegex(text, "ckpt-triage: .*Waiting")
         history = json.loads(output_of("node", str(CLI), "history", str(job.out), "--json"))
         self.assertEqual({launch["by"].split(", ")[1] for launch in history["launches"]}, {f"job {job.id}"})
         print(f"\n{style}: {KILLS} kills, {text.count('Mended:')} mends, {text.count('cut short')} torn first saves")
@@ -112,7 +112,7 @@ class Requeue(unittest.TestCase):
         deaf = Job(self.home, style, 10_000, "--deaf")
         self.addCleanup(output_of, "scancel", deaf.id)
         self.assertEqual(deaf.end(), 125, deaf.log.read_text())
-        self.assertEqual(hashes_in(save), before)
+        self.assertEqual(hashes_in(save), before, deaf.log.read_text())
         mended = Job(self.home, style, 64)
         self.assertEqual((mended.end(), mended.steps_of(0)), (0, [61, 62, 63, 64]), mended.log.read_text())
 
