@@ -14,7 +14,14 @@ const EXEC_TIMEOUT_MS = 60_000;
 const EXEC_RETRY_MS = 60_000;
 const MOST_UNDELIVERED = 1000;
 
-const alarm = z.object({ run: z.string(), path: z.string(), kind: z.string(), summary: z.string(), time: z.string() });
+const alarm = z.object({
+  run: z.string(),
+  path: z.string(),
+  kind: z.string(),
+  summary: z.string(),
+  text: z.string(),
+  time: z.string(),
+});
 const memory = z.object({
   version: z.literal(MEMORY_VERSION),
   seen: z.array(z.tuple([z.string(), z.array(z.string())])),
@@ -98,9 +105,17 @@ export class Alarms {
   }
 
   tell(run: string, path: string, { kind, summary }: News): void {
-    const event = { run, path, kind, summary, time: new Date().toISOString() };
+    // Chat webhooks show `text`.
+    const event = {
+      run,
+      path,
+      kind,
+      summary,
+      text: printable(`${run} ${kind}: ${summary}`),
+      time: new Date().toISOString(),
+    };
     const { json, exec, print } = this.outlets;
-    print(json ? printableJson(event, 0) : printable(`${run} ${kind}: ${summary}`));
+    print(json ? printableJson(event, 0) : event.text);
     this.told++;
     if (exec !== undefined) this.undelivered = [...this.undelivered, event].slice(-MOST_UNDELIVERED);
   }

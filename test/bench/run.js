@@ -6,9 +6,9 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from 'playwright-core';
 import { CLI, step } from '../support/fixtures.js';
-import { training } from '../support/inputs/trainings.js';
 import { mountSlowly, SLOW_MOUNT_NEEDS } from '../support/mounts/slow-mount.js';
 import { findChromium, findProgram } from '../support/programs.js';
+import { checkpointOf, writeCheckpoint } from './checkpoints.js';
 import { cpuSeconds, ours, paired, serving, timed } from './measure.js';
 import { hugeFile, LARGE_JOBS, largeFiles, longRun, manyRuns, pastLimits, writtenByPyTorch } from './trees.js';
 import { costOfGuarding, dropRecords, operationsOfWatching, timeToStart } from './unattended.js';
@@ -354,8 +354,8 @@ const BENCHMARKS = {
     );
     fs.rmSync(root, { recursive: true });
     const job = fs.mkdtempSync(path.join(home, 'job-'));
-    const save = (count) =>
-      fs.writeFileSync(path.join(job, `step_${200 + 100 * count}.pt`), training().full(200 + 100 * count));
+    const saveAt = (at) => writeCheckpoint(path.join(job, `step_${at}.pt`), checkpointOf({ step: at }));
+    const save = (count) => saveAt(200 + 100 * count);
     save(-1);
     const { share, usual, peak } = await costOfGuarding(job, IDLE_SECONDS, save);
     return `a job starts from a save of 1.5 GB after ${against(start, check, 'latest --deep')}. While it saves every 30 s: ${(100 * share).toFixed(2)}% of a core; ${Math.round(usual)} MB, and ${Math.round(peak)} MB during a look`;
@@ -363,8 +363,6 @@ const BENCHMARKS = {
 
   alarms: () =>
     mounted(manyRuns(home, 1000), 10, async (mount) => {
-      // New saves would count as being written.
-      execFileSync('find', [home, '-exec', 'touch', '-d', '1 day ago', '{}', '+']);
       return `watch on 1,000 runs at 10 ms: ${Math.round(await operationsOfWatching(mount, IDLE_SECONDS))} operations a second`;
     }),
 
