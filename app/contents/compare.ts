@@ -10,7 +10,7 @@ import type { Source } from '../model/files/source';
 import type { Comparison } from '../model/results/inspection';
 import type { Disk } from '../storage/disk';
 import type { ReadControl } from '../storage/io/file-source';
-import { countOf } from '../text/wording';
+import { countOf, listOf } from '../text/wording';
 import { withSpan } from './distributed';
 import type { ListedTensor } from './file-contents';
 import { pairOff } from './renames';
@@ -172,6 +172,12 @@ async function digestValues({ disk }: Side, tensors: SavedTensor[], control: Rea
   return digests;
 }
 
+function omissionsOf({ omissions, tensors }: SaveContents, side: string): string[] {
+  const lost = tensors.filter(({ state }) => state !== 'whole').map(({ name }) => name);
+  const damage = `${countOf(lost.length, 'tensor is', 'tensors are')} cut off or damaged: ${listOf(lost, 2)}.`;
+  return [...omissions, ...(lost.length > 0 ? [damage] : [])].map((text) => `In ${side}, ${text}`);
+}
+
 /** Two saves are called the same only once every value has been read. Any difference that shows sooner spares that. */
 export async function compareSaves(a: Side, b: Side, control: ReadControl): Promise<Comparison> {
   const { pairs, ...names } = matchTensors(a.save.tensors, b.save.tensors);
@@ -189,10 +195,7 @@ export async function compareSaves(a: Side, b: Side, control: ReadControl): Prom
     );
   };
   let changed = alike.filter(showsChange);
-  const omissions = [
-    ...a.save.omissions.map((text) => `In A, ${text}`),
-    ...b.save.omissions.map((text) => `In B, ${text}`),
-  ];
+  const omissions = [...omissionsOf(a.save, 'A'), ...omissionsOf(b.save, 'B')];
 
   const differs =
     [names.onlyInA, names.onlyInB, reshaped, scalars, changed].some(({ length }) => length > 0) || !!names.prefixes;

@@ -1,19 +1,24 @@
 import { posix } from 'node:path';
 import { contentStampOf, type Artifact } from '../model/artifact';
-import { allOf, isDefined } from '../model/collections';
+import { allOf, groupBy, isDefined } from '../model/collections';
 import type { Sample } from '../model/facts';
 import { sameStamp } from '../model/files/stamp';
 import type { Baseline, Counters, Handed } from '../model/launch';
 import { isNumbered } from '../names/name';
 import type { Scanner } from '../scan/scanner';
-import { isWhole, type Entry } from '../series/entries';
-import type { Version } from '../series/resume';
+import { trailOf } from '../series/course/trail';
+import type { Entry } from '../series/entries';
+import { loadableVersion, type Version } from '../series/resume';
 import type { ChosenRun } from '../triage/latest';
 
 /** Notes how a folder stood when its job started, and tells what has been written since. */
 
 /** Setting a file's time rounds it. */
 const ROUNDING_MS = 0.01;
+
+const secondOf = (time: number): number => Math.floor((time + ROUNDING_MS) / 1000);
+/** A run may hold thousands of saves, and each is looked up at every look. */
+const BY_SECOND = new WeakMap<Baseline['files'], Map<number, [number, number][]>>();
 
 export interface Weighed {
   counters: Counters;
@@ -44,7 +49,15 @@ export async function weigh(scanner: Scanner, folder: string, { lead, entries, c
   };
 }
 
-export const sampleIn = ({ matrices }: Baseline): Sample => ({
+const toText = (sample: Sample | undefined): Baseline['matrices'] =>
+  Object.fromEntries(
+    [...(sample?.matrices ?? [])].map(([key, { buffer, byteOffset, byteLength }]) => [
+      key,
+      Buffer.from(buffer, byteOffset, byteLength).toString('base64'),
+    ]),
+  );
+
+export const toSample = (matrices: Baseline['matrices'] = {}): Sample => ({
   matrices: new Map(
     Object.entries(matrices).map(([key, text]) => {
       const bytes = Uint8Array.from(Buffer.from(text, 'base64'));
@@ -63,7 +76,7 @@ function listFiles({ folders }: Scanner): Baseline['files'] {
 }
 
 export const freshBaseline = (scanner: Scanner): Baseline => ({
-  ...{ files: listFiles(scanner), outlines: [], matrices: {}, twins: [], pointers: [] },
+  ...{ files: listFiles(scanner), outlines: [], matrices: {}, aliases: [], pointers: [] },
 });
 
 export async function handOver(
@@ -73,25 +86,27 @@ export async function handOver(
 ): Promise<{ handed: Handed; baseline: Baseline }> {
   const version = judgement.latest as Version;
   const { counters, sample, outlines } = await weigh(scanner, folder, version);
-  const isTwin = (entry: Entry): boolean =>
-    !version.entries.includes(entry) &&
+  const isAlias = ({ entries: [entry, other], save, lead }: Version): boolean =>
+    !other &&
     version.entries.length === 1 &&
-    isWhole(entry) &&
-    !entry.checkpoint?.leftover &&
-    !isNumbered(entry.parsed) &&
-    entry.series === version.lead.series &&
-    entry.rank === version.lead.rank &&
-    entry.holding === version.lead.holding;
-  const inBase64 = ([key, values]: [string, Float32Array]): [string, string] => [
-    key,
-    Buffer.from(values.buffer, values.byteOffset, values.byteLength).toString('base64'),
-  ];
+    entry !== version.lead &&
+    !isNumbered(lead.parsed) &&
+    lead.holding === version.lead.holding &&
+    (lead.rank === version.lead.rank ||
+      lead.parsed.standing === 'last' ||
+      (save.isRewritten === true && lead.parsed.standing !== 'best'));
+  const { own } = judgement.present;
+  const aliases = own.saves.map(loadableVersion).filter(isDefined).filter(isAlias);
+  const before = trailOf(own).findLast(({ counter }) => counter.rank < version.counter.rank);
   return {
     handed: { path, folder, names: version.entries.map(({ name }) => name), counters },
     baseline: {
       ...{ files: listFiles(scanner), line: version.save.line, outlines, weightsOnly: version.weightsOnly },
-      matrices: Object.fromEntries([...(sample?.matrices ?? [])].map(inBase64)),
-      twins: [...judgement.entries.values()].filter(isTwin).map(({ name }) => name),
+      matrices: toText(sample),
+      matricesBefore: before && toText((await weigh(scanner, folder, before)).sample),
+      aliases: await Promise.all(
+        aliases.map(async (one) => ({ name: one.lead.name, counters: (await weigh(scanner, folder, one)).counters })),
+      ),
       pointers: judgement.pointers
         .filter(({ pointer, works }) => works && !pointer.leftover)
         .map(({ pointer: { name, text, stamp } }) => ({ name, text, isLink: stamp?.kind === 'link' })),
@@ -107,8 +122,18 @@ function matches([size, modified]: [number, number], artifact: Artifact | undefi
 }
 
 /** Whether the job wrote it. A file that it has only renamed, as to a backup, is not new. */
-export const isNew = ({ files }: Baseline, artifact: Artifact | undefined): boolean =>
-  !!artifact?.stamp && !Object.values(files).some((before) => matches(before, artifact));
+export function isNew({ files }: Baseline, artifact: Artifact | undefined): boolean {
+  const stamp = artifact && contentStampOf(artifact);
+  const index = BY_SECOND.get(files) ?? groupBy(Object.values(files), ([, modified]) => secondOf(modified));
+  BY_SECOND.set(files, index);
+  return !!stamp && !index.get(secondOf(stamp.modified))?.some((before) => matches(before, artifact));
+}
+
+/** Whether what a name held is still in its folder, if under another name. */
+export function isStillThere({ folders }: Scanner, { files }: Baseline, folder: string, name: string): boolean {
+  const before = files[posix.join(folder, name)];
+  return !!before && !!folders.get(folder)?.triage.judgement.artifacts.some((one) => matches(before, one));
+}
 
 /** Whether a name still holds what it held. */
 export function isUnchanged({ folders }: Scanner, { files }: Baseline, folder: string, name: string): boolean {

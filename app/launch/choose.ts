@@ -1,9 +1,10 @@
 import { Refusal } from '../model/failure';
+import { childPath, depthOf, isWithin } from '../model/files/paths';
 import type { Launch } from '../model/launch';
 import type { LatestAnswer } from '../model/results/latest';
 import { checkDeeply } from '../scan/deep/deep-check';
 import type { Scanner } from '../scan/scanner';
-import { lastTimeOf, wholeFindingOf, type Entry } from '../series/entries';
+import { firstTimeOf, lastTimeOf, wholeFindingOf, type Entry } from '../series/entries';
 import { gapBetween } from '../series/order';
 import type { Judgement } from '../triage/judge';
 import { findLatest, type ChosenRun } from '../triage/latest';
@@ -23,10 +24,12 @@ function judgementsOf({ folders }: Scanner, last: Launch | undefined): Map<strin
   const folder = went?.folder ?? last?.handed?.folder;
   const own = folder === undefined ? undefined : all.get(folder);
   if (folder === undefined || !own?.latest) return all;
-  const isNewest = [...all.values()].every(
-    (other) => !other.latest || lastTimeOf(other.saves) <= lastTimeOf(own.saves),
-  );
-  return isNewest ? new Map([[folder, own]]) : all;
+  // What the job saves below its own folder is a side model.
+  const isAside = ([path, { latest, saves }]: [string, Judgement]): boolean =>
+    !latest ||
+    isWithin(path, folder) ||
+    (depthOf(path) === depthOf(folder) && lastTimeOf(saves) <= firstTimeOf(own.saves));
+  return [...all].every(isAside) ? new Map([[folder, own]]) : all;
 }
 
 /** Mends and reads until the answer is a save whose every byte has been read since `since`. */
@@ -55,9 +58,7 @@ export function refuseIfRestartMisses({ folders }: Scanner, { folder, judgement 
   const restart = folders.get(folder)?.triage.report.run?.restart;
   if (restart?.outcome === 'hangs') throw new Refusal(restart.summary);
   if (isTold || !restart || restart.guess || restart.outcome === 'unknown') return;
-  const picked = [...judgement.entries.values()].find(
-    ({ name }) => restart.picks === (folder === '.' ? name : `${folder}/${name}`),
-  );
+  const picked = [...judgement.entries.values()].find(({ name }) => restart.picks === childPath(folder, name));
   const isBehind = picked && judgement.latest && (gapBetween(picked, judgement.latest.counter) ?? 0) < 0;
   if (isBehind || (restart.outcome !== 'loads' && !judgement.latest?.weightsOnly))
     throw new Refusal(`${restart.summary} Tell the job which save to load with --with, or see what "fix" offers.`);

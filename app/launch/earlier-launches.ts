@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Refusal } from '../model/failure';
-import { UNWATCHED, type Handed, type Launch } from '../model/launch';
+import { UNWATCHED, wasStarted, type Handed, type Launch } from '../model/launch';
 import { isReadable, type Readable, type Recorded } from '../repair/trash/launches';
 import type { Changes } from '../storage/changes';
 import { describeRival, describeStarter } from '../text/jobs/launches';
@@ -55,9 +55,8 @@ export async function removeRecord(changes: Changes, record: Recorded): Promise<
 export async function trimRecords(changes: Changes, earlier: Readable[]): Promise<Readable[]> {
   const left: Readable[] = [];
   for (const [index, record] of earlier.entries()) {
-    const { child, baseline, firstSave, handed } = record.launch;
     const isOld = index < earlier.length - MOST_RECORDS && !(await hasKeptCopy(changes.disk, record));
-    if (isOld || !(child ?? baseline ?? firstSave ?? handed)) await removeRecord(changes, record);
+    if (isOld || !wasStarted(record.launch)) await removeRecord(changes, record);
     else left.push(record);
   }
   return left;

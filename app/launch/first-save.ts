@@ -1,14 +1,15 @@
 import { posix } from 'node:path';
 import { allOf, isDefined } from '../model/collections';
 import type { Sample } from '../model/facts';
+import { depthOf } from '../model/files/paths';
 import type { Baseline, Counters, FirstSave, Handed } from '../model/launch';
 import type { Scanner } from '../scan/scanner';
 import { looksAmiss } from '../series/course/divergence';
 import { writtenOf } from '../series/entries';
 import { loadableVersion, type Version } from '../series/resume';
-import { compareWeights, sizeOfWeights } from '../series/weights';
+import { compareWeights, leaps, liesOnPath, sizeOfWeights } from '../series/weights';
 import { describeCounters } from '../text/jobs/launches';
-import { isNew, sampleIn, weigh, type Weighed } from './baseline';
+import { isNew, toSample, weigh, type Weighed } from './baseline';
 
 /** Holds the saves that a job has written against the one that it was given. */
 
@@ -44,9 +45,12 @@ function isOfTraining(
   const { save, lead, weightsOnly } = version;
   if (folder === handed.folder && (save.line === baseline.line || handed.names.includes(lead.name))) return true;
   const isApart = save.isStranger === true || lead.parsed.standing === 'best' || lead.parsed.standing === 'final';
-  const wasOtherRun =
-    folder !== handed.folder && Object.keys(baseline.files).some((path) => posix.dirname(path) === folder);
-  if (isApart || wasOtherRun || baseline.isOneOfSeveral || (weightsOnly && !baseline.weightsOnly)) return false;
+  // A job that saves to a new folder at each start makes it beside the last one.
+  const isNextFolder =
+    depthOf(folder) === depthOf(handed.folder) &&
+    !Object.keys(baseline.files).some((path) => posix.dirname(path) === folder);
+  const isElsewhere = folder !== handed.folder && !isNextFolder;
+  if (isApart || isElsewhere || baseline.isOneOfSeveral || (weightsOnly && !baseline.weightsOnly)) return false;
   return outlines.some((outline) => baseline.outlines.includes(outline));
 }
 
@@ -69,11 +73,8 @@ export const isFurther = (from: Counters, to: Counters): boolean =>
   gapsIn(from, to, ...INSIDE, ...NAMED, 'schedulerStep').some((gap) => gap > 0);
 
 /** Nothing for a save of the same state, after which the next one decides. */
-export function judgeSave(
-  from: Counters,
-  before: Sample,
-  { counters, sample }: Omit<Weighed, 'outlines'>,
-): Verdict | undefined {
+function judgeSave(from: Counters, baseline: Baseline, { counters, sample }: Weighed): Verdict | undefined {
+  const before = toSample(baseline.matrices);
   const [inside, named] = [gapsIn(from, counters, ...INSIDE), gapsIn(from, counters, ...NAMED)];
   const likeness = compareWeights(before, sample);
   const unclear = (why: string): Verdict => ({ verdict: 'unclear', why });
@@ -86,6 +87,13 @@ export function judgeSave(
   const isLevel = [...inside, ...named].every((gap) => gap === 0);
   if (isLevel && (areEqual(before, sample) ?? inside.length > 0)) return undefined;
   const behind = `it is at ${describeCounters(counters, from)}, and the job was given ${describeCounters(from, counters)}`;
+  if (likeness !== 'unrelated') {
+    const alias = baseline.aliases.find((one) => isFurther(one.counters, counters));
+    if (alias) return unclear(`${behind}, but it may have gone on from ${alias.name}`);
+    const path = [toSample(baseline.matricesBefore), before, sample, undefined];
+    if (!isLevel && liesOnPath(path) === true && !leaps(path))
+      return unclear(`${behind}, but its weights go on from those`);
+  }
   // Several saves may lie within one epoch.
   const isBehind = inside.some((gap) => gap < 0) || gapsIn(from, counters, 'step', 'optimizerStep').length > 0;
   if (isBehind) return { verdict: 'started-over', why: behind };
@@ -114,8 +122,7 @@ export async function judgeFirstSave(
     const place = { path: posix.join(folder, version.lead.name), folder, modified: writtenOf(version) };
     if (!handed) return { firstSave: { ...place, verdict: 'continues' }, hasOvertaken: true };
     const weighed = await weigh(scanner, folder, version);
-    const verdict =
-      isOfTraining(save, weighed, handed, baseline) && judgeSave(handed.counters, sampleIn(baseline), weighed);
+    const verdict = isOfTraining(save, weighed, handed, baseline) && judgeSave(handed.counters, baseline, weighed);
     if (!verdict) continue;
     const last = saves.at(-1) as NewSave;
     const hasOvertaken = isFurther(handed.counters, (await weigh(scanner, last.folder, last.version)).counters);

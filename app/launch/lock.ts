@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import type { FrameworkRegistry } from '../layout/registry';
 import { Refusal } from '../model/failure';
 import { ROOT } from '../model/files/paths';
-import { HEARTBEAT_MS, LAUNCH_VERSION, type Launch, type Starter } from '../model/launch';
+import { HEARTBEAT_MS, LAUNCH_VERSION, wasStarted, type Launch, type Starter } from '../model/launch';
 import { newBatch } from '../repair/apply';
 import { nameFrom, readRecords, recordPath, writeRecord, type Recorded } from '../repair/trash/launches';
 import { PATIENT_ATTEMPTS, withLock } from '../repair/trash/lock';
@@ -51,7 +51,7 @@ export async function isAlive(disk: Disk, { launch }: Recorded, asker: Starter):
 /** Many scripts take any entry in their folder for a save, or refuse to start there. So an empty one stays empty. */
 async function makeTrashFor(changes: Changes, frameworks: FrameworkRegistry): Promise<[holder: string, trash: string]> {
   const { disk } = changes;
-  const last = (await recordsOfRoot(disk)).findLast(({ launch }) => launch?.baseline ?? launch?.child);
+  const last = (await recordsOfRoot(disk)).findLast(({ launch }) => launch && wasStarted(launch));
   const mayBeEmptied = last?.holder === '..' && !last.launch?.handed && !last.launch?.firstSave;
   if (mayBeEmptied || (await disk.list(ROOT)).entries.size === 0) {
     try {

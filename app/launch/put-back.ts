@@ -91,7 +91,7 @@ export async function putBack(
   const [source = ''] = names;
   const stamp = present.get(source)?.stamp;
   const steps = [
-    ...baseline.twins.flatMap((to): Step[] => (stamp ? [{ does: 'copy', name: source, stamp, to }] : [])),
+    ...baseline.aliases.flatMap(({ name: to }): Step[] => (stamp ? [{ does: 'copy', name: source, stamp, to }] : [])),
     ...baseline.pointers.map(({ name: to, text, isLink }): Step =>
       isLink ? { does: 'link', to, target: text } : { does: 'write', to, text },
     ),

@@ -10,8 +10,9 @@ import { isWhole, isWholeSave } from '../series/entries';
 import type { Changes } from '../storage/changes';
 import { describeFirstSave, describeHanded } from '../text/jobs/launches';
 import { listOf } from '../text/wording';
+import { isStillThere } from './baseline';
 import { findNewSaves, judgeFirstSave } from './first-save';
-import { dropKeptCopy, hasKeptCopy, keptFolderOf } from './kept-copy';
+import { dropKeptCopy, hasKeptCopy, keptPathOf } from './kept-copy';
 import { canPutBack, findLost, findWritten, lastWriteIn, planSettingAside, putBack, type Written } from './put-back';
 import type { Workbench } from './workbench';
 
@@ -52,11 +53,13 @@ async function noteAsMeant(changes: Changes, record: Readable, { folder, modifie
   await changes.tidy(writeNote(changes, childPath(trashIn(record.holder), idOf(record)), folder, { meant }));
 }
 
-async function tellOfCopy({ changes: { disk }, say }: Workbench, record: Readable): Promise<void> {
-  if (await hasKeptCopy(disk, record))
-    say(
-      `A copy of ${record.launch.handed?.path} stays in ${disk.absolute(keptFolderOf(record))}. "purge" can delete it.`,
-    );
+export async function tellOfCopy({ changes: { disk }, say }: Workbench, record: Readable): Promise<void> {
+  const { handed } = record.launch;
+  if (!handed || !(await hasKeptCopy(disk, record))) return;
+  const copies = handed.names.map((name) => disk.absolute(keptPathOf(record, handed.names, name)));
+  say(
+    `A copy of ${describeHanded(handed)} is kept as ${listOf(copies)}. Move it back if you need it, or delete it with "purge".`,
+  );
 }
 
 /** Of a folder with several series, only the files of this job's. */
@@ -129,7 +132,9 @@ export async function settleLaunch(bench: Workbench, record: Readable, isLater: 
   const isOver = isIntact && written.length === 0 && !ended.exit?.wasSignalled;
   if (!isLater && !isOver) {
     if (handed && !isIntact && (await canPutBack(scanner, record, handed, baseline)))
-      say(`The job ended while it was replacing ${handed.path}. There is a copy, which the next "run" puts back.`);
+      say(
+        `The job ended while it was replacing ${handed.path}. There is a copy, so the next "run" can resume from it.`,
+      );
     return;
   }
   // Saves that were removed after the job's end were meant to go.
@@ -139,7 +144,7 @@ export async function settleLaunch(bench: Workbench, record: Readable, isLater: 
     const own = findOwn(scanner, handed, baseline, [handed.folder]);
     await putBack(bench, record, { handed, baseline, written: own }, 'the job was cut off while it saved');
     say(`The last job was cut off while it replaced ${handed.path}, so its copy has been put back.`);
-  } else if (!isIntact) {
+  } else if (handed?.names.some((name) => !isStillThere(scanner, baseline, handed.folder, name))) {
     await update(bench, record, { baseline: undefined });
     return tellOfCopy(bench, record);
   }

@@ -54,8 +54,10 @@ export interface Baseline {
   weightsOnly?: boolean;
   /** The handed save's sample of weights, as 32-bit floats in base 64. */
   matrices: Record<string, string>;
-  /** Names such as `last.pt` that held the same save. */
-  twins: string[];
+  /** The same of the save before it. */
+  matricesBefore?: Record<string, string>;
+  /** Names such as `last.pt`, by which a job may load the same save or one that is a little older. */
+  aliases: { name: string; counters: Counters }[];
   pointers: { name: string; text: string; isLink: boolean }[];
   /** The folder holds other series, whose saves say nothing of this job. */
   isOneOfSeveral?: boolean;
@@ -100,6 +102,10 @@ export interface Launch {
   /** It wrote nothing after `upTo`. Without `exit`, nobody saw it end. */
   ended?: { upTo: number; exit?: JobExit };
 }
+
+/** It got as far as its job. */
+export const wasStarted = ({ child, baseline, handed, firstSave }: Launch): boolean =>
+  (child ?? baseline ?? handed ?? firstSave) !== undefined;
 
 export const mustStop = ({ firstSave, allowsFreshStart }: Launch): boolean =>
   firstSave?.verdict === 'started-over' && !allowsFreshStart;

@@ -6,7 +6,7 @@ import type { FolderLayout } from '../layout/framework';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
 import { groupBy } from '../model/collections';
-import { baseName, childPath, isWithin, parentPath, pathInside, ROOT } from '../model/files/paths';
+import { baseName, childPath, depthOf, isWithin, parentPath, pathInside, ROOT } from '../model/files/paths';
 import type { Stamp } from '../model/files/stamp';
 import { NO_NOTES } from '../model/notes';
 import type { FolderReport } from '../model/report';
@@ -151,7 +151,6 @@ export class Scanner {
     return this.inTurn(async () => {
       for (let pending = [...paths]; pending.length > 0;) {
         const byOwner = groupBy(pending, (path) => this.ownerOf(path));
-        const depthOf = (path: string): number => (path === ROOT ? 0 : path.split('/').length);
         // The deepest go first, since a folder that has gone or become a checkpoint is its parent's business.
         const deepest = [...byOwner.keys()].reduce((most, path) => Math.max(most, depthOf(path)), 0);
         const rounds = [...byOwner].map(([owner, changed]) =>

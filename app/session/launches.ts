@@ -6,12 +6,20 @@ import { listGlimpses } from '../launch/glimpses';
 import { hasKeptCopy, keepCopy } from '../launch/kept-copy';
 import { claimFolder, recordsOfRoot } from '../launch/lock';
 import { findWritten, lastWriteIn } from '../launch/put-back';
-import { judgeLaunch, settleLaunch, update } from '../launch/settle';
+import { judgeLaunch, settleLaunch, tellOfCopy, update } from '../launch/settle';
 import type { Workbench } from '../launch/workbench';
 import { allOf } from '../model/collections';
 import { Failure, Refusal } from '../model/failure';
 import { isOutside, ROOT } from '../model/files/paths';
-import { mustStop, UNWATCHED, type Checked, type Claim, type LaunchSummary, type Prepared } from '../model/launch';
+import {
+  mustStop,
+  UNWATCHED,
+  wasStarted,
+  type Checked,
+  type Claim,
+  type LaunchSummary,
+  type Prepared,
+} from '../model/launch';
 import type { Arguments } from '../model/protocol/api';
 import type { FixResult } from '../model/results/changes';
 import {
@@ -72,7 +80,7 @@ export class Launches {
     const found = await Promise.all(holders.map((holder) => readRecords(disk, [holder]).catch(unlessStorageError)));
     return found
       .flatMap((records) => records?.filter(isReadable) ?? [])
-      .filter(({ launch }) => launch.child)
+      .filter(({ launch }) => wasStarted(launch))
       .map((record) => {
         const { folder, time, by } = record.launch;
         const who = `${by.user}@${by.host}${by.job ? `, job ${by.job.id}` : ''}`;
@@ -115,7 +123,10 @@ export class Launches {
         await update(turn, own, { baseline: freshBaseline(scanner) });
         return { is: 'ready', resume: null, notes, events: [], watch: listGlimpses(scanner) };
       }
-      if (answer.found !== 'one' || !chosen) return { is: 'refused', notes, answer };
+      if (answer.found !== 'one' || !chosen) {
+        for (const one of earlier) await tellOfCopy(turn, one);
+        return { is: 'refused', notes, answer };
+      }
 
       refuseIfRestartMisses(scanner, chosen, isTold);
       const { handed, baseline } = await handOver(scanner, chosen, answer.path);

@@ -26,14 +26,15 @@ const memory = z.object({
   version: z.literal(MEMORY_VERSION),
   seen: z.array(z.tuple([z.string(), z.array(z.string())])),
   undelivered: z.array(alarm),
+  isAway: z.boolean(),
 });
 type Alarm = z.infer<typeof alarm>;
 
 export interface Outlets {
   json?: boolean;
   exec?: string;
-  print(line: string): void;
-  warn(line: string): void;
+  print: (line: string) => void;
+  warn: (line: string) => void;
 }
 
 /** Returns why the command failed, if it did. The event is never a part of its text, since file names are not trusted. */
@@ -62,6 +63,7 @@ function deliver(command: string, event: Alarm, isJson: boolean): Promise<string
 export class Alarms {
   /** How many lines have been printed. */
   told = 0;
+  private isAway = false;
   private seen = new Map<string, Seen>();
   private undelivered: Alarm[] = [];
   private retryAt = 0;
@@ -78,17 +80,24 @@ export class Alarms {
     return JSON.stringify([this.place, this.outlets.json === true, this.outlets.exec]);
   }
 
-  async recall(): Promise<void> {
+  /** Returns whether this path has been looked at before. */
+  async recall(): Promise<boolean> {
     const { data } = memory.safeParse(JSON.parse((await this.cache.read(this.key)) ?? 'null'));
-    if (data) [this.seen, this.undelivered] = [new Map(data.seen), data.undelivered];
+    if (data) [this.seen, this.undelivered, this.isAway] = [new Map(data.seen), data.undelivered, data.isAway];
+    return data !== undefined;
   }
 
   remember(): Promise<void> {
-    const { seen, undelivered } = this;
-    return this.cache.write(this.key, JSON.stringify({ version: MEMORY_VERSION, seen: [...seen], undelivered }));
+    const { seen, undelivered, isAway } = this;
+    return this.cache.write(
+      this.key,
+      JSON.stringify({ version: MEMORY_VERSION, seen: [...seen], undelivered, isAway }),
+    );
   }
 
   look(root: string, folders: FolderReport[], space: Space | null | undefined): void {
+    if (this.isAway) this.tell(this.place, this.place, { kind: 'recovered', summary: 'It can be read again.' });
+    this.isAway = false;
     let names: Map<string, string> | undefined;
     for (const report of folders) {
       const { news, seen } = findNews(report, this.seen.get(report.path) ?? [], space, Date.now());
@@ -104,7 +113,12 @@ export class Alarms {
     }
   }
 
-  tell(run: string, path: string, { kind, summary }: News): void {
+  noteAway(summary: string): void {
+    if (!this.isAway) this.tell(this.place, this.place, { kind: 'unreachable', summary });
+    this.isAway = true;
+  }
+
+  private tell(run: string, path: string, { kind, summary }: News): void {
     // Chat webhooks show `text`.
     const event = {
       run,

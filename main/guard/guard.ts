@@ -22,7 +22,7 @@ export interface Guarding {
   session: SessionOptions;
   record: string;
   sentinel: Sentinel;
-  say(text: string): void;
+  say: (text: string) => void;
 }
 
 /** Each question gets an engine of its own, which takes its memory with it. */

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
 import { cut, step } from '../support/fixtures.js';
 import { folder } from '../support/folders.js';
+import { FRESH, guarded, OLD } from '../support/jobs.js';
 import { slowMount } from '../support/mounts/mounts.js';
 import { childrenOf } from '../support/processes.js';
 
@@ -102,4 +103,13 @@ test('an empty window starts an engine ahead, opens a folder with it, and does w
     await textOf(page.row('step_100.pt')).toContain('Healthy');
     expect(engines().map((pid) => pid === spare)).toEqual([!dies]);
   }
+});
+
+test('a job that "run" has stopped shows on its card and in the history', async (context) => {
+  const root = folder({ 'last.pt': OLD.full(300) });
+  await guarded(root, 'cat $NEW/new > last.pt; idle', { files: { new: FRESH.full(100) } }).ended;
+  const page = await openPage(context, [root]);
+  await textOf(page.getByRole('main')).toContain('The last job started over, and was stopped.');
+  await page.getByRole('button', { name: /^History/ }).click();
+  await textOf(page.getByRole('main')).toContain('A job was started from last.pt (step 300). The job started over');
 });

@@ -27,11 +27,12 @@ test("a torn file shows its byte map, the loader's message, its contents and its
   const details = page.getByRole('complementary', { name: 'Details' });
   await textOf(details).toMatch(/cut off, from optimizer\.state.*loader will say\s+OSError/s);
   await page.button('Contents').click();
-  await textOf(details).toMatch(/model\s+optimizer\s+scheduler\s+no random state.*step\s+200/s);
+  await textOf(details).toMatch(/weights\s+optimizer\s+scheduler\s+no random state.*step\s+200/s);
   await page.getByLabel('Search tensors and values').fill('2.weight');
   await textOf(page.locator('.leaf')).toMatch(/^model\.2\.weight\s+float32 \[8, 8\] · 256 bytes\s*$/);
   await page.button('Compare').click();
-  await textOf(page.getByRole('table')).toMatch(/step\s+200\s+100.*cut off\s+float32/s);
+  await textOf(page.getByRole('table')).toMatch(/step\s+200\s+100/);
+  await textOf(details).toContain('In A, 6 tensors are cut off');
 });
 
 test('a deep check finds a flipped bit, and the map names its tensor', async (context) => {

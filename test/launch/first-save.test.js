@@ -146,3 +146,46 @@ test('with no copy, a job that has overwritten the old save is stopped, and its 
   expect(await job.ended).toMatchObject({ status: 125, stderr: expect.stringContaining('there is no copy') });
   expect(has(root, 'last.pt')).toBe(true);
 });
+
+test('a job that loads last.pt by name, though best.pt had got further, is not stopped', async () => {
+  const root = folderInOrder({ 'last.pt': OLD.full(200), 'best.pt': OLD.full(300) });
+  const job = guarded(root, 'cat $NEW/again > last.pt', { files: { again: TUNED.full(300) }, flags: [] });
+  expect((await job.ended).status).toBe(0);
+});
+
+test('a last.pt that was behind the handed save is there again after a job that started over', async () => {
+  const root = folderInOrder({ 'step_200.pt': OLD.full(200), 'last.pt': OLD.full(200), 'step_300.pt': OLD.full(300) });
+  expect((await guarded(root, 'cat $NEW/new > last.pt; idle', { files: { new: FRESH.full(100) } }).ended).status).toBe(
+    125,
+  );
+  expect(fs.readFileSync(path.join(root, 'last.pt'))).toEqual(OLD.full(300));
+});
+
+test.each([
+  [0, 'go on', OLD.network(400)],
+  [125, 'have gone back', OLD.network(10)],
+])('a job exits with %i if its only counter falls and its weights %s', async (status, _, model) => {
+  const root = folderInOrder(savesAt('step_#.pt', (step) => torchFile({ step, model: OLD.network(step) })));
+  const files = { 'step_10.pt': torchFile({ step: 10, model }) };
+  const said = expect.stringContaining(status === 0 ? 'its weights go on' : 'started over');
+  expect(await guarded(root, 'cp $NEW/* .', { files }).ended).toMatchObject({ status, stderr: said });
+});
+
+test('a side model in a subfolder stops neither this job nor the next', async () => {
+  const root = folderInOrder({ 'last.pt': OLD.full(300) });
+  const files = { side: FRESH.full(5), next: OLD.full(400) };
+  const script = 'mkdir eval; cp $NEW/side eval/last.pt; sleep 1; cp $NEW/next last.pt; touch eval/last.pt';
+  expect((await guarded(root, script, { files }).ended).status).toBe(0);
+  expect(await nextResume(root)).toBe(`${root}/last.pt`);
+});
+
+test('the refusal of a run that has diverged names the sound copy', async () => {
+  const root = folderInOrder({ 'last.pt': OLD.full(300) });
+  await guarded(root, 'cp $NEW/nan last.pt', {
+    files: { nan: OLD.full(400, { model: scaled(OLD.network(400), NaN) }) },
+  }).ended;
+  expect(await guarded(root, 'true').ended).toMatchObject({
+    status: 125,
+    stderr: expect.stringMatching(/A copy of last.pt \(step 300\) is kept as \//),
+  });
+});

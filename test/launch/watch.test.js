@@ -108,3 +108,12 @@ test('it outlives a mount that hangs, and tells nothing twice', async (context) 
   mount.fault('none');
   await sees('stalled', 'unreachable', 'recovered', 'torn');
 });
+
+test('cron is told once that a folder has gone, and once that it is back', async () => {
+  const root = runOf(5);
+  const told = [await kindsOf(root)];
+  fs.renameSync(root, `${root}.away`);
+  told.push(await kindsOf(root), await kindsOf(root));
+  fs.renameSync(`${root}.away`, root);
+  expect([...told, await kindsOf(root)]).toEqual([[], ['unreachable'], [], ['recovered']]);
+});

@@ -201,3 +201,12 @@ test('suggested commands reach the same host by the same route', async (context)
   expect(pasteSuggestion((await run('prune', '--keep-last', '1', '--yes')).stdout)).toContain('Deleted 2 items');
   expect([fs.readdirSync(root).filter((name) => name !== TRASH), logins().length]).toEqual([['step_200.pt'], 5]);
 }, 30_000);
+
+test('watch follows a folder on the host', async (context) => {
+  const { flags } = account(context);
+  const root = folder(RUN);
+  const { output } = start(process.execPath, [CLI, 'watch', `cluster:${root}`, ...flags]);
+  await expect.poll(() => output.stdout, { timeout: 30_000 }).toContain('torn: step_300.pt is torn.');
+  fs.writeFileSync(path.join(root, 'step_300.pt'), step(300));
+  await expect.poll(() => output.stdout, { timeout: 30_000 }).toContain('recovered');
+});

@@ -243,8 +243,8 @@ function explainFit(scene: Scene, save: Save, { network, renames, pairs, rival, 
 }
 
 /** Without the adapter's tensors the load would succeed, and give the model as it was before any training. */
-function explainAdapterInside(scene: Scene, { item }: Save, { extra }: Fit): Diagnosis | undefined {
-  const own = extra.filter((key) => OF_ADAPTER.test(key));
+function explainAdapterInside(scene: Scene, { item }: Save, spare: string[]): Diagnosis | undefined {
+  const own = spare.filter((key) => OF_ADAPTER.test(key));
   if (own.length === 0) return undefined;
   return {
     path: item.path,
@@ -282,7 +282,7 @@ export const prefixedKeys: Rule = async (scene) => {
     error &&
     scene.identify((save) => {
       const fit = findFit(save, error);
-      return fit && (explainAdapterInside(scene, save, fit) ?? explainFit(scene, save, fit));
+      return fit && (explainAdapterInside(scene, save, fit.extra) ?? explainFit(scene, save, fit));
     })
   );
 };
@@ -299,6 +299,8 @@ export const otherKeys: Rule = async (scene) => {
     });
   const explain = async (save: Save): Promise<Diagnosis | undefined> => {
     if (!hasNetwork(save, unexpected, missing)) return undefined;
+    const adapted = !missing.some((key) => OF_ADAPTER.test(key)) && explainAdapterInside(scene, save, unexpected);
+    if (adapted) return adapted;
     const fitting = await scene.search(scene.neighboursOf(save.item), (other) =>
       hasNetwork(other, missing, unexpected) &&
       (missing.length > 0 || scene.runOf(other.item) === scene.runOf(save.item))

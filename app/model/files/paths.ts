@@ -12,6 +12,8 @@ export function parentPath(path: string): string {
   return slash < 0 ? ROOT : path.slice(0, slash);
 }
 
+export const depthOf = (path: string): number => (path === ROOT ? 0 : path.split('/').length);
+
 export function baseName(path: string): string {
   return path.slice(path.lastIndexOf('/') + 1);
 }

@@ -7,6 +7,12 @@ const [maybeText, maybeNumber] = [text.optional(), number.optional()];
 const name = text.refine((path) => !/^\/|\0|(^|\/)\.\.(\/|$)/.test(path.replace(/^\.\.\/(?=[^.].*\/)/, '')));
 const process = z.object({ pid: z.int().min(1), started: maybeText });
 
+const counters = z.object({
+  ...{ step: maybeNumber, epoch: maybeNumber, optimizerStep: maybeNumber, schedulerStep: maybeNumber },
+  ...{ namedStep: maybeNumber, namedEpoch: maybeNumber },
+});
+const matrices = z.record(text, z.base64());
+
 export const launchSchema: z.ZodType<Launch> = z.object({
   version: z.literal(LAUNCH_VERSION),
   folder: name,
@@ -21,18 +27,15 @@ export const launchSchema: z.ZodType<Launch> = z.object({
   handed: z
     .object({
       ...{ path: text, folder: name, names: z.array(name) },
-      counters: z.object({
-        ...{ step: maybeNumber, epoch: maybeNumber, optimizerStep: maybeNumber, schedulerStep: maybeNumber },
-        ...{ namedStep: maybeNumber, namedEpoch: maybeNumber },
-      }),
+      counters,
     })
     .optional(),
   baseline: z
     .object({
       files: z.record(text, z.tuple([number, number])),
       ...{ line: maybeText, outlines: z.array(text), weightsOnly: flag, isOneOfSeveral: flag },
-      matrices: z.record(text, z.base64()),
-      twins: z.array(name),
+      ...{ matrices, matricesBefore: matrices.optional() },
+      aliases: z.array(z.object({ name, counters })),
       pointers: z.array(z.object({ name, text, isLink: z.boolean() })),
     })
     .optional(),

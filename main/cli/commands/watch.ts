@@ -16,22 +16,28 @@ type WatchOptions = Options<'watch'>;
 const LOOK_EVERY_MS = 1000;
 const RECONNECT_MS = 5000;
 
-async function alarmsFor(path: string, { json, exec }: WatchOptions): Promise<[Alarms, place: string]> {
+async function alarmsFor(path: string, { json, exec }: WatchOptions): Promise<Alarms> {
   const address = await locate(path);
   const place = address.host === undefined ? nodePath.resolve(path) : spellAddress(address);
-  return [new Alarms(place, { json, exec, warn, print: (line) => print([line]) }), place];
+  return new Alarms(place, { json, exec, warn, print: (line) => print([line]) });
+}
+
+/** A path that has never been read is more likely mistyped than away. */
+function noteFailure(alarms: Alarms, error: unknown, wasRead: boolean): void {
+  if (!(error instanceof Failure) || !(wasRead || error instanceof Outage)) throw error;
+  alarms.noteAway(error.message);
 }
 
 /** Returns the exit status for this path. */
 async function lookOnce(path: string, options: WatchOptions): Promise<number> {
-  const [alarms] = await alarmsFor(path, options);
-  const report = await withFolder(path, { ...options, quickOnly: true }, async ({ engine }) => {
+  const alarms = await alarmsFor(path, options);
+  const wasRead = await alarms.recall();
+  await withFolder(path, { ...options, quickOnly: true }, async ({ engine }) => {
     await engine.call('rescan');
     await engine.call('readLogs', {});
-    return engine.call('report');
-  });
-  await alarms.recall();
-  alarms.look(report.root, changesOf(report), report.space);
+    const report = await engine.call('report');
+    alarms.look(report.root, changesOf(report), report.space);
+  }).catch((error: unknown) => noteFailure(alarms, error, wasRead));
   const isDelivered = await alarms.flush();
   await alarms.remember();
   return isDelivered ? Number(alarms.told > 0) : 2;
@@ -58,18 +64,11 @@ function follow(path: string, options: WatchOptions, alarms: Alarms, onOpen: () 
 
 /** After an outage it starts anew, so that nothing is judged by what it knew before. */
 async function keepFollowing(path: string, options: WatchOptions, isStopping: () => boolean): Promise<void> {
-  const [alarms, place] = await alarmsFor(path, options);
-  let state: 'starting' | 'open' | 'away' = 'starting';
-  const onOpen = (): void => {
-    if (state === 'away') alarms.tell(path, place, { kind: 'recovered', summary: 'It can be read again.' });
-    state = 'open';
-  };
+  const alarms = await alarmsFor(path, options);
+  let wasRead = false;
   while (!isStopping()) {
-    await follow(path, options, alarms, onOpen).catch((error: unknown) => {
-      if (isStopping()) return;
-      if (!(error instanceof Failure) || (state === 'starting' && !(error instanceof Outage))) throw error;
-      if (state !== 'away') alarms.tell(path, place, { kind: 'unreachable', summary: error.message });
-      state = 'away';
+    await follow(path, options, alarms, () => (wasRead = true)).catch((error: unknown) => {
+      if (!isStopping()) noteFailure(alarms, error, wasRead);
     });
     await alarms.flush();
     await sleep(RECONNECT_MS);
