@@ -1,17 +1,18 @@
 import { posix } from 'node:path';
-import type { FrameworkRegistry } from '../layout/registry';
 import { Refusal } from '../model/failure';
 import { ROOT } from '../model/files/paths';
 import { HEARTBEAT_MS, LAUNCH_VERSION, wasStarted, type Launch, type Starter } from '../model/launch';
 import { newBatch } from '../repair/apply';
-import { nameFrom, readRecords, recordPath, writeRecord, type Recorded } from '../repair/trash/launches';
+import { idOf, nameFrom, readRecords, recordPath, writeRecord, type Recorded } from '../repair/trash/launches';
 import { PATIENT_ATTEMPTS, withLock } from '../repair/trash/lock';
 import { chooseHolder, HOLDERS_ABOVE_ROOT, makeTrash } from '../repair/trash/trash';
+import type { Scanner } from '../scan/scanner';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { hasCode, isForbidden } from '../storage/errors';
 import { isRunning } from '../storage/processes';
 import { describeRival } from '../text/jobs/launches';
+import { uploadsRun } from '../triage/triage';
 
 /** A launch that has not ended is the lock on its folder. */
 
@@ -48,36 +49,47 @@ export async function isAlive(disk: Disk, { launch }: Recorded, asker: Starter):
   return isRequeueOf(asker, launch) ? false : by.rank !== asker.rank || undefined;
 }
 
+/** The job would publish whatever lay in its folder, a record or a kept copy too. */
+export const isUploaded = ({ folders }: Scanner): boolean =>
+  folders.get(ROOT)?.triage.judgement.artifacts.some(uploadsRun) === true;
+
 /** Many scripts take any entry in their folder for a save, or refuse to start there. So an empty one stays empty. */
-async function makeTrashFor(changes: Changes, frameworks: FrameworkRegistry): Promise<[holder: string, trash: string]> {
+async function makeTrashFor(changes: Changes, scanner: Scanner): Promise<[holder: string, trash: string]> {
   const { disk } = changes;
   const last = (await recordsOfRoot(disk)).findLast(({ launch }) => launch && wasStarted(launch));
   const mayBeEmptied = last?.holder === '..' && !last.launch?.handed && !last.launch?.firstSave;
-  if (mayBeEmptied || (await disk.list(ROOT)).entries.size === 0) {
+  if (mayBeEmptied || isUploaded(scanner) || (await disk.list(ROOT)).entries.size === 0) {
     try {
       return ['..', await makeTrash(changes, '..')];
     } catch (error) {
       if (!isForbidden(error) && !hasCode(error, 'EROFS')) throw error;
     }
   }
-  const holder = await chooseHolder(disk, ROOT, frameworks);
+  const holder = await chooseHolder(disk, ROOT, scanner.frameworks);
   return [holder, await makeTrash(changes, holder)];
+}
+
+/** Ids give the order of launches, though the last one's node may have a clock that is ahead. */
+function idAfter(last: Recorded | undefined): string {
+  const id = newBatch();
+  return last && idOf(last) >= id ? `${idOf(last)}0` : id;
 }
 
 /** Writes a new launch's record, unless another job is known to be at work in the folder. Returns its path. */
 export async function claimFolder(
   changes: Changes,
-  frameworks: FrameworkRegistry,
+  scanner: Scanner,
   start: Pick<Launch, 'by' | 'allowsFreshStart'>,
 ): Promise<string> {
   const { disk } = changes;
   changes.trust.require(ROOT);
-  const [holder, trash] = await makeTrashFor(changes, frameworks);
+  const [holder, trash] = await makeTrashFor(changes, scanner);
   const claim = async (): Promise<string> => {
-    for (const record of await recordsOfRoot(disk))
+    const records = await recordsOfRoot(disk);
+    for (const record of records)
       if (record.launch && (await isAlive(disk, record, start.by)))
         throw new Refusal(describeRival(record.launch, start.by));
-    const path = recordPath(disk, holder, ROOT, newBatch());
+    const path = recordPath(disk, holder, ROOT, idAfter(records.at(-1)));
     const place = { folder: nameFrom(disk, holder, ROOT), location: disk.location(ROOT) };
     await writeRecord(changes, {
       path,

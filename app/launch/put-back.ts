@@ -29,8 +29,8 @@ export const findWritten = ({ folders }: Scanner, baseline: Baseline): Written[]
     }))
     .filter(({ artifacts }) => artifacts.length > 0);
 
-export const lastWriteIn = (written: Written[]): number =>
-  allOf(written, ({ artifacts }) => artifacts).reduce((last, one) => Math.max(last, modifiedOf(one) ?? 0), -Infinity);
+export const timesIn = (written: Written[]): number[] =>
+  allOf(written, ({ artifacts }) => artifacts.map((one) => modifiedOf(one) ?? 0));
 
 function plan(
   scanner: Scanner,

@@ -13,13 +13,16 @@ import { listOf } from '../text/wording';
 import { isStillThere } from './baseline';
 import { findNewSaves, judgeFirstSave } from './first-save';
 import { dropKeptCopy, hasKeptCopy, keptPathOf } from './kept-copy';
-import { canPutBack, findLost, findWritten, lastWriteIn, planSettingAside, putBack, type Written } from './put-back';
+import { canPutBack, findLost, findWritten, planSettingAside, putBack, timesIn, type Written } from './put-back';
 import type { Workbench } from './workbench';
 
 /** Judges a launch by what its job has written, and puts right what it must once the job is over. */
 
 /** A job that started over this long ago, unseen, and has since got further than the old save, is left to go on. */
 const LONG_AGO_MS = 10 * 60_000;
+
+/** Between this machine and the storage. */
+export const MOST_CLOCK_SKEW_MS = 2 * 60_000;
 
 export async function update({ changes }: Workbench, record: Readable, change: Partial<Launch>): Promise<void> {
   Object.assign(record.launch, change);
@@ -108,7 +111,7 @@ async function setAsideFirstSave(bench: Workbench, record: Readable, baseline: B
   const written = findWritten(scanner, baseline);
   if (!isKnownBad || written.length === 0 || (await changes.disk.stamp(record.path + UNWATCHED))) return;
   const fixes = planSettingAside(scanner, written, 'the first save of the job was cut short');
-  await apply(fixes.map((fix) => ({ ...fix, keepsFolderEmpty: record.holder === '..' })));
+  await apply(fixes, record.holder === '..');
   const names = allOf(written, ({ artifacts }) => artifacts.map(({ name }) => name));
   say(`The first save of the last job was cut short, so ${listOf(names)} went to the trash.`);
 }
@@ -123,7 +126,9 @@ export async function settleLaunch(bench: Workbench, record: Readable, isLater: 
   const { handed, baseline, ended } = launch;
   if (!baseline || !ended) return;
   const written = findWritten(scanner, baseline);
-  const isOwn = lastWriteIn(written) <= ended.upTo;
+  // A file from before or after the job's life was put there by somebody else.
+  const since = isLater ? Date.parse(launch.time) - MOST_CLOCK_SKEW_MS : -Infinity;
+  const isOwn = timesIn(written).every((time) => time >= since && time <= ended.upTo);
   if (isOwn) await judgeLaunch(bench, record);
   if (!launch.baseline) return;
   if (isOwn && handed && mustStop(launch)) return takeBack(bench, record, handed, baseline);

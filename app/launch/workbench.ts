@@ -9,7 +9,7 @@ export interface Workbench {
   changes: Changes;
   control: DeepControl;
   /** Applies fixes through the trash, and throws if one is refused. */
-  apply: (fixes: PlannedFix[]) => Promise<void>;
+  apply: (fixes: PlannedFix[], isTrashAbove?: boolean) => Promise<void>;
   /** Adds a line for standard error. */
   say: (text: string) => void;
 }

@@ -37,6 +37,8 @@ export interface Repair {
   job?: Note['job'];
   /** What goes to the trash is deleted as soon as the change is complete. */
   forGood?: boolean;
+  /** The folder's job must not find a trash in it. */
+  isTrashAbove?: boolean;
 }
 
 interface Prepared {
@@ -51,11 +53,10 @@ export function newBatch(): string {
 
 /** Applies one folder's fixes through its trash, so that they can be undone and survive being killed. */
 export async function applyFixes(repair: Repair, folder: string, fixes: PlannedFix[]): Promise<FixOutcome[]> {
-  const isAbove = ({ sibling, keepsFolderEmpty }: PlannedFix): boolean =>
-    sibling !== undefined || keepsFolderEmpty === true;
-  const [leaving, staying] = [fixes.filter(isAbove), fixes.filter((fix) => !isAbove(fix))];
+  const [leaving, staying] = [fixes.filter(({ sibling }) => sibling), fixes.filter(({ sibling }) => !sibling)];
+  const home = repair.isTrashAbove ? posix.join(folder, '..') : folder;
   return [
-    ...(staying.length > 0 ? await transact(repair, folder, folder, staying) : []),
+    ...(staying.length > 0 ? await transact(repair, folder, home, staying) : []),
     // A journal's paths only lead downwards, so a move to a folder beside the run is journalled one level up.
     ...(leaving.length > 0
       ? await transact({ ...repair, job: undefined }, folder, posix.join(folder, '..'), leaving)

@@ -4,9 +4,8 @@ import { chooseSave, refuseIfRestartMisses } from '../launch/choose';
 import { countHandOvers, removeRecord, trimRecords, Vigil } from '../launch/earlier-launches';
 import { listGlimpses } from '../launch/glimpses';
 import { hasKeptCopy, keepCopy } from '../launch/kept-copy';
-import { claimFolder, recordsOfRoot } from '../launch/lock';
-import { findWritten, lastWriteIn } from '../launch/put-back';
-import { judgeLaunch, settleLaunch, tellOfCopy, update } from '../launch/settle';
+import { claimFolder, isUploaded, recordsOfRoot } from '../launch/lock';
+import { judgeLaunch, MOST_CLOCK_SKEW_MS, settleLaunch, tellOfCopy, update } from '../launch/settle';
 import type { Workbench } from '../launch/workbench';
 import { allOf } from '../model/collections';
 import { Failure, Refusal } from '../model/failure';
@@ -39,12 +38,12 @@ import { unlessStorageError, withStorageFailure } from '../storage/errors';
 import { alarmsOf } from '../text/events';
 import { describeHanded, describeLaunch } from '../text/jobs/launches';
 import { formatDuration, listOf } from '../text/wording';
+import { timesOf } from '../triage/triage';
 import type { QuietPeriod } from '../watch/quiet-period';
 import type { ChangeControl, Repairer } from './repairer';
 import type { TaskQueue } from './task-queue';
 
 const HAND_OVERS_OF_A_LOOP = 3;
-const MOST_CLOCK_LEAD_MS = 60_000;
 
 interface Surroundings {
   file?: string;
@@ -96,7 +95,7 @@ export class Launches {
       if (this.surroundings.file === undefined) await scanner.scan();
       if (this.surroundings.file !== undefined || scanner.rootCheckpoint)
         throw new Failure('That is one save. Give the folder that the job saves into.');
-      return { record: changes.disk.absolute(await claimFolder(changes, scanner.frameworks, start)) };
+      return { record: changes.disk.absolute(await claimFolder(changes, scanner, start)) };
     });
   }
 
@@ -180,10 +179,10 @@ export class Launches {
       this.surroundings.quiet.deadUpTo = Infinity;
       await scanner.scan();
       // The storage's clock may be ahead of this machine's.
-      const lastWrite = lastWriteIn(
-        findWritten(scanner, { ...freshBaseline(scanner), files: own.launch.baseline?.files ?? {} }),
-      );
-      const upTo = Math.max(Date.now(), Math.min(lastWrite, own.heartbeat + MOST_CLOCK_LEAD_MS));
+      const times = allOf(scanner.folders.values(), ({ triage }) => timesOf(triage.judgement));
+      const upTo = times
+        .filter((time) => time <= own.heartbeat + MOST_CLOCK_SKEW_MS)
+        .reduce((a, b) => Math.max(a, b), Date.now());
       await update(turn, own, { child, ended: { upTo, exit } });
       await settleLaunch(turn, own, false);
       await this.bringHome(changes, own);
@@ -196,7 +195,7 @@ export class Launches {
     const { disk } = changes;
     if (!(own.launch.handed ?? own.launch.firstSave) || (await hasKeptCopy(disk, own))) return;
     const holder = await chooseHolder(disk, ROOT, this.scanner.frameworks);
-    if (holder === own.holder) return;
+    if (holder === own.holder || isUploaded(this.scanner)) return;
     await makeTrash(changes, holder);
     const launch = { ...own.launch, folder: nameFrom(disk, holder, ROOT) };
     await writeRecord(changes, { path: recordPath(disk, holder, ROOT, idOf(own)), launch });
@@ -228,7 +227,10 @@ export class Launches {
 
   private async mend({ scanner, control, notes, say }: Turn): Promise<void> {
     if (![...scanner.folders.values()].some(({ triage }) => triage.plan.some(({ recommended }) => recommended))) return;
-    const { outcomes } = await this.repairer.fix({}, { ...control, forGood: false, justChecked: false });
+    const { outcomes } = await this.repairer.fix(
+      {},
+      { ...control, forGood: false, justChecked: false, isTrashAbove: isUploaded(scanner) },
+    );
     for (const { fix, refusal } of outcomes) {
       const line = refusal === undefined ? `Mended: ${fix.summary}` : `Not mended: ${fix.summary} ${refusal}`;
       if (!notes.includes(line)) say(line);
@@ -254,7 +256,8 @@ export class Launches {
       };
       const turn: Turn = {
         ...{ scanner, control, notes, changes: new Changes(scanner.disk, control) },
-        apply: async (fixes) => refuseIfUndone(await repairer.apply(fixes, { ...control, forGood: false })),
+        apply: async (fixes, isTrashAbove = isUploaded(scanner)) =>
+          refuseIfUndone(await repairer.apply(fixes, { ...control, forGood: false, isTrashAbove })),
         say: (text) => void notes.push(text),
       };
       return withStorageFailure(`use ${scanner.disk.root}`, work(turn));

@@ -16,7 +16,7 @@ import type {
 import type { Sealed } from '../model/results/sums';
 import { toPruning } from '../prune/plan';
 import { verifyPruning, type PruneRequest } from '../prune/verified-plan';
-import { applyFixes, newBatch } from '../repair/apply';
+import { applyFixes, newBatch, type Repair } from '../repair/apply';
 import { applyForGood } from '../repair/for-good';
 import { explainRefusal, FOLDER_AWAY, notBegun, refused } from '../repair/outcome';
 import { dropSumLines } from '../repair/pruned-sums';
@@ -42,7 +42,7 @@ import type { TaskControl } from './task-queue';
 import { selectFixes, verifyFixes, type VerifyOptions } from './verify-fixes';
 import type { FixSelection } from '../model/results/changes';
 
-export type ChangeControl = TaskControl & Consent;
+export type ChangeControl = TaskControl & Consent & Pick<Repair, 'isTrashAbove'>;
 type ApplyControl = ChangeControl & Pick<VerifyOptions, 'forGood'>;
 
 /** Everything that changes the opened folder. It tells the scanner of each change that it makes. */
@@ -139,7 +139,16 @@ export class Repairer {
         }
         for (const path of [folder, ...own.flatMap(({ items }) => items)]) this.touched.add(path);
         const results = await (control.forGood ? applyForGood : applyFixes)(
-          { changes, holdNewestWeights, frameworks, batch, control, onMove, job: this.jobToRemember(folder, own) },
+          {
+            changes,
+            holdNewestWeights,
+            frameworks,
+            batch,
+            control,
+            onMove,
+            isTrashAbove: control.isTrashAbove,
+            job: this.jobToRemember(folder, own),
+          },
           folder,
           own,
         );

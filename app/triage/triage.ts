@@ -25,7 +25,8 @@ const TRASH_IS_UPLOADED = `This run has push_to_hub set, so the Trainer would up
 export const isUnread = (artifact: Artifact): boolean =>
   artifact.kind === 'checkpoint' && artifact.finding.verdict === 'unread';
 
-const uploadsRun = (artifact: Artifact): boolean => artifact.kind === 'checkpoint' && !!artifact.folder?.uploadsRun;
+export const uploadsRun = (artifact: Artifact): boolean =>
+  artifact.kind === 'checkpoint' && !!artifact.folder?.uploadsRun;
 
 export interface TriagedFolder {
   path: string;

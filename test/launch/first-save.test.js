@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { cut } from '../support/fixtures.js';
-import { contentsOf, folderInOrder, has, TRASH } from '../support/folders.js';
+import { contentsOf, date, folderInOrder, has, TRASH } from '../support/folders.js';
 import { savesAt, scaled, torchFile, training } from '../support/inputs/trainings.js';
 import { FRESH, guarded, nextResume, OLD } from '../support/jobs.js';
 import { cli } from '../support/processes.js';
@@ -131,6 +131,15 @@ test('what somebody else saved after a killed launch is never taken back', async
   await nextResume(root);
   expect(fs.readFileSync(path.join(root, 'last.pt'))).toEqual(FRESH.full(100));
   expect(copiesIn(root)).toHaveLength(1);
+});
+
+test('an older save that somebody has copied in with its time is not taken for a start from zero', async () => {
+  const root = folderInOrder({ 'last.pt': OLD.full(300) });
+  await guarded(root, 'kill -9 0', { detached: true }).ended;
+  fs.writeFileSync(path.join(root, 'last.pt'), OLD.full(100));
+  date(path.join(root, 'last.pt'), 7777);
+  await nextResume(root);
+  expect(fs.readFileSync(path.join(root, 'last.pt'))).toEqual(OLD.full(100));
 });
 
 test('saves that were deleted after a job was cancelled stay deleted', async () => {

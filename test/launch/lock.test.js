@@ -77,6 +77,12 @@ test('a requeue also accounts for what outlived the last command', async () => {
   expect(await nextResume(root, { env: { ...SLURM, SLURM_RESTART_COUNT: '1' } })).toBe(`${root}/step_100.pt`);
 });
 
+test('a job on a node whose clock is ahead holds the lock too', async () => {
+  const root = await killedOnOtherNode();
+  fs.renameSync(recordIn(root), recordIn(root).replace(/\d{4}(?=\d{4}T[^/]*$)/, '2999'));
+  await guarded(root, 'echo STARTED').hears('Nothing shows whether', 'stderr');
+});
+
 test('any other job waits, is refused at the next heartbeat, and starts after the quiet period', async () => {
   const root = await killedOnOtherNode();
   const record = recordIn(root);

@@ -4,8 +4,9 @@ import { crc32 } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { fix, scan } from '../support/engine.js';
 import { cut, filesOf } from '../support/fixtures.js';
-import { contentsOf, folder, TRASH } from '../support/folders.js';
+import { contentsOf, folder, scratch, TRASH } from '../support/folders.js';
 import { CRASHES } from '../support/inputs/crashes.js';
+import { guarded } from '../support/jobs.js';
 import { cli } from '../support/processes.js';
 
 test('purge leaves a file that someone has put in the trash by hand, and says so', async () => {
@@ -20,7 +21,7 @@ test('purge leaves a file that someone has put in the trash by hand, and says so
   expect(Object.keys(contentsOf(trashBatch))).toEqual(['mine.pt']);
 });
 
-/** ReadQueue the pickled `push_to_hub=False` into `True`, and mends the checksum of `data.pkl`. */
+/** Turns the pickled `push_to_hub=False` into `True`, and mends the checksum of `data.pkl`. */
 function withPushToHub(bytes) {
   const copy = Buffer.from(bytes);
   const start = 30 + copy.readUInt16LE(26) + copy.readUInt16LE(28);
@@ -53,4 +54,11 @@ test('a run that pushes to the Hub is warned of before a fix, and for as long as
 test('there is no such warning without push_to_hub, or with nothing to trash', async () => {
   for (const files of [trainerRun(false).torn, trainerRun(true).whole])
     expect((await scan(folder(files))).run.trashWarning).toBeUndefined();
+});
+
+test('"run" puts nothing of its own in a folder that is pushed to the Hub', async () => {
+  const root = folder(trainerRun(true).torn, path.join(scratch(), 'run'));
+  const { stdout, stderr } = await guarded(root, 'ls -A').ended;
+  expect([stderr, stdout]).toEqual([expect.stringContaining('Mended'), expect.stringMatching(/^checkpoint-\d+\n$/)]);
+  expect(fs.readdirSync(root)).not.toContain('.ckpt-triage');
 });

@@ -2,7 +2,7 @@ import { parameterOfState } from '../facts/parts';
 import type { Remains, Segment } from '../format';
 import { PARTIAL_LABEL } from '../partial';
 import { recordPickle, type Losses } from '../pickle/rewrite';
-import { layOutTorchArchive } from './zip-writer';
+import { layOutTorchArchive } from './write/zip-writer';
 
 /** A new `torch.save` zip, with the whole storages and a pickle that no longer names the lost ones. */
 export async function rebuildTorchArchive(remains: Remains): Promise<Segment[] | undefined> {

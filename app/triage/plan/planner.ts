@@ -35,8 +35,6 @@ export type PlannedFix = Fix &
     reliesOn: Reliance[];
     /** What it removes is meant to be gone, so a `SHA256SUMS` should no longer name it. */
     dropsSums?: boolean;
-    /** It leaves its folder empty, so its trash goes one level up. */
-    keepsFolderEmpty?: boolean;
   } & Pick<Proposal, 'sibling' | 'meant'>;
 
 function adviceFor(evidence: Evidence, caution: string | undefined): Advice {

@@ -1,6 +1,6 @@
 /** Makes up trainings, and writes their saves as `torch.save` does, so that a test knows which save continues which. */
 import { crc32 } from 'node:zlib';
-import { layOutZip } from '../../../app/formats/torch/zip-writer';
+import { layOutZip } from '../../../app/formats/torch/write/zip-writer';
 
 class Tensor {
   constructor(shape, valueAt) {

@@ -1,9 +1,9 @@
-import { sumOf } from '../../model/collections';
-import { crc32 } from '../digest/crc';
-import type { Segment, Streamed } from '../format';
-import { SEE_ZIP64, STORED } from '../zip/directory';
-import { LOCAL_HEADER_BYTES } from '../zip/local-header';
-import { ALIGNMENT, DESCRIPTOR } from './placement';
+import { sumOf } from '../../../model/collections';
+import { crc32 } from '../../digest/crc';
+import type { Segment, Streamed } from '../../format';
+import { SEE_ZIP64, STORED } from '../../zip/directory';
+import { LOCAL_HEADER_BYTES } from '../../zip/local-header';
+import { ALIGNMENT, DESCRIPTOR } from '../placement';
 
 /** A stream's CRC may be left to be computed as it is written. */
 export type NewRecord = { name: string } & ({ content: Segment; crc: number } | { content: Streamed; crc?: number });

@@ -1,15 +1,15 @@
 import nodePath from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Failure, Outage } from '../../../app/model/failure';
-import { spellAddress } from '../../../app/model/protocol/address';
-import type { Update } from '../../../app/model/protocol/api';
-import { applyUpdate, changesOf, EMPTY_SNAPSHOT } from '../../../app/model/protocol/snapshot';
-import { Alarms } from '../../alarms/alarms';
-import { STOP_SIGNALS } from '../../engine/protocol';
-import { locate } from '../../remote/locate';
-import type { Options } from '../program';
-import { print, warn } from '../terminal';
-import { withFolder } from '../with-folder';
+import { Failure, Outage } from '../../../../app/model/failure';
+import { spellAddress } from '../../../../app/model/protocol/address';
+import type { Update } from '../../../../app/model/protocol/api';
+import { applyUpdate, changesOf, EMPTY_SNAPSHOT } from '../../../../app/model/protocol/snapshot';
+import { Alarms } from '../../../alarms/alarms';
+import { STOP_SIGNALS } from '../../../engine/protocol';
+import { locate } from '../../../remote/locate';
+import type { Options } from '../../program';
+import { print, warn } from '../../terminal';
+import { withFolder } from '../../with-folder';
 
 type WatchOptions = Options<'watch'>;
 

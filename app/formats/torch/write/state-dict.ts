@@ -1,8 +1,8 @@
-import { Op } from '../pickle/opcodes';
-import { textOpcode } from '../pickle/rewrite';
-import { countElements } from '../tensors/flat-map';
-import { DTYPES } from '../tensors/pickled';
-import type { Tensor } from '../tensors/tensor-map';
+import { Op } from '../../pickle/opcodes';
+import { textOpcode } from '../../pickle/rewrite';
+import { countElements } from '../../tensors/flat-map';
+import { DTYPES } from '../../tensors/pickled';
+import type { Tensor } from '../../tensors/tensor-map';
 
 /** The storage class of each type that has one. */
 const STORAGE_CLASSES = new Map(Object.entries(DTYPES).map(([storage, dtype]) => [dtype, storage]));
