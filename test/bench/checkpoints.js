@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { importSource } from '../../scripts/import-source.js';
 
-const { layOutZip } = await importSource('app/formats/torch/zip-writer.ts');
+const { layOutZip } = await importSource('app/formats/torch/write/zip-writer.ts');
 
 /** Finite floats, which are repeated to fill a tensor. */
 const NOISE = randomBytes(2 ** 22).map((byte, at) => (at % 4 === 3 ? byte & 0xbf : byte));
