@@ -256,7 +256,8 @@ function explainAdapterInside(scene: Scene, { item }: Save, spare: string[]): Di
 
 /** safetensors holds shared values once, under one of their keys. */
 export const tiedWeights: Rule = async (scene) => {
-  const { missing, unexpected } = readKeyError(scene) ?? {};
+  // The Trainer warns of the same key at every resume, and goes on.
+  const { missing, unexpected } = (scene.text.includes('Missing key(s)') && readKeyError(scene)) || {};
   if (!missing || unexpected?.keys.length || missing.isCut || !missing.keys.every((key) => TIED.test(key)))
     return undefined;
   return scene.search(scene.candidates().slice(0, 1), ({ item, contents }) => {
