@@ -3,9 +3,9 @@ import { Refusal } from '../model/failure';
 import { ROOT } from '../model/files/paths';
 import { HEARTBEAT_MS, LAUNCH_VERSION, wasStarted, type Launch, type Starter } from '../model/launch';
 import { newBatch } from '../repair/apply';
-import { idOf, nameFrom, readRecords, recordPath, writeRecord, type Recorded } from '../repair/trash/launches';
+import { idOf, readRecords, recordPath, writeRecord, type Recorded } from '../repair/trash/launches';
 import { PATIENT_ATTEMPTS, withLock } from '../repair/trash/lock';
-import { chooseHolder, HOLDERS_ABOVE_ROOT, makeTrash } from '../repair/trash/trash';
+import { chooseHolder, HOLDERS_ABOVE_ROOT, makeTrash, nameFrom } from '../repair/trash/trash';
 import type { Scanner } from '../scan/scanner';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
@@ -22,7 +22,7 @@ export const MISSED_BEATS_MS = 2.5 * HEARTBEAT_MS;
 export function recordsOfRoot(disk: Disk): Promise<Recorded[]> {
   const holders = new Map([...HOLDERS_ABOVE_ROOT.toReversed(), ROOT].map((holder) => [disk.absolute(holder), holder]));
   const readIn = (holder: string): Promise<Recorded[]> =>
-    readRecords(disk, [holder], ROOT).catch((error: unknown) => {
+    readRecords(disk, holder, ROOT).catch((error: unknown) => {
       if (holder === ROOT || !isForbidden(error)) throw error;
       return [];
     });

@@ -21,7 +21,7 @@ import type { Journal, Move } from './trash/journal';
 import { JOURNAL, JOURNAL_VERSION, PENDING_JOURNAL } from './trash/journal-names';
 import { withLock } from './trash/lock';
 import { writeNote } from './trash/notes';
-import { chooseHolder, discardIfSpent, makeTrash, STAGED, TRASHED, type WeightsCheck } from './trash/trash';
+import { chooseHolder, discardIfSpent, makeTrash, nameFrom, STAGED, TRASHED, type WeightsCheck } from './trash/trash';
 
 const LONGEST_TRASHED_NAME_BYTES = 200;
 const REST_IN_TRASH = 'The change is made. What is not yet deleted is in the trash, and "purge" frees it.';
@@ -257,7 +257,7 @@ class Transaction {
   private async writeJournal(groups: Prepared[]): Promise<void> {
     const { changes, batch } = this.repair;
     const { disk } = changes;
-    const relative = (path: string): string => posix.relative(disk.location(this.holder), disk.location(path)) || '.';
+    const relative = (path: string): string => nameFrom(disk, this.holder, path);
     const journal: Journal = {
       version: JOURNAL_VERSION,
       batch,

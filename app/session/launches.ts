@@ -24,14 +24,13 @@ import type { FixResult } from '../model/results/changes';
 import {
   idOf,
   isReadable,
-  nameFrom,
   readRecord,
   readRecords,
   recordPath,
   writeRecord,
   type Readable,
 } from '../repair/trash/launches';
-import { chooseHolder, fromHolder, makeTrash, trashIn } from '../repair/trash/trash';
+import { chooseHolder, fromHolder, makeTrash, nameFrom, trashIn } from '../repair/trash/trash';
 import type { Scanner } from '../scan/scanner';
 import { Changes } from '../storage/changes';
 import { unlessStorageError, withStorageFailure } from '../storage/errors';
@@ -76,7 +75,7 @@ export class Launches {
   async listLaunches(): Promise<LaunchSummary[]> {
     const { disk } = this.scanner;
     const holders = await withStorageFailure(`read ${disk.root}`, this.repairer.holders());
-    const found = await Promise.all(holders.map((holder) => readRecords(disk, [holder]).catch(unlessStorageError)));
+    const found = await Promise.all(holders.map((holder) => readRecords(disk, holder).catch(unlessStorageError)));
     return found
       .flatMap((records) => records?.filter(isReadable) ?? [])
       .filter(({ launch }) => wasStarted(launch))

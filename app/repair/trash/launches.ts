@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
-import { posix } from 'node:path';
 import { parseJson } from '../../formats/json';
 import { LIMITS } from '../../formats/limits';
-import { baseName, childPath, compareText } from '../../model/files/paths';
+import { isDefined } from '../../model/collections';
+import { baseName, childPath } from '../../model/files/paths';
 import type { Launch } from '../../model/launch';
 import type { Changes } from '../../storage/changes';
 import type { Disk } from '../../storage/disk';
 import { unlessAbsent } from '../../storage/errors';
-import { trashIn } from './trash';
+import { entriesIn, nameFrom, trashIn } from './trash';
 
 /** The records of `run` lie in the trash, one file for each launch. A record's time is its heartbeat. */
 
@@ -24,10 +24,6 @@ export interface Recorded {
 export type Readable = Required<Recorded>;
 
 export const isReadable = (record: Recorded): record is Readable => record.launch !== undefined;
-
-/** One trash may serve a folder and those in it, so what lies there says which it is of. */
-export const nameFrom = (disk: Disk, holder: string, folder: string): string =>
-  posix.relative(disk.location(holder), disk.location(folder)) || '.';
 
 /** A sweep's runs may share a trash, and each finds its own records by their names alone. */
 const endingFor = (disk: Disk, holder: string, folder: string): string =>
@@ -59,14 +55,9 @@ export function findRecords(disk: Disk, holder: string, names: Iterable<string>,
 }
 
 /** The oldest first. */
-export async function readRecords(disk: Disk, holders: string[], folder?: string): Promise<Recorded[]> {
-  const readIn = async (holder: string): Promise<(Recorded | undefined)[]> => {
-    const listing = await disk.list(trashIn(holder)).catch(unlessAbsent);
-    const paths = findRecords(disk, holder, listing?.entries.keys() ?? [], folder);
-    return disk.inFlight.map(paths, (path) => readRecord(disk, holder, path));
-  };
-  const records = (await Promise.all(holders.map(readIn))).flat().filter((one) => one !== undefined);
-  return records.sort((a, b) => compareText(idOf(a), idOf(b)));
+export async function readRecords(disk: Disk, holder: string, folder?: string): Promise<Recorded[]> {
+  const paths = findRecords(disk, holder, (await entriesIn(disk, holder)).keys(), folder);
+  return (await disk.inFlight.map(paths, (path) => readRecord(disk, holder, path))).filter(isDefined);
 }
 
 export async function writeRecord(

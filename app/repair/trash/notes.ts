@@ -7,8 +7,8 @@ import type { Changes } from '../../storage/changes';
 import type { Disk, Listing } from '../../storage/disk';
 import { unlessAbsent } from '../../storage/errors';
 import { handOver, permissionsForFileIn } from '../../storage/permissions';
-import { findRecords, nameFrom, readRecord } from './launches';
-import { trashIn, type TrashBatch } from './trash';
+import { findRecords, readRecord } from './launches';
+import { entriesIn, nameFrom, trashIn, type TrashBatch } from './trash';
 
 /** A change's note lies in the trash, beside its batch. Undoing the change removes it. */
 
@@ -16,11 +16,6 @@ const NOTE = '.note';
 const LONGEST_NOTE_BYTES = 4096;
 
 export const noteOf = (trashBatch: string): string => trashBatch + NOTE;
-
-type Entries = Listing['entries'];
-
-const entriesIn = async (disk: Disk, holder: string): Promise<Entries> =>
-  (await disk.list(trashIn(holder)).catch(unlessAbsent))?.entries ?? new Map();
 
 /** All that is on record of a folder: the notes of its changes, and then its last launch. */
 export async function readAllNotes(disk: Disk, holder: string, folder: string): Promise<Note[]> {
@@ -32,7 +27,12 @@ export async function readAllNotes(disk: Disk, holder: string, folder: string): 
 }
 
 /** The notes of a folder by their paths, the oldest first. One that cannot be understood is passed over. */
-async function readNotes(disk: Disk, holder: string, folder: string, listed?: Entries): Promise<Map<string, Note>> {
+async function readNotes(
+  disk: Disk,
+  holder: string,
+  folder: string,
+  listed?: Listing['entries'],
+): Promise<Map<string, Note>> {
   const trash = trashIn(holder);
   const entries = [...(listed ?? (await entriesIn(disk, holder)))];
   const paths = entries.flatMap(([name, kind]) =>

@@ -9,7 +9,7 @@ import { toShape } from '../../layout/shape';
 import { Failure } from '../../model/failure';
 import { baseName, childPath, isOutside, ROOT } from '../../model/files/paths';
 import type { Changes } from '../../storage/changes';
-import type { Disk } from '../../storage/disk';
+import type { Disk, Listing } from '../../storage/disk';
 import { StorageError, unlessAbsent } from '../../storage/errors';
 import type { Journal } from './journal';
 import { JOURNAL, LATER_RELEASE, PENDING_JOURNAL } from './journal-names';
@@ -57,6 +57,14 @@ export const changeIdOf = ({ path }: TrashBatch): string =>
 export function fromHolder(disk: Disk, holder: string, path: string): string {
   return posix.relative(disk.location(ROOT), disk.location(posix.join(holder, path))) || ROOT;
 }
+
+/** The other way round: a path as it is stored in a trash, which may serve a folder and those in it. */
+export const nameFrom = (disk: Disk, holder: string, path: string): string =>
+  posix.relative(disk.location(holder), disk.location(path)) || '.';
+
+/** Empty if there is no trash. */
+export const entriesIn = async (disk: Disk, holder: string): Promise<Listing['entries']> =>
+  (await disk.list(trashIn(holder)).catch(unlessAbsent))?.entries ?? new Map();
 
 /** Where a folder's trash goes: in it, unless a loader would trip over it there. */
 export async function chooseHolder(disk: Disk, folder: string, frameworks: FrameworkRegistry): Promise<string> {
