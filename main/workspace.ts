@@ -1,6 +1,7 @@
 import nodePath from 'node:path';
 import { isFolderMethod, useCaseOf } from '../app/model/commands/table';
 import { CANCELLED, Failure, messageOf, Outage, toAnswer } from '../app/model/failure';
+import { isReportName } from '../app/model/protocol/opening';
 import type { Explanation } from '../app/model/results/explanation';
 import { spellAddress, type Address } from '../app/model/protocol/address';
 import {
@@ -72,6 +73,8 @@ export class Workspace {
   private saved?: Report;
   /** Counts the openings. */
   private turn = 0;
+  /** Counts the paths that have been asked for, so that one which is slow to reach cannot overtake a later wish. */
+  private wishes = 0;
   /** Set while the connection to the open folder's host is down. */
   private lost?: { address: Address; retry?: NodeJS.Timeout };
   private readonly login = new WindowLogin((update) => this.publish(update));
@@ -82,12 +85,14 @@ export class Workspace {
   private readonly listeners = new Set<(update: Update) => void>();
 
   private readonly handlers: HostHandlers = {
-    open: ({ path }) => this.open(path),
+    open: ({ path, isTyped }) => this.switchTo(path, isTyped),
+    cancelOpening: () => this.cancelOpening(),
+    forgetRecent: ({ path }) => this.setRecent((recent) => recent.filter((other) => other !== path)),
     openSample: () => this.openSample(),
     chooseFolder: async () => {
       if (!this.host.chooseFolder) throw new Failure('There is no folder dialog here.');
       const path = await this.host.chooseFolder();
-      if (path !== undefined) await this.open(path);
+      if (path !== undefined) await this.switchTo(path);
     },
     browse: ({ path }) => this.places.browse(path).finally(() => this.expectFolder()),
     answerPrompt: (args) => this.login.answer(args),
@@ -140,6 +145,29 @@ export class Workspace {
     }
   }
 
+  /** Opens a path that the user has asked for. If it cannot be reached, this throws, and the open folder stays. */
+  async switchTo(given: string, isTyped = false): Promise<void> {
+    const wish = ++this.wishes;
+    const looksFirst = isTyped || this.snapshot.place.phase === 'open';
+    const path = looksFirst
+      ? await this.places.browse(given).then(
+          (found) => found.path,
+          (error: unknown) => Promise.reject(wish === this.wishes ? (error as Error) : new Failure(CANCELLED)),
+        )
+      : given;
+    if (wish !== this.wishes) throw new Failure(CANCELLED);
+    await this.open(path);
+  }
+
+  private cancelOpening(): void {
+    const { place } = this.snapshot;
+    this.wishes++;
+    this.hosts.close(place.phase === 'open' ? place.host : this.host.within?.host);
+    if (place.phase !== 'opening') return;
+    this.leaveFolder();
+    this.publish({ place: { phase: 'none' } });
+  }
+
   /** Resolves once the folder is open or has failed to. The scan goes on from there. */
   async open(given: string): Promise<void> {
     const turn = this.leaveFolder();
@@ -178,8 +206,7 @@ export class Workspace {
     this.engine = engine;
 
     const saved =
-      /\.json$/i.test(path) &&
-      (await engine.call('readSavedReport', { path, within, timeoutSeconds: options.timeout }));
+      isReportName(path) && (await engine.call('readSavedReport', { path, within, timeoutSeconds: options.timeout }));
     if (saved) return turn === this.turn ? this.showSaved(saved, whole) : undefined;
     const { root, file } = await engine.call('open', {
       ...sessionOptionsOf(path, options),
@@ -293,6 +320,7 @@ export class Workspace {
   }
 
   private async openSample(): Promise<void> {
+    this.wishes++;
     await this.closeFolder();
     this.sample = copySample();
     await this.open(this.sample);
@@ -323,10 +351,12 @@ export class Workspace {
   }
 
   private remember(path: string): void {
+    this.setRecent((recent) => [path, ...recent.filter((other) => other !== path)].slice(0, MOST_RECENT));
+  }
+
+  private setRecent(change: (recent: string[]) => string[]): void {
     const { settings, within } = this.host;
-    settings.change({
-      recent: [path, ...settings.values.recent.filter((other) => other !== path)].slice(0, MOST_RECENT),
-    });
+    settings.change({ recent: change(settings.values.recent) });
     if (within === undefined) this.publish({ recent: settings.values.recent });
   }
 

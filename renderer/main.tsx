@@ -4,6 +4,7 @@ import { App } from './shell/App';
 import { listenForCommands } from './state/commands';
 import { connect } from './state/connection';
 import { keepFocus } from './state/focus';
+import { ignoreRepeats } from './state/gestures';
 import { keepPlace } from './state/place';
 import './styles/base.css';
 import './styles/shell.css';
@@ -18,6 +19,7 @@ connect();
 listenForCommands();
 keepPlace();
 keepFocus();
+ignoreRepeats();
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <StrictMode>

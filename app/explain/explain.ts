@@ -17,7 +17,7 @@ import { findStalePointers } from './stale-pointers';
 import { SuspectFinder, type Found } from './suspects';
 
 const FRESH =
-  'It was written so lately that a job may still be at it, so no fix is offered until it has been quiet, or you say that the job is dead.';
+  'It changed moments ago, so a job may still be writing it. Fixes are offered once it has been quiet, or you say that the job is dead.';
 const ASSUMED = 'The log names no file, so this holds only if the job read this one.';
 const NO_CHECKPOINT = 'It is no checkpoint that this tool lists, so no fix is offered.';
 
@@ -153,7 +153,7 @@ function ofDiagnosis(
     scene.given.length > 0 && (scene.named().length > 0 || !item || steps.some(({ language }) => language === 'path'));
   const named = isNamed || scene.given.some((one) => one.path === path);
   const doubt = isUnsure
-    ? 'The error may be about something else than this save.'
+    ? 'The error may not be about this save.'
     : isAssumed
       ? ASSUMED
       : !named && scene.report.runs.length > 1 && 'The log names no save, and this one fits the error.';

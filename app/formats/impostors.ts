@@ -15,7 +15,10 @@ export function findImpostor(head: Buffer, size: number): Damaged | undefined {
   if (/^<(!doctype|html|head|body|\?xml|!--|meta|title|script|div|h1|error)\b|^<!--/i.test(text)) {
     const title = /<title>([^<]{1,80})<\/title>/i.exec(text)?.[1]?.trim();
     const page = `A web page of ${formatBytes(size)}${title ? ` ("${title}")` : ''}`;
-    return causedBy('web-page', corrupt(`${page}, not a checkpoint: the download failed. Sign in and fetch it again.`));
+    return causedBy(
+      'web-page',
+      corrupt(`${page}, not a checkpoint: the download failed. Sign in, and fetch it again.`),
+    );
   }
   return undefined;
 }

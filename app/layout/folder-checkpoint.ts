@@ -12,6 +12,7 @@ import { greatest, groupBy, median } from '../model/collections';
 import { baseName, childPath, parentPath } from '../model/files/paths';
 import { ownStamp, stampOfFiles } from '../model/files/stamp';
 import { torn, type Finding } from '../model/finding';
+import { brokenLeftover, salvagedFrom, wholeLeftover } from '../text/verdict/items';
 import { countOf, sentences } from '../text/wording';
 import { Checklist, type CheckedPart } from './checklist';
 import { isHeldOpen, isSidePath, mayBeCheckpoint } from './file-kinds';
@@ -182,17 +183,18 @@ export function doubtPreallocated(finding: Finding, leftover: Leftover | undefin
   return torn(reason, finding.format, finding.facts);
 }
 
-function judgeLeftover(finding: Finding, { kind, of }: Leftover): Omit<AuxiliaryFile, 'kind' | 'name'> {
+function judgeLeftover(finding: Finding, { kind, of, isSalvage }: Leftover): Omit<AuxiliaryFile, 'kind' | 'name'> {
   if (finding.verdict === 'unreadable') return verdictOf(finding, kind, '');
-  const noun = `${kind === 'temp' ? 'temp file' : 'backup'} of ${of}`;
+  const noun = kind === 'temp' ? 'temp file' : 'backup';
   const orphan = { role: kind, status: 'orphaned' } as const;
   if (finding.verdict === 'whole') {
     const caution = 'It is whole, so only you can say that it is not needed.';
-    return { ...orphan, reason: `Whole ${noun}.`, whole: finding, remedy: { does: 'delete', caution } };
+    const reason = isSalvage ? salvagedFrom(of) : wholeLeftover(noun, of);
+    return { ...orphan, reason, whole: finding, remedy: { does: 'delete', caution } };
   }
   const caution = kind === 'backup' ? 'Part of it may be recoverable.' : undefined;
   const remedy = { does: 'delete', caution, needsResumePoint: true } as const;
-  return { ...orphan, reason: `Partial ${noun}. ${finding.reason}`, cause: finding.cause, remedy };
+  return { ...orphan, reason: `${brokenLeftover(noun, of, true)} ${finding.reason}`, cause: finding.cause, remedy };
 }
 
 /** Whole temp files of bad parts. Never a backup: that is of another step than the rest. */

@@ -78,7 +78,7 @@ function describeBad(bad: (CheckedPart & { finding: Damaged })[]): string | unde
   if (bad.length === 1) return `${nameOf(first)} is ${first.finding.verdict}. ${first.finding.reason}`;
   const named = bad.map((part) => ({ name: nameOf(part), status: part.absent ? 'missing' : part.finding.verdict }));
   const clauses = statusClauses(named.sort((a, b) => Number(a.status === 'missing') - Number(b.status === 'missing')));
-  return `${formatNumber(bad.length)} of the parts that it needs are bad: ${clauses}`;
+  return `${formatNumber(bad.length)} of its parts are bad: ${clauses}`;
 }
 
 function mergeFacts(needed: CheckedPart[], { stateFiles, hasUnreadParts, restartRule }: Checklist): Facts {

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { posix } from 'node:path';
 import { guessed, known, type Evidence } from '../model/evidence';
 import { baseName, compareNames } from '../model/files/paths';
@@ -78,24 +79,37 @@ export class LogFinder {
 
   /** How the run's last job ended, if a log in its folder or just above tells. */
   async endingOf(run: RunToExplain): Promise<FoundEnding | undefined> {
-    const home = this.homeOf(run.path);
-    const name = baseName(this.disk.location(home));
-    const above = posix.join(home, '..');
-    const [own, shared, neighbours] = await Promise.all([
-      Promise.all([...new Set([run.path, home])].map((folder) => this.logsIn(folder, name))),
-      this.logsIn(above, name),
-      this.subfoldersOf(above).then((names) => names.filter((other) => other !== name && !LOG_FOLDER.test(other))),
-    ]);
+    const { name, own, shared, neighbours } = await this.logsNear(run.path);
     const isCurrent = ({ modified }: Log): boolean => modified >= run.lastSave - LAST_SAVE_MS;
     const inOwnFolder = known("It lies in the run's own folder.");
     const logs = [
-      ...own
-        .flat()
-        .filter(isCurrent)
-        .map((log) => ({ ...log, evidence: inOwnFolder })),
+      ...own.filter(isCurrent).map((log) => ({ ...log, evidence: inOwnFolder })),
       ...(await this.attribute(shared.filter(isCurrent), name, neighbours, run)),
     ];
     return this.endingOfLastJob(logs, run);
+  }
+
+  /** Changes when a log that may be the run's comes, goes or is written. No log is read for it. */
+  async versionOf(run: string): Promise<string> {
+    const { own, shared } = await this.logsNear(run);
+    return hash('sha1', JSON.stringify([own, shared]));
+  }
+
+  /** Whether every folder in which the run's log may lie can be read. */
+  reaches(run: string): boolean {
+    return this.mayRead(posix.join(this.homeOf(run), '..'));
+  }
+
+  private async logsNear(run: string): Promise<{ name: string; own: Log[]; shared: Log[]; neighbours: string[] }> {
+    const home = this.homeOf(run);
+    const name = baseName(this.disk.location(home));
+    const above = posix.join(home, '..');
+    const [own, shared, neighbours] = await Promise.all([
+      Promise.all([...new Set([run, home])].map((folder) => this.logsIn(folder, name))),
+      this.logsIn(above, name),
+      this.subfoldersOf(above).then((names) => names.filter((other) => other !== name && !LOG_FOLDER.test(other))),
+    ]);
+    return { name, own: own.flat(), shared, neighbours };
   }
 
   /** A folder such as `checkpoints` is only a part of the run's own. */

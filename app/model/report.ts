@@ -166,9 +166,6 @@ export interface Fix {
   together: string[];
 }
 
-/** A run's `detail` when there is nothing to add to its verdict. */
-export const NOTHING_TO_ADD = 'It is the newest save, and nothing is in its way.';
-
 /** The most urgent first. */
 export const RUN_STATES = [
   'unresumable',
@@ -280,6 +277,8 @@ export interface Job {
   diskBytes: number;
   /** Whether its log has been looked for. */
   logSought?: boolean;
+  /** A folder in which its log may lie was not read, since a server is kept to the folder that it was given. */
+  logOutOfReach?: boolean;
 }
 
 /** The gravest first. */
@@ -346,10 +345,16 @@ export interface Run {
   resumeWith?: string;
   /** How much room the next save needs, going by the resume point. */
   saveBytes?: number;
-  /** The answer in one sentence. */
+  /** In a run with nothing intact, a damaged file from which tensors can be saved. */
+  salvageable?: string;
+  /** It needs attention only for damage that a restart does not meet. */
+  resumesAsItIs?: boolean;
+  /** What is wrong, or else what to resume from. */
   verdict: string;
-  /** What is in the way, and what it costs. */
+  /** The rest of the answer: what is safe, and what it costs. It may be empty. */
   detail: string;
+  /** Lesser remarks, which are shown with the grounds. */
+  notes?: string[];
   /** Why a trash folder in this run is a risk. Only where it has one, or a fix that would make one. */
   trashWarning?: string;
 }

@@ -17,6 +17,8 @@ export interface RunConfig {
   data?: string[];
   /** The absolute path of the file's folder, with `/`. Absent if there is no file. */
   folder?: string;
+  /** Why the file cannot be used. The run is then left alone, since the file may say what makes a fix unsafe. */
+  fault?: string;
 }
 
 export const HIGHEST = 'highest';
@@ -24,7 +26,7 @@ export const HIGHEST = 'highest';
 export const NO_CONFIG: RunConfig = {};
 
 /** A JSON string or list of strings is also a TOML one. */
-export function configLine(key: Exclude<keyof RunConfig, 'folder'>, value: string | string[]): string {
+export function configLine(key: Exclude<keyof RunConfig, 'folder' | 'fault'>, value: string | string[]): string {
   const spell = (text: string): string => JSON.stringify(text).replaceAll('\x7f', '\\u007f');
   return `${key} = ${typeof value === 'string' ? spell(value) : `[${value.map(spell).join(', ')}]`}`;
 }

@@ -1,5 +1,6 @@
 import { holdsWeights, lossOf } from '../model/facts';
 import { isBad } from '../model/report';
+import { CONFIG_FILE } from '../model/run-config';
 import { divergenceOf } from '../series/course/course';
 import { isFoundNaN, isSearched } from '../series/course/divergence';
 import { entriesOfSave, isUnknown, mainsOf, type Entry, type Save } from '../series/entries';
@@ -17,7 +18,7 @@ export function explainUncounted(save: Save, incomplete: ReadonlySet<string>): s
   const entries = entriesOfSave(save);
   if (entries.some(({ name }) => incomplete.has(name)))
     return 'It has lost a file since it was sealed, so it counts towards no rule.';
-  if (entries.some(({ status }) => status === 'writing')) return 'It may still be being written.';
+  if (entries.some(({ status }) => status === 'writing')) return 'A job may still be writing it.';
   if (entries.some(({ status }) => isUnknown(status))) return 'It could not be checked.';
   if (entries.some(({ status }) => isBad(status)))
     return 'It is damaged, so it counts towards no rule and is left to a fix.';
@@ -36,7 +37,7 @@ function whyNeeded({ name, parsed, status, checkpoint }: Entry): string | undefi
 
 /** Why no save is known to continue this one. */
 function whyLast(save: Save, { saves }: Judgement): string {
-  if (save.isStranger) return 'It has a name of its own.';
+  if (save.isStranger) return "It is not named like the run's other saves.";
   const doubt = saves.find(({ link }) => link?.before === save)?.link?.evidence;
   return doubt?.basis === 'guessed' ? doubt.why : 'It is the newest of its series.';
 }
@@ -57,6 +58,7 @@ export function keepAlways(
   const divergence = divergenceOf(judgement.course, newest.lead.series as Series);
   const points = new Set([resume, latest, ...present.series.map((series) => series.resume)].map((one) => one?.save));
 
+  const fault = judgement.config.fault && `The run's ${CONFIG_FILE} cannot be used, so nothing in it is changed.`;
   const beforeLoss = new Set(judgement.course.map((event) => event.kind === 'state-lost' && event.before.save));
 
   for (const version of versions) {
@@ -72,7 +74,7 @@ export function keepAlways(
       keep(version, 'The training has diverged, and no save is known to be sound.');
     if (beforeLoss.has(version.save)) keep(version, 'It is the last save before the job lost a part of its state.');
     const doubt = version.lead.holding === 'data' ? 'It may be data, and not a save.' : version.save.doubt?.why;
-    for (const reason of [...entries.map(referrerOf), ...entries.map(whyNeeded), doubt])
+    for (const reason of [...entries.map(referrerOf), ...entries.map(whyNeeded), doubt, fault])
       if (reason) keep(version, reason);
   }
 

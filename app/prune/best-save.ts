@@ -8,6 +8,7 @@ import { divergenceOf } from '../series/course/course';
 import { loadableVersion, type Version } from '../series/resume';
 import type { Series } from '../series/series';
 import { withStorageFailure } from '../storage/errors';
+import { RECORDED_AS_BEST } from '../text/space';
 import { listOf } from '../text/wording';
 import type { Judgement } from '../triage/judge';
 import { loadedName, type ChosenRun } from '../triage/latest';
@@ -56,7 +57,7 @@ export async function findBestSave(
   );
   const named = versions.filter(({ lead }) => lead.parsed.standing === 'best').slice(-1);
   const [candidates = []] = [
-    recorded.map((one): [Version, Evidence] => [one, known('Its framework records it as the best.')]),
+    recorded.map((one): [Version, Evidence] => [one, known(RECORDED_AS_BEST)]),
     ranked,
     named.map((one): [Version, Evidence] => [
       one,

@@ -7,6 +7,7 @@ import type { PruneRules, RunPruning, SaveFate } from '../model/results/prune';
 import type { References } from '../scan/references/references';
 import { entriesOfSave, type Entry, type Save } from '../series/entries';
 import type { Version } from '../series/resume';
+import { RECORDED_AS_BEST } from '../text/space';
 import { listOf } from '../text/wording';
 import { judge, type Judgement } from '../triage/judge';
 import { Planner, trashSteps, type PlannedFix } from '../triage/plan/planner';
@@ -75,7 +76,7 @@ function whyReferredTo(
   const referrer = pointer ?? references.get(childPath(path, entry.name));
   if (referrer !== undefined) return `${referrer} points to it.`;
   // The Trainer loads its best save at the end of the training.
-  return records.some(([best]) => best === entry.name) ? 'Its framework records it as the best.' : undefined;
+  return records.some(([best]) => best === entry.name) ? RECORDED_AS_BEST : undefined;
 }
 
 /** Decides the fate of each of a run's saves. */
@@ -101,7 +102,8 @@ export function planPruning(path: string, judgement: Judgement, input: PruneInpu
       });
     for (const version of chain.filter(isGoing)) {
       fixes.set(version.save, proposeRemoval(planner, version, (sound.at(-1) ?? chain.at(-1)) as Version));
-      if (input.shown?.has(removalId(version)) === false) keep(version, 'It was not shown as going.');
+      if (input.shown?.has(removalId(version)) === false)
+        keep(version, 'The list that you confirmed did not have it going.');
     }
   }
 
@@ -114,7 +116,7 @@ export function planPruning(path: string, judgement: Judgement, input: PruneInpu
   const going = [...versions.values()].filter(isGoing);
   for (let spared = 0; going.length > 0 && !keepsVerdict(judgement, going); spared++) {
     for (const version of going.splice(spared < MOST_SPARED ? -1 : 0))
-      keep(version, "Without it, the run's other files could no longer be judged rightly.");
+      keep(version, "It is needed to tell whether the run's other saves are complete and in order.");
   }
 
   const pathsOf = (entries: readonly Entry[]): string[] => entries.map(({ name }) => childPath(path, name));

@@ -2,6 +2,7 @@ import { groupBy } from '../model/collections';
 import type { PruneRules } from '../model/results/prune';
 import { rankByMetrics } from '../series/course/best';
 import type { Version } from '../series/resume';
+import { RECORDED_AS_BEST } from '../text/space';
 import { formatDuration, formatNumber, listOf } from '../text/wording';
 import { describeBest } from './best-save';
 
@@ -40,8 +41,10 @@ function keepBest(
   const ranked = (choice.metric ? [] : records).map((names) =>
     names.flatMap((name) => byName.get(name) ?? []).slice(0, count),
   );
-  const reason = count === 1 ? 'Its framework ranks it best.' : `Its framework ranks it among the best ${count}.`;
-  for (const version of new Set(ranked.flat())) keep(version, reason);
+  for (const version of new Set(ranked.flat())) {
+    const isFirst = records.some(([best]) => version.entries.some(({ name }) => name === best));
+    keep(version, isFirst ? RECORDED_AS_BEST : `Its framework ranks it among the best ${count}.`);
+  }
   const taken = ranked.reduce((most, own) => (own.length > most.length ? own : most), []);
   if (taken.length === count) return;
 

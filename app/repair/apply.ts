@@ -169,12 +169,12 @@ class Transaction {
   private async prepare(fixes: PlannedFix[]): Promise<Move[]> {
     const steps = fixes.flatMap((fix) => fix.steps);
     const moves: Move[] = [];
-    const inFolder = (name: string): string => childPath(this.folder, name);
+    const inFolder = (name: string): string => posix.join(this.folder, name);
     for (const step of steps) {
       if (step.does === 'trash') {
         moves.push({ from: inFolder(step.name), to: this.pathInBatch(step.name, TRASHED), stamp: step.stamp });
       } else if (step.does === 'rename') {
-        moves.push({ from: inFolder(step.name), to: posix.join(this.folder, step.to), stamp: step.stamp });
+        moves.push({ from: inFolder(step.name), to: inFolder(step.to), stamp: step.stamp });
       } else {
         const from = this.pathInBatch(step.to, STAGED);
         const { changes, control } = this.repair;

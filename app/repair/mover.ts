@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { TRASH_FOLDER } from '../layout/file-kinds';
 import { Failure } from '../model/failure';
-import { isOutside, siblingHolding } from '../model/files/paths';
+import { isOutside, isWithin, siblingHolding } from '../model/files/paths';
 import { sameStamp, withoutInode, type Stamp } from '../model/files/stamp';
 import type { Changes } from '../storage/changes';
 import { hasCode, HELD_OPEN, isMountDown, NO_RENAME, StorageError } from '../storage/errors';
@@ -86,7 +86,9 @@ export class Mover {
   /** The folder checkpoint, or the folder in one, that a move changes. */
   innerFolderOf({ from, to }: { from: string; to: string }): string | undefined {
     if ([from, to].some((path) => this.isInSibling(path))) return undefined;
-    return [from, to].map((path) => posix.dirname(path)).find((parent) => !isInTrash(parent) && parent !== this.folder);
+    return [from, to]
+      .map((path) => posix.dirname(path))
+      .find((parent) => !isInTrash(parent) && !isWithin(this.folder, parent));
   }
 
   /** Makes the folders beside the run's that these paths need. */

@@ -6,6 +6,7 @@ import { SUMS_FILE } from '../model/results/sums';
 import type { Changes } from '../storage/changes';
 import type { Disk } from '../storage/disk';
 import { isForbidden, unlessStorageError } from '../storage/errors';
+import { listOf } from '../text/wording';
 import { Mover, type MoveListener } from './mover';
 import { explainRefusal, explainStop, NOTHING_LOST } from './outcome';
 import { explainOwedSums, restoreSumLines } from './pruned-sums';
@@ -57,13 +58,21 @@ const batchOf = ({ path, journal }: TrashBatch): string =>
 export interface UndoChoice {
   change?: string;
   batch?: string;
+  /** A copy of a run has the same changes, so the runs that are meant can be named. */
+  runs?: string[];
 }
 
-function choose(all: TrashBatch[], { change, batch }: UndoChoice): TrashBatch[] | undefined {
-  const journalled = all.filter(({ journal }) => journal !== undefined);
+function choose(disk: Disk, all: TrashBatch[], { change, batch, runs }: UndoChoice): TrashBatch[] | undefined {
+  const runOf = ({ holder, journal }: TrashBatch): string =>
+    typeof journal === 'object' ? fromHolder(disk, holder, journal.folder) : holder;
+  const isMeant = (one: TrashBatch): boolean => !runs || typeof one.journal === 'string' || runs.includes(runOf(one));
+  const journalled = all.filter((one) => one.journal !== undefined && isMeant(one));
   if (change !== undefined) {
     const own = journalled.filter((trashBatch) => changeIdOf(trashBatch) === change);
-    if (own.length > 1) throw new Failure('Several copies of the run have that change. Open just one of them.');
+    if (own.length > 1)
+      throw new Failure(
+        `${listOf(own.map(runOf))} each have that change, as copies of a run do. Give the folder of one.`,
+      );
     return own.length === 1 ? own : undefined;
   }
   const batches = groupBy(journalled, batchOf);
@@ -76,7 +85,7 @@ export async function undoChanges(context: UndoContext, choice: UndoChoice): Pro
   const { changes, signal } = context;
   const { disk } = changes;
   const all = await listAllTrashBatches(disk, context.holders);
-  const found = choose(all, choice);
+  const found = choose(disk, all, choice);
   const result: UndoResult = { undone: [], runs: [] };
   let isBegun = false;
   try {

@@ -1,6 +1,7 @@
 import nodePath from 'node:path';
 import { Failure } from '../model/failure';
-import { ROOT } from '../model/files/paths';
+import { childPath, isOutside, ROOT } from '../model/files/paths';
+import type { Item } from '../model/report';
 import { CONFIG_FILE, CONFIG_VERSION, NO_CONFIG, type RunConfig } from '../model/run-config';
 import type { Disk } from '../storage/disk';
 import { unlessAbsent, unlessStorageError, withStorageFailure } from '../storage/errors';
@@ -55,9 +56,21 @@ export function readConfigText(disk: Disk, folder: string): Promise<string | und
   return withStorageFailure(`read ${disk.location(path)}`, reading);
 }
 
+/** A fault in a file below the opened folder concerns only the runs under it, so it does not end the scan. */
 export async function readConfig(disk: Disk, folder: string): Promise<RunConfig | undefined> {
-  const text = await readConfigText(disk, folder);
-  return text === undefined ? undefined : parseConfig(text, disk.location(`${folder}/${CONFIG_FILE}`));
+  try {
+    const text = await readConfigText(disk, folder);
+    return text === undefined ? undefined : await parseConfig(text, disk.location(`${folder}/${CONFIG_FILE}`));
+  } catch (error) {
+    if (!(error instanceof Failure) || folder === ROOT || isOutside(folder)) throw error;
+    return { folder: disk.location(folder), fault: error.message };
+  }
+}
+
+/** The row of a folder's own file, if that cannot be used. */
+export function configItems(disk: Disk, path: string, { folder, fault }: RunConfig): Item[] {
+  if (fault === undefined || folder !== disk.location(path)) return [];
+  return [{ path: childPath(path, CONFIG_FILE), status: 'unreadable', kind: 'data', reason: fault, warnings: [] }];
 }
 
 /** The nearest file in a folder above the opened one. A folder that we may not look into is taken to have none. */

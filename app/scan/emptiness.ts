@@ -4,14 +4,15 @@ import type { Excludes } from './excludes';
 import type { Scanner } from './scanner';
 
 /** If a scan has found nothing, what may be hiding the checkpoints. */
-export function explainEmptiness({ folders }: Scanner, { skipped }: Excludes): string | undefined {
+export function explainEmptiness({ folders }: Scanner, { skipped }: Excludes, file?: string): string | undefined {
   const all = [...folders.values()];
   if (all.some(({ triage }) => triage.report.items.length > 0)) return undefined;
+  if (file !== undefined) return `${file} is neither a checkpoint nor a report that was saved as JSON.`;
   const empty = all.filter(({ path, isEmpty }) => isEmpty && parentPath(path) === ROOT).map(({ path }) => path);
   const which = empty.includes(ROOT) ? 'The folder is' : `${listOf(empty)} ${empty.length === 1 ? 'is' : 'are'}`;
   const text = sentences(
     skipped.size > 0 && `An exclude may be why: it skips ${listOf([...skipped])}.`,
-    empty.length > 0 && `${which} quite empty, as a mount point is while its storage is not mounted.`,
+    empty.length > 0 && `${which} empty. If that is a mount point, its storage may not be mounted.`,
   );
   return text || undefined;
 }

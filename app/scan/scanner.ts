@@ -17,7 +17,7 @@ import type { Disk } from '../storage/disk';
 import { asFailure, hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import { judge, type Judgement } from '../triage/judge';
 import { isSettled, isUnread, triageFolder, triageSoFar, type Triage } from '../triage/triage';
-import { readConfig, readConfigAbove } from './config-file';
+import { configItems, readConfig, readConfigAbove } from './config-file';
 import { EarlyReports } from './early-reports';
 import { scanCheckpointFolder } from './entries/folder-checkpoints';
 import { artifactsOf, type ScannedEntry } from './entries/scanned-entry';
@@ -194,6 +194,10 @@ export class Scanner {
   /** Such a folder may be on another disk, and is not ours to change. */
   isBehindLink({ path, real }: Pick<Folder, 'path' | 'real'>): boolean {
     return path !== ROOT && real !== this.disk.absolute(path);
+  }
+
+  mayChange(folder: Pick<Folder, 'path' | 'real' | 'config'>): boolean {
+    return !this.isBehindLink(folder) && folder.config.fault === undefined;
   }
 
   /** The folder whose verdict depends on a path. */
@@ -459,12 +463,12 @@ export class Scanner {
     const artifacts = this.halves.artifactsFor(path, artifactsOf(scanned));
     const judgement = await this.samples.judge(path, artifacts, this.contextOf(path, folder.config, scanned));
     const judged = triageFolder(
-      { path, mayChange: !this.isBehindLink(folder), hasTrash: scanned.has(TRASH_FOLDER) },
+      { path, mayChange: this.mayChange(folder), hasTrash: scanned.has(TRASH_FOLDER) },
       judgement,
     );
     if (this.halves.has(path)) for (const item of judged.report.items) item.run = path;
-    const samples = scanned.get(SAMPLES)?.samples;
-    if (samples) judged.report.items = judged.report.items.concat(samples);
+    const more = [scanned.get(SAMPLES)?.samples ?? [], configItems(this.disk, path, folder.config)];
+    if (more.some(({ length }) => length > 0)) judged.report.items = judged.report.items.concat(...more);
     const triage = this.rootCheckpoint ? rebaseOnRoot(judged, this.rootCheckpoint) : judged;
     this.folders.set(path, { ...folder, triage });
     this.options.onReport(triage.report);

@@ -73,7 +73,7 @@ export function findPresent(all: Series[], pointed: string | undefined, { loads 
       live.map(({ name }) => name),
       5,
     );
-    const why = `This folder holds ${live.length} series that overlap in time: ${names}. Any of them may be the one that is meant.`;
+    const why = `This folder holds ${live.length} series that overlap in time: ${names}.`;
     return { own, series, rivals: live, evidence: guessed(why, loads ? undefined : configLine('loads', own.name)) };
   }
   const others = listOf(series.filter((one) => one !== own).map(({ name }) => name));

@@ -4,10 +4,12 @@ import { jobStateAt } from '../model/job-state';
 import type { Ending, LoadFailure, Run } from '../model/report';
 import type { Disk } from '../storage/disk';
 import { describeEnding } from '../text/ending';
-import { leadsWithEvent } from '../text/events';
-import { sentences } from '../text/wording';
+import { alarmsOf } from '../text/events';
+import { LOADS_AGAIN_IN_VAIN } from '../text/verdict/forecast';
+import { answerOf } from '../text/verdict/grounds';
 
 const RUNNING_PER_TURN = 4;
+const LISTED_PER_TURN = 16;
 
 const lastSaveOf = ({ job }: Run): number => Date.parse(job?.lastSave ?? '') || 0;
 
@@ -26,16 +28,17 @@ export function needsExplaining({ state, job, restart, resume, latest, stepsLost
 
 /** A load that has failed comes before what the files alone promise. Damage and events keep their own verdicts. */
 function withLoadFailure(run: Run, ended: Ending, loadFailure: LoadFailure): Run {
-  const summary = 'The last job could not load what it was given, and a restart will do the same until that is mended.';
-  if (run.state === 'unresumable' || leadsWithEvent(run))
-    return { ...run, loadFailure, detail: sentences(run.detail, loadFailure.meaning, loadFailure.remedy) };
+  if (run.state === 'unresumable' || alarmsOf(run).length > 0)
+    return { ...run, loadFailure, notes: [loadFailure.meaning, loadFailure.remedy, ...(run.notes ?? [])] };
   return {
     ...run,
     loadFailure,
     state: 'attention',
+    resumesAsItIs: undefined,
     verdict: loadFailure.meaning,
-    detail: sentences(loadFailure.remedy, run.state !== 'ready' && run.detail),
-    restart: { ...run.restart, outcome: 'crashes', error: undefined, summary },
+    detail: loadFailure.remedy,
+    notes: run.state === 'ready' ? run.notes : [answerOf(run), ...(run.notes ?? [])],
+    restart: { ...run.restart, outcome: 'crashes', error: undefined, summary: LOADS_AGAIN_IN_VAIN },
     ended: { ...ended, summary: 'The job died of that error.' },
   };
 }
@@ -47,6 +50,9 @@ export class JobLogs {
   /** By run. A run whose log has been looked for is here, even if it told nothing. */
   private readonly endings = new Map<string, Told | undefined>();
   private readonly readAt = new Map<string, string>();
+  /** What each run's logs were like when they were last read. */
+  private readonly versions = new Map<string, string>();
+  private readonly outOfReach = new Set<string>();
   private turn = 0;
 
   constructor(
@@ -63,6 +69,8 @@ export class JobLogs {
     const finder = new LogFinder(this.disk, this.mayRead);
     const readOne = async (run: Run): Promise<string[]> => {
       this.readAt.set(run.path, momentOf(run));
+      this.versions.set(run.path, await finder.versionOf(run.path));
+      if (!finder.reaches(run.path)) this.outOfReach.add(run.path);
       const found = await finder.endingOf({ path: run.path, lastSave: lastSaveOf(run) });
       const { text, ...told } = found ?? {};
       const loadFailure =
@@ -86,15 +94,30 @@ export class JobLogs {
   /** A few of the runs whose jobs are at work, in turn. A crash shows in a log long before a save is overdue. */
   nextRunning(runs: Run[]): Run[] {
     const running = runs.filter(({ job }) => job && jobStateAt(Date.now(), job, undefined) === 'running');
-    this.turn = this.turn + RUNNING_PER_TURN < running.length ? this.turn + RUNNING_PER_TURN : 0;
-    return running.slice(this.turn, this.turn + RUNNING_PER_TURN);
+    return this.inTurn(running, RUNNING_PER_TURN);
+  }
+
+  /** Of the runs whose logs have been read, a few are looked at in turn. Returns those whose logs have changed. */
+  async nextChanged(runs: Run[]): Promise<Run[]> {
+    const finder = new LogFinder(this.disk, this.mayRead);
+    const some = this.inTurn(
+      runs.filter(({ path }) => this.versions.has(path)),
+      LISTED_PER_TURN,
+    );
+    const versions = await Promise.all(some.map(({ path }) => finder.versionOf(path)));
+    return some.filter(({ path }, index) => versions[index] !== this.versions.get(path));
+  }
+
+  private inTurn(runs: Run[], count: number): Run[] {
+    this.turn = this.turn + count < runs.length ? this.turn + count : 0;
+    return runs.slice(this.turn, this.turn + count);
   }
 
   /** The run with what its log has told, unless it has saved again since. */
   explain(run: Run): Run {
     if (!run.job || !this.endings.has(run.path)) return run;
     const found = this.endings.get(run.path);
-    const job = { ...run.job, logSought: true };
+    const job = { ...run.job, logSought: true, logOutOfReach: this.outOfReach.has(run.path) || undefined };
     let ended: Run['ended'];
     if (found && found.modified >= lastSaveOf(run) - LAST_SAVE_MS) {
       const { cause, log, line, modified, evidence } = found;

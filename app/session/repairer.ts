@@ -1,7 +1,7 @@
 import { TRASH_FOLDER } from '../layout/file-kinds';
 import { allOf, groupBy, sumOf } from '../model/collections';
 import { Failure, isAbort, messageOf, Refusal } from '../model/failure';
-import { isOutside, parentPath, ROOT } from '../model/files/paths';
+import { isOutside, isWithin, parentPath, ROOT } from '../model/files/paths';
 import type { Note } from '../model/notes';
 import type { Overview } from '../model/protocol/api';
 import type {
@@ -37,7 +37,7 @@ import { permissionsOf } from '../storage/permissions';
 import { capitalised } from '../text/wording';
 import { findConflicts } from '../triage/plan/conflicts';
 import type { PlannedFix } from '../triage/plan/planner';
-import { declare } from './declare';
+import { planDeclaration } from './declare';
 import type { TaskControl } from './task-queue';
 import { selectFixes, verifyFixes, type VerifyOptions } from './verify-fixes';
 import type { FixSelection } from '../model/results/changes';
@@ -209,12 +209,12 @@ export class Repairer {
     });
   }
 
-  declare(run: string, line: string, control: ChangeControl): Promise<string> {
-    return this.change(control, async ({ changes }) => {
-      const path = await declare(this.scanner, changes, run, line);
-      this.touched.add(path);
-      return path;
+  async declare(run: string, line: string, control: ChangeControl): Promise<FixResult> {
+    const fix = await this.change(control, async (context) => {
+      await recover(context, []);
+      return planDeclaration(this.scanner, run, line);
     });
+    return { ...(await this.apply([fix], { ...control, forGood: false })), recovered: [] };
   }
 
   putBack(id: string, control: ChangeControl): Promise<string> {
@@ -232,8 +232,12 @@ export class Repairer {
     return listTrash(this.scanner.disk, await this.trashBatches(), this.holdNewestWeights);
   }
 
-  async history(): Promise<CheckedChange[]> {
-    return checkChanges(this.scanner.disk, await this.trashBatches());
+  /** Of one run, or of all. */
+  async history(run?: string): Promise<CheckedChange[]> {
+    const { disk } = this.scanner;
+    const isNear = (holder: string): boolean => run === undefined || isOutside(holder) || isWithin(run, holder);
+    const changes = await checkChanges(disk, await this.trashBatches(isNear));
+    return changes.filter((change) => change.run === (run ?? change.run));
   }
 
   /** For the window, which shows both at all times. */
@@ -245,9 +249,9 @@ export class Repairer {
     };
   }
 
-  private async trashBatches(): Promise<TrashBatch[]> {
+  private async trashBatches(isWanted: (holder: string) => boolean = () => true): Promise<TrashBatch[]> {
     const { disk } = this.scanner;
-    return listAllTrashBatches(disk, await withStorageFailure(`read ${disk.root}`, this.holders()));
+    return listAllTrashBatches(disk, (await withStorageFailure(`read ${disk.root}`, this.holders())).filter(isWanted));
   }
 
   /** The folders whose trashes may concern the opened one. */

@@ -17,6 +17,14 @@ import { unlessStorageError, withStorageFailure } from '../storage/errors';
 import { permissionsOf, setPermissions } from '../storage/permissions';
 import type { ChangeControl } from './repairer';
 
+/** Why the new file cannot be written beside the damaged one. */
+async function findObstacleBeside(disk: Disk, path: string, isPartial: boolean): Promise<string | undefined> {
+  const [folder, name] = [parentPath(path), salvageNameOf(path, isPartial)];
+  if ((await disk.realPath(folder)) !== disk.absolute(folder))
+    return `${baseName(path)} lies behind a link, so nothing is written beside it.`;
+  return (await disk.stamp(name)) && `It has been salvaged before: ${name} is already there, and is not overwritten.`;
+}
+
 export function assessSalvage(
   disk: Disk,
   formats: FormatRegistry,
@@ -26,7 +34,7 @@ export function assessSalvage(
   const assess = disk.withFile(path, control, async (source) => {
     control.onPlanned?.(source.size);
     const { summary, whole, lost } = await planSalvage(source, formats);
-    return { summary, whole, lost };
+    return { summary, whole, lost, obstacle: await findObstacleBeside(disk, path, lost.length > 0) };
   });
   return withStorageFailure(`read ${path}`, assess);
 }
@@ -63,10 +71,8 @@ export function salvage(
     const { summary, whole, lost } = plan;
     if (whole === 0) return { summary, whole, lost };
 
-    const folder = parentPath(path);
-    if (!given && (await disk.realPath(folder)) !== disk.absolute(folder)) {
-      throw new Failure(`${baseName(path)} lies behind a link, so nothing is written beside it.`);
-    }
+    const obstacle = given ? undefined : await findObstacleBeside(disk, path, lost.length > 0);
+    if (obstacle) throw new Failure(obstacle);
     const target = given ?? {
       changes: new Changes(disk, control),
       path: salvageNameOf(path, lost.length > 0),

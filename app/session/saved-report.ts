@@ -3,7 +3,7 @@ import { Failure } from '../model/failure';
 import { withCause } from '../model/released-causes';
 import type { Report } from '../model/report';
 import { withStorageFailure } from '../storage/errors';
-import { openWithin } from './browse';
+import { openWithin, refuseMarkdownReport } from './browse';
 import type { Opening } from '../model/protocol/opening';
 import { report as reportSchema } from '../model/commands/report-schema';
 
@@ -13,6 +13,7 @@ const LARGEST_REPORT_BYTES = 400_000_000;
 export async function readSavedReport(opening: Opening): Promise<Report | undefined> {
   const { disk, file } = await openWithin(opening);
   if (!file) return undefined;
+  await refuseMarkdownReport(disk, file);
   const bytes = await withStorageFailure(`read ${file}`, disk.readStart(file, LARGEST_REPORT_BYTES));
   // PowerShell saves a command's output as UTF-16, and editors add a byte order mark.
   const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);

@@ -6,7 +6,7 @@ import type { FormatRegistry } from '../formats/registry';
 import type { FrameworkRegistry } from '../layout/registry';
 import { allOf } from '../model/collections';
 import { Failure, messageOf, Refusal, UntrustedMount } from '../model/failure';
-import { isOutside, ROOT, sortedByPath } from '../model/files/paths';
+import { ROOT, sortedByPath } from '../model/files/paths';
 import type { Salvaged, SalvagePlan } from '../model/results/inspection';
 import type { Explanation } from '../model/results/explanation';
 import type { Activity, Arguments, Update } from '../model/protocol/api';
@@ -33,7 +33,7 @@ import type { WorkerPool } from '../scan/reads/worker-pool';
 import { Scanner } from '../scan/scanner';
 import { weighSaves } from '../scan/weight-sizes';
 import type { Disk } from '../storage/disk';
-import { isDamagedItem, summariseCheck } from '../text/check-summary';
+import { damagedPathsOf, summariseCheck } from '../text/check-summary';
 import { printedReport, type PrintedReport } from '../text/reports/terminal-report';
 import { nameRuns } from '../text/run-names';
 import { countOf } from '../text/wording';
@@ -51,6 +51,7 @@ import { Publisher } from './publisher';
 import { Repairer, type ChangeControl } from './repairer';
 import { assessSalvage, salvage, targetAt } from './salvage';
 import { Saves } from './saves';
+import { Stocktaker } from './stocktaker';
 import { TaskQueue, type TaskControl } from './task-queue';
 import { planRollBack, selectFixes } from './verify-fixes';
 import type { FixSelection } from '../model/results/changes';
@@ -62,6 +63,11 @@ const LOGS_EVERY_MS = 5000;
 /** With no more runs than this, every run's log is read, since a load can fail with nothing wrong in the files. */
 const FEW_RUNS = 50;
 const MOST_RANKS_EXPLAINED = 2;
+
+const wantedAmong =
+  (runs: Run[]) =>
+  (run: Run): boolean =>
+    runs.length === 1 || needsExplaining(run);
 
 /** What an engine is put together from. */
 export interface EngineParts {
@@ -86,21 +92,22 @@ export class Session {
   private readonly logs: JobLogs;
   private depth: Depth = 'quick';
   private printed?: PrintedReport;
-  private stocktakes = 0;
+  private readonly stock: Stocktaker;
   private followLogs?: NodeJS.Timeout;
 
   static async open(options: SessionOptions, parts: EngineParts, send: (update: Update) => void): Promise<Session> {
-    const { disk, file } = await openWithin(options);
+    const { disk, file, limit } = await openWithin(options);
     if (options.jobs) disk.inFlight.concurrency = options.jobs;
     if (options.bytesPerSecond) disk.limitRate(options.bytesPerSecond);
     if (options.recall) disk.recalled.add(ROOT);
     disk.digester = parts.workers;
-    return new Session(disk, file, options, parts, send);
+    return new Session(disk, file, limit, options, parts, send);
   }
 
   private constructor(
     private readonly disk: Disk,
     private readonly file: string | undefined,
+    limit: Disk | undefined,
     private readonly options: SessionOptions,
     { frameworks, workers }: EngineParts,
     send: (update: Update) => void,
@@ -120,6 +127,7 @@ export class Session {
       onFile: () => this.publisher.advance(1, 0),
     });
     this.repairer = new Repairer(this.scanner, options.readOnly);
+    this.stock = new Stocktaker(this.scanner, this.repairer, this.publisher);
     this.tasks = new TaskQueue(this.publisher, () => this.takeStock());
     this.housekeeping = new Housekeeping(this.scanner, this.repairer, this.tasks, {
       file,
@@ -147,7 +155,7 @@ export class Session {
     // A server keeps its users to the folder that it was given.
     this.logs = new JobLogs(
       disk,
-      (folder) => options.within === undefined || !isOutside(folder),
+      (folder) => !limit || limit.relative(disk.absolute(folder)) !== undefined,
       (log, run) => this.findLoadFailure(log, run),
     );
     disk.watchdog.onStall = (stalled) => {
@@ -175,7 +183,7 @@ export class Session {
   /** Reads the logs of the runs that need attention, or of all if they are few. */
   async readNeededLogs(): Promise<void> {
     const runs = this.runs();
-    const isWanted = (run: Run): boolean => runs.length === 1 || needsExplaining(run);
+    const isWanted = wantedAmong(runs);
     await this.readLogsOf(runs.length <= FEW_RUNS ? runs : runs.filter(isWanted), isWanted);
   }
 
@@ -264,6 +272,7 @@ export class Session {
    */
   settle(): Promise<boolean> {
     this.live?.stop();
+    this.stock.stop();
     clearInterval(this.followLogs);
     return this.tasks.close();
   }
@@ -325,8 +334,8 @@ export class Session {
     return this.repairer.script(selection, this.options.trustMount === true);
   }
 
-  applyFixes({ ids, backTo, forGood = false, trustMount }: Arguments<'applyFixes'>): Promise<FixResult> {
-    return this.fix({ selection: { ids, backTo }, forGood, trustMount });
+  applyFixes({ forGood = false, trustMount, ...selection }: Arguments<'applyFixes'>): Promise<FixResult> {
+    return this.fix({ selection, forGood, trustMount });
   }
 
   fix({ selection, forGood = false, trustMount }: Arguments<'fix'>): Promise<FixResult> {
@@ -342,8 +351,8 @@ export class Session {
     return this.change('undo', trustMount, (control) => this.repairer.undo(choice, control));
   }
 
-  history(): Promise<CheckedChange[]> {
-    return this.repairer.history();
+  history(args?: Arguments<'history'>): Promise<CheckedChange[]> {
+    return this.repairer.history(args?.run);
   }
 
   listTrash(): Promise<TrashItem[]> {
@@ -367,7 +376,7 @@ export class Session {
     throw new (untrustedMount ? UntrustedMount : Refusal)(`${done}${failed.kept}`);
   }
 
-  declare({ run, line, trustMount }: Arguments<'declare'>): Promise<string> {
+  declare({ run, line, trustMount }: Arguments<'declare'>): Promise<FixResult> {
     return this.change('apply', trustMount, (control) => this.repairer.declare(run, line, control));
   }
 
@@ -392,6 +401,7 @@ export class Session {
     });
     this.live.isUnattended = isUnattended;
     await this.live.start(mode);
+    if (!isUnattended) this.stock.follow(() => this.isPaused());
     this.followLogs ??= setInterval(() => void this.readLogsLately(), LOGS_EVERY_MS).unref();
     await this.readNeededLogs();
   }
@@ -443,30 +453,28 @@ export class Session {
     }
   }
 
+  private isPaused(): boolean {
+    return this.live?.hidden === true || this.disk.watchdog.isStalled;
+  }
+
   private async readLogsLately(): Promise<void> {
-    if (this.live?.hidden || this.disk.watchdog.isStalled) return;
+    if (this.isPaused()) return;
     const runs = this.runs();
-    await this.readLogsOf([
-      ...this.logs.findOutdated(runs),
-      ...(this.live?.isUnattended ? this.logs.nextRunning(runs) : []),
-    ]);
-    if (this.live?.isUnattended) this.publisher.set({ space: (await this.disk.space()) ?? null });
+    await this.readLogsOf(this.logs.findOutdated(runs));
+    if (this.live?.isUnattended)
+      await Promise.all([this.readLogsOf(this.logs.nextRunning(runs)), this.stock.tellSpace()]);
+    else await this.readLogsOf(await this.logs.nextChanged(runs), wantedAmong(runs));
   }
 
   private explainEmptiness(): string | undefined {
-    return explainEmptiness(this.scanner, this.excludes);
+    return explainEmptiness(this.scanner, this.excludes, this.file);
   }
 
-  /** Tells the window what a task may have changed beside the reports. If that cannot be read, what it shows stands. */
+  /** Tells the window what a task may have changed beside the reports. */
   private async takeStock(): Promise<void> {
     if (!this.options.streaming) return;
-    const turn = ++this.stocktakes;
-    const [space = null, trash] = await Promise.all([
-      this.disk.space(),
-      this.repairer.trashAndHistory().catch(() => undefined),
-    ]);
-    if (turn === this.stocktakes)
-      this.publisher.set({ space, ...trash, emptyBecause: this.explainEmptiness() ?? null });
+    await this.stock.take();
+    this.publisher.set({ emptyBecause: this.explainEmptiness() ?? null });
   }
 
   private confirmQuiet({ onPhase }: TaskControl): Promise<void> {
@@ -479,11 +487,7 @@ export class Session {
     work: (control: TaskControl) => Promise<void>,
   ): Promise<CheckSummary> {
     return this.run('deep', async (control) => {
-      const before = new Set(
-        this.items()
-          .filter(isDamagedItem)
-          .map(({ path }) => path),
-      );
+      const before = damagedPathsOf(this.items());
       await work(control);
       return summariseCheck(this.items().filter(isChecked), before, values);
     });

@@ -46,7 +46,7 @@ export function selectFixes(scanner: Scanner, selection: FixSelection): PlannedF
   const ids = 'ids' in selection ? new Set(selection.ids) : undefined;
   const isChosen = ({ id, recommended, folder, kind }: PlannedFix): boolean =>
     'ids' in selection
-      ? ids?.has(id) === true
+      ? ids?.has(id) === true && (recommended || !selection.ifRecommended)
       : recommended &&
         (selection.runs?.some((run) => isWithin(folder, run)) ?? true) &&
         (selection.kinds?.includes(kind) ?? true);
@@ -81,9 +81,9 @@ export async function verifyFixes(
   skips: (fix: PlannedFix) => boolean,
 ): Promise<Verified> {
   const all = selectFixes(scanner, selection);
-  if ('ids' in selection && !selection.ids.every((id) => all.some((fix) => fix.id === id))) {
+  // A fix that is no longer in the plan gets no outcome, and does not hold up those that still are.
+  if ('ids' in selection && all.length === 0)
     throw new Refusal('The folder has changed since that fix was proposed. Look at it again.');
-  }
   const first = all.filter((fix) => !skips(fix));
   const keyed = (fixes: PlannedFix[]): Map<string, string> =>
     new Map(fixes.flatMap((fix) => reliancesOf(scanner, fix, options.forGood)));
@@ -101,8 +101,10 @@ export async function verifyFixes(
       const doubted = fixes.filter(
         ({ id, recommended }) => !recommended && first.some((fix) => fix.id === id && fix.recommended),
       );
-      const lost = new Set([...dropped, ...doubted].map(({ folder }) => folder));
-      const isHeld = (fix: PlannedFix): boolean => 'ids' in selection && lost.has(fix.folder);
+      // The others were chosen along with it, unless it only tidied up.
+      const lost = new Set([...dropped, ...doubted].flatMap(({ folder, kind }) => (kind === 'delete' ? [] : folder)));
+      const isHeld = (fix: PlannedFix): boolean =>
+        'ids' in selection && (lost.has(fix.folder) || doubted.includes(fix));
       const held = new Map([...dropped, ...fixes.filter(isHeld)].map((fix) => [fix.id, fix]));
       return {
         fixes: fixes.filter((fix) => !isHeld(fix)),

@@ -2,10 +2,26 @@ import type { CheckSummary } from '../model/results/checks';
 import { isBad, type Item } from '../model/report';
 import { countOf, listOf, sentences } from './wording';
 
+const isDamagedItem = (item: Item): boolean => isBad(item.status) || (item.status === 'orphaned' && !item.intact);
+
+export const damagedPathsOf = (items: Item[]): Set<string> =>
+  new Set(items.filter(isDamagedItem).map(({ path }) => path));
+
+function outermostOf(items: Item[]): Item[] {
+  const paths = new Set(items.map(({ path }) => path));
+  return items.filter(({ partOf }) => partOf === undefined || !paths.has(partOf));
+}
+
+/** What a check had found when it was cancelled. Nothing if that is no damage. */
+export function summariseCancelled(items: Item[], before: ReadonlySet<string>): CheckSummary | undefined {
+  const damaged = [...damagedPathsOf(outermostOf(items))].filter((path) => !before.has(path));
+  const text = `The check was stopped before its end. It had found damage in ${listOf(damaged)}.`;
+  return damaged.length > 0 ? { text, hasProblems: true } : undefined;
+}
+
 /** What a deep check of these items has found. `before` holds the paths that were known to be damaged already. */
 export function summariseCheck(items: Item[], before: ReadonlySet<string>, values: boolean): CheckSummary {
-  const paths = new Set(items.map(({ path }) => path));
-  const outermost = items.filter(({ partOf }) => partOf === undefined || !paths.has(partOf));
+  const outermost = outermostOf(items);
   const pathsOf = (test: (item: Item) => boolean): string[] => outermost.filter(test).map(({ path }) => path);
   const damaged = pathsOf((item) => isDamagedItem(item) && !before.has(item.path));
   const known = pathsOf((item) => isDamagedItem(item) && before.has(item.path));
@@ -24,6 +40,3 @@ export function summariseCheck(items: Item[], before: ReadonlySet<string>, value
   );
   return { text, hasProblems: damaged.length + unread.length + withNaN.length > 0 };
 }
-
-export const isDamagedItem = (item: Item): boolean =>
-  isBad(item.status) || (item.status === 'orphaned' && !item.intact);

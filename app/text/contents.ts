@@ -51,7 +51,7 @@ function describeMove({ moved }: Comparison): string | undefined {
   const sample = `in a sample of ${countOf(sampled, 'tensor')}`;
   if (unchanged === sampled) return `The weights have not moved, ${sample}.`;
   if (distance === null)
-    return `The weights cannot be measured against each other: one side has NaN, infinities or only zeros, ${sample}.`;
+    return `The weights cannot be compared: one side has NaN, infinities or only zeros, ${sample}.`;
   return sentences(
     `The weights have moved by ${formatMetric(100 * distance)}% of their size, ${sample}.`,
     correlation !== null && correlation < 0.3 && 'They are unrelated.',

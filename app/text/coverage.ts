@@ -11,7 +11,7 @@ const isReadThrough = ({ verified, check, format }: Item): boolean =>
   verified !== undefined || (check === 'deep' && format !== 'folder');
 
 export function describeCoverage({ check, items }: Pick<Report, 'check' | 'items'>): string {
-  if (check !== 'deep') return 'Quick check; --deep also verifies every checksum.';
+  if (check !== 'deep') return 'Quick check; --deep reads every byte.';
   const own = items.filter((item) => item.partOf === undefined);
   const unread = own.filter((item) => item.status === 'unreadable' || (holdsData(item) && !isReadThrough(item))).length;
   const unsummed = own.filter(

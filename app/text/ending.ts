@@ -1,4 +1,4 @@
-import type { Ending, EndingCause, Run } from '../model/report';
+import type { EndingCause, Run } from '../model/report';
 
 interface Words {
   /** For a table's cell. */
@@ -72,9 +72,6 @@ export function describeEnding(cause: EndingCause, line: string): string {
   if (cause === 'disk-full' && !/space|quota/i.test(line)) return `${OF_FAILED_WRITE} ${outlook}`;
   return `${what} ${cause === 'signal' && /Killed|SIGKILL|(code|status)\W+(-9|137)\b/.test(line) ? OF_SIGKILL : outlook}`;
 }
-
-export const doubtAbout = ({ evidence }: Ending): string | undefined =>
-  evidence.basis === 'guessed' ? `This log may be another run's. ${evidence.why}` : undefined;
 
 /** How a run's job ended, in a word or two. A question mark shows that the log may be another run's. */
 export function endingLabelOf({ ended, job }: Run): string {

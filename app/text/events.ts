@@ -1,5 +1,4 @@
 import type { EventKind, Run, RunEvent } from '../model/report';
-import { sentences } from './wording';
 
 export const EVENT_LABELS: Record<EventKind, string> = {
   diverged: 'diverged',
@@ -19,15 +18,6 @@ export const alarmsOf = ({ events = [] }: Run): RunEvent[] => events.filter(({ k
 
 /** For a table's cell. */
 export const eventLabelOf = ({ events = [] }: Run): string => [...new Set(events.map(labelOfEvent))].join(', ');
-
-/** Whether its verdict tells of an event or a failed load, and so comes before what a restart would do. */
-export const leadsWithEvent = ({ events, verdict, loadFailure }: Run): boolean =>
-  verdict === loadFailure?.meaning || events?.some(({ summary }) => summary === verdict) === true;
-
-export const tellRun = (run: Run): string =>
-  leadsWithEvent(run)
-    ? sentences(run.verdict, run.detail, run.restart.summary)
-    : sentences(run.restart.summary, run.verdict, run.detail);
 
 /** Of the series that it goes on with: another's divergence leaves it a save to load. */
 export const hasDiverged = ({ events, latest }: Run): boolean =>

@@ -44,3 +44,5 @@ export const KEPT_BY_RUN =
 
 export const MAY_BE_FINAL = 'A save with whole weights that are newer than any left in its run may be a final model';
 export const SPARED_WEIGHTS = `${MAY_BE_FINAL}, so it only ever goes to the trash.`;
+
+export const RECORDED_AS_BEST = 'Its framework records it as the best.';

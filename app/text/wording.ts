@@ -81,3 +81,7 @@ export function asIsoTime(time: number | undefined): string | undefined {
   const date = new Date(time ?? NaN);
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
 }
+
+/** Whether a text holds this name as a whole word, and not as the start of `name.bak`. */
+export const mentions = (text: string, name: string): boolean =>
+  ['', '.', ',', ':', ';'].some((mark) => ` ${text} `.includes(` ${name}${mark} `));

@@ -4,7 +4,7 @@ import type { Sample } from '../model/facts';
 import { compareNames } from '../model/files/paths';
 import { meantUpTo } from '../model/notes';
 import { GOING_BACK } from '../model/report';
-import { HIGHEST, type RunConfig } from '../model/run-config';
+import { CONFIG_FILE, HIGHEST, type RunConfig } from '../model/run-config';
 import { compareNumbers, isNumbered, parseName } from '../names/name';
 import type { JudgeContext } from '../series/context';
 import { findCourse, type CourseEvent } from '../series/course/course';
@@ -140,7 +140,7 @@ export interface Unsettled {
 
 /** What is being written or cannot be read, and may be newer than `version`. */
 export function findUnsettled(
-  { entries, pointers, closed, present }: Judgement,
+  { entries, pointers, closed, present, config }: Judgement,
   version: Version | undefined,
 ): Unsettled[] {
   const folders = closed.filter(({ name }) => {
@@ -153,6 +153,7 @@ export function findUnsettled(
       (entry.status === 'writing' || isUnknown(entry.status)) && !isPast(present, entry) && mayBeNewer(entry, version),
   );
   return [
+    ...(config.fault === undefined ? [] : [{ name: CONFIG_FILE, status: 'unreadable' as const }]),
     ...checkpoints,
     ...folders.map(({ name }) => ({ name, status: 'unreadable' as const })),
     ...pointers.map(({ pointer, status }) => ({ name: pointer.name, status })),

@@ -4,7 +4,7 @@ import { allOf, greatest, isDefined } from '../model/collections';
 import { guessed, known, type Evidence } from '../model/evidence';
 import type { OnLoad } from '../model/finding';
 import { isBad, type Restart, type RestartOutcome } from '../model/report';
-import { CONFIG_FILE, configLine, HIGHEST } from '../model/run-config';
+import { configLine, HIGHEST } from '../model/run-config';
 import { compareNumbers, isNumbered } from '../names/name';
 import { divergenceOf } from '../series/course/course';
 import { isFoundNaN } from '../series/course/divergence';
@@ -12,8 +12,10 @@ import { findingOf, isHollow, isUnknown, mainsOf, wholeFindingOf, type Entry, ty
 import { compareEntries, compareTimes } from '../series/order';
 import { areWeightsOnly, holdsNoTensor } from '../series/resume';
 import type { Series } from '../series/series';
+import * as will from '../text/verdict/forecast';
+import * as because from '../text/verdict/reasons';
 import { hangsRestart } from './auxiliary';
-import type { Judgement, Unsettled } from './judge';
+import type { Judgement } from './judge';
 import type { JudgedPointer } from './pointers';
 import { nameWithProgress } from './report/describe';
 
@@ -38,17 +40,17 @@ export function predictRestart(judgement: Judgement): Forecast {
   const { picked, evidence } = choose(judgement);
   const guess = evidence.basis === 'guessed';
   const { picks, outcome, error, does } = meetSideFiles(judgement, predict(picked, judgement));
-  return { picks, outcome, error, guess, summary: `A restart will ${guess ? 'probably ' : ''}${does}.`, evidence };
+  return { picks, outcome, error, guess, summary: will.forecast(does, guess), evidence };
 }
 
 /** A job may hang or crash before it gets to any checkpoint. */
 function meetSideFiles({ auxiliary }: Judgement, usual: Prediction): Prediction {
   const hanging = auxiliary.find(hangsRestart)?.name;
-  if (hanging) return { picks: usual.picks, outcome: 'hangs', does: `hang on ${hanging}, before it loads anything` };
+  if (hanging) return { picks: usual.picks, outcome: 'hangs', does: will.hangOn(hanging) };
   const fatal = auxiliary.find((one) => one.auxiliary.crashesRestart && one.status !== 'writing');
   if (!fatal) return usual;
-  const why = isBad(fatal.status) ? `is ${fatal.status}` : 'it takes for a checkpoint';
-  return { outcome: 'crashes', error: fatal.auxiliary.crashesRestart, does: `crash on ${fatal.name}, which ${why}` };
+  const does = will.crashOnSideFile(fatal.name, isBad(fatal.status) ? fatal.status : undefined);
+  return { outcome: 'crashes', error: fatal.auxiliary.crashesRestart, does };
 }
 
 function onLoadOf(entry: Entry): OnLoad | undefined {
@@ -75,7 +77,7 @@ function choose(judgement: Judgement): Choice {
 
   const { loads } = config;
   if (loads !== undefined) {
-    const evidence = known(`${CONFIG_FILE} says that a restart loads ${describeLoads(loads)}.`);
+    const evidence = known(because.declaredToLoad(loads, isGlob(loads)));
     const numbered = allOf(saves, mainsOf).filter(({ parsed }) => isNumbered(parsed));
     if (loads === HIGHEST) return { picked: likeliest(numbered, judgement), evidence };
     if (isGlob(loads)) {
@@ -88,7 +90,7 @@ function choose(judgement: Judgement): Choice {
     };
   }
   if (rule && !rule.guess) {
-    const evidence = rule.doubt ?? known(`That is how ${rule.name} picks its checkpoint.`);
+    const evidence = rule.doubt ?? known(because.frameworkPicks(rule.name));
     const called = (name: string | undefined): JudgedPointer | undefined =>
       pointers.find(({ pointer }) => pointer.name === name);
     if (rule.picks === 'pointer') return { picked: called(rule.pointerName) ?? called(rule.fallbackPointer), evidence };
@@ -106,8 +108,8 @@ function choose(judgement: Judgement): Choice {
     const save = pointer.target?.save;
     const evidence =
       save && areWeightsOnly(mainsOf(save))
-        ? guessed(`${name} names weights alone, so it may not be what a restart reads.`, configLine('loads', name))
-        : known(`The run has a pointer, ${name}.`);
+        ? guessed(because.pointsAtWeights(name), configLine('loads', name))
+        : known(because.hasPointer(name));
     return { picked: pointer, evidence };
   }
 
@@ -115,14 +117,9 @@ function choose(judgement: Judgement): Choice {
   const lines = new Set(present.own.saves.map(({ line }) => line));
   const picked = likeliest(mainsIn(saves.filter(({ line }) => lines.has(line))), judgement);
   const isNamed = picked !== undefined && !isNumbered(picked.parsed);
-  const habit = isNamed ? `load a name such as ${picked.name}` : 'load the highest step';
-  const why = `${rule ? "The job's own script chooses" : 'The framework is unknown'}, and most scripts ${habit}.`;
+  const why = because.mostScriptsLoad(isNamed ? picked.name : undefined, rule !== undefined);
   const highest = present.series.length > 0 ? present.own.name : HIGHEST;
   return { picked, evidence: guessed(why, configLine('loads', isNamed ? picked.name : highest)) };
-}
-
-function describeLoads(loads: string): string {
-  return loads === HIGHEST ? 'the highest step' : isGlob(loads) ? `the highest step of ${loads}` : loads;
 }
 
 function predict(picked: Choice['picked'], judgement: Judgement): Prediction {
@@ -133,11 +130,10 @@ function predict(picked: Choice['picked'], judgement: Judgement): Prediction {
     return load(fallback ?? picked, judgement, restartRule);
   }
   if (config.loads !== undefined && config.loads !== HIGHEST)
-    return { outcome: 'unknown', does: `find no ${config.loads}, and either crash or start from step 0` };
+    return { outcome: 'unknown', does: will.missDeclared(config.loads) };
   const error = restartRule?.errorWithNothing;
-  if (error) return { outcome: 'crashes', error, does: 'find nothing to load, and crash' };
-  const what = restartRule?.pointerName ?? 'checkpoint that it loads';
-  return { outcome: 'starts-over', does: `find no ${what}, and silently start from step 0` };
+  if (error) return { outcome: 'crashes', error, does: will.CRASH_ON_NOTHING };
+  return { outcome: 'starts-over', does: will.startOver(restartRule?.pointerName) };
 }
 
 /** What most scripts do: load a fixed name, or else the highest step. */
@@ -158,12 +154,12 @@ function likeliest(mains: Entry[], { hasFullState, latest }: Judgement): Entry |
 function follow(judged: JudgedPointer, judgement: Judgement, restartRule: RestartRule | undefined): Prediction {
   const { name, reading } = judged.pointer;
   if (judged.status === 'writing' || judged.status === 'unreadable') {
-    return { outcome: 'unknown', does: `read ${name}, which ${describeUnsettled(judged.status)}` };
+    return { outcome: 'unknown', does: will.meetUnsettled(will.read(name), judged.status === 'writing') };
   }
   if (reading.says === 'elsewhere' && !reading.damage) {
     return {
       outcome: 'unknown',
-      does: `follow ${name} to ${reading.target}, which is not one of this run's checkpoints`,
+      does: will.followElsewhere(name, reading.target),
     };
   }
   const isMisread = reading.says === 'sibling' && reading.flaw !== undefined;
@@ -173,24 +169,22 @@ function follow(judged: JudgedPointer, judgement: Judgement, restartRule: Restar
       ? restartRule?.startsOverWithoutTarget
       : reading.says === 'nothing' && restartRule?.startsOverWithBadPointer
   )
-    return { outcome: 'starts-over', does: `find nothing through ${name}, and silently start from step 0` };
+    return { outcome: 'starts-over', does: will.startOverThrough(name) };
   if (judged.target && !isMisread) return load(judged.target, judgement, restartRule);
   const error =
     reading.says === 'nothing' ? restartRule?.errorWithEmptyPointer : isMisread ? undefined : 'FileNotFoundError';
   const cause =
     reading.says === 'sibling' && !isMisread
-      ? `it names ${reading.target}, which is not there`
-      : `it is ${judged.status}`;
-  return { outcome: 'crashes', error, does: `read ${name} and crash: ${cause}` };
+      ? will.FAULTS.namesAbsent(reading.target)
+      : will.FAULTS.damage([{ status: judged.status }]);
+  return { outcome: 'crashes', error, does: will.crash(will.read(name), cause) };
 }
-
-const describeUnsettled = (status: Unsettled['status']): string =>
-  status === 'writing' ? 'is still being written' : 'could not be checked';
 
 function load(entry: Entry, { finishedBy, course }: Judgement, restartRule: RestartRule | undefined): Prediction {
   const { name: picks, save } = entry;
   const members = save?.slots.some(({ main }) => main === entry) ? mainsOf(save) : [entry];
-  const loads = `load ${nameWithProgress(entry)}`;
+  const named = nameWithProgress(entry);
+  const loads = will.load(named);
   const crash = (does: string, error?: string): Prediction => ({ picks, outcome: 'crashes', error, does });
   const damage = (does: string): Prediction => ({ picks, outcome: 'loads-damage', does });
 
@@ -199,31 +193,30 @@ function load(entry: Entry, { finishedBy, course }: Judgement, restartRule: Rest
     const onLoad =
       onLoadOf(bad) ?? (bad.checkpoint ? undefined : ({ outcome: 'crashes', error: 'FileNotFoundError' } as const));
     const cause = describeFault(bad, entry);
-    if (onLoad?.outcome === 'loads-damage') return damage(`${loads} and silently train on damaged values: ${cause}`);
+    if (onLoad?.outcome === 'loads-damage') return damage(will.trainOnDamage(named, cause));
     if (onLoad?.outcome === 'loses-optimizer')
-      return { picks, outcome: 'loses-optimizer', does: `${loads} and silently lose the optimizer: ${cause}` };
-    const tries = bad.checkpoint || bad !== entry ? loads : `look for ${picks}`;
-    return crash(`${tries} and crash: ${cause}`, onLoad?.outcome === 'crashes' ? onLoad.error : undefined);
+      return { picks, outcome: 'loses-optimizer', does: will.loseOptimizer(named, cause) };
+    const tries = bad.checkpoint || bad !== entry ? loads : will.lookFor(picks);
+    return crash(will.crash(tries, cause), onLoad?.outcome === 'crashes' ? onLoad.error : undefined);
   }
   for (const { status } of members) {
     if (status === 'writing' || isUnknown(status)) {
-      return { picks, outcome: 'unknown', does: `pick ${picks}, which ${describeUnsettled(status)}` };
+      return { picks, outcome: 'unknown', does: will.meetUnsettled(will.pick(picks), status === 'writing') };
     }
   }
-  if (entry.checkpoint?.folder?.isUnfamiliar)
-    return { picks, outcome: 'unknown', does: `pick ${picks}, whose layout this tool does not know` };
-  if (save?.isMixed) return damage(`${loads} and silently mix the files of two steps`);
-  if (members.every(holdsNoTensor)) return crash(`${loads} and crash: it holds no tensor`);
+  if (entry.checkpoint?.folder?.isUnfamiliar) return { picks, outcome: 'unknown', does: will.pickUnfamiliar(picks) };
+  if (save?.isMixed) return damage(will.mixSteps(named));
+  if (members.every(holdsNoTensor)) return crash(will.crash(loads, will.FAULTS.noTensor));
   const refusal = restartRule?.errorWithWeightsOnly;
-  if (entry === finishedBy) return crash(`refuse ${picks}: the training has finished`, refusal);
-  if (wholeFindingOf(entry)?.zeroed) return damage(`${loads}, whose zeros may stand for data that was never written`);
-  if (isHollow(entry)) return crash(`load ${picks} and crash: its tensors are empty`, 'size mismatch');
-  if (isFoundNaN({ entries: members })) return damage(`${loads} and go on from values that are NaN`);
+  if (entry === finishedBy) return crash(will.refuseFinished(picks), refusal);
+  if (wholeFindingOf(entry)?.zeroed) return damage(will.loadZeros(named));
+  if (isHollow(entry)) return crash(will.crash(loads, will.FAULTS.emptyTensors), 'size mismatch');
+  if (isFoundNaN({ entries: members })) return damage(will.loadNaN(named));
   if (entry.rank >= (divergenceOf(course, entry.series as Series)?.since[0]?.counter.rank ?? NaN))
-    return damage(`${loads} and go on from weights that have diverged`);
+    return damage(will.loadDiverged(named));
   if (!areWeightsOnly(members)) return { picks, outcome: 'loads', does: loads };
-  if (refusal && entry.step !== 0) return crash(`${loads} and crash: it holds only weights`, refusal);
-  return { picks, outcome: 'loses-optimizer', does: `${loads} with a fresh optimizer: it holds only weights` };
+  if (refusal && entry.step !== 0) return crash(will.crash(loads, will.FAULTS.weightsOnly), refusal);
+  return { picks, outcome: 'loses-optimizer', does: will.loadWeightsOnly(named) };
 }
 
 /** "it is torn", "optimizer.pt is torn". */
@@ -235,7 +228,8 @@ function describeFault(bad: Entry, picked: Entry): string {
   const named = new Set(
     [first, parts.find(({ status }) => status !== 'missing') ?? first ?? parts[0]].filter(isDefined),
   );
-  const clauses = [...named].map(({ name, status, noun }) => `${noun ? `a ${noun}` : name} is ${status}`);
-  if (clauses.length > 0) return clauses.join(' and ');
-  return `${bad === picked ? 'it' : bad.name} is ${bad.status}`;
+  const files = [...named].map(({ name, status, noun }) => ({ name: noun ? `a ${noun}` : name, status }));
+  return will.FAULTS.damage(
+    files.length > 0 ? files : [{ name: bad === picked ? undefined : bad.name, status: bad.status }],
+  );
 }

@@ -5,9 +5,8 @@ import { compareNumbers, globOf } from '../names/name';
 import { slotNameOf } from '../series/entries';
 import { hasProgress } from '../series/order';
 import { loadableVersion, type Version } from '../series/resume';
+import * as because from '../text/verdict/reasons';
 import type { Judgement } from './judge';
-
-const HIGHEST_INTACT = known('Of the saves that can be resumed from, it has the highest step.');
 
 /** A damaged file that shares the number of weights with no optimizer may be their other part, though nothing shows that. */
 function findSuspectedPart({ entries }: Judgement, { lead, entries: own }: Version): Guessed | undefined {
@@ -20,7 +19,7 @@ function findSuspectedPart({ entries }: Judgement, { lead, entries: own }: Versi
       compareNumbers(entry.parsed, lead.parsed) === 0,
   );
   if (!broken || broken.parsed.settings !== lead.parsed.settings) return undefined;
-  const why = `${broken.name} is ${broken.status}, and has the same number, so it may be a part of this save.`;
+  const why = because.mayBePart(broken.name, broken.status);
   return guessed(why, configLine('together', [lead.parsed, broken.parsed].map(globOf)));
 }
 
@@ -31,17 +30,12 @@ export function evidenceForOrder(judgement: Judgement, resume: Version): Evidenc
   if (present.evidence?.basis === 'guessed') return present.evidence;
   const doubt = save.doubt ?? findSuspectedPart(judgement, resume);
   if (doubt) return doubt;
-  if (lead.holding === 'data')
-    return guessed(`Only its name says that ${lead.name} is a checkpoint: its tensors are not named like a model's.`);
-  if (hasProgress(counter)) return present.evidence ?? HIGHEST_INTACT;
+  if (lead.holding === 'data') return guessed(because.ONLY_NAMED_SO);
+  if (hasProgress(counter)) return present.evidence ?? known(because.HIGHEST_INTACT);
   if (saves.every((other) => other === save || !loadableVersion(other)))
-    return present.evidence ?? known('It is the only intact save.');
-  if (save.isRewritten || slotNameOf(lead) === config.loads)
-    return present.evidence ?? known('It has the name that the job writes at every save.');
-  return guessed(
-    'No step is known, so it was chosen for having been written last.',
-    configLine('loads', slotNameOf(lead)),
-  );
+    return present.evidence ?? known(because.ONLY_INTACT);
+  if (save.isRewritten || slotNameOf(lead) === config.loads) return present.evidence ?? known(because.REWRITTEN_NAME);
+  return guessed(because.WRITTEN_LAST, configLine('loads', slotNameOf(lead)));
 }
 
 /** Why a version is the one to resume from. */

@@ -10,7 +10,7 @@ import { findUnsettled, type Judgement } from './judge';
 import { planFixes } from './plan';
 import type { PlannedFix } from './plan/planner';
 import { listItems } from './report/items';
-import { summariseRun } from './report/verdict';
+import { summariseRun } from './report/run';
 
 export interface Triage {
   judgement: Judgement;

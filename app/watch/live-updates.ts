@@ -1,6 +1,6 @@
-import { isSkippedFolder } from '../layout/file-kinds';
+import { isSkippedFolder, TRASH_FOLDER } from '../layout/file-kinds';
 import { Failure } from '../model/failure';
-import { baseName, ROOT } from '../model/files/paths';
+import { baseName, parentPath, ROOT } from '../model/files/paths';
 import { lastLaunchIn } from '../model/notes';
 import type { Watching, WatchMode } from '../model/protocol/api';
 import { DEFAULT_QUIET_SECONDS } from '../model/report';
@@ -94,6 +94,8 @@ export class LiveUpdates {
 
   private ignores(path: string, isFolder: boolean | undefined): boolean {
     if (path === ROOT) return false;
+    // A new trash may be all that shows a change by another process. What is in it is of no interest.
+    if (baseName(path) === TRASH_FOLDER) return this.ignores(parentPath(path), true);
     if (path.split('/').some(isSkippedFolder) || this.excludes(path)) return true;
     return isFolder === false && !this.scanner.frameworks.isWatched(baseName(path));
   }

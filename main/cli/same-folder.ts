@@ -3,14 +3,13 @@ import { DEFAULT_OPTIONS } from '../window-options';
 import type { ReadOptions } from '../../app/model/commands/read-flags';
 
 /**
- * The path and flags for a suggested command, ready for a shell. Without `--ssh` it might reach another machine, and
- * without `--exclude` it would act on files that the user has left out.
+ * The path and flags for a suggested command. Without `--ssh` it might reach another machine, and without `--exclude` it
+ * would act on files that the user has left out.
  */
-export function sameFolder(path: string, options: ReadOptions): string {
+export function sameFolder(path: string, options: ReadOptions): { path: string; flags: string } {
   const valued = (flag: string, value?: string | number, usual?: number): string[] =>
     value === usual ? [] : [flag, String(value)];
   const words = [
-    path.startsWith('-') ? `./${path}` : path,
     ...valued('--ssh', options.ssh),
     ...valued('--remote-node', options.remoteNode),
     ...options.exclude.flatMap((glob) => ['--exclude', glob]),
@@ -21,5 +20,5 @@ export function sameFolder(path: string, options: ReadOptions): string {
     ...(options.recall ? ['--recall'] : []),
     ...(options.trustMount ? ['--trust-mount'] : []),
   ];
-  return words.map(shellQuote).join(' ');
+  return { path, flags: words.map(shellQuote).join(' ') };
 }

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import nodePath from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { app, dialog, ipcMain, shell, type BrowserWindow, type IpcMainEvent, type IpcMainInvokeEvent } from 'electron';
+import { CANCELLED, messageOf } from '../../app/model/failure';
 import { parseAddress } from '../../app/model/protocol/address';
 import type { Activity } from '../../app/model/protocol/api';
 import { EngineLauncher } from '../engine/launcher';
@@ -104,13 +105,18 @@ function start(first: Launch): (launch: Launch) => void {
   });
   connectPage(window, workspace);
 
+  const open = (path: string): void =>
+    void workspace.switchTo(path).catch((error: unknown) => {
+      const message = messageOf(error);
+      if (message !== CANCELLED) void dialog.showMessageBox(window, { type: 'error', message });
+    });
   const actions: MenuActions = {
     openSample: () => void workspace.request('openSample', {}),
     chooseReport: () =>
       void dialog
         .showOpenDialog(window, { properties: ['openFile'], filters: [{ name: 'Reports', extensions: ['json'] }] })
-        .then(({ filePaths: [path] }) => (path ? workspace.open(path) : undefined)),
-    open: (path) => void workspace.open(path),
+        .then(({ filePaths: [path] }) => (path ? open(path) : undefined)),
+    open,
     command: (command) => window.webContents.send(CHANNELS.command, command),
   };
   workspace.subscribe(({ place, recent }) => {
@@ -125,7 +131,7 @@ function start(first: Launch): (launch: Launch) => void {
     window.focus();
     if (!launch.path) return;
     Object.assign(options, launch.options);
-    void workspace.open(launch.path);
+    open(launch.path);
   };
 }
 

@@ -21,6 +21,7 @@ const update = z
     space: z.object({ freeBytes: number, totalBytes: number, freeInodes: number.optional() }).nullable(),
     trash,
     history: listOf(change),
+    stocktakes: number,
     emptyBecause: text.nullable(),
     trouble: text.nullable(),
   })

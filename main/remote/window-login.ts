@@ -13,10 +13,13 @@ export class WindowLogin {
   readonly begin: Login = (host) => {
     const { publish } = this;
     const cancel = new AbortController();
+    let lastText: string | undefined;
     const onPrompt = (asked: Pick<LoginPrompt, 'kind' | 'text'>): void => {
       // The window shows one prompt, so a login that is still waiting at another is given up.
       if (this.shown?.cancel !== cancel) this.shown?.cancel.abort();
-      this.shown = askpass && { prompt: { ...asked, host, id: ++this.prompts }, askpass, cancel };
+      const isRepeat = asked.kind === 'secret' && asked.text === lastText;
+      lastText = asked.text;
+      this.shown = askpass && { prompt: { ...asked, host, isRepeat, id: ++this.prompts }, askpass, cancel };
       publish({ prompt: this.shown?.prompt });
     };
     // Windows has no `sh`, so logging in there takes a key or an agent.

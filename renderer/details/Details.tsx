@@ -10,9 +10,11 @@ import { titleOf } from '../model/runs';
 import { relativesOf } from '../model/saves';
 import { Age } from '../parts/Age';
 import { FixButton } from '../parts/FixButton';
+import { FixSummary } from '../parts/FixList';
 import { Basis, StatusLabel } from '../parts/marks';
-import { copy, deepCheck } from '../state/actions';
+import { copy } from '../state/actions';
 import { bridge } from '../state/bridge';
+import { deepCheck } from '../state/checks';
 import { ask, useAnswer } from '../state/requests';
 import { rootOf, setState, useStore } from '../state/store';
 import { ByteMap } from './ByteMap';
@@ -140,7 +142,7 @@ export function Details({ item, folder, fixes }: Props): ReactNode {
       )}
       {fixes.map((fix) => (
         <div key={fix.id} className="offer">
-          <p>{printable(fix.summary)}</p>
+          <FixSummary fix={fix} />
           <FixButton fixes={[fix]} />
         </div>
       ))}

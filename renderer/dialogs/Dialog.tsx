@@ -16,6 +16,7 @@ export function Dialog({ title, children, onClose = closeDialog }: Props): React
   useEffect(() => {
     const before = document.activeElement as HTMLElement | null;
     dialog.current?.showModal();
+    dialog.current?.querySelector<HTMLElement>('[data-first-focus]')?.focus();
     return () => before?.focus();
   }, []);
   // `close` comes a moment after Escape, and would shut a dialog that the next key has opened. `cancel` comes at once.

@@ -1,5 +1,7 @@
 import type { ReactNode } from 'react';
 import { printable } from '../../app/text/printable';
+import { Disclosure, Entries } from '../parts/Disclosure';
+import { FixList } from '../parts/FixList';
 import { useStore, type DialogName, type Question } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';
 import { Explain } from './Explain';
@@ -19,23 +21,38 @@ const DIALOGS: Record<DialogName, () => ReactNode> = {
   shortcuts: Shortcuts,
 };
 
-/** Cancel comes first, so that it has the focus. */
 function Confirmation({ question }: { question: Question }): ReactNode {
+  const { fixes, list } = question;
   const confirm = (): void => {
     closeDialog();
-    question.onConfirm();
+    question.onConfirm?.();
   };
   return (
     <Dialog title={question.title}>
       {question.paragraphs.map((text, index) => (
         <p key={index}>{printable(text)}</p>
       ))}
-      <div className="buttons">
-        <button onClick={closeDialog}>Cancel</button>
-        <button className={question.final ? 'danger' : 'primary'} onClick={({ detail }) => detail <= 1 && confirm()}>
-          {question.confirm}
-        </button>
-      </div>
+      {(fixes ?? list) && (
+        <div className="long" tabIndex={0} role="group" aria-label="In full">
+          {fixes && <FixList fixes={fixes} />}
+          {list && question.confirm === undefined && <Entries entries={list.entries} />}
+          {list && question.confirm !== undefined && (
+            <Disclosure label={list.label}>
+              <Entries entries={list.entries} />
+            </Disclosure>
+          )}
+        </div>
+      )}
+      {question.confirm !== undefined && (
+        <div className="buttons">
+          <button data-first-focus onClick={closeDialog}>
+            Cancel
+          </button>
+          <button className={question.final ? 'danger' : 'primary'} onClick={confirm}>
+            {question.confirm}
+          </button>
+        </div>
+      )}
     </Dialog>
   );
 }

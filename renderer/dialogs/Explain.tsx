@@ -2,8 +2,10 @@ import { useMemo, type ClipboardEvent, type ReactNode } from 'react';
 import type { Suspect } from '../../app/model/results/explanation';
 import { LogCondenser } from '../../app/text/condense-log';
 import { printable } from '../../app/text/printable';
+import { isBeingWritten } from '../model/runs';
 import { FixButton } from '../parts/FixButton';
 import { Steps } from '../parts/Steps';
+import { JobIsDead } from '../run/JobIsDead';
 import { proposeFixes } from '../state/actions';
 import { useAnswer } from '../state/requests';
 import { goTo, setState, shownFolder, useStore } from '../state/store';
@@ -28,6 +30,7 @@ function SuspectCard({
         <span className="tag">{named ? 'the log leads here' : 'fits the message'}</span>
       </p>
       {reason !== told && <p>{printable(reason)}</p>}
+      <JobIsDead folder={folder} />
       {current
         ?.filter(({ id }) => fixes.some((fix) => fix.id === id))
         .map((fix) => (
@@ -57,8 +60,10 @@ function pasteWithoutRepeats(event: ClipboardEvent): void {
 export function Explain(): ReactNode {
   const log = useStore((state) => state.pastedLog);
   const run = useStore((state) => shownFolder(state)?.path);
+  // The fixes of a save that was being written appear once it no longer is.
+  const writing = useStore(({ snapshot }) => [...snapshot.folders.values()].filter(isBeingWritten).length);
   const condensed = useMemo(() => new LogCondenser().add(log).text(), [log]);
-  const answer = useAnswer('explain', condensed.trim() ? { log: condensed, run } : undefined);
+  const answer = useAnswer('explain', condensed.trim() ? { log: condensed, run } : undefined, String(writing));
   const { message, ended } = answer?.ok ? answer.value : {};
   return (
     <Dialog title="Paste an error">

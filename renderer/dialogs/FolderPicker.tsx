@@ -1,13 +1,13 @@
 import { CornerLeftUp, Folder } from 'lucide-react';
 import { useCallback, useEffect, useRef, useState, type ReactNode } from 'react';
 import { parseAddress, spellAddress } from '../../app/model/protocol/address';
+import type { Answer } from '../../app/model/protocol/api';
 import type { FolderChoices } from '../../app/model/protocol/opening';
 import { printable } from '../../app/text/printable';
 import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
 import { RecentFolders } from '../shell/Welcome';
 import { bridge } from '../state/bridge';
-import { ask } from '../state/requests';
 import { getState, useStore } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';
 
@@ -23,18 +23,27 @@ export function FolderPicker(): ReactNode {
   const [error, setError] = useState<string>();
   const [awaited, setAwaited] = useState<string>();
   const connecting = useStore(({ snapshot }) => snapshot.connecting);
-  const lastLook = useRef(0);
-  /** A wrong path leaves the list, the text and the open folder as they are. */
-  const look = useCallback(async (path: string | undefined): Promise<FolderChoices | undefined> => {
-    const own = ++lastLook.current;
+  const lastRequest = useRef(0);
+  const isWaiting = useRef(false);
+  /** A wrong path leaves the list, the text and the open folder as they are. Nothing if a later request has come. */
+  const request = useCallback(async <T,>(path: string | undefined, send: () => Promise<Answer<T>>) => {
+    const own = ++lastRequest.current;
+    isWaiting.current = true;
     setAwaited(parseAddress(path?.trim() ?? '').host);
-    const answer = await bridge.request('browse', { path });
-    if (own !== lastLook.current) return undefined;
+    const answer = await send();
+    if (own !== lastRequest.current) return undefined;
+    isWaiting.current = false;
     setAwaited(undefined);
     setError(answer.ok ? undefined : answer.message);
-    if (answer.ok) setHere(answer.value);
-    return answer.ok ? answer.value : undefined;
+    return answer.ok ? answer : undefined;
   }, []);
+  const look = useCallback(
+    async (path: string | undefined): Promise<void> => {
+      const answer = await request(path, () => bridge.request('browse', { path }));
+      if (answer) setHere(answer.value);
+    },
+    [request],
+  );
   useEffect(() => {
     const timer = setTimeout(() => void look(openFolder()));
     return () => clearTimeout(timer);
@@ -46,19 +55,22 @@ export function FolderPicker(): ReactNode {
     setTyped(path);
     void look(path);
   };
-  const open = async (): Promise<void> => {
-    const found = await look(text);
-    if (!found) return;
+  const open = async (path: string): Promise<void> => {
+    if (await request(path, () => bridge.request('open', { path, isTyped: true }))) closeDialog();
+  };
+  const cancel = (): void => {
+    lastRequest.current++;
+    if (isWaiting.current) void bridge.request('cancelOpening', {});
+    isWaiting.current = false;
     closeDialog();
-    await ask('open', { path: found.path });
   };
   return (
-    <Dialog title="Open a folder">
+    <Dialog title="Open a folder" onClose={cancel}>
       <form
         className="inline"
         onSubmit={(event) => {
           event.preventDefault();
-          void open();
+          void open(text);
         }}
       >
         <input
@@ -91,7 +103,7 @@ export function FolderPicker(): ReactNode {
           </button>
         )}
       </VirtualList>
-      <RecentFolders onOpen={closeDialog} />
+      <RecentFolders onOpen={(path) => void open(path)} />
     </Dialog>
   );
 }

@@ -5,7 +5,7 @@ import { ask } from '../state/requests';
 import { Dialog } from './Dialog';
 
 /** What ssh asks while it logs in, in its own words. The answer goes to ssh, and is not kept. */
-export function LoginPrompt({ prompt: { id, host, text, kind } }: { prompt: Prompt }): ReactNode {
+export function LoginPrompt({ prompt: { id, host, text, kind, isRepeat } }: { prompt: Prompt }): ReactNode {
   const [typed, setTyped] = useState('');
   const reply = (answer?: string): void => void ask('answerPrompt', { id, answer });
   return (
@@ -17,6 +17,11 @@ export function LoginPrompt({ prompt: { id, host, text, kind } }: { prompt: Prom
           reply(typed);
         }}
       >
+        {isRepeat && (
+          <p className="bad" role="alert">
+            That was not accepted. Try again.
+          </p>
+        )}
         <label>
           <span>{text.trim().split(/\r?\n/).map(printable).join('\n')}</span>
           {kind !== 'notice' && (

@@ -3,10 +3,12 @@ import { sumOf } from '../../app/model/collections';
 import { roomOf } from '../../app/model/report';
 import { printable } from '../../app/text/printable';
 import { countOf, formatBytes, formatNumber, listOf } from '../../app/text/wording';
-import { sortedFolders, stateOf } from '../model/runs';
+import { needsSomething, sortedFolders } from '../model/runs';
 import { ChangeButton } from '../parts/ChangeButton';
-import { applyFixes, nameOfRun } from '../state/actions';
-import { getState } from '../state/store';
+import { Disclosure } from '../parts/Disclosure';
+import { FixList, FixSummary } from '../parts/FixList';
+import { applyFixes } from '../state/actions';
+import { getState, nameOfRun, setState, useStore } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';
 
 const MOST_LISTED = 6;
@@ -14,17 +16,15 @@ const MOST_LISTED = 6;
 /** It shows the fixes as they were when it opened, so that nothing is applied that was not seen. */
 export function MendAll(): ReactNode {
   const [folders] = useState(() => sortedFolders(getState().snapshot.folders));
-  const [leftOut, setLeftOut] = useState<ReadonlySet<string>>(new Set());
+  const leftOut = useStore((state) => state.leftOut);
   const plans = folders.map((folder) => ({ folder, fixes: folder.fixes.filter(({ recommended }) => recommended) }));
   const chosen = plans.filter(({ folder, fixes }) => fixes.length > 0 && !leftOut.has(folder.path));
   const fixes = chosen.flatMap((plan) => plan.fixes);
-  const beyondHelp = plans.filter(
-    (plan) => plan.fixes.length === 0 && plan.folder.run && stateOf(plan.folder) !== 'ready',
-  );
+  const beyondHelp = plans.filter((plan) => plan.fixes.length === 0 && plan.folder.run && needsSomething(plan.folder));
   const toggle = (path: string): void => {
     const next = new Set(leftOut);
     if (!next.delete(path)) next.add(path);
-    setLeftOut(next);
+    setState({ leftOut: next });
   };
   const apply = (): void => {
     closeDialog();
@@ -41,11 +41,13 @@ export function MendAll(): ReactNode {
                 <input type="checkbox" checked={!leftOut.has(path)} onChange={() => toggle(path)} />
                 <strong>{nameOfRun(path)}</strong>
               </label>
-              {own.slice(0, MOST_LISTED).map(({ id, summary }) => (
-                <p key={id}>{printable(summary)}</p>
+              {own.slice(0, MOST_LISTED).map((fix) => (
+                <FixSummary key={fix.id} fix={fix} />
               ))}
               {own.length > MOST_LISTED && (
-                <p className="muted">And {formatNumber(own.length - MOST_LISTED)} more, which the run lists.</p>
+                <Disclosure label={`And ${formatNumber(own.length - MOST_LISTED)} more`}>
+                  <FixList fixes={own.slice(MOST_LISTED)} />
+                </Disclosure>
               )}
               {run?.trashWarning && <p className="warn">{printable(run.trashWarning)}</p>}
             </li>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { THEMES, type Preferences } from '../../app/model/protocol/preferences';
+import { LONGEST_QUIET_SECONDS, THEMES, type Preferences } from '../../app/model/protocol/preferences';
 import { prefer } from '../state/actions';
 import { useStore } from '../state/store';
 import { closeDialog, Dialog } from './Dialog';
@@ -36,7 +36,15 @@ export function SettingsDialog(): ReactNode {
       <form className="stack" action={submit}>
         <label>
           Quiet period, in minutes
-          <input name="quiet" type="number" min={0} step="any" required defaultValue={now.quietSeconds / 60} />
+          <input
+            name="quiet"
+            type="number"
+            min={0}
+            max={LONGEST_QUIET_SECONDS / 60}
+            step="any"
+            required
+            defaultValue={now.quietSeconds / 60}
+          />
           <small>A save that changed more recently may still be under way, and is left alone.</small>
         </label>
         <label>

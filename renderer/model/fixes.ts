@@ -64,7 +64,7 @@ export interface Choice {
   otherwise?: string;
 }
 
-function chooseBetween(options: Fix[], item: Item): Choice | undefined {
+function chooseBetween(options: Fix[], item: Item, isStuck: boolean): Choice | undefined {
   const name = baseName(item.path);
   const has = (...kinds: FixKind[]): boolean => options.some(({ kind }) => kinds.includes(kind));
   if (has('restore', 'promote')) return { question: `Should the job load ${name}?`, options, otherwise: item.reason };
@@ -75,6 +75,8 @@ function chooseBetween(options: Fix[], item: Item): Choice | undefined {
   if (item.kind === 'backup' && item.status === 'orphaned' && item.intact) {
     return { question: `Is ${name} still needed?`, options, otherwise: item.reason };
   }
+  if (has('set-aside') && isStuck)
+    return { question: `Should ${name} go to the trash?`, options, otherwise: item.reason };
   if (!has('repoint')) return undefined;
   return item.kind === 'pointer'
     ? { question: `Should ${name} name the newest save?`, options, otherwise: item.reason }
@@ -100,7 +102,9 @@ export function choicesOf(folder: FolderReport): Choice[] {
 }
 
 /** The newest first. */
-function choicesAboutFiles({ fixes, items }: FolderReport): Choice[] {
+function choicesAboutFiles({ run, fixes, items }: FolderReport): Choice[] {
+  const isStuck =
+    run?.state === 'attention' && !run.resumesAsItIs && !fixes.some((fix) => fix.recommended || fix.event);
   const offered = groupBy(
     fixes.filter(({ recommended, event }) => !recommended && !event),
     (fix) => fix.items[0],
@@ -112,7 +116,8 @@ function choicesAboutFiles({ fixes, items }: FolderReport): Choice[] {
   const rivals = groupBy(newestFirst, (item) => (takeoverOf(item) && item.leftoverOf) ?? item);
   return [...rivals].flatMap(([slot, own]): Choice | never[] => {
     const [item] = own as [Item];
-    if (typeof slot !== 'string' || own.length === 1) return chooseBetween(offered.get(item.path) ?? [], item) ?? [];
+    if (typeof slot !== 'string' || own.length === 1)
+      return chooseBetween(offered.get(item.path) ?? [], item, isStuck) ?? [];
     const otherwise = items.find(({ path }) => path === slot)?.reason ?? '';
     return {
       question: `Which of these should become ${baseName(slot)}?`,

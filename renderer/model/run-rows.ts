@@ -1,10 +1,10 @@
 import { baseName, compareNames, compareText } from '../../app/model/files/paths';
 import { jobStateAt } from '../../app/model/job-state';
-import { JOB_STATES, NOTHING_TO_ADD, type FolderReport, type JobState } from '../../app/model/report';
+import { JOB_STATES, type FolderReport, type JobState } from '../../app/model/report';
 import { endingLabelOf } from '../../app/text/ending';
-import { leadsWithEvent } from '../../app/text/events';
 import { standingOf, STANDINGS, type Standing } from '../../app/text/reports/run-table';
-import { countOf, sentences } from '../../app/text/wording';
+import { answerOf } from '../../app/text/verdict/grounds';
+import { countOf } from '../../app/text/wording';
 import { countProblems } from './runs';
 
 /** A row of the overview. */
@@ -46,7 +46,7 @@ const ORDERS = {
   step: byNumber(({ folder: { run } }) => run?.job?.step ?? run?.job?.epoch),
   saved: byNumber(({ folder: { run } }) => Date.parse(run?.job?.lastSave ?? '') || undefined),
   size: byNumber(({ folder: { run } }) => run?.job?.diskBytes),
-  framework: byText(({ folder: { run } }) => run?.writer),
+  framework: byText(({ folder: { run } }) => run?.framework),
   ended: byText(({ folder: { run } }) => run && endingLabelOf(run)),
 };
 
@@ -73,10 +73,7 @@ export function toRunRow(folder: FolderReport, name: string, now: number | undef
 /** The sentence under a row's name. */
 export function describeFolder(folder: FolderReport): string {
   const { run, pending, items } = folder;
-  if (run && (run.state === 'ready' || leadsWithEvent(run)))
-    return sentences(run.verdict, run.detail !== NOTHING_TO_ADD && run.detail);
-  if (run?.state === 'unresumable') return sentences(run.verdict, run.detail);
-  if (run) return run.restart.outcome === 'loads' ? `${run.verdict} ${run.detail}` : run.restart.summary;
+  if (run) return answerOf(run);
   if (pending) return 'Checking…';
   // What could not be read may be a run's.
   const unread = items.find(({ status }) => status === 'unreadable');

@@ -34,12 +34,23 @@ export function countProblems(folder: FolderReport): number {
   return count;
 }
 
+const written = new WeakMap<FolderReport, boolean>();
+
+export function isBeingWritten(folder: FolderReport): boolean {
+  const is = written.get(folder) ?? folder.items.some(({ status }) => status === 'writing');
+  written.set(folder, is);
+  return is;
+}
+
 /** A folder that is no run is judged by its problems alone. */
 export function stateOf(folder: FolderReport): RunState {
   if (folder.run) return folder.run.state;
   if (folder.pending) return 'undecided';
   return countProblems(folder) > 0 ? 'attention' : 'ready';
 }
+
+export const needsSomething = (folder: FolderReport): boolean =>
+  stateOf(folder) !== 'ready' && !folder.run?.resumesAsItIs;
 
 /** A dataset or a cache is shown only if something in it is wrong, or if there is no run to show. */
 export function listedFolders(folders: Folders): FolderReport[] {

@@ -5,10 +5,7 @@ interface Props extends Omit<ComponentProps<'button'>, 'onClick'> {
   onPress: () => unknown;
 }
 
-/**
- * A button that changes files. The second click of a double click does nothing, since another row's button may be under
- * the pointer by then. While a change is under way it is not `disabled`, which would take the focus away.
- */
+/** A button that changes files. While a change is under way it is not `disabled`, which would take the focus away. */
 export function ChangeButton({ onPress, disabled, title, ...rest }: Props): ReactNode {
   const readOnly = useStore(isReadOnly);
   const isChanging = useStore((state) => state.isChanging);
@@ -20,7 +17,7 @@ export function ChangeButton({ onPress, disabled, title, ...rest }: Props): Reac
       title={readOnly ? 'The folder was opened read-only.' : title}
       onClick={(event) => {
         event.stopPropagation();
-        if (event.detail <= 1 && !isChanging) onPress();
+        if (!isChanging) onPress();
       }}
     />
   );

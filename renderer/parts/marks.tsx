@@ -27,7 +27,7 @@ const STATUS_MARKS: Record<Status, Mark> = {
 
 const RUN_MARKS: Record<RunState, [...Mark, label: string]> = {
   unresumable: [CircleX, 'bad', 'Cannot resume'],
-  attention: [CircleAlert, 'warn', 'Needs a fix'],
+  attention: [CircleAlert, 'warn', 'Needs a look'],
   undecided: [CircleEllipsis, 'busy', 'Not settled yet'],
   ready: [CircleCheck, 'good', 'Ready to resume'],
 };

@@ -4,6 +4,7 @@ import { printable } from '../../app/text/printable';
 import { countOf } from '../../app/text/wording';
 import { choicesOf, FIX_LABELS } from '../model/fixes';
 import { FixButton } from '../parts/FixButton';
+import { FixSummary } from '../parts/FixList';
 import { applyFixes } from '../state/actions';
 
 const MOST_ASKED = 2;
@@ -18,9 +19,7 @@ export function Choices({ folder }: { folder: FolderReport }): ReactNode {
       <div className="sides">
         {options.map((fix) => (
           <div key={fix.id}>
-            <p>
-              {printable(fix.summary)} <span className="muted">{printable(fix.caution ?? '')}</span>
-            </p>
+            <FixSummary fix={fix} />
             <FixButton fixes={[fix]} apply={applyFixes}>
               {FIX_LABELS[fix.kind]}
             </FixButton>

@@ -1,16 +1,16 @@
-import { ArrowDown, ArrowUp, ChevronDown, ChevronRight } from 'lucide-react';
+import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import { pathInside } from '../../app/model/files/paths';
 import { folderOf, type Fix, type FolderReport, type Item } from '../../app/model/report';
 import { hasDiverged } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
-import { comparerFor, narrow, type Sort } from '../model/rows';
+import { type Rows, type Sort } from '../model/rows';
 import { titleOf } from '../model/runs';
-import { useSorted } from '../model/use-sorted';
 import { Age } from '../parts/Age';
 import { FixButton } from '../parts/FixButton';
 import { Name } from '../parts/Name';
+import { SortBar } from '../parts/SortBar';
 import { VirtualList } from '../parts/VirtualList';
 import { StatusLabel } from '../parts/marks';
 import { rootOf, setState, useStore } from '../state/store';
@@ -25,17 +25,15 @@ const COLUMNS: [Sort['by'], string][] = [
 
 function Header(): ReactNode {
   const sort = useStore((state) => state.sort);
-  const Arrow = sort.descending ? ArrowDown : ArrowUp;
-  const sortBy = (by: Sort['by']): void =>
-    setState({ sort: { by, descending: by === sort.by ? !sort.descending : by === 'size' || by === 'modified' } });
   return (
-    <div className="row head" role="toolbar" aria-label="Sort by">
-      {COLUMNS.map(([by, label]) => (
-        <button key={by} className={`plain ${by}-cell`} aria-pressed={by === sort.by} onClick={() => sortBy(by)}>
-          {label} {by === sort.by && <Arrow size={12} aria-hidden />}
-        </button>
-      ))}
-    </div>
+    <SortBar
+      className="row"
+      columns={COLUMNS}
+      classOf={(by) => `${by}-cell`}
+      largestFirst={['size', 'modified']}
+      sort={sort}
+      onSort={(next) => setState({ sort: next })}
+    />
   );
 }
 
@@ -74,15 +72,16 @@ function NameCell({ item, folder, open }: { item: Item; folder: FolderReport; op
   );
 }
 
-export function FileList({ folder, fixes }: { folder: FolderReport; fixes: Map<string, Fix[]> }): ReactNode {
-  const [filter, search] = [useStore((state) => state.filter), useStore((state) => state.search)];
+export function FileList({
+  folder,
+  rows,
+  fixes,
+}: {
+  folder: FolderReport;
+  rows: Rows;
+  fixes: Map<string, Fix[]>;
+}): ReactNode {
   const [current, selected] = [useStore((state) => state.current), useStore((state) => state.selected)];
-  const [expanded, sort] = [useStore((state) => state.expanded), useStore((state) => state.sort)];
-  const sorted = useSorted(
-    folder.items,
-    useMemo(() => comparerFor(sort), [sort]),
-  );
-  const rows = useMemo(() => narrow(sorted, { filter, search, expanded }), [sorted, filter, search, expanded]);
   const at = useMemo(() => rows.items.findIndex(({ path }) => path === current), [rows, current]);
   if (rows.items.length === 0) return <p className="message muted">No file matches.</p>;
   return (

@@ -3,13 +3,17 @@ import { sumOf } from '../../app/model/collections';
 import { countStatuses, STATUSES, type Fix, type FolderReport, type Status } from '../../app/model/report';
 import { countOf, formatNumber } from '../../app/text/wording';
 import { fixesFor, staleTempFixes } from '../model/fixes';
+import type { Rows } from '../model/rows';
 import { FixButton } from '../parts/FixButton';
-import { copy, deepCheck } from '../state/actions';
+import { copy } from '../state/actions';
+import { deepCheck } from '../state/checks';
 import { rootOf, setState, useStore } from '../state/store';
 import { DeleteTemps } from './DeleteTemps';
+import { selectedAmong } from './selection';
 
 interface Props {
   folder: FolderReport;
+  rows: Rows;
   fixes: Map<string, Fix[]>;
 }
 
@@ -32,14 +36,12 @@ function BulkActions({ items, fixes }: { items: string[]; fixes: Props['fixes'] 
   );
 }
 
-export function ListTools({ folder, fixes }: Props): ReactNode {
+export function ListTools({ folder, rows, fixes }: Props): ReactNode {
   const [filter, search] = [useStore((state) => state.filter), useStore((state) => state.search)];
   const selected = useStore((state) => state.selected);
   const counts = useMemo(() => countStatuses(folder.items), [folder.items]);
   const temps = useMemo(() => staleTempFixes(folder), [folder]);
-  const chosen = selected.size > 1 ? folder.items.flatMap(({ path }) => (selected.has(path) ? path : [])) : [];
-  if (chosen.length > 1) return <BulkActions items={chosen} fixes={fixes} />;
-
+  const chosen = selected.size > 1 ? selectedAmong(rows, selected) : [];
   const chip = (status: Status | undefined, count: number): ReactNode => (
     <button
       key={status ?? 'all'}
@@ -50,7 +52,7 @@ export function ListTools({ folder, fixes }: Props): ReactNode {
       {status ?? 'all'} <span>{formatNumber(count)}</span>
     </button>
   );
-  return (
+  const tools = (
     <div className="tools">
       {chip(undefined, sumOf([...counts.values()], Number))}
       {STATUSES.filter((status) => counts.has(status) || status === filter).map((status) =>
@@ -67,5 +69,11 @@ export function ListTools({ folder, fixes }: Props): ReactNode {
         onChange={({ target }) => setState({ search: target.value })}
       />
     </div>
+  );
+  return (
+    <>
+      {tools}
+      {chosen.length > 1 && <BulkActions items={chosen} fixes={fixes} />}
+    </>
   );
 }

@@ -11,6 +11,7 @@ import { Choices } from './Choices';
 import { FileList } from './FileList';
 import { ListTools } from './ListTools';
 import { Timeline } from './Timeline';
+import { useRows } from './use-rows';
 import { useSteadyList } from './use-steady-list';
 import { VerdictCard } from './VerdictCard';
 
@@ -35,6 +36,7 @@ export function RunView({ folder }: { folder: FolderReport }): ReactNode {
   const current = useStore((state) => state.current);
   const fixes = useMemo(() => fixesByItem(folder.fixes), [folder.fixes]);
   const item = useMemo(() => folder.items.find(({ path }) => path === current), [folder.items, current]);
+  const rows = useRows(folder);
   const main = useSteadyList();
   useLogOf(folder);
   return (
@@ -43,14 +45,14 @@ export function RunView({ folder }: { folder: FolderReport }): ReactNode {
         <div className="answer">
           <h1 className="title">
             <Name text={name} />
-            {folder.run && <small>{folder.run.writer ?? 'framework unknown'}</small>}
+            {folder.run && <small>{folder.run.framework ?? 'framework unknown'}</small>}
           </h1>
           <VerdictCard folder={folder} />
           <Choices folder={folder} />
           {folder.run && <Timeline folder={folder} run={folder.run} />}
         </div>
-        <ListTools folder={folder} fixes={fixes} />
-        <FileList folder={folder} fixes={fixes} />
+        <ListTools folder={folder} rows={rows} fixes={fixes} />
+        <FileList folder={folder} rows={rows} fixes={fixes} />
       </main>
       {item && (
         <ResizablePane setting="detailsWidth" label="Details">

@@ -1,48 +1,33 @@
-import { Copy, Undo2, Wrench } from 'lucide-react';
+import { Copy, HardDrive, Undo2, Wrench } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { Ending, FolderReport, Run } from '../../app/model/report';
-import { describeCause } from '../../app/text/cause';
-import { doubtAbout } from '../../app/text/ending';
-import { hasDiverged, leadsWithEvent } from '../../app/text/events';
+import type { FolderReport, Run } from '../../app/model/report';
+import { describeResumeCheck } from '../../app/text/coverage';
+import { alarmsOf, hasDiverged } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { describeShortage } from '../../app/text/space';
-import { countOf, formatNumber } from '../../app/text/wording';
+import { describeDeath } from '../../app/text/verdict/cause';
+import { mustBeTold } from '../../app/text/verdict/grounds';
+import { TELL_THE_JOB } from '../../app/text/verdict/remarks';
+import { countOf } from '../../app/text/wording';
 import { fixesThatResume } from '../model/fixes';
-import { countProblems, stateOf } from '../model/runs';
+import { countProblems, needsSomething, stateOf } from '../model/runs';
 import { Age } from '../parts/Age';
 import { ChangeButton } from '../parts/ChangeButton';
+import { Disclosure } from '../parts/Disclosure';
 import { FixButton } from '../parts/FixButton';
+import { FixList } from '../parts/FixList';
 import { RunMark } from '../parts/marks';
 import { Steps } from '../parts/Steps';
-import { copy, findLastFinite, undo, verifyResumePoint } from '../state/actions';
-import { ask } from '../state/requests';
-import { isReadOnly, useStore } from '../state/store';
-import { describeResumeCheck } from '../../app/text/coverage';
-import { Grounds } from './Grounds';
+import { SalvageButton } from '../details/Salvage';
+import { copy, undo } from '../state/actions';
+import { findLastFinite, verifyResumePoint } from '../state/checks';
+import { useLatestAnswer } from '../state/requests';
+import { isSavedReport, show, useStore } from '../state/store';
+import { Doubts, Grounds } from './Grounds';
+import { JobIsDead } from './JobIsDead';
 
-const MOST_STEPS_LISTED = 4;
-
-function Answer({ run }: { run: Run }): ReactNode {
-  const [forecast, verdict, detail] = [run.restart.summary, run.verdict, run.detail].map(printable);
-  return leadsWithEvent(run) ? (
-    <>
-      <h2>{verdict}</h2>
-      <p>
-        {detail} {forecast}
-      </p>
-    </>
-  ) : (
-    <>
-      <h2>{forecast}</h2>
-      <p>
-        <strong>{verdict}</strong> {detail}
-      </p>
-    </>
-  );
-}
-
-function Checked({ run }: { run: Run }): ReactNode {
-  if (!run.resume || run.lastSound) return null;
+function Checks({ run }: { run: Run }): ReactNode {
+  if (!run.resume || run.lastSound || run.loadFailure) return null;
   return (
     <p className="muted checked">
       <span>{describeResumeCheck(run)}</span>
@@ -53,82 +38,57 @@ function Checked({ run }: { run: Run }): ReactNode {
       )}
       {!run.lastFinite && (
         <button className="link" onClick={() => void findLastFinite(run.path)}>
-          Find the last finite checkpoint
+          Search for NaN
         </button>
       )}
     </p>
   );
 }
 
-function Actions({ folder }: { folder: FolderReport }): ReactNode {
-  const readOnly = useStore(isReadOnly);
-  const { run, items, path } = folder;
+function Actions({ folder, lacksRoom }: { folder: FolderReport; lacksRoom: boolean }): ReactNode {
+  const { run, path } = folder;
   const fixes = useMemo(() => fixesThatResume(folder), [folder]);
-  const isWriting = useMemo(() => items.some(({ status }) => status === 'writing'), [items]);
-  const resumeWith =
-    fixes.length === 0 && !run?.loadFailure && (run?.resume === run?.latest || run?.lastSound) && run?.resumeWith;
+  const isSaved = useStore(isSavedReport);
+  // After an event, which save to go on from is the question under the card.
+  const isSettled = run && (run.lastSound ?? (run.resume === run.latest && alarmsOf(run).length === 0));
+  const resumeWith = fixes.length === 0 && isSettled && !run.loadFailure && run.resumeWith;
   return (
     <div className="actions">
       <FixButton className="primary" fixes={fixes}>
         <Wrench size={14} aria-hidden />{' '}
-        {run && run.state !== 'ready' && !hasDiverged(run) ? 'Make resumable' : 'Tidy up'}
+        {run && needsSomething(folder) && !hasDiverged(run) ? 'Make resumable' : 'Tidy up'}
       </FixButton>
-      {fixes.length > 0 && (
-        <ol aria-label="Steps">
-          {fixes.slice(0, MOST_STEPS_LISTED).map(({ id, summary }) => (
-            <li key={id}>{printable(summary)}</li>
-          ))}
-          <li className="muted">
-            {fixes.length > MOST_STEPS_LISTED && `And ${formatNumber(fixes.length - MOST_STEPS_LISTED)} more. `}
-            It can be undone.
-          </li>
-        </ol>
-      )}
-      {isWriting && !readOnly && (
-        <button
-          title="Watches for a few seconds that nothing grows, and then ends the quiet period."
-          onClick={() => void ask('declareDead', { run: path })}
-        >
-          The job is dead
+      <JobIsDead folder={path} />
+      {run?.salvageable !== undefined && <SalvageButton path={run.salvageable} />}
+      {lacksRoom && !isSaved && (
+        <button onClick={() => show({ shows: 'space' })}>
+          <HardDrive size={14} aria-hidden /> Free some space…
         </button>
       )}
       {resumeWith && (
-        <span className="resume">
-          <code className="clip" title={printable(resumeWith)}>
-            {printable(resumeWith)}
-          </code>
-          <button aria-label="Copy how to resume" onClick={() => void copy(resumeWith, 'how to resume')}>
-            <Copy size={14} aria-hidden /> Copy
-          </button>
-        </span>
+        <button title={printable(resumeWith)} onClick={() => void copy(resumeWith, resumeWith)}>
+          <Copy size={14} aria-hidden /> Copy how to resume
+        </button>
+      )}
+      {fixes.length > 0 && (
+        <Disclosure label={`${countOf(fixes.length, 'step')}, can be undone`}>
+          <FixList fixes={fixes} />
+        </Disclosure>
       )}
     </div>
   );
 }
 
-function Ended({ ended }: { ended: Ending }): ReactNode {
-  const { summary, log, line, time } = ended;
-  return (
-    <div className="ended" role="group" aria-label="How the job ended">
-      <p>
-        {printable(summary)} <span className="warn">{printable(doubtAbout(ended) ?? '')}</span>
-      </p>
-      <pre>
-        <span className="muted">
-          {printable(log)}, <Age time={time} />:
-        </span>{' '}
-        {printable(line)}
-      </pre>
-    </div>
-  );
-}
-
-function LastChange({ folder }: { folder: string }): ReactNode {
-  const change = useStore(({ snapshot }) => snapshot.history.find(({ run }) => run === folder));
-  if (!change) return null;
+/** Nothing once the change can no longer be undone, as when the job has saved again. History says why. */
+function LastChange({ folder: { path, run, items } }: { folder: FolderReport }): ReactNode {
+  const change = useStore(({ snapshot }) => snapshot.history.find((one) => one.run === path));
+  const stocktakes = useStore(({ snapshot }) => snapshot.stocktakes);
+  const version = `${stocktakes} ${run?.job?.dueBy} ${items.length}`;
+  const { answer } = useLatestAnswer('history', change && { run: path }, version);
+  if (!change || (answer?.ok && answer.value.some(({ id, undoable }) => id === change.id && !undoable))) return null;
   return (
     <div className="offer last-change">
-      <ChangeButton onPress={() => undo({ change: change.id })}>
+      <ChangeButton onPress={() => undo({ change: change.id, runs: [path] })}>
         <Undo2 size={14} aria-hidden /> Undo
       </ChangeButton>
       <p className="two-lines">
@@ -141,38 +101,36 @@ function LastChange({ folder }: { folder: string }): ReactNode {
 export function VerdictCard({ folder }: { folder: FolderReport }): ReactNode {
   const space = useStore(({ snapshot }) => snapshot.space);
   const { run, pending, items } = folder;
-  const cause = useMemo(() => describeCause(items, space, run?.ended), [items, space, run?.ended]);
+  const death = useMemo(() => describeDeath(run, items, space), [run, items, space]);
   const shortage = run && describeShortage(run, space);
+  const steps = run?.loadFailure?.steps ?? [];
+  const withoutRun = pending
+    ? 'Checking the newest saves…'
+    : `This folder holds no run. It has ${countOf(countProblems(folder), 'problem')}.`;
   return (
     <section className={`verdict ${stateOf(folder)}`} aria-label="Verdict" tabIndex={-1} data-keeps-focus>
       <RunMark state={stateOf(folder)} size={22} />
       <div>
-        {run ? (
-          <>
-            <Answer run={run} />
-            {run.loadFailure ? (
-              <Steps steps={run.loadFailure.steps} />
-            ) : (
-              <>
-                <Checked run={run} />
-                <Grounds run={run} />
-              </>
-            )}
-          </>
-        ) : (
-          <h2>
-            {pending
-              ? 'Checking the newest saves…'
-              : `This folder holds no run. It has ${countOf(countProblems(folder), 'problem')}.`}
-          </h2>
-        )}
-        {run?.ended && <Ended ended={run.ended} />}
-        {cause && <p className="muted">Likely cause: {printable(cause)}</p>}
+        <h2>{run ? printable(run.verdict) : withoutRun}</h2>
+        {run?.detail && <p>{printable(run.detail)}</p>}
+        {run && mustBeTold(run, folder.fixes) && <p>{TELL_THE_JOB}.</p>}
+        {death.brief && <p>{printable(death.brief)}</p>}
         {shortage && <p className="bad">{shortage}</p>}
         {run?.trashWarning && <p className="warn">{printable(run.trashWarning)}</p>}
         {run && pending && <p className="muted">Older saves are still being checked.</p>}
-        <Actions folder={folder} />
-        <LastChange folder={folder.path} />
+        <Steps steps={steps.slice(0, 1)} />
+        {run && <Doubts run={run} />}
+        <Actions folder={folder} lacksRoom={shortage !== undefined || run?.ended?.cause === 'disk-full'} />
+        <LastChange folder={folder} />
+        {run && (
+          <div className="afterword">
+            <Disclosure label={steps.length > 1 ? 'Why, and other ways' : 'Why'}>
+              <Steps steps={steps.slice(1)} />
+              <Grounds run={run} more={death.more} />
+            </Disclosure>
+            <Checks run={run} />
+          </div>
+        )}
       </div>
     </section>
   );

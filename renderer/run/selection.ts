@@ -32,15 +32,19 @@ export function onRowClick(rows: Rows, index: number, { ctrlKey, metaKey, shiftK
   else moveTo(rows, index, shiftKey);
 }
 
+/** A selected row that a search or a filter hides is acted on by nothing. */
+export const selectedAmong = ({ items }: Rows, selected: ReadonlySet<string>): string[] =>
+  items.flatMap(({ path }) => (selected.has(path) ? path : []));
+
 /** The fixes of the selected rows, or of the current one if it is not among them. */
-function applySelected(path: string, fixes: Map<string, Fix[]>): void {
+function applySelected(rows: Rows, path: string, fixes: Map<string, Fix[]>): void {
   const state = getState();
-  const chosen = fixesFor(state.selected.has(path) ? state.selected : [path], fixes);
+  const chosen = fixesFor(state.selected.has(path) ? selectedAmong(rows, state.selected) : [path], fixes);
   if (chosen.length > 0 && !state.isChanging && !isReadOnly(state)) proposeFixes(chosen);
 }
 
 export function onListKey(rows: Rows, index: number, fixes: Map<string, Fix[]>, event: KeyboardEvent): void {
-  const { key, shiftKey, altKey, ctrlKey, metaKey, repeat } = event;
+  const { key, shiftKey, altKey, ctrlKey, metaKey } = event;
   if (altKey || (event.target !== event.currentTarget && (key === 'Enter' || key === ' '))) return;
   const item = rows.items[index];
   const next = indexAfterKey(event, index, rows.items.length, 'y');
@@ -55,7 +59,7 @@ export function onListKey(rows: Rows, index: number, fixes: Map<string, Fix[]>, 
   else if (key === 'Escape') setState({ current: undefined, selected: new Set() });
   else if (key === 'ArrowLeft' && item.partOf) select(item.partOf);
   else if (key === 'ArrowLeft' || key === 'ArrowRight') expand(item.path, key === 'ArrowRight');
-  else if (key === 'Enter' && !repeat) applySelected(item.path, fixes);
+  else if (key === 'Enter') applySelected(rows, item.path, fixes);
   else return;
   event.preventDefault();
 }

@@ -1,6 +1,7 @@
 import { History } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { compareText } from '../../app/model/files/paths';
+import type { Change } from '../../app/model/results/changes';
 import { printable } from '../../app/text/printable';
 import { countOf } from '../../app/text/wording';
 import { Age } from '../parts/Age';
@@ -8,24 +9,35 @@ import { ChangeButton } from '../parts/ChangeButton';
 import { Message } from '../parts/Message';
 import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
-import { nameOfRun, undo } from '../state/actions';
-import { useAnswer, useLatestAnswer } from '../state/requests';
-import { useStore } from '../state/store';
+import { undo } from '../state/actions';
+import { useLatestAnswer } from '../state/requests';
+import { nameOfRun, setState, useStore } from '../state/store';
+
+/** A change, or the start of a job, which has no batch. */
+type Row = Omit<Change, 'batch'> & { batch?: string };
+
+/** A copy of a run has the same ids. */
+const keyOf = ({ id, run }: { id: string; run: string }): string => `${id} ${run}`;
+
+function showSteps(run: string, entries: string[]): void {
+  const title = `What was done in ${nameOfRun(run)}`;
+  setState({ question: { title, paragraphs: [], list: { label: title, entries } } });
+}
 
 export function HistoryView(): ReactNode {
   const changes = useStore(({ snapshot }) => snapshot.history);
   // A new save in a run can stand in the way of an undo.
-  const version = useStore(({ snapshot: { history, folders } }) =>
-    history.map(({ id, run }) => `${id} ${folders.get(run)?.run?.job?.dueBy} ${folders.get(run)?.items.length}`).join(),
+  const version = useStore(({ snapshot: { history, folders, stocktakes } }) =>
+    [
+      stocktakes,
+      ...history.map(({ run }) => `${folders.get(run)?.run?.job?.dueBy} ${folders.get(run)?.items.length}`),
+    ].join(),
   );
-  const answer = useAnswer('history', {}, version);
-  const obstacles = new Map(answer?.ok ? answer.value.map(({ id, obstacle }) => [id, obstacle]) : []);
-  const saves = useStore(({ snapshot }) =>
-    snapshot.folders.size === 1 ? [...snapshot.folders.values()][0]?.run?.job?.dueBy : '',
-  );
-  const started = useLatestAnswer('listLaunches', {}, `${version} ${saves}`).answer;
+  const { answer } = useLatestAnswer('history', {}, version);
+  const obstacles = new Map(answer?.ok ? answer.value.map((one) => [keyOf(one), one.obstacle]) : []);
+  const started = useLatestAnswer('listLaunches', {}, version).answer;
   const launches = started?.ok ? started.value : [];
-  const rows = [...changes, ...launches].sort((a, b) => compareText(b.time, a.time));
+  const rows: Row[] = [...changes, ...launches].sort((a, b) => compareText(b.time, a.time));
   if (rows.length === 0) {
     return (
       <Message icon={History} title="No change is on record">
@@ -46,8 +58,8 @@ export function HistoryView(): ReactNode {
         </div>
       </div>
       <VirtualList rows={rows} rowHeight={74} className="cards" tabIndex={-1} data-keeps-focus="first">
-        {({ id, run, time, by, summary, ...rest }, style) => (
-          <div key={id} className="line" style={style} data-change={run}>
+        {({ id, run, time, by, summary, batch, steps }, style) => (
+          <div key={keyOf({ id, run })} className="line" style={style} data-change={run}>
             <span className="two">
               <span className="title">
                 <strong>
@@ -57,18 +69,21 @@ export function HistoryView(): ReactNode {
                   <Age time={time} />, by {printable(by)}
                 </span>
               </span>
-              <span className={obstacles.get(id) ? 'clip' : 'two-lines'} title={printable(summary)}>
+              <span className={obstacles.get(keyOf({ id, run })) ? 'clip' : 'two-lines'} title={printable(summary)}>
                 {printable(summary)}
               </span>
-              {obstacles.get(id) && (
-                <span className="clip warn">It cannot be undone now. {printable(obstacles.get(id) ?? '')}</span>
+              {obstacles.get(keyOf({ id, run })) && (
+                <span className="clip warn">
+                  It cannot be undone now. {printable(obstacles.get(keyOf({ id, run })) ?? '')}
+                </span>
               )}
             </span>
-            {'batch' in rest && (
+            {steps && <button onClick={() => showSteps(run, steps)}>Show all</button>}
+            {batch !== undefined && (
               <ChangeButton
                 aria-label={`Undo this change in ${nameOfRun(run)}`}
-                disabled={obstacles.get(id) !== undefined}
-                onPress={() => undo({ change: id })}
+                disabled={obstacles.get(keyOf({ id, run })) !== undefined}
+                onPress={() => undo({ change: id, runs: [run] })}
               >
                 Undo
               </ChangeButton>

@@ -10,7 +10,7 @@ const SHOWN_MS = 6000;
 
 /** A failure, a check's findings, or an offer to undo, stays until it is dismissed. */
 function OneNotice({ notice }: { notice: Notice }): ReactNode {
-  const { text, failed, stays, undo: batch } = notice;
+  const { text, failed, stays, undo: batch, runs } = notice;
   useEffect(() => {
     const timer = failed || stays || batch ? undefined : setTimeout(() => dismiss((one) => one === notice), SHOWN_MS);
     return () => clearTimeout(timer);
@@ -18,7 +18,7 @@ function OneNotice({ notice }: { notice: Notice }): ReactNode {
   return (
     <div className={`notice ${failed ? 'failed' : ''}`}>
       <p>{printable(text)}</p>
-      {batch && <ChangeButton onPress={() => undo({ batch })}>Undo</ChangeButton>}
+      {batch && <ChangeButton onPress={() => undo({ batch, runs })}>Undo</ChangeButton>}
       <button className="plain" aria-label="Dismiss" onClick={() => dismiss((one) => one === notice)}>
         <X size={15} aria-hidden />
       </button>

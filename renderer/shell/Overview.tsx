@@ -13,10 +13,10 @@ import { useNow } from '../parts/Age';
 import { ChangeButton } from '../parts/ChangeButton';
 import { Message } from '../parts/Message';
 import { DeleteTemps } from '../run/DeleteTemps';
-import { chooseFolder, nameOfRun } from '../state/actions';
+import { chooseFolder } from '../state/actions';
 import { run } from '../state/commands';
 import { ask } from '../state/requests';
-import { isSavedReport, rootOf, useStore } from '../state/store';
+import { isSavedReport, nameOfRun, rootOf, useStore } from '../state/store';
 import { RunTable } from './RunTable';
 
 const countClosed = ({ items }: FolderReport): number =>
@@ -24,11 +24,12 @@ const countClosed = ({ items }: FolderReport): number =>
 
 function NothingFound(): ReactNode {
   const emptyBecause = useStore(({ snapshot }) => snapshot.emptyBecause);
+  const isFile = useStore(({ snapshot: { place } }) => place.phase === 'open' && place.file !== undefined);
   return (
-    <Message icon={FolderSearch} title="No checkpoints here">
+    <Message icon={FolderSearch} title={isFile ? 'That is no checkpoint' : 'No checkpoints here'}>
       <p>
-        {printable(emptyBecause ?? 'Nothing in this folder or below it is a checkpoint.')} If a job saves one, it will
-        show up by itself.
+        {printable(emptyBecause ?? 'Nothing in this folder or below it is a checkpoint.')}
+        {!isFile && ' If a job saves one, it will show up by itself.'}
       </p>
       <button onClick={chooseFolder}>Open another folder…</button>
     </Message>

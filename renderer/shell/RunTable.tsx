@@ -1,5 +1,4 @@
-import { ArrowDown, ArrowUp } from 'lucide-react';
-import { useState, type KeyboardEvent, type ReactNode } from 'react';
+import { useEffect, type KeyboardEvent, type ReactNode } from 'react';
 import { endingLabelOf } from '../../app/text/ending';
 import { alarmsOf, labelOfEvent } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
@@ -8,10 +7,11 @@ import { capitalised, formatBytes } from '../../app/text/wording';
 import { describeFolder, type RunRow, type RunSort } from '../model/run-rows';
 import { stateOf } from '../model/runs';
 import { Age, useNow } from '../parts/Age';
-import { Name } from '../parts/Name';
+import { RunName } from '../parts/RunName';
+import { SortBar } from '../parts/SortBar';
 import { VirtualList } from '../parts/VirtualList';
 import { RunMark } from '../parts/marks';
-import { indexAfterKey } from '../state/focus';
+import { focusPage, indexAfterKey } from '../state/focus';
 import { setState, show, useStore } from '../state/store';
 
 const COLUMNS: [RunSort['by'], string][] = [
@@ -37,17 +37,15 @@ const STANDING_TONES = {
 
 function Header(): ReactNode {
   const sort = useStore((state) => state.runSort);
-  const Arrow = sort.descending ? ArrowDown : ArrowUp;
-  const sortBy = (by: RunSort['by']): void =>
-    setState({ runSort: { by, descending: by === sort.by ? !sort.descending : LARGEST_FIRST.includes(by) } });
   return (
-    <div className="run-row head" role="toolbar" aria-label="Sort by">
-      {COLUMNS.map(([by, label]) => (
-        <button key={by} className={`plain ${by}-column`} aria-pressed={by === sort.by} onClick={() => sortBy(by)}>
-          {label} {by === sort.by && <Arrow size={12} aria-hidden />}
-        </button>
-      ))}
-    </div>
+    <SortBar
+      className="run-row"
+      columns={COLUMNS}
+      classOf={(by) => `${by}-column`}
+      largestFirst={LARGEST_FIRST}
+      sort={sort}
+      onSort={(runSort) => setState({ runSort })}
+    />
   );
 }
 
@@ -64,7 +62,7 @@ function Cells({ row: { folder, name, standing, jobState }, now }: { row: RunRow
       <span role="gridcell" className="name-column">
         <RunMark state={stateOf(folder)} />
         <strong>
-          <Name text={name} />
+          <RunName name={name} />
         </strong>
       </span>
       {cell(
@@ -82,7 +80,7 @@ function Cells({ row: { folder, name, standing, jobState }, now }: { row: RunRow
       {cell('step', run && progressOf(run))}
       {cell('saved', <Age time={run?.job?.lastSave} />)}
       {cell('size', run?.job && formatBytes(run.job.diskBytes))}
-      {cell('framework', printable(run?.writer ?? ''), 'muted', run?.writer ?? undefined)}
+      {cell('framework', printable(run?.framework ?? ''), 'muted', run?.framework ?? undefined)}
       <span role="gridcell" className="verdict-column clip muted">
         {printable(describeFolder(folder))}
       </span>
@@ -92,11 +90,14 @@ function Cells({ row: { folder, name, standing, jobState }, now }: { row: RunRow
 
 export function RunTable({ rows }: { rows: RunRow[] }): ReactNode {
   const now = useNow();
-  const [current, setCurrent] = useState<string>();
+  const current = useStore((state) => state.currentRun);
   const at = rows.findIndex(({ folder }) => folder.path === current);
+  useEffect(() => {
+    if (document.activeElement === document.body) focusPage();
+  }, []);
   const onKeyDown = (event: KeyboardEvent): void => {
     const next = indexAfterKey(event, at, rows.length, 'y');
-    if (next !== undefined) setCurrent(rows[next]?.folder.path);
+    if (next !== undefined) setState({ currentRun: rows[next]?.folder.path });
     else if (event.key === 'Enter' && !event.ctrlKey && !event.metaKey && current !== undefined)
       show({ shows: 'folder', path: current });
   };

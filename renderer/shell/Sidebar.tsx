@@ -4,20 +4,20 @@ import { sumOf } from '../../app/model/collections';
 import { roomOf } from '../../app/model/report';
 import { countOf, formatBytes, formatNumber } from '../../app/text/wording';
 import { countProblems, nameOf, sortedFolders, stateOf, titleOf } from '../model/runs';
+import { RunName } from '../parts/RunName';
 import { VirtualList } from '../parts/VirtualList';
 import { RunMark } from '../parts/marks';
-import { Name } from '../parts/Name';
 import { run as runCommand } from '../state/commands';
 import { indexAfterKey } from '../state/focus';
 import { isSavedReport, rootOf, show, shownFolder, useStore } from '../state/store';
 
 /** The name that tells a run from its neighbours comes first, and where it lies gets what room is left. */
-function RunName({ name }: { name: string }): ReactNode {
+function EntryName({ name }: { name: string }): ReactNode {
   const above = name.split('/');
   const own = above.pop() ?? '';
   return (
     <span className="run-name">
-      <Name text={own} />
+      <RunName name={own} />
       {above.length > 0 && (
         <span className="clip start muted">
           <bdi>{above.join('/')}</bdi>
@@ -86,7 +86,7 @@ export function Sidebar(): ReactNode {
             onClick={() => show({ shows: 'folder', path: folder.path })}
           >
             <RunMark state={stateOf(folder)} />
-            <RunName name={nameOf(folder.path, folders, root)} />
+            <EntryName name={nameOf(folder.path, folders, root)} />
             {countProblems(folder) > 0 && (
               <span className="count" title={countOf(countProblems(folder), 'problem')}>
                 {formatNumber(countProblems(folder))}

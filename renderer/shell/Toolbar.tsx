@@ -16,6 +16,7 @@ import type { MenuCommand } from '../../app/model/protocol/menu';
 import { printable } from '../../app/text/printable';
 import { formatTime } from '../../app/text/wording';
 import { run } from '../state/commands';
+import { focusPage } from '../state/focus';
 
 interface ToolProps {
   command: MenuCommand;
@@ -41,6 +42,9 @@ export function Toolbar({ place }: { place: Extract<OpenState, { phase: 'open' }
   const path = printable(spellAddress(place) + (place.file ? `/${place.file}` : ''));
   return (
     <header className="toolbar">
+      <button className="skip" onClick={focusPage}>
+        Skip to the list
+      </button>
       <button className="plain place" title={`${path}\nOpen another folder`} onClick={() => run('open')}>
         <Folder size={16} aria-hidden />
         <span className="clip start">

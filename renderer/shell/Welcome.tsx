@@ -1,5 +1,5 @@
-import { Folder, FolderOpen, FolderX, LoaderCircle } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { Folder, FolderOpen, FolderX, LoaderCircle, X } from 'lucide-react';
+import { useEffect, type ReactNode } from 'react';
 import type { OpenState } from '../../app/model/protocol/api';
 import { printable } from '../../app/text/printable';
 import icon from '../../assets/icon.svg';
@@ -11,40 +11,60 @@ import { run } from '../state/commands';
 import { ask } from '../state/requests';
 import { useStore } from '../state/store';
 
-export function RecentFolders({ onOpen }: { onOpen?: () => void }): ReactNode {
+const openFolder = (path: string): void => void ask('open', { path });
+
+export function RecentFolders({ onOpen = openFolder }: { onOpen?: (path: string) => void }): ReactNode {
   const recent = useStore(({ snapshot }) => snapshot.recent);
   if (recent.length === 0) return null;
   return (
-    <section className="recent">
+    <section className="recent" tabIndex={-1} data-keeps-focus>
       <h3>Recent</h3>
       {recent.map((path) => (
-        <button
-          key={path}
-          className="plain"
-          onClick={() => {
-            onOpen?.();
-            void ask('open', { path });
-          }}
-        >
-          <Folder size={15} aria-hidden /> <Name text={printable(path)} />
-        </button>
+        <div key={path} className="inline">
+          <button className="plain" onClick={() => onOpen(path)}>
+            <Folder size={15} aria-hidden /> <Name text={printable(path)} />
+          </button>
+          <button
+            className="plain"
+            aria-label={`Forget ${printable(path)}`}
+            title="Remove from this list"
+            onClick={() => void ask('forgetRecent', { path })}
+          >
+            <X size={15} aria-hidden />
+          </button>
+        </div>
       ))}
     </section>
   );
 }
 
-export function Welcome({ place }: { place: Exclude<OpenState, { phase: 'open' }> }): ReactNode {
+function Opening({ path, children }: { path: string; children: ReactNode }): ReactNode {
   const connecting = useStore(({ snapshot }) => snapshot.connecting);
+  const cancel = (): void => void ask('cancelOpening', {});
+  useEffect(() => {
+    const onKeyDown = ({ key }: KeyboardEvent): void => {
+      if (key === 'Escape' && !document.querySelector('dialog[open]')) cancel();
+    };
+    window.addEventListener('keydown', onKeyDown);
+    return () => window.removeEventListener('keydown', onKeyDown);
+  }, []);
+  return (
+    <Message icon={LoaderCircle} title="Opening the folder" busy>
+      <p>{printable(path)}</p>
+      {connecting && <p>{printable(connecting)}</p>}
+      <div className="buttons">
+        <button onClick={cancel}>Cancel</button>
+        {children}
+      </div>
+    </Message>
+  );
+}
+
+export function Welcome({ place }: { place: Exclude<OpenState, { phase: 'open' }> }): ReactNode {
   const another = <button onClick={chooseFolder}>Open another folder…</button>;
   return (
     <main>
-      {place.phase === 'opening' && (
-        <Message icon={LoaderCircle} title="Opening the folder" busy>
-          <p>{printable(place.path)}</p>
-          {connecting && <p>{printable(connecting)}</p>}
-          {another}
-        </Message>
-      )}
+      {place.phase === 'opening' && <Opening path={place.path}>{another}</Opening>}
       {place.phase === 'failed' && (
         <Message icon={FolderX} title="That folder cannot be read">
           <p role="alert">{printable(place.message)}</p>

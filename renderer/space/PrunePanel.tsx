@@ -11,10 +11,9 @@ import { ChangeButton } from '../parts/ChangeButton';
 import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
 import { Timeline } from '../run/Timeline';
-import { nameOfRun } from '../state/actions';
 import { prune } from '../state/prune';
 import { useLatestAnswer } from '../state/requests';
-import { select, show, useStore } from '../state/store';
+import { nameOfRun, select, show, useStore } from '../state/store';
 import { RuleFields } from './RuleFields';
 
 const NO_RULE =
@@ -107,7 +106,7 @@ export function PrunePanel({ run, linked, version }: PanelProps): ReactNode {
         </ChangeButton>
       </div>
       {folder?.run && <Timeline folder={folder} run={folder.run} leaving={leaving} onPick={select} />}
-      <Fates saves={saves} nameOf={(path) => (folder ? pathInside(folder.path, path) : path)} />
+      {saves.length > 0 && <Fates saves={saves} nameOf={(path) => (folder ? pathInside(folder.path, path) : path)} />}
     </section>
   );
 }

@@ -3,14 +3,14 @@ import { sumOf } from '../../app/model/collections';
 import { SPACE_KINDS, type Room, type SpaceKind, type SpaceUse } from '../../app/model/results/space-use';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
-import { Name } from '../parts/Name';
+import { RunName } from '../parts/RunName';
 import { VirtualList } from '../parts/VirtualList';
-import { nameOfRun } from '../state/actions';
 import { indexAfterKey } from '../state/focus';
-import { show } from '../state/store';
+import { nameOfRun, show } from '../state/store';
 
 const ROW_HEIGHT = 46;
-const MOST_ROWS_SHOWN = 4.5;
+const FEWEST_ROWS_SHOWN = 3.5;
+const HEAD_HEIGHT = 28;
 
 const LABELS: Record<SpaceKind, string> = {
   resume: 'Resume point',
@@ -20,6 +20,8 @@ const LABELS: Record<SpaceKind, string> = {
   leftovers: 'Leftovers',
   trash: 'Trash',
 };
+
+const heightOf = (rows: number): number => HEAD_HEIGHT + rows * ROW_HEIGHT;
 
 export const totalOf = ({ kinds }: SpaceUse): number => sumOf(Object.values(kinds), ({ diskBytes }) => diskBytes);
 
@@ -50,6 +52,7 @@ export function SpaceTable({ uses, chosen }: { uses: SpaceUse[]; chosen?: string
   return (
     <div
       className="space-table"
+      style={{ minHeight: heightOf(Math.min(rows.length, FEWEST_ROWS_SHOWN)), maxHeight: heightOf(rows.length) }}
       role="grid"
       aria-label="Space by run"
       aria-rowcount={rows.length + 1}
@@ -66,7 +69,7 @@ export function SpaceTable({ uses, chosen }: { uses: SpaceUse[]; chosen?: string
         ))}
         <span role="columnheader">Total</span>
       </div>
-      <div className="space-rows" style={{ height: Math.min(rows.length, MOST_ROWS_SHOWN) * ROW_HEIGHT }}>
+      <div className="space-rows">
         <VirtualList rows={rows} rowHeight={ROW_HEIGHT} current={at} role="rowgroup" tabIndex={0}>
           {(use, style, index) => (
             <div
@@ -80,7 +83,7 @@ export function SpaceTable({ uses, chosen }: { uses: SpaceUse[]; chosen?: string
             >
               <span role="gridcell">
                 <span className="run-name">
-                  <Name text={nameOfRun(use.path)} />
+                  <RunName name={nameOfRun(use.path)} />
                   {use.linkedTo !== undefined && (
                     <span className="tag" title={`It is in ${printable(use.linkedTo)}, which may be on another disk.`}>
                       behind a link

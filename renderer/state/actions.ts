@@ -1,28 +1,25 @@
 import { groupBy, sumOf } from '../../app/model/collections';
-import type { Arguments, Method, Result } from '../../app/model/protocol/api';
-import type { CheckSummary } from '../../app/model/results/checks';
+import type { Method, Result } from '../../app/model/protocol/api';
 import type { FixOutcome, TrashItem } from '../../app/model/results/changes';
 import type { Preferences } from '../../app/model/protocol/preferences';
 import { roomOf, type Fix } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';
-import { conditionOf } from '../../app/text/grounds';
+import { questionOf } from '../../app/text/verdict/grounds';
 import { printable } from '../../app/text/printable';
 import { SPARED_WEIGHTS } from '../../app/text/space';
 import { countOf, formatBytes, formatNumber, listOf, sentences } from '../../app/text/wording';
 import { contestedPath, FIX_LABELS } from '../model/fixes';
-import { nameOf } from '../model/runs';
-import { bytesOverSlowMount } from '../model/slow-mount';
 import { bridge } from './bridge';
 import { ask, askToTrustMount } from './requests';
-import { dismiss, getState, notify, rootOf, setState, shownFolder } from './store';
+import { dismiss, getState, nameOfRun, notify, setState, shownFolder } from './store';
 
 const MOST_TOLD = 3;
-const LONG_READ_BYTES = 1e9;
-const toldOfRemote = new Set<string>();
+const NO_LONGER_APPLIES = 'That has changed since it was listed, so the fix no longer applies.';
+const NOT_ON_RECORD = 'Nothing was undone: that change has been undone already, or its trash has been emptied.';
 
 export const tell = (text: string): void => notify({ text });
 
-export const nameOfRun = (folder: string): string => nameOf(folder, getState().snapshot.folders, rootOf(getState()));
+export const runsOf = (outcomes: FixOutcome[]): string[] => [...new Set(outcomes.map(({ fix }) => fix.folder))];
 
 /** One change at a time, so that a second click or key press cannot act on what the first has left. */
 export async function change<M extends Method>(...request: Parameters<typeof ask<M>>): Promise<Result<M> | undefined> {
@@ -59,11 +56,16 @@ export async function applyFixes(fixes: Fix[], forGood = false, trustMount?: boo
   const ids = fixes.map(({ id }) => id);
   dismiss(({ topic }) => topic === undefined);
   setState({ applying: new Set(ids) });
-  const result = await change('applyFixes', { ids, backTo: fixes[0]?.backTo, forGood, trustMount });
+  const ifRecommended = fixes.every(({ recommended }) => recommended);
+  const result = await change('applyFixes', { ids, backTo: fixes[0]?.backTo, ifRecommended, forGood, trustMount });
   setState({ applying: new Set() });
   if (!result) return;
 
-  const { outcomes, batch } = result;
+  const answered = new Set(result.outcomes.map(({ fix }) => fix.id));
+  const outdated = fixes.flatMap((fix): FixOutcome[] =>
+    answered.has(fix.id) ? [] : [{ fix, refusal: NO_LONGER_APPLIES }],
+  );
+  const outcomes = [...result.outcomes, ...outdated];
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal ? [] : fix));
   const refused = outcomes.filter(({ refusal }) => refusal !== undefined);
   const text = sentences(
@@ -72,7 +74,7 @@ export async function applyFixes(fixes: Fix[], forGood = false, trustMount?: boo
     outcomes.some(({ isSpared }) => isSpared) && SPARED_WEIGHTS,
   );
   const isOutage = done.length === 0 && refused.every(({ mountDown, unfinished }) => mountDown && !unfinished);
-  notify({ text, failed: refused.length > 0, undo: batch, isOutage });
+  notify({ text, failed: refused.length > 0, undo: result.batch, runs: runsOf(outcomes), isOutage });
 
   const withoutRoom = refused.filter(({ diskFull }) => diskFull);
   if (withoutRoom[0]?.refusal && !forGood)
@@ -99,8 +101,8 @@ function offerForGood(fixes: Fix[], refusal: string, trustMount?: boolean): void
       title: 'There is no room for the trash',
       paragraphs: [
         `${refusal} What these steps would move to the trash can be deleted instead. That frees ${bytes}, and cannot be undone.`,
-        ...fixes.slice(0, 8).map(({ summary }) => summary),
       ],
+      fixes,
       confirm: `Delete ${bytes} for good`,
       final: true,
       onConfirm: () => void applyFixes(fixes, true, trustMount),
@@ -122,7 +124,8 @@ export function proposeFixes(fixes: Fix[]): void {
   setState({
     question: {
       title: fixes.length === 1 ? 'This is your choice to make' : `Apply ${countOf(fixes.length, 'fix', 'fixes')}?`,
-      paragraphs: offered.map(({ summary, caution }) => sentences(summary, caution)),
+      paragraphs: [],
+      fixes: [...offered, ...fixes.filter(({ recommended }) => recommended)],
       confirm: fixes.length === 1 ? FIX_LABELS[first.kind] : 'Apply',
       onConfirm: () => void applyFixes(fixes),
     },
@@ -135,7 +138,10 @@ export async function goBackTo(item: string): Promise<void> {
 }
 
 /** Always by an id, so that asking twice cannot undo two things. */
-export async function undo(which: { change: string } | { batch: string }, trustMount?: boolean): Promise<void> {
+export async function undo(
+  which: ({ change: string } | { batch: string }) & { runs?: string[] },
+  trustMount?: boolean,
+): Promise<void> {
   const result = await change('undo', { ...which, trustMount });
   if (!result) return;
   const { undone, runs, refusal, untrustedMount } = result;
@@ -143,7 +149,12 @@ export async function undo(which: { change: string } | { batch: string }, trustM
   const what = undone.length === 1 ? `: ${undone[0]}` : '.';
   const done =
     undone.length > 0 && `Undid ${countOf(undone.length, 'fix', 'fixes')} in ${listOf(runs.map(nameOfRun))}${what}`;
-  notify({ text: sentences(done, refusal) || 'That has been undone already.', failed: refusal !== undefined });
+  const where = !done && which.runs && `In ${listOf(which.runs.map(nameOfRun))}:`;
+  notify({
+    text: sentences(where, sentences(done, refusal) || NOT_ON_RECORD),
+    failed: refusal !== undefined,
+    runs: which.runs,
+  });
 }
 
 /** In a run, its own last change. Anywhere else it asks first, since the last change may be any run's. */
@@ -151,39 +162,10 @@ export function undoLast(): void {
   const [shown, { history }] = [shownFolder(getState()), getState().snapshot];
   const last = history.find(({ run }) => !shown || run === shown.path);
   if (!last) return tell(`There is nothing to undo${shown ? ` in ${nameOfRun(shown.path)}` : ''}.`);
-  const onConfirm = (): void => void undo({ change: last.id });
+  const onConfirm = (): void => void undo({ change: last.id, runs: [last.run] });
   if (shown) return onConfirm();
   const title = `Undo the last change, in ${nameOfRun(last.run)}?`;
   setState({ question: { title, paragraphs: [last.summary], confirm: 'Undo', onConfirm } });
-}
-
-export function tellFindings(summary: CheckSummary | undefined): void {
-  if (summary) notify({ text: summary.text, failed: summary.hasProblems, topic: 'check', stays: true });
-}
-
-/** Before a long read through a network mount, says once for each folder that there is a faster way. */
-export function deepCheck(args: Arguments<'deepCheck'>): void {
-  const check = (): void => void ask('deepCheck', args).then(tellFindings);
-  const [root, bytes] = [rootOf(getState()), bytesOverSlowMount(getState().snapshot, args.items)];
-  if (bytes < LONG_READ_BYTES || toldOfRemote.has(root)) return check();
-  toldOfRemote.add(root);
-  setState({
-    question: {
-      title: `This reads ${formatBytes(bytes)} over the network`,
-      paragraphs: [
-        'If ssh reaches a machine that has these files, open them as host:path instead. The check then runs beside the data, and is usually many times faster.',
-      ],
-      confirm: 'Check through the mount',
-      onConfirm: check,
-    },
-  });
-}
-
-export const verifyResumePoint = (run: string): Promise<void> => ask('verifyResumePoint', { run }).then(tellFindings);
-
-export async function findLastFinite(run: string): Promise<void> {
-  const text = await ask('findLastFinite', { run });
-  if (text) tellFindings({ text, hasProblems: false });
 }
 
 export function confirmEmptyTrash(items: TrashItem[]): void {
@@ -224,15 +206,21 @@ export function confirmDeleteSpared({ id, from, path, kept = '' }: TrashItem): v
 
 export function confirmDeclare(run: string, line: string): void {
   const write = async (trustMount?: boolean): Promise<void> => {
-    const file = await change('declare', { run, line, trustMount }, () => write(true));
-    if (file) tell(`Added the line to ${file}.`);
+    const result = await change('declare', { run, line, trustMount }, () => write(true));
+    const [outcome] = result?.outcomes ?? [];
+    if (outcome?.refusal && outcome.untrustedMount) return askToTrustMount(outcome.refusal, () => void write(true));
+    if (!outcome) return;
+    const text = outcome.refusal
+      ? `The line was not added. ${outcome.refusal}`
+      : `Added the line to ${outcome.fix.items[0]}.`;
+    notify({ text, failed: outcome.refusal !== undefined, undo: result?.batch, runs: [run] });
   };
   setState({
     question: {
-      title: 'Is this true of your job?',
+      title: questionOf(line),
       paragraphs: [
         line,
-        `Add it only if ${conditionOf(line)}. Once this line is in ${CONFIG_FILE}, it counts as known, and fixes may be recommended on the strength of it. To take it back, remove the line from that file.`,
+        `If so, add this line to ${CONFIG_FILE}. It then counts as known, and fixes may be recommended on the strength of it. It can be undone.`,
       ],
       confirm: 'Add the line',
       onConfirm: () => void write(),

@@ -2,8 +2,9 @@ import { compareNames } from '../../app/model/files/paths';
 import { MENU_COMMANDS, type MenuCommand } from '../../app/model/protocol/menu';
 import { fixesThatResume } from '../model/fixes';
 import { listedFolders, stateOf } from '../model/runs';
-import { applyFixes, chooseFolder, deepCheck, tell, undoLast } from './actions';
+import { applyFixes, chooseFolder, tell, undoLast } from './actions';
 import { bridge } from './bridge';
+import { deepCheck } from './checks';
 import { ask } from './requests';
 import { getState, isReadOnly, setState, show, shownFolder } from './store';
 

@@ -27,6 +27,14 @@ export function keepFocus(): void {
   new MutationObserver(catchFocus).observe(document.body, { childList: true, subtree: true });
 }
 
+/** Gives the focus to the main list of the page on show. */
+export function focusPage(): void {
+  const [list, page] = ['main [data-keeps-focus="first"]', 'main [data-keeps-focus], main'].map((selector) =>
+    document.querySelector<HTMLElement>(selector),
+  );
+  (list ?? page)?.focus({ preventScroll: true });
+}
+
 /** Where an arrow key, Home or End leads in a list of this length. Nothing for any other key. */
 export function indexAfterKey(
   event: KeyboardEvent,

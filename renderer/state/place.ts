@@ -1,4 +1,4 @@
-import { FRESH_LIST, getState, rootOf, setState, useStore, type State } from './store';
+import { FRESH_LIST, getState, noticesFor, rootOf, setState, useStore, type State } from './store';
 
 /** Keeps where the user is in the browser's history, so that Reload and Back return there. */
 
@@ -44,8 +44,8 @@ export function keepPlace(): void {
   window.addEventListener('popstate', () => {
     clearTimeout(timer);
     isReturning = true;
-    const notices = getState().notices.filter(({ undo }) => undo === undefined);
-    setState({ ...FRESH_LIST, view: undefined, notices, ...placeKeptFor(rootOf(getState())) });
+    const place = placeKeptFor(rootOf(getState()));
+    setState({ ...FRESH_LIST, view: undefined, notices: noticesFor(place?.view), ...place });
     isReturning = false;
   });
 }

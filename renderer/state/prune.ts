@@ -3,10 +3,10 @@ import type { Arguments } from '../../app/model/protocol/api';
 import type { SaveFate } from '../../app/model/results/prune';
 import { roomOf } from '../../app/model/report';
 import { countOf, formatBytes, listOf, sentences } from '../../app/text/wording';
-import { change, describeRefused, nameOfRun } from './actions';
+import { change, describeRefused, runsOf } from './actions';
 import { accountForPruning } from './cut-off-prune';
 import { askToTrustMount } from './requests';
-import { getState, notify, setState } from './store';
+import { getState, nameOfRun, notify, setState } from './store';
 
 type PruneRequest = Omit<Arguments<'prune'>, 'ids'>;
 
@@ -38,11 +38,11 @@ export async function prune(request: PruneRequest, going: SaveFate[]): Promise<v
   const text = sentences(
     done.length > 0 && `Pruned ${countOf(done.length, 'save')} in ${runs}.`,
     done.length > 0 && (request.forGood ? `That freed ${bytes}.` : `Empty the trash to free ${bytes}.`),
-    spared > 0 && `After the check, ${countOf(spared, 'save')} that was to go had to stay. The list says why.`,
+    spared > 0 && `The deep check changed the plan, and ${countOf(spared, 'more save')} stayed. The list says why.`,
     describeRefused(refused),
     warning,
   );
-  notify({ text, failed: refused.length > 0, undo: batch, stays: spared > 0 });
+  notify({ text, failed: refused.length > 0, undo: batch, runs: runsOf(outcomes), stays: spared > 0 });
 
   const withoutRoom = refused.filter(({ diskFull }) => diskFull);
   if (withoutRoom[0]?.refusal && !request.forGood)

@@ -3,7 +3,7 @@ import { CANCELLED } from '../../app/model/failure';
 import type { Answer, Arguments, Method, Result } from '../../app/model/protocol/api';
 import type { FailedAnswer } from '../../app/model/failure';
 import { bridge } from './bridge';
-import { dismiss, notify, setState } from './store';
+import { dismiss, notifierHere, setState } from './store';
 
 const RETRY_MS = 2000;
 
@@ -22,6 +22,7 @@ export async function ask<M extends Method>(
   retry?: () => Promise<void>,
   onFailure?: (failure: FailedAnswer) => void,
 ): Promise<Result<M> | undefined> {
+  const notify = notifierHere();
   const answer = await bridge.request(method, args);
   if (answer.ok) return answer.value;
   if (answer.untrustedMount && retry) askToTrustMount(answer.message, () => void retry());

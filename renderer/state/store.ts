@@ -1,11 +1,11 @@
 import { create } from 'zustand';
 import { parentPath } from '../../app/model/files/paths';
 import { EMPTY_SNAPSHOT, type Snapshot } from '../../app/model/protocol/snapshot';
-import type { FolderReport, Status } from '../../app/model/report';
+import { type Fix, type FolderReport, type Status } from '../../app/model/report';
 import type { TypedRules } from '../model/prune-rules';
 import type { Sort } from '../model/rows';
 import type { RunSort } from '../model/run-rows';
-import { listedFolders } from '../model/runs';
+import { listedFolders, nameOf } from '../model/runs';
 
 export type View =
   { shows: 'overview' | 'history' | 'trash' } | { shows: 'folder'; path: string } | { shows: 'space'; run?: string };
@@ -13,10 +13,15 @@ export type View =
 export interface Question {
   title: string;
   paragraphs: string[];
-  confirm: string;
+  /** What it would apply. */
+  fixes?: Fix[];
+  /** A long list, which is shown on request. */
+  list?: { label: string; entries: string[] };
+  /** Absent if there is only something to read. */
+  confirm?: string;
   /** It cannot be undone. */
   final?: boolean;
-  onConfirm(): void;
+  onConfirm?(): void;
 }
 
 export type DialogName = 'folders' | 'explain' | 'report' | 'settings' | 'shortcuts' | 'mend-all';
@@ -32,6 +37,8 @@ export interface Notice {
   stays?: boolean;
   /** The batch that its Undo button takes back. */
   undo?: string;
+  /** The runs that it is about. */
+  runs?: string[];
 }
 
 interface ListState {
@@ -55,6 +62,10 @@ export interface State extends ListState {
   question?: Question;
   notices: Notice[];
   runSort: RunSort;
+  /** The overview's row. It is the run that was opened last, until the keys move it. */
+  currentRun?: string;
+  /** The runs whose ticks have been taken off in Mend all. */
+  leftOut: ReadonlySet<string>;
   /** What was last pasted into "Paste an error". */
   pastedLog: string;
   typedRules: TypedRules;
@@ -80,6 +91,7 @@ export const useStore = create<State>(() => ({
   applying: new Set(),
   notices: [],
   runSort: { by: 'standing', descending: false },
+  leftOut: new Set(),
   pastedLog: '',
   typedRules: {},
   isChanging: false,
@@ -108,11 +120,39 @@ export function dismiss(isSpent: (notice: Notice) => boolean): void {
   setState(({ notices }) => ({ notices: notices.filter((notice) => !isSpent(notice)) }));
 }
 
-/** An offer to undo does not follow the user to another run, where it would seem to be about that one. */
+/**
+ * The notices that stay when the user goes to a view. One about other runs would seem to be about this one, and so
+ * would any offer to undo.
+ */
+export function noticesFor(view: View | undefined): Notice[] {
+  const state = getState();
+  const run = shownFolder({ ...state, view })?.path;
+  if (run !== undefined && run === shownFolder(state)?.path) return state.notices;
+  return state.notices
+    .filter(({ runs }) => run === undefined || (runs?.includes(run) ?? true))
+    .flatMap((notice) => (notice.undo === undefined ? notice : notice.failed ? { ...notice, undo: undefined } : []));
+}
+
 export function show(view: View): void {
-  if (view.shows !== 'folder' || view.path !== shownFolder(getState())?.path)
-    dismiss(({ undo, failed }) => undo !== undefined && !failed);
-  setState({ ...FRESH_LIST, view });
+  setState({
+    ...FRESH_LIST,
+    view,
+    notices: noticesFor(view),
+    ...(view.shows === 'folder' && { currentRun: view.path }),
+  });
+}
+
+export const nameOfRun = (folder: string): string => nameOf(folder, getState().snapshot.folders, rootOf(getState()));
+
+/** Returns a way to tell of something in the run that is on show now, though the user may have gone on by then. */
+export function notifierHere(): (notice: Notice) => void {
+  const { folders } = getState().snapshot;
+  const run = listedFolders(folders).length > 1 ? shownFolder(getState())?.path : undefined;
+  const name = run !== undefined && nameOfRun(run);
+  return (notice) =>
+    notify(
+      run === undefined || notice.isOutage ? notice : { ...notice, text: `In ${name}: ${notice.text}`, runs: [run] },
+    );
 }
 
 export function select(path: string): void {

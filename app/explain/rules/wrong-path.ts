@@ -142,7 +142,7 @@ function findElsewhere(scene: Scene, names: string[], near: string): Diagnosis |
   return answer(
     scene,
     save.path,
-    `The job looks for ${name} in another folder than it lies in.`,
+    `The job looks for ${name} in the wrong folder.`,
     `${save.path} is whole.`,
     save.path,
   );

@@ -37,6 +37,8 @@ export const run = z.looseObject({
     detail: text,
     writer: text.nullable(),
     resumeWith: maybeText,
+    salvageable: maybeText,
+    notes: texts.optional(),
   },
   events: events.optional(),
   loadFailure: z.looseObject({ path: text, meaning: text, remedy: text, steps }).optional(),

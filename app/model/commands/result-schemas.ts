@@ -105,7 +105,9 @@ export const exported = typed<Exported>(
 );
 
 export const weightSizes = typed<WeightSize[]>(listOf({ path: text, size: number.nullable() }));
-export const salvaged = typed<Salvaged>(z.object({ summary: text, whole: number, lost: texts, written: maybeText }));
+export const salvaged = typed<Salvaged>(
+  z.object({ summary: text, whole: number, lost: texts, obstacle: maybeText, written: maybeText }),
+);
 
 const outcomes = {
   outcomes: listOf({ fix, refusal: maybeText, isSpared: flag.optional() }),
@@ -115,7 +117,15 @@ const outcomes = {
 export const fixed = typed<FixResult>(z.object(outcomes));
 export const undone = typed<UndoResult>(z.object({ undone: texts, runs: texts, refusal: maybeText }));
 
-export const change = { id: text, batch: text, run: text, time: text, by: text, summary: text };
+export const change = {
+  id: text,
+  batch: text,
+  run: text,
+  time: text,
+  by: text,
+  summary: text,
+  steps: texts.optional(),
+};
 export const history = typed<CheckedChange[]>(listOf({ ...change, undoable: flag, obstacle: maybeText }));
 
 export const launches = typed<LaunchSummary[]>(listOf({ id: text, run: text, time: text, by: text, summary: text }));

@@ -58,7 +58,8 @@ const [item, run] = [path, path];
 const json = (what: string): z.ZodOptional<z.ZodBoolean> => toggle(`print ${what} as JSON`);
 const deep = toggle('read every byte first');
 const noTrash = untoggle('delete for good, for a disk too full for the trash');
-const listAll = toggle('list healthy items too');
+const why = toggle("also give each verdict's grounds, and what is wrong with each file");
+const listAll = toggle('the same, and list healthy items too');
 const partsFolder = valued(
   'folder',
   filled.optional(),
@@ -143,6 +144,7 @@ export const COMMANDS = {
         deep: toggle('read every byte and verify every checksum'),
         values: toggle('the same, and look for NaN in floating-point tensors'),
         json: json('the report'),
+        why,
         all: listAll,
         slurm: valued(
           'tasks',
@@ -190,7 +192,13 @@ export const COMMANDS = {
   /** The fix that rolls a run back to this save. To apply it, give `applyFixes` its id, and the save as `backTo`. */
   planRollBack: { args: args({ item }), result: results.fix, page: true },
   applyFixes: {
-    args: args({ ids: z.array(id).min(1), backTo: item.optional(), forGood, trustMount }),
+    args: args({
+      ids: z.array(id).min(1),
+      backTo: item.optional(),
+      ifRecommended: z.boolean().optional(),
+      forGood,
+      trustMount,
+    }),
     result: results.fixed,
     page: true,
     changes: true,
@@ -226,12 +234,17 @@ export const COMMANDS = {
     },
   },
   /** Writes a line that the run's evidence has offered to its `ckpt-triage.toml`. */
-  declare: { args: args({ run, line: z.string().max(10_000), trustMount }), result: text, page: true, changes: true },
+  declare: {
+    args: args({ run, line: z.string().max(10_000), trustMount }),
+    result: results.fixed,
+    page: true,
+    changes: true,
+  },
   declareDead: { args: args({ run }), result: nothing, page: true },
 
-  /** One change of the history, or every change of a batch. By default, the last batch. */
+  /** One change of the history, or every change of a batch; by default, the last batch. Only in `runs`, if given. */
   undo: {
-    args: args({ change: id.optional(), batch: id.optional(), trustMount }),
+    args: args({ change: id.optional(), batch: id.optional(), runs: z.array(run).optional(), trustMount }),
     result: results.undone,
     page: true,
     changes: true,
@@ -248,7 +261,7 @@ export const COMMANDS = {
     },
   },
   history: {
-    args: none,
+    args: args({ run: run.optional() }).optional(),
     result: results.history,
     page: true,
     cli: {
@@ -449,7 +462,7 @@ export const COMMANDS = {
       summary: "report on a folder from its parts' results",
       statuses: '0 no problem; 1 problems',
       operands: ofParts,
-      flags: { json: json('the report'), all: listAll },
+      flags: { json: json('the report'), why, all: listAll },
       readsNothing: true,
     },
   },

@@ -7,14 +7,17 @@ import { WATCH_MODES, type FolderReport, type Space } from '../report';
 import type { Change, TrashItem } from '../results/changes';
 import type { MenuCommand } from './menu';
 import type { FolderChoices } from './opening';
-import { THEMES, type Preferences } from './preferences';
+import { LONGEST_QUIET_SECONDS, THEMES, type Preferences } from './preferences';
 
 export type WatchMode = (typeof WATCH_MODES)[number];
 
 const width = z.number().min(100).max(2000);
 
 export const PREFERENCES = {
-  quietSeconds: z.number().min(0),
+  quietSeconds: z
+    .number()
+    .min(0)
+    .transform((seconds) => Math.min(seconds, LONGEST_QUIET_SECONDS)),
   watchMode: z.enum(WATCH_MODES),
   excludes: z.array(z.string().max(1000)).max(1000),
   notifications: z.boolean(),
@@ -32,7 +35,11 @@ export const HOST_REQUESTS = {
   setHidden: z.strictObject({ hidden: z.boolean() }),
   /** The user has read a result that the host kept. */
   dismissResult: z.strictObject({ id: z.number() }),
-  open: z.strictObject({ path }),
+  /** What is open stays so if the path cannot be reached. A path that was typed may have stray quotes or spaces. */
+  open: z.strictObject({ path, isTyped: z.boolean().optional() }),
+  /** Gives up on what is being opened or listed. */
+  cancelOpening: nothing,
+  forgetRecent: z.strictObject({ path }),
   openSample: nothing,
   /** Shows the system's dialog. */
   chooseFolder: nothing,
@@ -117,6 +124,8 @@ export interface LoginPrompt {
   text: string;
   /** A secret is not shown as it is typed. A notice takes no answer. */
   kind: 'secret' | 'question' | 'notice';
+  /** It has just been answered, so the answer was wrong. */
+  isRepeat: boolean;
 }
 
 /** Everything that the page shows, apart from the folders' reports. */
@@ -136,6 +145,8 @@ export interface Overview {
   trash: TrashItem[];
   /** The newest first. */
   history: Change[];
+  /** Rises whenever something in a trash may have changed. */
+  stocktakes: number;
   /** If nothing was found, what may be hiding it. */
   emptyBecause: string | null;
   /** Why the report may be out of date. */

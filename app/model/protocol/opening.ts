@@ -32,3 +32,6 @@ export interface FolderChoices {
   parent?: string;
   folders: { name: string; path: string }[];
 }
+
+/** Whether the window takes a file for a saved report. Its content then decides. */
+export const isReportName = (path: string): boolean => /\.(json|md)$/i.test(path);

@@ -2,6 +2,8 @@ import { DEFAULT_QUIET_SECONDS, type WATCH_MODES } from '../report';
 
 export const THEMES = ['system', 'light', 'dark'] as const;
 
+export const LONGEST_QUIET_SECONDS = 30 * 86_400;
+
 /** What the window's settings hold. */
 export interface Preferences {
   quietSeconds: number;

@@ -9,8 +9,10 @@ export interface Screen {
 export interface ReportStyle {
   /** As the user typed it. */
   path: string;
-  /** The path and flags for the commands that are suggested, quoted for a shell. */
-  target: string;
+  /** The flags that a suggested command must repeat, quoted for a shell. */
+  flags: string;
+  /** Give each verdict's grounds. */
+  why: boolean;
   /** List healthy items too. */
   all: boolean;
   json: boolean;

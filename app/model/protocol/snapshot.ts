@@ -18,6 +18,7 @@ export const NO_FOLDER = {
   space: null,
   trash: [],
   history: [],
+  stocktakes: 0,
   emptyBecause: null,
   trouble: null,
 } satisfies Update;

@@ -5,9 +5,10 @@ import type { RunPruning } from './prune';
 
 /**
  * Fixes by their ids, or the recommended ones, perhaps only in some runs or of some kinds. With `backTo`, the one id is
- * that of the rollback to that save.
+ * that of the rollback to that save. With `ifRecommended`, a fix that has become a matter of choice is left out.
  */
-export type FixSelection = { ids: string[]; backTo?: string } | { runs?: string[]; kinds?: FixKind[] };
+export type FixSelection =
+  { ids: string[]; backTo?: string; ifRecommended?: boolean } | { runs?: string[]; kinds?: FixKind[] };
 
 export interface FixOutcome {
   fix: Fix;
@@ -62,6 +63,8 @@ export interface Change {
   time: string;
   by: string;
   summary: string;
+  /** All that it did, if the summary tells only of the first few. */
+  steps?: string[];
 }
 
 export interface CheckedChange extends Change {

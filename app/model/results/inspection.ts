@@ -96,6 +96,8 @@ export interface SalvagePlan {
   /** How many tensors are whole. */
   whole: number;
   lost: string[];
+  /** Why the new file could not be written beside the damaged one. */
+  obstacle?: string;
 }
 
 export interface Salvaged extends SalvagePlan {

@@ -93,7 +93,7 @@ export async function listTrash(disk: Disk, trashBatches: TrashBatch[], check: W
 export async function putBack({ changes, holders, onMove, signal }: UndoContext, id: string): Promise<string> {
   const { disk } = changes;
   const found = (await listTrashed(disk, await listAllTrashBatches(disk, holders))).find(({ item }) => item.id === id);
-  if (!found) throw new Failure('It is no longer in the trash, or in the history.');
+  if (!found) throw new Failure('That is no longer on record: it has been undone, or its trash has been emptied.');
   const { trashBatch, move, item } = found;
   const { journal, holder, path } = trashBatch;
   if (!move || typeof journal !== 'object')

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 import { WORTH_WORKERS_BYTES } from '../../formats/digest/stretches';
 import { contentStampOf } from '../../model/artifact';
@@ -58,14 +59,19 @@ export async function checkDeeply(
   const pass: ReadPass = { ...control, depth: 'deep' };
   const limit = pLimit(CHECKPOINTS_IN_FLIGHT);
   const results: DeepResult[] = [];
-  let shownAt = Date.now();
   const read = async ({ folder, name, before }: DeepWork): Promise<void> => {
     results.push({ folder, name, before, after: (await before.reread?.(pass)) ?? before });
-    if (Date.now() - shownAt < SHOW_EVERY_MS) return;
-    shownAt = Infinity;
-    await scanner.accept(results.splice(0)).finally(() => (shownAt = Date.now()));
   };
-  const outcomes = await Promise.allSettled(work.map((one) => limit(read, one)));
+  const reading = Promise.allSettled(work.map((one) => limit(read, one)));
+  const failOnceRead = async (error: unknown): Promise<never> => {
+    await reading;
+    throw error;
+  };
+  // By the clock, so that damage in a small file shows while a large one is still being read.
+  const isOver = reading.then(() => true);
+  while (!(await Promise.race([isOver, sleep(SHOW_EVERY_MS, false, { ref: false })])))
+    if (results.length > 0) await scanner.accept(results.splice(0)).catch(failOnceRead);
+  const outcomes = await reading;
   await scanner.readCache.verdicts.save();
   await scanner.accept(results);
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;

@@ -3,7 +3,7 @@ import { GOING_BACK } from '../../model/report';
 import { lastTimeOf, writtenOf } from '../entries';
 import type { Sampler } from '../networks';
 import type { Present } from '../present';
-import type { Version } from '../resume';
+import { loadableVersion, type Version } from '../resume';
 import type { Series } from '../series';
 import { findDivergence, type Divergence } from './divergence';
 import { findGoingBack, type WentBack } from './going-back';
@@ -76,3 +76,10 @@ export function findCourse(all: Series[], { own, rivals }: Present, context: Cou
 
 export const divergenceOf = (course: CourseEvent[], series: Series): Divergence | undefined =>
   course.find((event): event is Divergence & CourseEvent => event.kind === 'diverged' && event.series === series);
+
+/** The save that undoes an event. */
+export function findWayBack(event: CourseEvent): Version | undefined {
+  if (event.kind === 'diverged') return event.lastSound;
+  if (event.kind === 'state-lost') return event.before;
+  return event.kind === 'started-over' || event.kind === 'rolled-back' ? loadableVersion(event.reached) : undefined;
+}

@@ -1,12 +1,11 @@
 import { groupBy } from '../../model/collections';
 import { folderOf, RUN_STATES, type Item, type Report, type Run } from '../../model/report';
-import { describeCause } from '../cause';
-import { doubtAbout } from '../ending';
-import { leadsWithEvent } from '../events';
-import { groundsOf } from '../grounds';
+import { describeDeath } from '../verdict/cause';
+import { groundsOf, notesOf } from '../verdict/grounds';
 import { printable } from '../printable';
 import { countOf, formatBytes, formatTime, sentences } from '../wording';
 
+export const MARKDOWN_HEADING = '# Checkpoints in';
 const MOST_ROWS = 100;
 
 /** Names come from the storage, so nothing in one may become a link, a tag or a table's border. */
@@ -30,9 +29,9 @@ function tableOf(items: Item[]): string[] {
   ];
 }
 
-function verdictOf(run: Run): string {
-  const [forecast, verdict] = [plain(run.restart.summary), sentences(`**${plain(run.verdict)}**`, plain(run.detail))];
-  return leadsWithEvent(run) ? `${verdict} ${forecast}` : `${forecast} ${verdict}`;
+function groundLines(run: Run, more: string | undefined): string {
+  const grounds = groundsOf(run).map(({ subject, basis, why }) => `${subject} is ${basis}. ${why}`);
+  return [...notesOf(run), ...grounds, ...(more ? [more] : [])].map((line) => `- ${plain(line)}`).join('\n');
 }
 
 /** The report for a colleague: each run's verdict, its problems and its fixes. */
@@ -43,19 +42,14 @@ export function asMarkdown({ root, runs, items, fixes, space, time, emptyBecause
   const runAt = new Map<string, Run>(urgent.map((run) => [run.path, run]));
   const sections = [...new Set([...runAt.keys(), ...itemsIn.keys()])].flatMap((folder) => {
     const [run, own] = [runAt.get(folder), itemsIn.get(folder) ?? []];
-    const cause = describeCause(own, space, run?.ended);
+    const death = describeDeath(run, own, space);
     return [
       `## ${plain(folder === '.' ? root : folder)}`,
-      run && verdictOf(run),
-      run &&
-        groundsOf(run)
-          .map(({ subject, basis, why }) => `- ${plain(sentences(`${subject} is ${basis}.`, why))}`)
-          .join('\n'),
+      sentences(run && `**${plain(run.verdict)}**`, run && plain(run.detail), plain(death.brief ?? '')),
+      run && groundLines(run, death.more),
       run?.resumeWith &&
         `Resume with: ${plain(run.resumeWith)}${run.lastSound ? '' : ` (it passed the ${run.check} check)`}`,
-      run?.ended && plain(sentences(run.ended.summary, doubtAbout(run.ended))),
       run?.ended && `> ${plain(`${run.ended.log}: ${run.ended.line}`)}`,
-      cause && `Likely cause: ${cause}`,
       ...tableOf(own),
       fixesIn
         .get(folder)
@@ -64,7 +58,7 @@ export function asMarkdown({ root, runs, items, fixes, space, time, emptyBecause
     ];
   });
   const opening = [
-    `# Checkpoints in ${plain(root)}`,
+    `${MARKDOWN_HEADING} ${plain(root)}`,
     time && `Checked on ${plain(formatTime(time))}.`,
     emptyBecause && plain(emptyBecause),
   ];

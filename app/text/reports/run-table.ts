@@ -16,8 +16,10 @@ const BY_STATE: Record<RunState, Standing> = {
 };
 
 /** No recommended fix settles an event. */
-export const standingOf = (run: Run, hasRecommendedFix: boolean): Standing =>
-  run.state === 'attention' && hasRecommendedFix && alarmsOf(run).length === 0 ? 'can be mended' : BY_STATE[run.state];
+export function standingOf(run: Run, hasRecommendedFix: boolean): Standing {
+  if (run.state === 'attention' && hasRecommendedFix && alarmsOf(run).length === 0) return 'can be mended';
+  return run.resumesAsItIs ? 'ready' : BY_STATE[run.state];
+}
 
 /** "Of 9 runs, 1 has nothing intact, 3 can be mended and 2 are not settled yet". */
 export function headlineOf(standings: Standing[]): string {

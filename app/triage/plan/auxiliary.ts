@@ -1,11 +1,10 @@
 import type { Rename } from '../../model/artifact';
 import { known } from '../../model/evidence';
 import { awaitsCommit, mainsOf, type Entry, type Save } from '../../series/entries';
-import { formatBytes, listOf } from '../../text/wording';
+import { CAUTIONS, GROUNDS, SUMMARIES } from '../../text/verdict/fixes';
+import { isSalvageCommit } from '../report/describe';
 import type { Planner, Step } from './planner';
 import { isAtRest } from './restore';
-
-const NO_RESUME_POINT = 'There is no intact checkpoint here, so part of this file may be all that is left.';
 
 /** A folder reached through a link may lie outside PATH. */
 const mayChangeInside = (owner: Entry | undefined): boolean => owner?.checkpoint?.stamp?.kind !== 'link';
@@ -23,14 +22,10 @@ export function planCommits(planner: Planner): void {
     const commit = entry.checkpoint?.folder?.commit;
     if (!commit || !awaitsCommit(entry) || !mayChangeInside(entry)) continue;
     const folder = `${entry.name}/`;
-    const renamed = listOf(
-      commit.renames.map(({ from, to }) => `${from} to ${to}`),
-      2,
-    );
     planner.add({
       kind: 'promote',
-      summary: `Finish the save of ${entry.name} by renaming ${renamed}.`,
-      evidence: known('Every part that it names is whole.'),
+      summary: SUMMARIES.commit(entry.name, commit.renames, isSalvageCommit(entry)),
+      evidence: known(GROUNDS.partsWhole),
       names: [entry.name, ...commit.renames.flatMap(({ from, to }) => [folder + from, folder + to])],
       steps: commit.renames.flatMap((rename) => takeoverSteps(rename, folder)),
       reliesOn: [entry],
@@ -53,8 +48,8 @@ export function planAuxiliary(planner: Planner): void {
       if (live.has(remedy.to)) continue;
       planner.add({
         kind: 'promote',
-        summary: `Promote ${name} to ${remedy.to}.`,
-        evidence: known('It matches the manifest.'),
+        summary: SUMMARIES.promote(remedy.to, name),
+        evidence: known(GROUNDS.matchesManifest),
         names: [name, remedy.to],
         steps: takeoverSteps({ from: name, stamp, ...remedy }),
         reliesOn: [{ name }],
@@ -62,9 +57,9 @@ export function planAuxiliary(planner: Planner): void {
     } else {
       planner.add({
         kind: 'delete',
-        summary: (remove) => `${remove(`${name} (${formatBytes(stamp.size)})`)}.`,
+        summary: SUMMARIES.delete(name, stamp.size),
         evidence: known(auxiliary.reason),
-        caution: remedy.caution ?? (remedy.needsResumePoint && !resume ? NO_RESUME_POINT : undefined),
+        caution: remedy.caution ?? (remedy.needsResumePoint && !resume ? CAUTIONS.mayBeAllLeft : undefined),
         names: [name],
         steps: [{ does: 'trash', name, stamp }],
       });

@@ -1,6 +1,6 @@
 import { guessed, known, type Guessed } from '../../model/evidence';
 import { isBad } from '../../model/report';
-import { CONFIG_FILE, configLine } from '../../model/run-config';
+import { configLine } from '../../model/run-config';
 import { compareNumbers, isNumbered } from '../../names/name';
 import {
   firstTimeOf,
@@ -15,16 +15,14 @@ import {
 import { APART_MS } from '../../series/habits';
 import { compareTimes, gapBetween } from '../../series/order';
 import type { Version } from '../../series/resume';
-import { formatBytes, listOf, sentences } from '../../text/wording';
+import { CAUTIONS, GROUNDS, SUMMARIES, theDamaged } from '../../text/verdict/fixes';
+import { sentences, statusClauses } from '../../text/wording';
 import { findUnsettled, type Judgement } from '../judge';
 import { asPresent } from '../latest';
 import { nameWithProgress } from '../report/describe';
 import { evidenceForOrder, evidenceForResume } from '../resume-evidence';
 import { isPinned, trashSteps, type Planner } from './planner';
 import { isAtRest } from './restore';
-
-export const LAST_COPY =
-  'This run has no intact checkpoint. Part of this one may be recoverable, and without it a restart may silently begin at step 0.';
 
 /** Replaces or sets aside what is still bad once every restore and promotion is done. */
 export function planBadCheckpoints(planner: Planner): void {
@@ -60,23 +58,20 @@ function proposeReplace(planner: Planner, judgement: Judgement, save: Save, bad:
     evidenceForResume(judgement, source),
     isDeclared ? undefined : save.misfit,
     doubtAboutSource(bad, source),
-    isDeclared || isRewritten
-      ? undefined
-      : guessed(`Only right if the job resumes from the name ${name}.`, configLine('loads', name)),
+    isDeclared || isRewritten ? undefined : guessed(GROUNDS.mayLoadByName(name), configLine('loads', name)),
   ];
-  const why = isDeclared
-    ? `${CONFIG_FILE} says that a restart loads ${name}`
-    : `Jobs write ${name} again at every save, and load it`;
   const fix = planner.add({
     kind: 'replace',
-    summary: (remove) =>
-      `Replace ${name} with a copy of ${nameWithProgress(source.lead)}${bad.checkpoint ? ` and ${remove(`the ${bad.status} ${isFolder ? 'folder' : 'file'}`)}` : ''}.`,
+    summary: SUMMARIES.replace(
+      name,
+      nameWithProgress(source.lead),
+      bad.checkpoint && theDamaged(bad.status, isFolder ? 'folder' : 'file'),
+    ),
     evidence:
-      doubts.find((doubt) => doubt?.basis === 'guessed') ?? known(`${why}. ${source.lead.name} is the resume point.`),
+      doubts.find((doubt) => doubt?.basis === 'guessed') ??
+      known(GROUNDS.loadsByName(name, source.lead.name, isDeclared)),
     caution:
-      isFolder && doubts.every((doubt) => doubt?.basis !== 'guessed')
-        ? `That copies every rank's files, and takes ${formatBytes(stamp.size)} more of the quota.`
-        : undefined,
+      isFolder && doubts.every((doubt) => doubt?.basis !== 'guessed') ? CAUTIONS.copiesRanks(stamp.size) : undefined,
     names: [name],
     steps: [...trashSteps([bad.checkpoint]), { does: 'copy', name: source.lead.name, stamp, to: name }],
     reliesOn: source.entries,
@@ -86,9 +81,12 @@ function proposeReplace(planner: Planner, judgement: Judgement, save: Save, bad:
 
 /** A source that is ahead of the bad file may be of an earlier training, unless it was plainly written last. */
 function doubtAboutSource(bad: Entry, { lead, counter, save }: Version): Guessed | undefined {
-  const isAhead = (gapBetween(counter, bad) ?? 0) > 0 && compareTimes(counter, bad) <= APART_MS;
-  return save.misfit ?? (isAhead ? guessed(`${lead.name} may be of another training than ${bad.name}.`) : undefined);
+  const isFurther = (gapBetween(counter, bad) ?? 0) > 0 && compareTimes(counter, bad) <= APART_MS;
+  return save.misfit ?? (isFurther ? guessed(GROUNDS.mayBeOfAnother(lead.name, bad.name)) : undefined);
 }
+
+const isAhead = (save: Save, { counter }: Version): boolean =>
+  mainsOf(save).some(({ checkpoint, rank }) => checkpoint && rank > counter.rank);
 
 function proposeSetAside(planner: Planner, judgement: Judgement, save: Save, bad: Entry): void {
   const present = mainsOf(save).filter(({ checkpoint }) => checkpoint);
@@ -103,13 +101,13 @@ function proposeSetAside(planner: Planner, judgement: Judgement, save: Save, bad
   // What the times suggest does not count here: the save would not load, whichever try it is of.
   const ofResume = latest && evidenceForOrder(judgement, latest);
   const damage =
-    bad.evidence ??
-    bad.checkpoint?.folder?.evidence ??
-    known(sentences(`${bad.name} is ${bad.status}.`, save.grouping?.why));
+    bad.evidence ?? bad.checkpoint?.folder?.evidence ?? known(sentences(statusClauses([bad]), save.grouping?.why));
+  // Each fix can be applied alone, so its summary must be true without the others.
+  const isLastInTheWay =
+    !caution && latest && judgement.present.own.saves.every((other) => other === save || !isAhead(other, latest));
   planner.add({
     kind: 'set-aside',
-    summary: (remove) =>
-      `${remove(listOf(names))}${caution || !latest ? '' : `, so that ${latest.lead.name} is the newest`}.`,
+    summary: SUMMARIES.setAside(names, isLastInTheWay ? latest.lead.name : undefined),
     evidence: ofResume?.basis === 'guessed' ? ofResume : damage,
     caution,
     names: [...new Set([bad.name, ...names])],
@@ -134,33 +132,28 @@ function cautionAgainstSetAside(
   save: Save,
   bad: Entry,
 ): string | undefined {
-  if (!resume || !latest) return LAST_COPY;
-  if (bad.series !== present.own)
-    return 'It is of an earlier try or another series, so it may not be in the way of a restart.';
+  if (!resume || !latest) return CAUTIONS.lastCopy;
+  if (bad.series !== present.own) return CAUTIONS.otherSeries;
   if (save.slots.every((slot) => entriesOfSlot(slot).some(isTrusted))) {
-    return 'An intact backup or temp file of it is there, and may be the better choice.';
+    return CAUTIONS.hasStandIn;
   }
   if (!isNumbered(bad.parsed)) {
-    return `A job that loads ${bad.name} by name would no longer find it, and may silently begin at step 0.`;
+    return CAUTIONS.loadedByName(bad.name);
   }
   if (bad.rank <= resume.counter.rank) {
-    return compareTimes(bad, resume.counter) > 0
-      ? 'It does not have a higher step than the resume point, but was written later. It is in the way only of a job that loads the last file written.'
-      : 'It is not newer than the resume point, so it is not in the way of a restart.';
+    return compareTimes(bad, resume.counter) > 0 ? CAUTIONS.writtenLater : CAUTIONS.notNewer;
   }
   const partner = findPossiblePartner(saves, save);
-  if (partner)
-    return `${partner.lead.name} may be a part of the same save: the files' times, as after a copy, do not say.`;
+  if (partner) return CAUTIONS.mayHavePartner(partner.lead.name);
   const isUsual = ({ lead, isStranger }: Save): boolean => !isStranger && isNumbered(lead.parsed) && isWhole(lead);
-  if (save.isStranger && present.own.saves.some(isUsual))
-    return "It is not named like the run's saves, so it may not be in the way of a restart.";
+  if (save.isStranger && present.own.saves.some(isUsual)) return CAUTIONS.stranger;
   const hadOne = latest.entries.some(({ parsed }) => parsed.stem === bad.parsed.stem);
   if (!hadOne && mainsOf(save).some((entry) => isWhole(entry) && entry.holding === 'full'))
-    return `The rest of its save is whole, and the save before has no file like ${bad.name} either.`;
+    return CAUTIONS.mayBeExtra(bad.name);
   const isFindable = ({ lead, isRewritten }: Save): boolean =>
     lead.status === 'healthy' && lead.parsed.standing !== 'best' && (isNumbered(lead.parsed) || isRewritten === true);
   if (!present.own.saves.some((other) => other !== save && isFindable(other))) {
-    return 'No other checkpoint is named like it, so a restart may find none and silently begin at step 0.';
+    return CAUTIONS.onlyOfItsName;
   }
   return undefined;
 }

@@ -1,5 +1,5 @@
 import { groupBy } from '../../model/collections';
-import { listOf } from '../../text/wording';
+import { disagreeAbout } from '../../text/verdict/fixes';
 import { withCompanions } from './index';
 import { empties, type PlannedFix } from './planner';
 
@@ -34,8 +34,7 @@ function conflictsInFolder(chosen: PlannedFix[]): Map<PlannedFix, string> {
   }
   for (const fix of contested.size > 0 ? chosen : []) {
     const names = new Set(withCompanions(chosen, [fix.id]).flatMap((one) => [...(contested.get(one) ?? [])]));
-    if (names.size > 0)
-      conflicts.set(fix, `The chosen fixes disagree about ${listOf([...names])}, so choose one of them at a time.`);
+    if (names.size > 0) conflicts.set(fix, disagreeAbout([...names]));
   }
   return conflicts;
 }

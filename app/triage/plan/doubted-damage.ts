@@ -1,9 +1,8 @@
 import { guessed, type Guessed } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { findingOf, type Entry } from '../../series/entries';
+import { GROUNDS } from '../../text/verdict/fixes';
 import type { Judgement } from '../judge';
-
-const ONLY_DIFFERS = guessed('It only differs from a hash on record, and a job may have saved it again since.');
 
 /** Whole weights and no optimizer, in a save that its framework has committed, may be all that was meant to be there. */
 function mayBeExport(entry: Entry, { pointers }: Judgement): boolean {
@@ -29,11 +28,9 @@ const sameKind = (a: string, b: string): boolean => a.replace(/\d+/g, '') === b.
 
 function doubtAbout(entry: Entry, judgement: Judgement): Guessed | undefined {
   const [finding, evidence] = [findingOf(entry), entry.checkpoint?.folder?.evidence];
-  if (finding?.verdict === 'corrupt' && finding.cause === 'recorded-hash') return ONLY_DIFFERS;
+  if (finding?.verdict === 'corrupt' && finding.cause === 'recorded-hash') return guessed(GROUNDS.onlyDiffers);
   if (evidence?.basis === 'guessed') return evidence;
-  return mayBeExport(entry, judgement)
-    ? guessed(`${entry.name} was committed, and its weights are whole, so it may be an export of the model alone.`)
-    : undefined;
+  return mayBeExport(entry, judgement) ? guessed(GROUNDS.mayBeExport(entry.name)) : undefined;
 }
 
 /** The bad checkpoints whose damage has not been shown, and the pointers to them. No fix that touches one is recommended. */

@@ -7,7 +7,8 @@ import { childPath, parentPath, ROOT } from '../../model/files/paths';
 import { freedBy, withoutSpace, type Stamp } from '../../model/files/stamp';
 import type { Meant } from '../../model/notes';
 import { FIX_KINDS, type EventKind, type Fix, type FixKind } from '../../model/report';
-import { capitalised, listOf, sentences } from '../../text/wording';
+import { CAUTIONS, forGood, takesSalvage, toTrash, type Summary } from '../../text/verdict/fixes';
+import { capitalised, sentences } from '../../text/wording';
 import { divergenceIn } from '../divergence';
 import { judge, type Judgement } from '../judge';
 import { findDoubtedDamage } from './doubted-damage';
@@ -43,16 +44,9 @@ function adviceFor(evidence: Evidence, caution: string | undefined): Advice {
     : { recommended: false, evidence };
 }
 
-/** Words the removal of something: "move x to the trash", or "delete x for good". */
-type Removal = (what: string) => string;
-
-const toTrash: Removal = (what) => `move ${what} to the trash`;
-const forGood: Removal = (what) => `delete ${what} for good`;
-
 export interface Proposal {
   kind: FixKind;
-  /** For a fix that removes something, the summary is worded once for the trash and once for deleting. */
-  summary: string | ((remove: Removal) => string);
+  summary: Summary;
   /** What the fix rests on. If that is a guess, the fix is only offered. */
   evidence: Evidence;
   /** With a caution, the fix is only offered too. */
@@ -206,7 +200,7 @@ export class Planner {
       const salvages = parts?.filter(({ role, leftover }) => role === 'salvage' || leftover?.isSalvage) ?? [];
       return salvages.map(({ name }) => `${'name' in step ? step.name : ''}/${name}`);
     });
-    return paths.length > 0 ? `The salvaged ${listOf(paths)} goes too, so copy it out if you want it.` : undefined;
+    return paths.length > 0 ? takesSalvage(paths) : undefined;
   }
 
   /** What a name in a fix belongs to: itself, or the folder checkpoint that it lies in. */
@@ -222,7 +216,7 @@ export class Planner {
     const leaned = reliesOn.find(
       ({ name }) => this.before.entries.get(this.originOf(name))?.rank === since.at(-1)?.counter.rank,
     );
-    return since.length > 0 && leaned ? `It leans on ${leaned.name}, whose training has diverged.` : undefined;
+    return since.length > 0 && leaned ? CAUTIONS.leansOnDiverged(leaned.name) : undefined;
   }
 
   /** A name that is emptied and not filled again would leave whatever refers to it naming nothing. */
@@ -230,7 +224,7 @@ export class Planner {
     const isFilled = (name: string): boolean => steps.some((step) => 'to' in step && step.to === name);
     for (const step of steps) {
       const referrer = empties(step) && !isFilled(step.name) && this.before.referrerOf?.(step.name);
-      if (referrer) return `${referrer} refers to ${step.name}, and would be left naming nothing.`;
+      if (referrer) return CAUTIONS.dangles(referrer, step.name);
     }
     return undefined;
   }

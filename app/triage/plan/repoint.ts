@@ -7,6 +7,7 @@ import { parseName } from '../../names/name';
 import { isRecent, isTrusted, type Entry } from '../../series/entries';
 import { gapBetween } from '../../series/order';
 import { loadableVersion, type Version } from '../../series/resume';
+import { CAUTIONS, GROUNDS, SUMMARIES } from '../../text/verdict/fixes';
 import { findUnsettled } from '../judge';
 import type { JudgedPointer } from '../pointers';
 import { nameWithProgress } from '../report/describe';
@@ -44,9 +45,9 @@ export function planRepoints(planner: Planner): void {
   if (!step) return;
   planner.add({
     kind: 'repoint',
-    summary: `Write ${needed}, naming ${latest.lead.name}.`,
+    summary: SUMMARIES.writePointer(needed, latest.lead.name),
     evidence: evidenceForResume(planner.state, latest),
-    caution: 'It is absent, and may have been removed so that the job starts afresh.',
+    caution: CAUTIONS.absentPointer,
     names: [latest.lead.name],
     steps: [step],
     reliesOn: latest.entries,
@@ -62,18 +63,16 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
     // Only its spelling is wrong. It was edited by hand, so the checkpoint that it names was chosen on purpose.
     const kept = isTrusted(target) && isSaveWhole && witnesses.length === 0 ? target : undefined;
     const edited = isRecent(pointer.stamp?.modified, planner.state.clock);
-    const caution = edited
-      ? 'It changed within the quiet period, so a job may still be saving what it names.'
-      : undefined;
+    const caution = edited ? CAUTIONS.freshPointer : undefined;
     const fix = propose(planner, pointer.name, pointer, witnesses, kept ? undefined : latest, kept ?? newest, caution);
     const removal = pointer.reading.says === 'sibling' ? planner.fixThatRemoves(pointer.reading.target) : undefined;
     if (removal?.kind !== 'set-aside') return;
     if (fix) removal.together.push(fix.id);
     if (fix?.recommended) return;
-    const why = fix ? fix.caution : `${pointer.name} names it, and cannot be made to name ${newest.name}.`;
+    const why = fix ? fix.caution : CAUTIONS.cannotRepoint(pointer.name, newest.name);
     Object.assign(removal, {
       recommended: false,
-      caution: caution ? `${pointer.name} names it and has just changed.` : why,
+      caution: caution ? CAUTIONS.namedByFresh(pointer.name) : why,
     });
     return;
   }
@@ -84,7 +83,7 @@ function planRepoint(planner: Planner, judged: JudgedPointer, latest: Version, w
     const fix = propose(planner, pointer.name, pointer, witnesses, latest, newest);
     if (fix) promotion?.together.push(fix.id);
   } else if (judged.behind) {
-    const caution = `It names ${target.name}, which is intact: a rollback may be meant.`;
+    const caution = CAUTIONS.mayBeRollback(target.name);
     propose(planner, pointer.name, pointer, [], latest, newest, caution);
   }
 }
@@ -111,10 +110,10 @@ function propose(
   const choice =
     version && witnesses.length === 0
       ? evidenceForResume(planner.state, version)
-      : known(`${temps[0]?.name ?? name} names it.`);
+      : known(GROUNDS.namedBy(temps[0]?.name ?? name));
   return planner.add({
     kind: 'repoint',
-    summary: `Point ${name} at ${nameWithProgress(target)}.`,
+    summary: SUMMARIES.repoint(name, nameWithProgress(target)),
     evidence: model.dialect.doubt?.(model.text, planner.state) ?? choice,
     caution,
     names: [name, ...temps.map((temp) => temp.name)],

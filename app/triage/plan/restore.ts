@@ -3,6 +3,7 @@ import { guessed, known } from '../../model/evidence';
 import { isBad } from '../../model/report';
 import { entriesOfSave, isTrusted, isWhole, type Entry, type Save, type Slot } from '../../series/entries';
 import { belongTogether, compareInSlot } from '../../series/resume';
+import { CAUTIONS, GROUNDS, SUMMARIES, theDamaged } from '../../text/verdict/fixes';
 import { nameWithProgress } from '../report/describe';
 import { isPinned, trashSteps, type PlannedFix, type Planner } from './planner';
 
@@ -12,17 +13,14 @@ export function proposeTakeover(planner: Planner, slot: Slot, winner: Entry, cau
   if (!stamp || !leftover || leftover.isNameless || isPinned(winner.checkpoint) || isPinned(slot.main?.checkpoint))
     return undefined;
   const displaced = slot.main?.checkpoint && slot.main;
-  const action =
-    leftover.kind === 'backup'
-      ? `Restore ${slot.name} from ${nameWithProgress(winner)}`
-      : `Promote ${nameWithProgress(winner)} to ${slot.name}`;
-  const old = displaced && (isWhole(displaced) ? nameWithProgress(displaced) : `the ${displaced.status} one`);
+  const kind = leftover.kind === 'backup' ? 'restore' : 'promote';
+  const old = displaced && (isWhole(displaced) ? nameWithProgress(displaced) : theDamaged(displaced.status, 'one'));
   return planner.add({
-    kind: leftover.kind === 'backup' ? 'restore' : 'promote',
-    summary: (remove) => `${action}${old ? ` and ${remove(old)}` : ''}.`,
+    kind,
+    summary: SUMMARIES[kind](slot.name, nameWithProgress(winner), old),
     evidence: leftover.isDoubtful
-      ? guessed(`Only its name suggests that ${winner.name} was to become ${slot.name}.`)
-      : known(`${winner.name} is intact, and its name says that it stands for ${slot.name}.`),
+      ? guessed(GROUNDS.mayStandFor(winner.name, slot.name))
+      : known(GROUNDS.standsFor(winner.name, slot.name)),
     caution,
     names: displaced && isWhole(displaced) ? [winner.name] : [slot.name, winner.name],
     steps: [...trashSteps([displaced?.checkpoint]), { does: 'rename', name: winner.name, stamp, to: slot.name }],
@@ -46,11 +44,10 @@ export function planRestores(planner: Planner): void {
     }
     const result = save.slots.map((slot) => winners.get(slot) ?? slot.main).filter(isTrusted);
     let caution: string | undefined;
-    if (result.length < save.slots.length)
-      caution = 'Another file of the same save is lost, so the save would still not load.';
-    else if (!belongTogether(result, save)) caution = 'It may be from another step than the other files of its save.';
+    if (result.length < save.slots.length) caution = CAUTIONS.partnerLost;
+    else if (!belongTogether(result, save)) caution = CAUTIONS.mayMixSteps;
     else if (result.some((entry) => pointedAt.has(entry) && entry.checkpoint?.leftover)) {
-      caution = 'A pointer names it as it is now, and would be left naming nothing.';
+      caution = CAUTIONS.pointedAt;
     }
 
     const fixes = [...winners]

@@ -8,7 +8,8 @@ import { entriesOfSave, lastTimeOf, writtenOf, type Entry, type Save } from '../
 import { compareProgress } from '../../series/order';
 import { isLeftover, mayBeNewer, type Version } from '../../series/resume';
 import type { Series } from '../../series/series';
-import { listOf, statusClauses } from '../../text/wording';
+import { CAUTIONS, GROUNDS, NO_ROLLBACK, SUMMARIES } from '../../text/verdict/fixes';
+import { statusClauses } from '../../text/wording';
 import { findUnsettled, type Judgement } from '../judge';
 import { nameWithProgress } from '../report/describe';
 import { isPinned, trashSteps, type Proposal, type Step } from './planner';
@@ -66,21 +67,20 @@ export function proposeRollBack(judgement: Judgement, target: Version): Proposal
   const { lead, entries } = target;
   const earlier = findEarlier(judgement);
   if (![present.own, ...present.rivals].includes(lead.series as Series) && !earlier.includes(target.save))
-    return `${lead.name} is of a series that has ended. Give its path to the job instead.`;
-  if (target.weightsOnly && (lead.series as Series).hasFullState)
-    return `${lead.name} holds only weights, so the job could not go on from it.`;
+    return NO_ROLLBACK.seriesEnded(lead.name);
+  if (target.weightsOnly && (lead.series as Series).hasFullState) return NO_ROLLBACK.weightsOnly(lead.name);
   if (divergenceOf(course, lead.series as Series)?.since.some(({ counter }) => counter.rank === target.counter.rank))
-    return `${lead.name} is from after the training began to diverge.`;
-  if (isFoundNaN(target)) return `${lead.name} holds NaN.`;
+    return NO_ROLLBACK.diverged(lead.name);
+  if (isFoundNaN(target)) return NO_ROLLBACK.holdsNaN(lead.name);
   if (rule?.picks === 'highest' && rule.sees?.test(lead.name) === false)
-    return `${rule.name} does not load a save that is called ${lead.name}.`;
+    return NO_ROLLBACK.unseen(rule.name, lead.name);
 
   const removed = findInTheWay(judgement, target, earlier);
   const unsettled = statusClauses(findUnsettled(judgement, target));
   const busy = removed.find(({ save, checkpoint }) => save?.activeAt !== undefined || isPinned(checkpoint));
   if (unsettled) return unsettled;
-  if (busy) return `${busy.name} has only just been written, or is in use, so a job may still be at work here.`;
-  if (removed.length === 0) return `No save is newer than ${lead.name}.`;
+  if (busy) return NO_ROLLBACK.busy(busy.name);
+  if (removed.length === 0) return NO_ROLLBACK.isNewest(lead.name);
 
   const fixed = removed.filter(
     (entry) => !isLeftover(entry) && (entry.save?.isRewritten || entry.save === target.save),
@@ -93,19 +93,22 @@ export function proposeRollBack(judgement: Judgement, target: Version): Proposal
     )
     .map(({ pointer }) => pointer);
   const repoints = pointers.map((pointer) => repointSteps(judgement, pointer.name, pointer, pointer, lead));
-  const redirected = listOf([...fixed, ...pointers].map(({ name }) => name));
-  if (!copies || !repoints.every(isDefined)) return `${redirected} cannot be made to stand for ${lead.name}.`;
+  const namesOf = (some: { name: string }[]): string[] => some.map(({ name }) => name);
+  if (!copies || !repoints.every(isDefined))
+    return NO_ROLLBACK.cannotRedirect(namesOf([...fixed, ...pointers]), lead.name);
 
-  const copied =
-    fixed.length > 0 && `put a copy of ${lead.name} in the place of ${listOf(fixed.map(({ name }) => name))}`;
-  const pointed = pointers.length > 0 && `point ${listOf(pointers.map(({ name }) => name))} at ${lead.name}`;
-  const names = removed.map(({ name }) => name).reverse();
+  const names = namesOf(removed).reverse();
   return {
     kind: 'roll-back',
-    summary: (remove) =>
-      `${earlier.includes(target.save) ? 'Go back to the earlier training, at' : 'Roll back to'} ${nameWithProgress(lead)}: ${[remove(listOf(names)), copied, pointed].filter(Boolean).join(', and ')}.`,
-    evidence: known(`${lead.name} is intact.`),
-    caution: 'If the job is still running, stop it first.',
+    summary: SUMMARIES.rollBack({
+      target: nameWithProgress(lead),
+      isOfEarlierTraining: earlier.includes(target.save),
+      removed: names,
+      copies: namesOf(fixed),
+      pointers: namesOf(pointers),
+    }),
+    evidence: known(GROUNDS.intact(lead.name)),
+    caution: CAUTIONS.stopJobFirst,
     names,
     steps: [...repoints.flat(), ...trashSteps(removed.map(({ checkpoint }) => checkpoint)), ...copies],
     reliesOn: entries,

@@ -3,10 +3,9 @@ import { isWithin, ROOT } from '../../../app/model/files/paths';
 import type { FixResult } from '../../../app/model/results/changes';
 import { roomOf, type Fix, type Report, type Run, type Status } from '../../../app/model/report';
 import type { FixSelection } from '../../../app/model/results/changes';
-import { howToSettle } from '../../../app/text/grounds';
-import { tellRun } from '../../../app/text/events';
-import { fixCommand } from '../../../app/text/reports/terminal-report';
+import { answerOf, howToSettle, questionOf } from '../../../app/text/verdict/grounds';
 import { SPARED_WEIGHTS, STALE_LISTINGS } from '../../../app/text/space';
+import { commandFor, depthFlagOf } from '../../../app/text/verdict/next-step';
 import { countOf, formatBytes, sentences } from '../../../app/text/wording';
 import type { Options } from '../program';
 import { sameFolder } from '../same-folder';
@@ -44,17 +43,18 @@ export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Repor
 function cautionLines({ caution, evidence }: Fix, indent: number): string[] {
   const doubt = evidence?.basis === 'guessed' ? evidence : undefined;
   const why = sentences(doubt && `This rests on a guess. ${doubt.why}`, caution !== doubt?.why && caution);
-  const line = doubt?.settledBy && `${howToSettle(doubt.settledBy)} ${doubt.settledBy}`;
+  const line = doubt?.settledBy && `${questionOf(doubt.settledBy)} ${howToSettle(doubt.settledBy)}`;
   return [...paragraph(why, indent, 'dim'), ...(line ? [' '.repeat(indent) + paint(line, 'dim')] : [])];
 }
 
-const isBroken = ({ state }: Run): boolean => state === 'attention' || state === 'unresumable';
+const isBroken = ({ state, resumesAsItIs }: Run): boolean =>
+  (state === 'attention' && !resumesAsItIs) || state === 'unresumable';
 
 /** The runs that the fixes have not mended, each with what is offered for it. */
 export function stillBroken(path: string, report: Report, selection: FixSelection, options: Options<'fix'>): string[] {
   const asked = 'runs' in selection ? selection.runs : undefined;
   const fixesIn = groupBy(report.fixes, ({ folder }) => folder);
-  const command = fixCommand(sameFolder(path, options), report);
+  const command = commandFor('fix', sameFolder(path, options), depthFlagOf(report));
   return report.runs
     .filter(isBroken)
     .filter((run) => asked?.some((folder) => isWithin(run.path, folder)) ?? true)
@@ -64,7 +64,7 @@ export function stillBroken(path: string, report: Report, selection: FixSelectio
       return [
         '',
         paint(`${run.name ?? run.path} ${state}.`, 'yellow'),
-        ...paragraph(tellRun(run), 2),
+        ...paragraph(answerOf(run), 2),
         ...fixes.flatMap((one) => [
           ...paragraph(
             `${one.recommended ? 'Recommended' : 'Offered'}: ${summaryOf({ ...one, folder: ROOT }, options)}`,
@@ -89,7 +89,7 @@ function leftAlone(items: Report['items']): string[] {
   const [writing, unreadable] = [count('writing'), count('unreadable')];
   return [
     writing > 0 &&
-      `Left alone: ${countOf(writing, 'item')} that may still be being written. If the job is dead, add --quiet-for 0.`,
+      `Left alone: ${countOf(writing, 'item')} that a job may still be writing. If the job is dead, add --quiet-for 0.`,
     unreadable > 0 && `Left alone: ${countOf(unreadable, 'item')} that could not be checked. "scan" says why.`,
   ].filter((line) => line !== false);
 }
@@ -119,7 +119,7 @@ export function resultLines(
       '',
       options.trash
         ? `${bytes} went to the trash, where it still counts against quota. "undo" takes this back; "purge" frees the space.`
-        : `${bytes} were deleted for good.`,
+        : `Deleted ${bytes} for good.`,
     );
   }
   if (outcomes.some(({ isSpared }) => isSpared)) lines.push('', ...paragraph(HOW_SPARED, 0));

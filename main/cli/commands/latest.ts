@@ -5,6 +5,7 @@ import { REPORT_SCHEMA } from '../../../app/model/report';
 import { CONFIG_FILE } from '../../../app/model/run-config';
 import type { Arguments } from '../../../app/model/protocol/api';
 import { printable, printableJson, shellQuote } from '../../../app/text/printable';
+import { commandFor } from '../../../app/text/verdict/next-step';
 import { listOf } from '../../../app/text/wording';
 import type { LatestAnswer } from '../../../app/model/results/latest';
 import type { Options } from '../program';
@@ -61,7 +62,7 @@ export function explainAnswer(answer: LatestAnswer, path: string, options: Optio
 }
 
 function explainChoice(answer: LatestAnswer, path: string, options: Options<'latest', 'series'>): string[] {
-  const [wanted, fix] = [options.series, `ckpt-triage fix ${sameFolder(path, options)}`];
+  const [wanted, fix] = [options.series, commandFor('fix', sameFolder(path, options))];
   const choices =
     'series' in answer
       ? answer.series.map(({ name, latest }) => `  --series ${shellQuote(name)}  ${latest ?? 'has nothing to load'}`)
@@ -99,6 +100,8 @@ function explainChoice(answer: LatestAnswer, path: string, options: Options<'lat
     case 'interrupted':
       return [`A fix was interrupted in ${listOf(answer.paths, 5)}. Run "fix --yes" or "undo" first.`];
     case 'unreadable':
-      return [`${listOf(answer.paths, 5)} could not be checked and may be newer. "ckpt-triage scan" says why.`];
+      return [
+        `${listOf(answer.paths, 5)} could not be checked and may change the answer. "ckpt-triage scan" says why.`,
+      ];
   }
 }

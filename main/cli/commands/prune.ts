@@ -6,6 +6,7 @@ import { hasRule, type RunPruning, type SaveFate } from '../../../app/model/resu
 import { REPORT_SCHEMA, roomOf } from '../../../app/model/report';
 import { printableJson } from '../../../app/text/printable';
 import { describeFreed, describeLinked } from '../../../app/text/space';
+import { commandFor } from '../../../app/text/verdict/next-step';
 import { countOf, formatBytes, formatNumber } from '../../../app/text/wording';
 import type { Options } from '../program';
 import { sameFolder } from '../same-folder';
@@ -68,7 +69,7 @@ function previewLines(runs: RunPruning[], leftAlone: LeftAlone[], { trash }: Opt
   ];
 }
 
-function resultLines(target: string, result: PruneResult, leftAlone: LeftAlone[], trash: boolean): string[] {
+function resultLines(purge: string, result: PruneResult, leftAlone: LeftAlone[], trash: boolean): string[] {
   const { runs, outcomes, recovered, warning } = result;
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal === undefined ? fix : []));
   const gone = new Set(allOf(done, ({ items }) => items));
@@ -94,7 +95,7 @@ function resultLines(target: string, result: PruneResult, leftAlone: LeftAlone[]
     ...recovered.flatMap((one) => paragraph(`Took back an interrupted fix: ${one}`, 0)),
     ...fateLines(runs, leftAlone, fateOf, ['pruned', 'stays', ...new Set(failures)]),
     ...notes.flatMap((note) => (note ? paragraph(note, 0) : [])),
-    ...(done.length > 0 && trash ? [paint(`  ckpt-triage purge ${target} --yes`)] : []),
+    ...(done.length > 0 && trash ? [paint(`  ${purge}`)] : []),
   ];
 }
 
@@ -121,7 +122,7 @@ export function prune(path: string, options: Options<'prune'>): Promise<number> 
     print(
       json
         ? [printableJson({ schema: REPORT_SCHEMA, ...result, leftAlone })]
-        : resultLines(sameFolder(path, options), result, leftAlone, trash),
+        : resultLines(commandFor('purge', sameFolder(path, options), '--yes'), result, leftAlone, trash),
     );
     return result.outcomes.some(({ refusal }) => refusal !== undefined) ? 1 : 0;
   });

@@ -18,8 +18,8 @@ export async function printReport(
   path: string,
   options: Options<'merge'>,
 ): Promise<number> {
-  const { json = false, all = false } = options;
-  const style = { path, target: sameFolder(path, options), json, all, isFile: file !== undefined, screen: SCREEN };
+  const { json = false, all = false, why = false } = options;
+  const style = { ...sameFolder(path, options), json, all, why, isFile: file !== undefined, screen: SCREEN };
   const { hasProblems } = await engine.call('printedReport', style);
   // The engine words the next pieces while this one is written, which also hides the round trips to another host.
   const ask = (): Promise<string | null> => {
