@@ -2,7 +2,7 @@ import { useVirtualizer } from '@tanstack/react-virtual';
 import { useEffect, useMemo, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { baseName } from '../../app/model/files/paths';
 import type { FolderReport, Item, Run } from '../../app/model/report';
-import { hasDiverged } from '../../app/text/events';
+import { alarmsOf, hasDiverged } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';
 import { describeLoss } from '../model/loss';
@@ -39,7 +39,7 @@ function marksOf(save: Item, run: Run): string[] {
   return [
     ...(run.restart.picks === path ? ['job picks'] : []),
     ...(run.resume === path && !hasDiverged(run) && !holdsNaN(save)
-      ? [save.nonFiniteLoss === 'NaN' ? 'whole' : 'safe']
+      ? [save.nonFiniteLoss === 'NaN' ? 'whole' : alarmsOf(run).length > 0 ? 'newest' : 'safe']
       : []),
     ...(run.lastSound === path ? ['last sound'] : run.lastFinite === path && !hasDiverged(run) ? ['last finite'] : []),
   ];

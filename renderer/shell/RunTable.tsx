@@ -93,7 +93,7 @@ export function RunTable({ rows }: { rows: RunRow[] }): ReactNode {
   const current = useStore((state) => state.currentRun);
   const at = rows.findIndex(({ folder }) => folder.path === current);
   useEffect(() => {
-    if (document.activeElement === document.body) focusPage();
+    if (document.activeElement === document.body) focusPage(false);
   }, []);
   const onKeyDown = (event: KeyboardEvent): void => {
     const next = indexAfterKey(event, at, rows.length, 'y');

@@ -42,7 +42,7 @@ export function Toolbar({ place }: { place: Extract<OpenState, { phase: 'open' }
   const path = printable(spellAddress(place) + (place.file ? `/${place.file}` : ''));
   return (
     <header className="toolbar">
-      <button className="skip" onClick={focusPage}>
+      <button className="skip" onClick={() => focusPage()}>
         Skip to the list
       </button>
       <button className="plain place" title={`${path}\nOpen another folder`} onClick={() => run('open')}>

@@ -28,11 +28,11 @@ export function keepFocus(): void {
 }
 
 /** Gives the focus to the main list of the page on show. */
-export function focusPage(): void {
+export function focusPage(focusVisible = true): void {
   const [list, page] = ['main [data-keeps-focus="first"]', 'main [data-keeps-focus], main'].map((selector) =>
     document.querySelector<HTMLElement>(selector),
   );
-  (list ?? page)?.focus({ preventScroll: true });
+  (list ?? page)?.focus({ preventScroll: true, focusVisible });
 }
 
 /** Where an arrow key, Home or End leads in a list of this length. Nothing for any other key. */

@@ -21,8 +21,10 @@ test('a pasted error about a prefix is mended with one button', async (context) 
 
 test("the job's own log gives the card the same answer", async (context) => {
   const { page } = await openFiles(context, { ...WRAPPED, 'job.out': PREFIX_ERROR });
-  await textOf(page.region('Verdict')).toMatch(/^step_300.pt is whole.*Write the copy/s);
-  await textOf(page.region('Verdict')).not.toContain('nothing is in its way');
+  await textOf(page.region('Verdict')).toMatch(/^step_300.pt is whole.*In the script, load it so/s);
+  await textOf(page.region('Verdict')).not.toContain('Resume from');
+  await page.getByText('Why, and other ways').click();
+  await page.button('Write the copy').waitFor();
   expect(await violationsOn(page)).toEqual([]);
 });
 

@@ -22,7 +22,7 @@ test('a run that started over is named in the overview, drawn as two lines, and 
     /size of the weights.*Started over by step 100.*step_200.pt.*step_600.pt/s,
   );
   await page.button('Move away').click();
-  await textOf(page.region('Verdict').getByRole('heading')).toContain('load step_200.pt');
+  await textOf(page.region('Verdict').getByRole('heading')).toBe('Resume from step_200.pt.');
   expect(fs.readdirSync(path.join(root, fs.readdirSync(root).at(-1)))).toHaveLength(4);
 });
 

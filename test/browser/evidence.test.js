@@ -11,7 +11,7 @@ test('the window shows a guess, and writes the line that settles it only when as
   const verdict = page.region('Verdict');
   await textOf(verdict).toMatch(/will probably load step_200.pt.*Guessed.*loads = "highest"/is);
   await page.button(`Add to ${CONFIG}…`).click();
-  await textOf(page.getByRole('dialog')).toContain('only if that is what your job loads');
+  await textOf(page.getByRole('dialog')).toMatch(/^Does your job load the highest step\?.*If so, add this line/s);
   expect(String(read(root, CONFIG))).toBe('# our notes');
   await page.button('Add the line').click();
   await textOf(verdict).toContain('A restart will load step_200.pt');

@@ -38,9 +38,9 @@ test("a healthy run's log is read when the run is opened, and the verdict gives 
   const { page } = await openFiles(context, { ...RUNS, 'a/job.out': jobLog('preempted') });
   expect(await page.locator('[data-run=a]').innerText()).not.toContain('Pre-empted');
   await page.locator('[data-run=a]').click();
-  await textOf(page.getByRole('group', { name: 'How the job ended' })).toMatch(
-    /can be pre-empted too.*a\/job.out.*DUE TO PREEMPTION/s,
-  );
+  await textOf(page.region('Verdict')).toContain('can be pre-empted too');
+  await page.getByText('Why', { exact: true }).click();
+  await textOf(page.region('Verdict')).toMatch(/a\/job.out.*DUE TO PREEMPTION/s);
 });
 
 test('Mend all previews the fixes, leaves out what is unticked, and names what failed', async (context) => {
@@ -126,24 +126,6 @@ test('a pasted error is still there after its suspect has been opened', async (c
   await page.button('d/model.pt').click();
   await page.button('Paste an error').click();
   expect(await page.getByLabel('Traceback or log').inputValue()).toBe(log);
-});
-
-test('long names that differ only at the end can be told apart at 900 px', async (context) => {
-  const name = (seed) => `llama-3-70b-instruct-finetune-on-everything-seed${seed}`;
-  const page = await openPage(context, [folder({ ...torn(name(1)), ...torn(name(2)) })], {
-    viewport: { width: 900, height: 600 },
-  });
-  await expect.poll(() => page.locator('.name .end').count()).toBe(4);
-  const ends = await page
-    .locator('.name .end')
-    .evaluateAll((all) =>
-      all.map((end) => [
-        end.dataset.text.slice(-5),
-        end.clientWidth > 30 &&
-          end.getBoundingClientRect().right <= end.parentElement.getBoundingClientRect().right + 1,
-      ]),
-    );
-  expect(ends).toEqual([1, 2, 1, 2].map((seed) => [`seed${seed}`, true]));
 });
 
 test('the picker starts in the open folder, survives a wrong path, and takes ~ and stray spaces', async (context) => {

@@ -42,13 +42,14 @@ test('the verdict says what a restart will do, and one click makes the run resum
   };
   const { root, page } = await openFiles(context, files);
   const verdict = page.region('Verdict');
+  await page.getByText('1 step, can be undone').click();
   await textOf(verdict).toMatch(
     /load checkpoint-20 and crash: optimizer.pt is torn.*Resume from checkpoint-10.*lose 10 steps.*Move checkpoint-20 to the trash/s,
   );
   await page.button('Verify the resume point').click();
   await textOf(verdict).toContain('Every byte of it was read');
   await page.button('Make resumable').click();
-  await textOf(verdict).toContain('A restart will load checkpoint-10.');
+  await textOf(verdict.getByRole('heading')).toBe('Resume from checkpoint-10.');
   await page.button('Copy how to resume').click();
   await expect.poll(page.clipboard).toBe(`--resume_from_checkpoint ${root}/checkpoint-10`);
   await verdict.getByRole('button', { name: 'Undo' }).click();
@@ -76,7 +77,7 @@ test('a full disk is named as the cause, and deleting for good is confirmed with
   const root = folder(CRASHES.restore(), smallDisk(context, 256));
   fillDisk(root);
   const page = await openPage(context, [root]);
-  await textOf(page.region('Verdict')).toMatch(/the disk filled up.*next save will not fit/s);
+  await textOf(page.region('Verdict')).toMatch(/The disk probably filled up.*next save will not fit.*Free some space/s);
   await page.button('Make resumable').click();
   await page.getByRole('button', { name: /^Delete [\d.]+ kB for good$/ }).click();
   await expect.poll(() => has(root, 'model.pt.bak') || has(root, TRASH)).toBe(false);
@@ -90,7 +91,6 @@ test('with --read-only, no fix can be clicked', async (context) => {
 
 test('a file that lost only its directory is salvaged, and the result takes its place', async (context) => {
   const { root, page } = await openFiles(context, { 'model.pt': step(200).subarray(0, -200) });
-  await page.row('model.pt').click();
   await page.button('Salvage…').click();
   await textOf(page.getByRole('dialog')).toContain(
     'All 4 model tensors are whole; all 12 optimizer tensors are whole.',
@@ -103,7 +103,7 @@ test('a file that lost only its directory is salvaged, and the result takes its 
 
 test('the last finite checkpoint is found and marked, and the rollback waits to be asked for', async (context) => {
   const { root, page } = await openFiles(context, divergedUnseen());
-  await page.button('Find the last finite checkpoint').click();
+  await page.button('Search for NaN').click();
   await page.getByRole('button', { name: /^step_500.pt:.*last sound/ }).waitFor();
   await textOf(page.region('Verdict')).toContain('holds NaN');
   expect(has(root, 'step_800.pt')).toBe(true);

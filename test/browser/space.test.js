@@ -61,7 +61,7 @@ test('a survivor that fails its check is told of, and the save before it stays',
   const { page, root } = await openSpace(context, { ...run('a', 3), 'a/step_300.pt': flip(STATE) });
   await page.getByLabel('Keep the last').fill('1');
   await page.button('Move 2 saves to the trash').click();
-  await textOf(page.getByRole('status')).toContain('1 save that was to go had to stay');
+  await textOf(page.getByRole('status')).toContain('The deep check changed the plan, and 1 more save stayed.');
   await textOf(page.getByRole('listitem').filter({ hasText: 'step_300' })).toContain('It is damaged');
   expect([has(root, 'a/step_100.pt'), has(root, 'a/step_200.pt')]).toEqual([false, true]);
 });

@@ -74,7 +74,7 @@ test('the report is copied as Markdown and saved as JSON', async (context) => {
   await page.button('Copy').click();
   await expect
     .poll(page.clipboard)
-    .toMatch(/Checked on \d{4}-\d\d-\d\d .*\*\*Resume from step_200.pt.\*\*.*\| step_300.pt \| torn \|/s);
+    .toMatch(/Checked on \d{4}-\d\d-\d\d .*crash: it is torn.\*\* Resume from step_200.pt.*\| step_300.pt \| torn \|/s);
   await page.button('Report').click();
   await page.button('JSON').click();
   const [download] = await Promise.all([page.waitForEvent('download'), page.button('Save…').click()]);
@@ -162,47 +162,46 @@ test('with no folder it offers one, explains a bad path, and says when there is 
   await textOf(page.row('model.pt')).toContain('Torn');
 });
 
-test.for(['light', 'dark'])(
-  'axe finds nothing serious on any screen of the sample, in %s',
-  async (colorScheme, context) => {
-    const page = await openPage(context, [], { colorScheme, bypassCSP: true });
-    const click = (name) => () => page.getByRole('button', { name }).first().click();
-    const escape = () => page.keyboard.press('Escape');
-    const inspect = (row) => () =>
-      page
-        .row(row)
-        .click()
-        .then(() =>
-          page
-            .region(/Byte map|Ranks/)
-            .first()
-            .waitFor(),
-        );
-    const screens = [
-      [() => page.button('Try a sample crashed run').waitFor()],
-      [click('Try a sample'), page.settled],
-      [click('Mend all')],
-      [escape],
-      [click(/moe-pretrain/), inspect('moe-pretrain/step-600')],
-      [click(/vit-b16/), inspect('vit-b16/last.pt')],
-      [click('Contents')],
-      [click('Compare')],
-      [click('Make resumable'), click(/^Trash .*B/)],
-      [click(/^History/)],
-      [click('Space'), () => page.getByRole('row', { name: /llama-ft/ }).click()],
-      [() => page.getByLabel('Keep the last').fill('1'), () => page.getByRole('listitem').first().waitFor()],
-      [click('Settings')],
-      [escape, click('Paste an error')],
-      [escape, click('Report')],
-    ];
-    for (const steps of screens) {
-      for (const one of steps) await one();
-      const { violations } = await new AxeBuilder({ page }).analyze();
-      const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
-      expect(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).toEqual([]);
-    }
-  },
-);
+test.for(['light', 'dark'])('axe finds nothing on any screen of the sample, in %s', async (colorScheme, context) => {
+  const page = await openPage(context, [], { colorScheme, bypassCSP: true });
+  const click = (name) => () => page.getByRole('button', { name }).first().click();
+  const escape = () => page.keyboard.press('Escape');
+  const inspect = (row) => () =>
+    page
+      .row(row)
+      .click()
+      .then(() =>
+        page
+          .region(/Byte map|Ranks/)
+          .first()
+          .waitFor(),
+      );
+  const screens = [
+    [() => page.button('Try a sample crashed run').waitFor()],
+    [click('Try a sample'), page.settled],
+    [click('Mend all')],
+    [escape],
+    [click(/moe-pretrain/), inspect('moe-pretrain/step-600')],
+    [click(/vit-b16/), inspect('vit-b16/last.pt')],
+    [() => page.getByText('Why', { exact: true }).click(), () => page.getByText('can be undone').click()],
+    [click('Contents')],
+    [click('Compare')],
+    [click('Make resumable'), click(/^Trash .*B/)],
+    [click(/ablation-08/), () => page.getByText('size of the weights').waitFor()],
+    [click(/^History/)],
+    [click('Space'), () => page.getByRole('row', { name: /llama-ft/ }).click()],
+    [() => page.getByLabel('Keep the last').fill('1'), () => page.getByRole('listitem').first().waitFor()],
+    [click('Settings')],
+    [escape, click('Paste an error')],
+    [escape, click('Report')],
+    [escape, () => page.keyboard.press('Control+o')],
+  ];
+  for (const steps of screens) {
+    for (const one of steps) await one();
+    const { violations } = await new AxeBuilder({ page }).analyze();
+    expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0].html} ${nodes[0].failureSummary}`)).toEqual([]);
+  }
+});
 
 test('a saved report opens read-only, and a file that is none is refused', async (context) => {
   const { stdout } = await cli(['scan', folder(RUN), '--json']);

@@ -9,7 +9,7 @@ test('scan gives the verdict first, exits 1 on a problem, and writes nothing', a
   const root = folder(CRASHES.restore());
   const before = contentsOf(root);
   const { status, stdout } = await cli(['scan', root]);
-  expect(stdout).toMatch(/A restart will probably load model.pt.*crash.*Resume from model.pt.bak.*torn +model.pt/s);
+  expect(stdout).toMatch(/A restart will probably load model.pt.*crash: it is torn.*Resume from model.pt.bak/s);
   expect([status, stdout.includes('\x1b'), contentsOf(root, { trash: true })]).toEqual([1, false, before]);
 });
 

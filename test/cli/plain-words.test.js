@@ -18,7 +18,11 @@ test('a healthy run takes one line', async () => {
 
 test.each([
   ['an older torn save', { 'step_100.pt': cut(step(100)) }, 'step_100.pt is torn'],
-  ['a newer save of weights alone', { 'step_300.pt': fixture('weights.pt') }, 'step_300.pt is newer, but holds only'],
+  [
+    'a newer save of weights alone',
+    { 'step_300.pt': fixture('weights.pt') },
+    'step_300.pt with a fresh optimizer: it holds only weights',
+  ],
 ])('there is no tick over %s', async (_, files, words) => {
   const text = await printed('scan', folder({ 'step_200.pt': step(200), ...files }));
   expect(text).toContain(words);
@@ -27,7 +31,7 @@ test.each([
 
 test('a guess is called one, with the line that settles it', async () => {
   const text = await printed('scan', folder({ 'step_100.pt': step(100), 'step_200.pt': cut(step(200)) }));
-  expect(text).toMatch(/The resume point is known.*What a restart loads is guessed.*toml: loads = "highest"/);
+  expect(text).toMatch(/will probably load.*Does your job load the highest step\? .*toml: loads = "highest"/);
 });
 
 test('a deep check claims no more than it has shown', async () => {

@@ -29,7 +29,7 @@ describe('low steps after high ones', () => {
       state: 'attention',
       resume: 'step_200.pt',
       verdict:
-        'This job started over at about 2026-03-14 10:10 UTC. It is at step 200; the earlier training had reached step 600. Its next save overwrites step_300.pt.',
+        'This job started over around 2026-03-14 10:10 UTC. It is at step 200, and had reached step 600. Its next save overwrites step_300.pt.',
       events: [{ kind: 'started-over', save: 'step_100.pt', evidence: { basis: 'known' } }],
     });
     expect(await cli(['latest', root])).toMatchObject({
@@ -293,5 +293,7 @@ test('a newer save that the Trainer passes over, since it was renamed, denies th
     bytes,
   ]);
   const { stdout } = await cli(['scan', folder(Object.fromEntries(renamed))]);
-  expect(stdout.replace(/\s+/g, ' ')).toMatch(/^! .*passes it over under that name, and takes checkpoint-10\./);
+  expect(stdout.replace(/\s+/g, ' ')).toMatch(
+    /^! .*load checkpoint-10, and miss a newer save.*passes it over under that name/,
+  );
 });

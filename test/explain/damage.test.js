@@ -41,7 +41,7 @@ test('a file that was cut a minute ago is the suspect, with no fix yet', async (
   date(path.join(root, 'a/step_200.pt'), 60);
   expect(await explain(root, `load("ROOT/a/step_200.pt")\n${CUT}`)).toMatchObject({
     suspects: [{ path: 'a/step_200.pt', named: true, fixes: [] }],
-    remedy: expect.stringContaining('written so lately'),
+    remedy: expect.stringContaining('a job may still be writing it'),
   });
 });
 

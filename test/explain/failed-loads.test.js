@@ -140,8 +140,8 @@ test("a run's own log gives its verdict the same answer, and no tick", async () 
   });
   const { stdout } = await cli(['scan', root]);
   expect(stdout).toMatch(/^! a.*\n {2}a\/step_300.pt is whole, and its keys are the model's but for a prefix/);
-  expect(stdout).toContain('--rename module.=');
-  expect(stdout).not.toMatch(/nothing is in its way|✓ a/);
+  expect((await cli(['scan', root, '--why'])).stdout).toContain('--rename module.=');
+  expect(stdout).not.toContain('✓ a');
   expect(stdout).toContain('✓ b');
 });
 

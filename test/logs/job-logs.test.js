@@ -33,8 +33,8 @@ test('scan gives the cause, the line and the outlook, and reads no log of a run 
     { cause: 'time-limit', log: 'a/slurm-9.out', line: expect.stringContaining('DUE TO TIME LIMIT') },
     undefined,
   ]);
-  expect((await cli(['scan', root])).stdout).toMatch(
-    /reached its time limit. A restart will.*\n.*a\/slurm-9.out: .*TIME LIMIT/,
+  expect((await cli(['scan', root, '--why'])).stdout).toMatch(
+    /reached its time limit.*a\/slurm-9.out: .*TIME LIMIT.*A restart will reach it too/s,
   );
   expect((await cli(['scan', path.join(root, 'b')])).stdout).toContain("KeyError: 'labels'");
 });
@@ -131,7 +131,7 @@ test('an empty result says what may be hiding the checkpoints', async () => {
   expect((await cli(['scan', folder(crashed('a')), '--exclude', '*.pt'])).stdout).toMatch(
     /exclude may be why.*a\/step_100.pt/,
   );
-  expect((await cli(['scan', folder({ cluster: {} })])).stdout).toMatch(/cluster is quite empty.*not mounted/);
+  expect((await cli(['scan', folder({ cluster: {} })])).stdout).toMatch(/cluster is empty.*may not be mounted/);
   expect((await cli(['scan', folder({ 'notes.txt': 'x' }), '--exclude', '*.pt'])).stdout).not.toMatch(/exclude|mount/);
 });
 

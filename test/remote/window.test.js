@@ -39,7 +39,7 @@ test('the window watches, inspects and mends a folder on a host, over one connec
   await page.keyboard.press('Control+o');
   await page
     .getByRole('dialog')
-    .getByRole('button', { name: `cluster:${root}` })
+    .getByRole('button', { name: `cluster:${root}`, exact: true })
     .click();
   await page.settled();
   expect(logins()).toHaveLength(1);
@@ -86,6 +86,10 @@ test("ssh's questions are asked in the window, and no answer is stored", async (
   await login.getByLabel(/fingerprint is SHA256:/).fill('yes');
   await page.keyboard.press('Enter');
   expect(await login.getByLabel(/passphrase/).getAttribute('type')).toBe('password');
+  expect(await login.getByRole('alert').count()).toBe(0);
+  await login.getByLabel(/passphrase/).fill('open barley');
+  await page.keyboard.press('Enter');
+  await textOf(login.getByRole('alert')).toContain('not accepted');
   await login.getByLabel(/passphrase/).fill('open $esame');
   await page.keyboard.press('Enter');
   await page.settled();
@@ -129,4 +133,21 @@ test('before a long deep check through a network mount, the window tells of host
     await textOf(page.getByRole('status')).toMatch(/./);
     expect(await page.getByRole('dialog').count()).toBe(0);
   }
+});
+
+test('Escape gives up on a host that is slow to answer, and the open folder stays', async (context) => {
+  const { flags, logins } = account(context, { profile: 'sleep 3' });
+  const [here, there] = [folder(RUN), folder(RUN)];
+  const page = await openPage(context, flags, {}, { env: { XDG_CONFIG_HOME: scratch() } });
+  await page.button('Open a folder…').waitFor();
+  await typePath(page, here);
+  await page.settled();
+  await typePath(page, `cluster:${there}`);
+  await expect.poll(logins).toHaveLength(1);
+  await page.keyboard.press('Escape');
+  await page.button('Settings').click();
+  await expect.poll(() => fs.existsSync(`/proc/${logins()[0]}`)).toBe(false);
+  await page.waitForTimeout(4000);
+  await textOf(page.locator('.toolbar .place')).toBe(here);
+  expect(await page.getByRole('dialog', { name: 'Settings' }).isVisible()).toBe(true);
 });

@@ -57,8 +57,8 @@ test('requests are validated, and none reaches outside PATH', async () => {
       expect.stringMatching(pattern),
     ),
   );
-  await request('open', { path: path.join(parent, 'outside') });
-  expect(await request('report', {})).toEqual({ ok: false, message: 'No folder is open.' });
+  expect((await request('open', { path: path.join(parent, 'outside') })).message).toMatch(/^Only/);
+  expect((await request('report', {})).value.root).toBe(path.join(parent, 'inside'));
 });
 
 test('a port that is taken is an error that says so', async () => {

@@ -30,6 +30,8 @@ export async function openPage(context, args, options = {}, serverOptions = {}) 
     server: child,
     row: (path) => page.locator(`[data-path=${JSON.stringify(path)}]`),
     button: (name) => page.getByRole('button', { name, exact: true }),
+    goTo: (run) => page.getByRole('navigation').getByTitle(run, { exact: true }).first().click(),
+    notices: () => page.getByRole('status'),
     region: (name) => page.getByRole('region', { name }),
     rows: () => page.locator('[data-path]').evaluateAll((rows) => rows.map((row) => row.dataset.path)),
     clipboard: () => page.evaluate(() => navigator.clipboard.readText()),

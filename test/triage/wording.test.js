@@ -16,13 +16,16 @@ test('a cut in the zip directory is never blamed on data that did not reach the 
 });
 
 test('a run with nothing intact is told of salvage, if there is anything to salvage', async () => {
-  expect((await scan(folder({ 'model.pt': cut(step(100)) }))).run.detail).toContain('Salvage can copy');
-  expect((await scan(folder({ 'model.pt': '' }))).run.detail).toBe('model.pt is torn.');
+  expect((await scan(folder({ 'model.pt': cut(step(100)) }))).run.detail).toContain('can be salvaged');
+  expect((await scan(folder({ 'model.pt': '' }))).run.detail).not.toContain('salvage');
 });
 
 test('a pointer to a torn save is not spoken of as damaged itself', async () => {
   const files = { 'step_100.pt': step(100), 'step_200.pt': cut(step(200)), 'latest_checkpoint.txt': 'step_200.pt' };
-  expect((await scan(folder(files))).run.detail).toContain('latest_checkpoint.txt is pointing at step_200.pt');
+  expect((await scan(folder(files))).run).toMatchObject({
+    verdict: 'A restart will load step_200.pt and crash: it is torn.',
+    detail: 'Resume from step_100.pt. You lose 100 steps.',
+  });
 });
 
 test('a record that a closed zip lacks is a gap in its byte map, with whole tensors after it', async () => {

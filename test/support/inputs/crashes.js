@@ -33,3 +33,9 @@ export function divergedUnseen() {
   const saves = savesAt('step_#.pt', (at) => job.full(at, { model: model(at) }), stepsTo(800));
   return { ...saves, 'latest_checkpoint.txt': 'step_800.pt\n' };
 }
+
+/** A run whose newest save is cut. */
+export const tornRun = (name = '.') => ({
+  [`${name}/step_100.pt`]: step(100),
+  [`${name}/step_200.pt`]: cut(step(200)),
+});
