@@ -267,6 +267,8 @@ export interface Job {
   saveSeconds?: number;
   /** Until when it counts as running, if it saves nothing more. */
   dueBy?: string;
+  /** A save lies within the quiet period, so it is not moved or pruned yet. */
+  savedLately?: boolean;
   /** The last thing that it wrote is damaged. */
   diedSaving?: boolean;
   /** How its command failed, if `run` saw that. */

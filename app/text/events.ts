@@ -1,4 +1,4 @@
-import type { EventKind, Run, RunEvent } from '../model/report';
+import { type EventKind, type Fix, type Run, type RunEvent } from '../model/report';
 
 export const EVENT_LABELS: Record<EventKind, string> = {
   diverged: 'diverged',
@@ -22,3 +22,10 @@ export const eventLabelOf = ({ events = [] }: Run): string => [...new Set(events
 /** Of the series that it goes on with: another's divergence leaves it a save to load. */
 export const hasDiverged = ({ events, latest }: Run): boolean =>
   latest === null && events?.some(({ kind }) => kind === 'diverged') === true;
+
+/** Whether the way back from an event is withheld, since its job may still be at work. */
+export const awaitsStop = (run: Run, fixes: Fix[]): boolean =>
+  run.job?.savedLately === true &&
+  run.events?.some(({ kind }) => !['finished', 'counter-reset'].includes(kind)) === true &&
+  fixes.some(({ kind }) => kind === 'accept') &&
+  !fixes.some(({ kind }) => kind === 'roll-back');

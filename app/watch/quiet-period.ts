@@ -35,7 +35,8 @@ export class QuietPeriod {
     const usual = { now: Date.now(), quietMs: DEFAULT_QUIET_SECONDS * 1000, deadUpTo: this.deadUpTo };
     const doubtful = [...scanner.folders.values()].filter(
       (folder) =>
-        folder.triage.report.items.some(({ status }) => status !== 'healthy') &&
+        (folder.triage.report.items.some(({ status }) => status !== 'healthy') ||
+          folder.triage.judgement.course.some(({ kind }) => kind !== 'finished')) &&
         timesIn(folder).some((time) => isRecent(time, { ...usual, still: this.watched.get(folder.path) })),
     );
     if (doubtful.length === 0) return;

@@ -1,6 +1,7 @@
 import { groupBy, sumOf } from '../../app/model/collections';
 import { baseName } from '../../app/model/files/paths';
 import { roomOf, type EventKind, type Fix, type FixKind, type FolderReport, type Item } from '../../app/model/report';
+import { awaitsStop } from '../../app/text/events';
 import { compareSaves } from './saves';
 
 export const FIX_LABELS: Record<FixKind, string> = {
@@ -62,6 +63,8 @@ export interface Choice {
   options: Fix[];
   /** What comes of doing nothing, unless the verdict has said that. */
   otherwise?: string;
+  /** How to get a way that is not offered yet. */
+  hint?: string;
 }
 
 function chooseBetween(options: Fix[], item: Item, isStuck: boolean): Choice | undefined {
@@ -92,11 +95,19 @@ const QUESTIONS: Record<EventKind, string> = {
   finished: '',
 };
 
+const STOP_FIRST = 'To go back instead, stop the job, and choose "The job is dead" above.';
+
+/** Under the usual question, accepting alone would read as going back. */
+function chooseWayOut({ run, fixes }: FolderReport, event: EventKind, options: Fix[]): Choice {
+  const question = options.every(({ kind }) => kind === 'accept') ? 'Was this meant?' : QUESTIONS[event];
+  return { question, options, hint: run && awaitsStop(run, fixes) ? STOP_FIRST : undefined };
+}
+
 /** The offered fixes that bear on a restart: the ways out of each event first. The rest are tidying, and stay on their rows. */
 export function choicesOf(folder: FolderReport): Choice[] {
   const waysOut = [...groupBy(folder.fixes, ({ event }) => event)];
   return [
-    ...waysOut.flatMap(([event, options]) => (event ? { question: QUESTIONS[event], options } : [])),
+    ...waysOut.flatMap(([event, options]) => (event ? chooseWayOut(folder, event, options) : [])),
     ...choicesAboutFiles(folder),
   ];
 }

@@ -13,9 +13,10 @@ export function Choices({ folder }: { folder: FolderReport }): ReactNode {
   const choices = useMemo(() => choicesOf(folder), [folder]);
   const [showsAll, setShowsAll] = useState(false);
   const hidden = showsAll ? 0 : choices.length - MOST_ASKED;
-  const asked = choices.slice(0, showsAll ? undefined : MOST_ASKED).map(({ question, options, otherwise }) => (
+  const asked = choices.slice(0, showsAll ? undefined : MOST_ASKED).map(({ question, options, otherwise, hint }) => (
     <section key={question} className="choice" aria-label={printable(question)}>
       <h2>{printable(question)}</h2>
+      {hint && <p>{hint}</p>}
       <div className="sides">
         {options.map((fix) => (
           <div key={fix.id}>

@@ -30,7 +30,7 @@ function Chart({ curve, course, onPick }: { curve: Curve; course: Course; onPick
   const { title, lines, least, most, isLog } = curve;
   const points = lines.flat();
   const broken = points.filter(({ y }) => y === undefined);
-  const range = least === most ? formatMetric(least) : `${formatMetric(least)} to ${formatMetric(most)}`;
+  const range = least === most ? formatMetric(least) : `between ${formatMetric(least)} and ${formatMetric(most)}`;
   const pick = ({ currentTarget, clientX, clientY }: MouseEvent): void => {
     const { left, bottom, width, height } = currentTarget.getBoundingClientRect();
     const distance = ({ x, y = 1 }: Point): number =>

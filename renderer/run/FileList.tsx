@@ -2,7 +2,7 @@ import { ChevronDown, ChevronRight } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import { pathInside } from '../../app/model/files/paths';
 import { folderOf, type Fix, type FolderReport, type Item } from '../../app/model/report';
-import { hasDiverged } from '../../app/text/events';
+import { alarmsOf, hasDiverged } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
 import { type Rows, type Sort } from '../model/rows';
@@ -60,7 +60,7 @@ function NameCell({ item, folder, open }: { item: Item; folder: FolderReport; op
         <span className="title">
           <Name text={titleOf(name, root)} />
           {folder.run?.resume === (item.loadedAs ?? path) && !hasDiverged(folder.run) && (
-            <span className="tag">resume point</span>
+            <span className="tag">{alarmsOf(folder.run).length > 0 ? 'newest' : 'resume point'}</span>
           )}
           {(warnings.includes('non-finite') || item.nonFiniteLoss === 'NaN') && (
             <span className="tag unknown">{warnings.includes('non-finite') ? 'NaN' : 'NaN loss'}</span>

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Run } from '../../app/model/report';
 import { CONFIG_FILE } from '../../app/model/run-config';
 import { printable } from '../../app/text/printable';
-import { doubtsOf, groundsOf, notesOf, questionOf } from '../../app/text/verdict/grounds';
+import { doubtsOf, groundsOf, notesOf, questionOf, resumeLabelOf } from '../../app/text/verdict/grounds';
 import { Age } from '../parts/Age';
 import { Basis } from '../parts/marks';
 import { confirmDeclare } from '../state/actions';
@@ -63,8 +63,7 @@ export function Grounds({ run, more }: { run: Run; more?: string }): ReactNode {
       {more && <li>{printable(more)}</li>}
       {resumeWith && !loadFailure && (
         <li>
-          {run.resume === run.latest || run.lastSound ? 'Resume with' : 'Once mended, resume with'}{' '}
-          <code>{printable(resumeWith)}</code>
+          {resumeLabelOf(run)} <code>{printable(resumeWith)}</code>
         </li>
       )}
     </ul>

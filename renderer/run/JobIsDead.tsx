@@ -4,13 +4,15 @@ import { isBeingWritten } from '../model/runs';
 import { bridge } from '../state/bridge';
 import { isReadOnly, useStore } from '../state/store';
 
-/** Ends a folder's quiet period. It tells of a refusal in place, since a notice would lie behind a dialog. */
-export function JobIsDead({ folder }: { folder: string }): ReactNode {
+/**
+ * Ends a folder's quiet period, if something in it is being written, or `isWaitedFor` and it has a recent save. It tells of a refusal in place, since a notice would lie behind a dialog.
+ */
+export function JobIsDead({ folder, isWaitedFor }: { folder: string; isWaitedFor?: boolean }): ReactNode {
   const report = useStore(({ snapshot }) => snapshot.folders.get(folder));
   const readOnly = useStore(isReadOnly);
   const [isWatching, setWatching] = useState(false);
   const [refusal, setRefusal] = useState<string>();
-  if (!report || readOnly || !isBeingWritten(report)) return null;
+  if (!report || readOnly || !(isBeingWritten(report) || (isWaitedFor && report.run?.job?.savedLately))) return null;
   const declare = async (): Promise<void> => {
     setWatching(true);
     const answer = await bridge.request('declareDead', { run: folder });

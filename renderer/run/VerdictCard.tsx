@@ -2,7 +2,7 @@ import { Copy, HardDrive, Undo2, Wrench } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import type { FolderReport, Run } from '../../app/model/report';
 import { describeResumeCheck } from '../../app/text/coverage';
-import { alarmsOf, hasDiverged } from '../../app/text/events';
+import { alarmsOf, awaitsStop, hasDiverged } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { describeShortage } from '../../app/text/space';
 import { describeDeath } from '../../app/text/verdict/cause';
@@ -58,10 +58,10 @@ function Actions({ folder, lacksRoom }: { folder: FolderReport; lacksRoom: boole
         <Wrench size={14} aria-hidden />{' '}
         {run && needsSomething(folder) && !hasDiverged(run) ? 'Make resumable' : 'Tidy up'}
       </FixButton>
-      <JobIsDead folder={path} />
+      <JobIsDead folder={path} isWaitedFor={lacksRoom || (run && awaitsStop(run, folder.fixes))} />
       {run?.salvageable !== undefined && <SalvageButton path={run.salvageable} />}
       {lacksRoom && !isSaved && (
-        <button onClick={() => show({ shows: 'space' })}>
+        <button onClick={() => show({ shows: 'space', run: path })}>
           <HardDrive size={14} aria-hidden /> Free some space…
         </button>
       )}

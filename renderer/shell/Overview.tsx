@@ -42,11 +42,14 @@ function Summary({ folders, isScanning }: { folders: FolderReport[]; isScanning:
     () => [sumOf(folders, reclaimableBytes), sumOf(folders, countClosed)],
     [folders],
   );
+  const problems = sumOf(folders, countProblems);
   const unsought = folders.filter(({ run }) => run?.job && !run.job.logSought).length;
   return (
     <p className="muted">
       {sentences(
-        `${countOf(sumOf(folders, countProblems), 'problem')} ${isScanning ? 'so far' : 'in all'}.`,
+        problems > 0 || isScanning
+          ? `${countOf(problems, 'problem')} ${isScanning ? 'so far' : 'in all'}.`
+          : 'No file is damaged.',
         closed > 0 && `${countOf(closed, 'folder')} could not be read, and may hold more runs.`,
         reclaimable > 0 &&
           `The recommended fixes would reclaim ${formatBytes(reclaimable)}, once the trash is emptied.`,

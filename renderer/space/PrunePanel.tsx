@@ -10,6 +10,7 @@ import { readRules } from '../model/prune-rules';
 import { ChangeButton } from '../parts/ChangeButton';
 import { Name } from '../parts/Name';
 import { VirtualList } from '../parts/VirtualList';
+import { JobIsDead } from '../run/JobIsDead';
 import { Timeline } from '../run/Timeline';
 import { prune } from '../state/prune';
 import { useLatestAnswer } from '../state/requests';
@@ -97,6 +98,7 @@ export function PrunePanel({ run, linked, version }: PanelProps): ReactNode {
             </>
           )}
         </p>
+        {run !== undefined && request && <JobIsDead folder={run} isWaitedFor />}
         <ChangeButton
           className="primary"
           disabled={going.length === 0 || !isCurrent}

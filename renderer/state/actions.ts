@@ -34,7 +34,9 @@ export async function change<M extends Method>(...request: Parameters<typeof ask
 
 function describeDone(done: Fix[], forGood: boolean): string | undefined {
   const runs = [...new Set(done.map(({ folder }) => folder))].map(nameOfRun);
-  const summary = done.length === 1 && !forGood ? done[0]?.summary : `${countOf(done.length, 'fix', 'fixes')} applied.`;
+  const [only] = done.length === 1 ? done : [];
+  const summary =
+    (forGood && only?.summaryForGood) || (only?.summary ?? `${countOf(done.length, 'fix', 'fixes')} applied.`);
   return done.length > 0 ? `Done in ${listOf(runs)}: ${summary}` : undefined;
 }
 
@@ -69,7 +71,7 @@ export async function applyFixes(fixes: Fix[], forGood = false, trustMount?: boo
   const done = outcomes.flatMap(({ fix, refusal }) => (refusal ? [] : fix));
   const refused = outcomes.filter(({ refusal }) => refusal !== undefined);
   const text = sentences(
-    describeDone(done, forGood),
+    describeDone(done, forGood && !outcomes.some(({ isSpared }) => isSpared)),
     describeRefused(refused),
     outcomes.some(({ isSpared }) => isSpared) && SPARED_WEIGHTS,
   );
@@ -102,7 +104,7 @@ function offerForGood(fixes: Fix[], refusal: string, trustMount?: boolean): void
       paragraphs: [
         `${refusal} What these steps would move to the trash can be deleted instead. That frees ${bytes}, and cannot be undone.`,
       ],
-      fixes,
+      fixes: fixes.map((fix) => ({ ...fix, summary: fix.summaryForGood ?? fix.summary })),
       confirm: `Delete ${bytes} for good`,
       final: true,
       onConfirm: () => void applyFixes(fixes, true, trustMount),

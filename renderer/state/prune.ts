@@ -6,11 +6,12 @@ import { countOf, formatBytes, listOf, sentences } from '../../app/text/wording'
 import { change, describeRefused, runsOf } from './actions';
 import { accountForPruning } from './cut-off-prune';
 import { askToTrustMount } from './requests';
-import { getState, nameOfRun, notify, setState } from './store';
+import { dismiss, getState, nameOfRun, notify, setState } from './store';
 
 type PruneRequest = Omit<Arguments<'prune'>, 'ids'>;
 
 function offerForGood(request: PruneRequest, going: SaveFate[], refusal: string, bytes: string): void {
+  dismiss(({ topic, undo }) => topic === undefined && undo === undefined);
   setState({
     question: {
       title: 'There is no room for the trash',

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
 import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
 import { date, folder, folderInOrder, has, read } from '../support/folders.js';
-import { tornRun } from '../support/inputs/crashes.js';
+import { diverged, tornRun } from '../support/inputs/crashes.js';
 import { under } from '../support/inputs/laid-out.js';
 import { jobLog, traceback } from '../support/inputs/logs.js';
 import { savesAt, stepsTo, training } from '../support/inputs/trainings.js';
@@ -43,6 +43,16 @@ test('a run with only an old torn save is ready, and one that needs the user ask
   await textOf(page.locator('[data-run=named]')).toContain('Needs you');
   await page.goTo('named');
   await page.region('Does the job resume from model.pt?').waitFor();
+});
+
+test('just after a divergence, the card says how to get the way back', async (context) => {
+  const root = folder(diverged());
+  stepsTo(800).forEach((at) => date(`${root}/step_${at}.pt`, 300 - at / 10));
+  const page = await openPage(context, [root]);
+  await textOf(page.region('Was this meant?')).toContain('To go back instead, stop the job');
+  await page.button('The job is dead').click();
+  await page.button('Roll back').click();
+  await textOf(page.region('Verdict').getByRole('heading')).toBe('Resume from step_500.pt.');
 });
 
 test('setting one of three torn saves aside claims nothing of the others, and History follows Put back', async (context) => {

@@ -111,7 +111,7 @@ test('the last finite checkpoint is found and marked, and the rollback waits to 
     .region(/before the training diverged/)
     .getByRole('button', { name: 'Roll back' })
     .click();
-  await textOf(page.region('Verdict')).toContain('load step_500.pt.');
+  await textOf(page.region('Verdict')).toContain('Resume from step_500.pt.');
   expect([has(root, 'step_600.pt'), read(root, 'latest_checkpoint.txt').toString()]).toEqual([false, 'step_500.pt\n']);
 });
 

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { cut, filesOf, fixture, step } from '../support/fixtures.js';
-import { folder, folderInOrder, has } from '../support/folders.js';
+import { date, folder, folderInOrder, has } from '../support/folders.js';
 import { CRASHES, diverged } from '../support/inputs/crashes.js';
 import { under } from '../support/inputs/laid-out.js';
 import { jobLog } from '../support/inputs/logs.js';
@@ -36,9 +36,9 @@ test('a verdict says what is wrong, what is safe, what it costs and what to do, 
   expect(text.split('\n').slice(1, 6)).toEqual([
     '  A restart will probably load step_200.pt and crash: it is torn.',
     '  Resume from step_100.pt. You lose 100 steps.',
+    `  To mend it (can be undone): ckpt-triage fix ${root} --yes`,
     '  Does your job load the highest step?',
     '    If so, add to ckpt-triage.toml: loads = "highest"',
-    `  To mend it (can be undone): ckpt-triage fix ${root} --yes`,
   ]);
   expect(text.match(/step_\d+.pt/g)).toEqual(['step_200.pt', 'step_100.pt']);
   pasteSuggestion(text);
@@ -57,6 +57,20 @@ test('the command after a divergence goes back to the last sound save', async ()
   const root = folder(diverged());
   pasteSuggestion(await printed(root));
   expect([has(root, 'step_500.pt'), has(root, 'step_600.pt')]).toEqual([true, false]);
+});
+
+test('just after a divergence, the command says to stop the job, and then shows the way back', async () => {
+  const root = folder(diverged());
+  stepsTo(800).forEach((at) => date(`${root}/step_${at}.pt`, 300 - at / 10));
+  const text = await printed(root);
+  expect(text).toContain('Stop the job');
+  expect(pasteSuggestion(text)).toContain('Roll back to step_500.pt');
+});
+
+test('a torn low step is a sign of starting over only if it was written after the higher ones', async () => {
+  const [low, high] = [{ 'step_100.pt': cut(job.full(100)) }, savesAt('step_#.pt', job.full, [200, 300])];
+  expect(await printed(folderInOrder(high, low))).toContain('The job may have started over');
+  expect(await printed(folderInOrder(low, high))).toContain('a resume does not need it');
 });
 
 test('among several runs, one that needs nothing is a row, and no command changes them all unseen', async () => {

@@ -5,7 +5,7 @@ import { folder } from '../support/folders.js';
 
 test("a loss keeps its key, and one that is NaN is not replaced by another key's", async () => {
   const { item, run } = await scan(folder(filesOf('figures')));
-  expect(run.detail).toContain('The loss in step_3.pt is NaN');
+  expect(run.detail).toContain('Its loss is NaN');
   expect(item('step_2.pt')).toMatchObject({ loss: 1.5, lossKey: 'loss' });
   expect(item('step_3.pt')).toMatchObject({ loss: undefined, nonFiniteLoss: 'NaN', lossKey: 'loss' });
 });

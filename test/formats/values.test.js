@@ -95,7 +95,7 @@ test('NaN in an older save casts doubt on the resume point, until that has been 
   );
   await session.deepCheck({ items: ['step_600.pt'], values: true });
   expect((await session.report()).runs).toMatchObject([
-    { state: 'attention', detail: expect.stringContaining('step_600.pt holds NaN, so step_900.pt may too.') },
+    { state: 'attention', detail: expect.stringContaining('It may hold NaN, since step_600.pt does.') },
   ]);
   expect(await session.findLastFinite({ run: '.' })).toBe('step_900.pt, the resume point, holds no NaN.');
   expect(await session.report()).toMatchObject({ runs: [{ state: 'ready' }], fixes: [] });

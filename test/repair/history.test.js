@@ -78,6 +78,6 @@ test.for(['window', 'command line'])(
       { 'checkpoint-20': 'torn', [item]: 'torn' },
       expect.objectContaining({ kind: 'salvage' }),
     ]);
-    expect(report.fixes[0].summary).toContain(`The salvaged ${out} goes too`);
+    expect(report.fixes[0].summary).toContain(`That takes the salvaged ${out} along`);
   },
 );

@@ -150,7 +150,7 @@ describe('a reused folder', () => {
     const { run } = await scan(folderInTurns(...earlier, { 'last.pt': step(100) }));
     expect(run).toMatchObject({
       resume: 'last.pt',
-      verdict: expect.stringMatching(/started over.*It is at step 100; the earlier training had reached step 300/),
+      verdict: expect.stringMatching(/started over.*It is at step 100, and had reached step 300/),
     });
   });
 

@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/collections';
 import { folderOf, RUN_STATES, type Item, type Report, type Run } from '../../model/report';
 import { describeDeath } from '../verdict/cause';
-import { groundsOf, notesOf } from '../verdict/grounds';
+import { groundsOf, notesOf, resumeLabelOf } from '../verdict/grounds';
 import { printable } from '../printable';
 import { countOf, formatBytes, formatTime, sentences } from '../wording';
 
@@ -48,7 +48,7 @@ export function asMarkdown({ root, runs, items, fixes, space, time, emptyBecause
       sentences(run && `**${plain(run.verdict)}**`, run && plain(run.detail), plain(death.brief ?? '')),
       run && groundLines(run, death.more),
       run?.resumeWith &&
-        `Resume with: ${plain(run.resumeWith)}${run.lastSound ? '' : ` (it passed the ${run.check} check)`}`,
+        `${resumeLabelOf(run)}: ${plain(run.resumeWith)}${run.lastSound ? '' : ` (it passed the ${run.check} check)`}`,
       run?.ended && `> ${plain(`${run.ended.log}: ${run.ended.line}`)}`,
       ...tableOf(own),
       fixesIn

@@ -1,7 +1,7 @@
 import type { Fix, Item, Run, RunState, Space } from '../../model/report';
 import { describeShortage } from '../space';
 import { describeDeath } from '../verdict/cause';
-import { answerOf, doubtsOf, groundsOf, howToSettle, notesOf, questionOf } from '../verdict/grounds';
+import { answerOf, doubtsOf, groundsOf, howToSettle, notesOf, questionOf, resumeLabelOf } from '../verdict/grounds';
 import { sentences } from '../wording';
 import { briefItemLines, itemLines } from './terminal-items';
 import { stepLines, type Style, type TerminalStyler } from './terminal-style';
@@ -37,7 +37,6 @@ export interface Detail {
 function groundLines({ paint, paragraph }: TerminalStyler, run: Run, more: string | undefined): string[] {
   const asked = new Set(doubtsOf(run).map(({ settledBy }) => settledBy));
   const { restart, ended, resumeWith, loadFailure } = run;
-  const isLoadable = run.resume === run.latest || run.lastSound;
   return [
     ...notesOf(run).flatMap((note) => paragraph(note, 2)),
     ...(restart.error ? paragraph(`The loader will say: ${restart.error}`, 2) : []),
@@ -47,9 +46,7 @@ function groundLines({ paint, paragraph }: TerminalStyler, run: Run, more: strin
     ]),
     ...(ended ? paragraph(`${ended.log}: ${ended.line}`, 2, 'dim') : []),
     ...(more ? paragraph(more, 2) : []),
-    ...(resumeWith && !loadFailure
-      ? [paint(`  ${isLoadable ? 'Resume with' : 'Once mended, resume with'}: ${resumeWith}`)]
-      : []),
+    ...(resumeWith && !loadFailure ? [paint(`  ${resumeLabelOf(run)}: ${resumeWith}`)] : []),
   ];
 }
 
@@ -68,6 +65,7 @@ export function runLines(styler: TerminalStyler, shown: ShownRun, detail: Detail
     ...(run.trashWarning ? paragraph(run.trashWarning, 2, 'yellow') : []),
     ...stepLines(styler, run.loadFailure?.steps.slice(0, detail.why ? undefined : 1) ?? [], 2),
     ...(detail.why ? [] : briefItemLines(styler, items, run)),
+    ...next,
     ...(isFine && !detail.isAlone && !detail.why ? [] : doubtsOf(run)).flatMap(({ text, settledBy }, index, all) =>
       // The line is never wrapped, so that it can be copied.
       [
@@ -75,7 +73,6 @@ export function runLines(styler: TerminalStyler, shown: ShownRun, detail: Detail
         ...(settledBy ? [paint(`    ${howToSettle(settledBy, index === 0 || !all[0]?.settledBy)}`)] : []),
       ],
     ),
-    ...next,
   ];
   if (isFine && rest.length === 0 && !detail.why)
     return [`${title}  ${paint(answerOf(run))}${place ? paint(`  (${place})`, 'dim') : ''}`];

@@ -124,7 +124,7 @@ export const CAUTIONS = {
   loadedByName: (name: string): string =>
     `A job that loads ${name} by name would no longer find it, and may silently begin at step 0.`,
   writtenLater:
-    'Its step is no higher than the resume point, so it is only in the way of a job that loads the last file written.',
+    'It was written later than the resume point, but has no higher step. It is only in the way of a job that loads the last file written.',
   notNewer: 'It is not newer than the resume point, so it is not in the way of a restart.',
   mayHavePartner: (name: string): string =>
     `${name} may be a part of the same save. The files' times would show that, but a copy has changed them.`,
@@ -144,6 +144,7 @@ export const CAUTIONS = {
 
   leansOnDiverged: (name: string): string => `It relies on ${name}, whose training has diverged.`,
   stopJobFirst: 'If the job is still running, stop it first.',
+  mayStartOverAgain: 'Find out why it did not resume, or it will start over again.',
   splitsRun: 'The job goes on with its new training, and the earlier one becomes a run of its own.',
   accepting: {
     diverged: 'They are then handed out for a resume, and the saves before them may be pruned.',

@@ -2,6 +2,7 @@ import type { Evidence } from '../../model/evidence';
 import { baseName } from '../../model/files/paths';
 import { type Fix, type Run } from '../../model/report';
 import { CONFIG_FILE, configLine, HIGHEST } from '../../model/run-config';
+import { alarmsOf, hasDiverged } from '../events';
 import { listOf, sentences } from '../wording';
 
 /** What a run's verdict rests on. Its guesses stay in view, and the rest is shown on request. */
@@ -27,14 +28,22 @@ export const mustBeTold = (run: Run, fixes: Fix[]): boolean =>
   run.restart.picks !== run.resume;
 
 /** A report that an earlier release saved may have none. */
-export function groundsOf({ evidence, events = [] }: Run): Ground[] {
+export function groundsOf(run: Run): Ground[] {
+  const { evidence, events = [] } = run;
   const subjects = [
     ...events.map((event) => ['What happened', event.evidence] as const),
-    ['The resume point', evidence?.resume],
+    ['The resume point', hasDiverged(run) ? undefined : evidence?.resume],
     ['What a restart loads', evidence?.restart],
   ] as const;
   const grounds = subjects.flatMap(([subject, one]): Ground[] => (one ? [{ ...one, subject }] : []));
   return grounds.filter(({ why }, index) => grounds.findIndex((other) => other.why === why) === index);
+}
+
+/** The words before a run's `resumeWith`. */
+export function resumeLabelOf(run: Run): string {
+  if (run.lastSound) return 'To go on from the last sound save, resume with';
+  if (alarmsOf(run).length > 0) return 'To go on as things are, and not go back, resume with';
+  return run.resume === run.latest ? 'Resume with' : 'Once mended, resume with';
 }
 
 export interface Doubt {
@@ -86,7 +95,7 @@ const QUESTIONS: Record<string, string> = {
 /** What a line for the config file answers with yes. */
 export function questionOf(line: string): string {
   if (line === configLine('loads', HIGHEST)) return 'Does your job load the highest step?';
-  if (/^loads .*\*/.test(line)) return 'Does your job load the highest of these?';
+  if (/^loads .*\*/.test(line)) return 'Does your job load the highest step named so?';
   return QUESTIONS[line.split(' ', 1)[0] ?? ''] ?? 'Is this true of your job?';
 }
 

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import type { Fix, Item, Report, Run, Space } from '../../model/report';
-import { alarmsOf } from '../events';
+import { alarmsOf, awaitsStop } from '../events';
 import { shellQuote } from '../printable';
 import { describeShortage } from '../space';
 import { mustBeTold } from './grounds';
@@ -21,6 +21,8 @@ export interface Target {
   /** The flags that a suggested command must repeat, quoted for a shell. */
   flags: string;
 }
+
+const NO_QUIET = '--quiet-for 0';
 
 export function commandFor(name: string, { path, flags }: Pick<Target, 'path' | 'flags'>, ...more: string[]): string {
   const operand = shellQuote(path.startsWith('-') ? `./${path}` : path);
@@ -45,14 +47,19 @@ export function findNextStep(
   const isFine = run.state === 'ready' || run.resumesAsItIs === true;
   const rollBack = fixes.find(({ kind, event }) => kind === 'roll-back' && event === 'diverged');
   if (rollBack) return fix('Stop the job, then go back', '--id', rollBack.id, '--yes');
+  if (awaitsStop(run, fixes)) return fix('Stop the job, then see how to go back', NO_QUIET);
   if (alarmsOf(run).length > 0 && fixes.some(({ event }) => event)) return fix('To see your choices');
   if (fixes.some(({ recommended }) => recommended))
     return fix(`To ${isFine ? 'tidy up' : 'mend it'} (can be undone)`, '--yes');
   if (run.loadFailure) return undefined;
-  if (describeShortage(run, space) && !target.isFile)
-    return { purpose: 'To see what can go', command: commandFor('prune', target, '--keep-last 2') };
   if (items.some(({ status }) => status === 'writing'))
-    return { purpose: 'If the job is dead', command: commandFor('scan', target, '--quiet-for 0') };
+    return { purpose: 'If the job is dead', command: commandFor('scan', target, NO_QUIET) };
+  if (describeShortage(run, space) && !target.isFile) {
+    const prune = commandFor('prune', target, '--keep-last 2');
+    return run.job?.savedLately
+      ? { purpose: 'If the job has stopped, see what can go', command: `${prune} ${NO_QUIET}` }
+      : { purpose: 'To see what can go', command: prune };
+  }
   if (run.salvageable !== undefined) {
     const path = posix.join(target.path, target.isFile ? '..' : '.', run.salvageable);
     return { purpose: 'To see which', command: commandFor('salvage', { ...target, path }) };

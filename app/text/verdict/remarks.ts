@@ -1,4 +1,4 @@
-import { countOf, formatDuration, listOf, statusClauses } from '../wording';
+import { countOf, formatDuration, listOf, sentences, statusClauses } from '../wording';
 
 /** The sentences of a run's verdict. Where one says "it", it follows the sentence that names the resume point. */
 
@@ -57,6 +57,18 @@ export const newerBut = (name: string, shortcoming: Shortcoming): string =>
 
 export const notNeeded = (damaged: { name: string; status: string }[]): string | undefined =>
   statusClauses(damaged)?.replace(/\.$/, `, but a resume does not need ${damaged.length === 1 ? 'it' : 'them'}.`);
+
+export const writtenLater = (name: string): string =>
+  `The job may have started over: ${name} has a lower step, but was written last, and is not whole.`;
+
+export function unsettled(files: { name: string; status: string }[]): string {
+  const writing = files.flatMap(({ name, status }) => (status === 'writing' ? name : []));
+  const [is, it] = writing.length === 1 ? ['is', 'it'] : ['are', 'them'];
+  return sentences(
+    writing.length > 0 && `${listOf(writing, 2)} ${is} not finished, and a job may still be writing ${it}.`,
+    statusClauses(files.filter(({ status }) => status !== 'writing')),
+  );
+}
 
 export const badConfig = (fault: string): string => `${fault} Nothing is changed here until that is corrected.`;
 

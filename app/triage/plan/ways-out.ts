@@ -7,6 +7,7 @@ import type { WentBack } from '../../series/course/going-back';
 import { entriesOfSave, isUnknown, lastTimeOf, type Save } from '../../series/entries';
 import { progressOf } from '../../series/tries';
 import { CAUTIONS, GROUNDS, SUMMARIES } from '../../text/verdict/fixes';
+import { sentences } from '../../text/wording';
 import type { Judgement } from '../judge';
 import { isPinned, trashSteps, type Planner, type Proposal, type Step } from './planner';
 import { proposeRollBack } from './roll-back';
@@ -54,6 +55,8 @@ export function planWaysOut(planner: Planner): void {
     if (event.kind === 'finished') continue;
     const target = findWayBack(event);
     const rollBack = target && proposeRollBack(judgement, target);
+    if (typeof rollBack === 'object' && event.kind === 'started-over')
+      rollBack.caution = sentences(rollBack.caution, CAUTIONS.mayStartOverAgain);
     const move = 'earlier' in event ? proposeMove(event, judgement) : undefined;
     for (const proposal of [move, rollBack])
       if (typeof proposal === 'object')

@@ -92,6 +92,7 @@ export function describeJob(judgement: Judgement): Job {
     lastSave: asIsoTime(lastSave),
     saveSeconds: rhythm && Math.round(rhythm / 1000),
     dueBy: asIsoTime(Math.max(lastWrite, startedAt) + busyFor),
+    savedLately: judgement.saves.some(({ activeAt }) => activeAt !== undefined) || undefined,
     diedSaving: diedSaving || undefined,
     failedBecause: ownExit && ownExit.status !== 0 ? describeExit(ownExit) : undefined,
     finishedBecause:

@@ -11,7 +11,8 @@ import {
   type Entry,
   type Save,
 } from '../../series/entries';
-import { gapBetween } from '../../series/order';
+import { APART_MS } from '../../series/habits';
+import { compareTimes, gapBetween } from '../../series/order';
 import { isPast } from '../../series/present';
 import { holdsNoTensor, isLeftover, mayBeNewer, type Version } from '../../series/resume';
 import * as say from '../../text/verdict/remarks';
@@ -108,6 +109,17 @@ function findFatalBackup({ saves }: Judgement, resume: Version): Entry | undefin
   return undefined;
 }
 
+/** A cut save below the resume point that was written after it may be the first of a job that started over. */
+function findLateLowSave(current: Entry[], resume: Version): Entry | undefined {
+  return current.find(
+    (entry) =>
+      (entry.status === 'torn' || entry.status === 'writing') &&
+      entry.save?.line === resume.save.line &&
+      (gapBetween(entry, resume.counter) ?? 0) < 0 &&
+      compareTimes(entry, resume.counter) > APART_MS,
+  );
+}
+
 function findFlaws(judgement: Judgement, resume: Version, picked: Entry | undefined, isSettled: boolean): string[] {
   const { restartRule: rule } = judgement;
   const { entries, lead } = resume;
@@ -151,6 +163,7 @@ export function findObstacles(
     picked && isPast(present, picked) && isWhole(picked) && about(picked.name, say.mayLoadInstead(picked.name));
   const isMeant = (picked?.modified ?? NaN) < meantUpTo(notes, ...GOING_BACK);
   const hasGoneBack = course.some(({ kind }) => GOING_BACK.includes(kind));
+  const late = hasGoneBack ? undefined : findLateLowSave(current, resume);
   return {
     damaged: [
       ...inTheWay,
@@ -161,6 +174,7 @@ export function findObstacles(
     otherDamage: findOtherDamage(judgement, new Set([...inTheWay, ...resume.entries])),
     flaws: findFlaws(judgement, resume, picked, isSettled),
     others: [
+      late && about(late.name, say.writtenLater(late.name)),
       ...misled.map(({ pointer, target }) => about(target?.name ?? pointer.name, say.pointsAtDamage(pointer.name))),
       behind?.target &&
         about(

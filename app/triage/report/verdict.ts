@@ -86,7 +86,8 @@ function withoutResumePoint(judgement: Judgement, { forecast, events }: Findings
     unsettled.length > 0 ? say.NOTHING_INTACT_YET : say.NOTHING_INTACT,
     ...told,
     restart,
-    statusClauses([...unsettled, ...untold(restart, broken)]),
+    say.unsettled(unsettled),
+    statusClauses(untold(restart, broken)),
     broken.length === 0 && tensorless?.[0] && say.noTensorIn(tensorless),
     hollow?.[0] && say.noUsableWeightsIn(hollow),
     all.every(({ holding }) => holding === 'optimizer') && say.ONLY_OPTIMIZER,
@@ -156,7 +157,7 @@ function describeObstacles(told: string, { damaged, others, unsettled, resume }:
   const isTold = (name: string): boolean => mentions(told, name) || damaged.some((one) => one.name === name);
   return [
     statusClauses(untold(told, damaged)),
-    statusClauses(unsettled.filter(({ name }) => !resume.entries.some((entry) => entry.name === name))),
+    say.unsettled(unsettled.filter(({ name }) => !resume.entries.some((entry) => entry.name === name))),
     ...others.map(({ text, about, again }) => (about.some(isTold) ? again : text)),
   ];
 }
@@ -233,12 +234,9 @@ function withResumePoint(judgement: Judgement, situation: Situation): Verdict {
   const resumesAsItIs = state === 'attention' && hasOnlyHarmlessDamage(judgement, situation);
   const isOnlyInDoubt = state === 'undecided' && !isObstructed(situation) && situation.forecast.outcome === 'loads';
   const miss = isOnlyInDoubt ? undefined : describeMiss(situation);
-  const damage = untold(miss ?? '', otherDamage);
-  const [first = '', ...rest] = said([
-    miss,
-    ...describeObstacles(miss ?? '', situation),
-    !resumesAsItIs && statusClauses(damage),
-  ]);
+  const obstacles = describeObstacles(miss ?? '', situation);
+  const damage = untold(sentences(miss, ...obstacles), otherDamage);
+  const [first = '', ...rest] = said([miss, ...obstacles, !resumesAsItIs && statusClauses(damage)]);
   const verdict = toVerdict(
     state,
     [first, ...describeResumePoint(first, judgement, situation), ...rest, resumesAsItIs && say.notNeeded(damage)],
