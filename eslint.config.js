@@ -16,7 +16,7 @@ const restrict = (files, ...patterns) => ({
 });
 
 export default typescript.config(
-  { ignores: ['dist', 'release', 'test/fixtures/files'] },
+  { ignores: ['dist', 'release', 'test/fixtures/files', 'test/acceptance/cases'] },
   js.configs.recommended,
   { files: ['**/*.{js,cjs}'], languageOptions: { globals: globals.node } },
   { files: ['test/browser/**', 'test/bench/**'], languageOptions: { globals: globals.browser } },

@@ -323,9 +323,7 @@ export interface Run {
   /** If that ending was a load that failed. The verdict and the detail then tell of it. */
   loadFailure?: LoadFailure;
   /** The framework or convention that saved it, or null if nothing shows which. */
-  framework?: string | null;
-  /** The same as `framework`, under its first name. */
-  writer: string | null;
+  framework: string | null;
   /** Why `resume` is the resume point, and why a restart would load what `restart` says. */
   evidence?: { resume?: Evidence; restart: Evidence };
   /** If the folder holds several lines of saves. One that is not `current` has ended, or is not the one that a restart loads. */

@@ -8,12 +8,14 @@ import { Disk } from '../storage/disk';
 import { StorageError, withStorageFailure } from '../storage/errors';
 import { MARKDOWN_HEADING } from '../text/reports/markdown';
 
-/** `limit` is the folder that the user is kept to, if there is one. */
-export async function openWithin({
-  path,
-  timeoutSeconds,
-  within,
-}: Opening): Promise<{ disk: Disk; file?: string; limit?: Disk }> {
+export interface Opened {
+  disk: Disk;
+  file?: string;
+  /** The folder that the user is kept to, if there is one. */
+  limit?: Disk;
+}
+
+export async function openWithin({ path, timeoutSeconds, within }: Opening): Promise<Opened> {
   if (within === undefined) return Disk.open(path, timeoutSeconds);
   const limit = await Disk.open(within, timeoutSeconds);
   if (path === within) return { ...limit, limit: limit.disk };

@@ -2,24 +2,20 @@ import type { ArgumentsOf, EngineMethod, ResultOf } from '../model/commands/tabl
 import { Failure } from '../model/failure';
 import type { Update } from '../model/protocol/api';
 import { browse } from './browse';
-import { Session, type EngineParts } from './session';
+import type { EngineParts } from './open-folder';
+import { Session } from './session';
 
 /** Everything that a host may ask of the engine. */
 type Handlers = { [M in EngineMethod]: (args: ArgumentsOf<M>) => Promise<ResultOf<M>> | ResultOf<M> };
 
 type WithoutFolder = Pick<Handlers, 'open' | 'readSavedReport' | 'browse' | 'settle'>;
-type Public<T> = Pick<T, keyof T>;
+type Public<T> = T extends unknown ? Pick<T, keyof T> : never;
+type Intersection<T> = (T extends unknown ? (one: T) => void : never) extends (all: infer All) => void ? All : never;
 
 /** The objects whose methods answer for an open folder. This fails to compile while a use case of the table has none. */
 function handlersOf(session: Session): Partial<Handlers>[] {
-  const { housekeeping, saves, launches } = session;
-  type All = Public<Session> & Public<typeof housekeeping> & Public<typeof saves> & Public<typeof launches>;
-  const all: All extends Omit<Handlers, keyof WithoutFolder> ? object[] : never = [
-    session,
-    housekeeping,
-    saves,
-    launches,
-  ];
+  type All = Intersection<Public<Session | Session['parts'][number]>>;
+  const all: All extends Omit<Handlers, keyof WithoutFolder> ? object[] : never = [session, ...session.parts];
   return all;
 }
 
@@ -40,7 +36,7 @@ export function createEngine(parts: EngineParts, send: (update: Update) => void)
   };
   return async (method, args) => {
     const owners: Partial<Handlers>[] = [withoutFolder, ...(session ? handlersOf(session) : [])];
-    const owner = owners.find((one) => method in one);
+    const owner = owners.find((one) => typeof one[method] === 'function');
     if (!owner) throw new Failure('No folder is open.');
     return (owner as Handlers)[method](args as never);
   };

@@ -1,6 +1,6 @@
 import { parseJson } from '../formats/json';
 import { Failure } from '../model/failure';
-import { withCause } from '../model/released-causes';
+import { migratedReport } from '../model/migrations';
 import type { Report } from '../model/report';
 import { withStorageFailure } from '../storage/errors';
 import { openWithin, refuseMarkdownReport } from './browse';
@@ -19,6 +19,5 @@ export async function readSavedReport(opening: Opening): Promise<Report | undefi
   const text = new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes);
   const { data } = reportSchema.safeParse(parseJson(Buffer.from(text)));
   if (!data) throw new Failure(`${file} is not a whole report, as "ckpt-triage scan --json" prints one.`);
-  const report = data as unknown as Report;
-  return { ...report, items: report.items.map(withCause) };
+  return migratedReport(data as unknown as Report);
 }

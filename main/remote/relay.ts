@@ -2,9 +2,11 @@
 import os from 'node:os';
 import { createInterface } from 'node:readline';
 import { toAnswer } from '../../app/model/failure';
+import { RELAY_ENTRY } from '../built-files';
 import { forkEngine, type Engine } from '../engine/client';
 import { EngineLauncher } from '../engine/launcher';
 import { HEARTBEAT_MS, STOP_SIGNALS, type Call } from '../engine/protocol';
+import { clearOldEngines } from './old-engines';
 import { MARK, MOST_SILENT_BEATS, type FromRelay, type ToRelay } from './protocol';
 import { findHomeOf } from './user-home';
 
@@ -60,3 +62,4 @@ process.on('uncaughtException', stopAll);
 for (const signal of STOP_SIGNALS) process.on(signal, stopAll);
 setInterval(() => (++silentBeats > MOST_SILENT_BEATS ? stopAll() : send({ alive: true })), HEARTBEAT_MS);
 send({ home: os.homedir() });
+clearOldEngines(RELAY_ENTRY);

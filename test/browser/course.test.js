@@ -31,7 +31,7 @@ test('a run that blew up shows where, and the warning ends once that was meant',
     job.full(at, { model: scaled(job.network(at), at > 300 ? 1e4 : 1), loss: at > 300 ? 9000 : 2, val_loss: at / 100 });
   const { page } = await openFiles(context, savesAt('step_#.pt', save, stepsTo(500)));
   await textOf(page.region('Course of the training')).toMatch(
-    /^loss 2 to 9,000, log.*val_loss 1 to 5.*learning rate 0.001.*size of the weights.*log.*Diverged by step 400/s,
+    /^loss between 2 and 9,000, log.*val_loss between 1 and 5.*learning rate 0.001.*size of the weights.*log.*Diverged by step 400/s,
   );
   expect(await page.getByRole('button', { name: /^step_\d+.pt:.*diverged/ }).count()).toBe(2);
   await page.button('That was meant').click();

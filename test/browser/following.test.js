@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
 import { openFiles, textOf } from '../support/browser.js';
 import { cut, step } from '../support/fixtures.js';

@@ -1,9 +1,8 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
 import { openFiles, openPage, textOf } from '../support/browser.js';
 import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
-import { date, folder, folderInOrder, has, read } from '../support/folders.js';
+import { date, folder, folderInOrder, has } from '../support/folders.js';
 import { diverged, tornRun } from '../support/inputs/crashes.js';
 import { under } from '../support/inputs/laid-out.js';
 import { jobLog, traceback } from '../support/inputs/logs.js';

@@ -1,11 +1,8 @@
-import fs from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
 import { openFiles, textOf } from '../support/browser.js';
 import { cut, step } from '../support/fixtures.js';
 import { contentsOf, folder, has } from '../support/folders.js';
 import { tornRun } from '../support/inputs/crashes.js';
-import { under } from '../support/inputs/laid-out.js';
 
 const CONFIG = 'ckpt-triage.toml';
 const TEMP = { 'step_300.pt.tmp': cut(step(300)) };

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { CLI } from '../support/fixtures.js';
 import { folder, scratch } from '../support/folders.js';
 import { comparable, damagedRuns } from '../support/hosts/cluster.js';
@@ -10,7 +10,9 @@ import { cli, start } from '../support/processes.js';
 const queue = () => execFileSync('squeue', ['--noheader', '--name=ckpt-triage'], { encoding: 'utf8' });
 
 // They submit jobs, so they run only when asked to.
-describe.runIf(process.env.TEST_SLURM)('on a real Slurm (set TEST_SLURM)', () => {
+describe('on a real Slurm', () => {
+  beforeEach((context) => context.skip(!process.env.TEST_SLURM, 'needs test/rigs/with-slurm and TEST_SLURM=1'));
+
   test('an array gives the report of a local scan, and leaves nothing behind', async () => {
     const [root, cwd] = [folder(damagedRuns()), scratch()];
     const shared = await cli(['scan', root, '--deep', '--json', '--slurm', '3', '--sbatch=--time=5'], { cwd });

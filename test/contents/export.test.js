@@ -74,7 +74,7 @@ test("the window's export changes nothing in the run's verdict", async () => {
   const root = folderInOrder(savesAt('step_#.pt', run.full));
   const session = await scanned(root);
   const { runs } = await session.report();
-  const { written } = await session.saves.exportBeside({
+  const { written } = await session.exportBeside({
     item: 'step_100.pt',
     name: 'step_900.pt',
     rename: ['^=module.'],
@@ -87,6 +87,6 @@ test("the window's export changes nothing in the run's verdict", async () => {
 test('the window writes nothing through a link', async () => {
   const outside = folder({ 'mine.txt': '' });
   const session = await scanned(folder({ 'last.pt': WRAPPED, 'ckpt-triage-exports': { link: outside } }));
-  await expect(session.saves.exportBeside({ item: 'last.pt', name: 'new.pt' })).rejects.toThrow('behind a link');
+  await expect(session.exportBeside({ item: 'last.pt', name: 'new.pt' })).rejects.toThrow('behind a link');
   expect(fs.readdirSync(outside)).toEqual(['mine.txt']);
 });

@@ -48,7 +48,7 @@ test('a torch archive that has been zipped again shows the same contents, and it
     'bad.pt': await deflated(step(100), '/data/1'),
   };
   const session = await scanned(folder(files), { values: true });
-  const inspect = async (item) => ({ ...(await session.saves.inspect({ item, verify: true })), regions: undefined });
+  const inspect = async (item) => ({ ...(await session.inspect({ item, verify: true })), regions: undefined });
   const plain = await inspect('plain.pt');
   expect(plain.tensors).toHaveLength(16);
   expect(await inspect('packed.pt')).toEqual(plain);

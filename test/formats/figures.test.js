@@ -17,7 +17,7 @@ test("the NaN in a Trainer's log of losses is its loss", async () => {
 });
 
 test('a sparse tensor has its type, its shape, and the bytes of its indices and values', async () => {
-  const { tensors } = await (await scanned(folder(filesOf('figures')))).saves.inspect({ item: 'step_1.pt' });
+  const { tensors } = await (await scanned(folder(filesOf('figures')))).inspect({ item: 'step_1.pt' });
   expect(tensors.filter(({ dtype }) => dtype.startsWith('sparse'))).toMatchObject([
     { name: 'model.mask', dtype: 'sparse float32', shape: [4, 4], bytes: 2 * 4 * 8 + 4 * 4 },
     { name: 'model.rows', dtype: 'sparse float32', shape: [4, 4], bytes: 5 * 8 + 4 * 8 + 4 * 4 },

@@ -6,10 +6,10 @@ import { contentsOf, date, folder, has, read, TRASH } from '../support/folders.j
 import { runOf } from '../support/inputs/laid-out.js';
 import { NEMO, SAVED_RUNS } from '../support/inputs/saved-runs.js';
 
-test.each(SAVED_RUNS)('$name, as its framework left it, has no problem', async ({ writer, name, newest }) => {
+test.each(SAVED_RUNS)('$name, as its framework left it, has no problem', async ({ framework, name, newest }) => {
   const report = await scan(folder(runOf(name)), { deep: true });
   expect([report.problems, report.fixes]).toEqual([{}, []]);
-  expect(report.runs).toMatchObject([{ writer, resume: newest }]);
+  expect(report.runs).toMatchObject([{ framework, resume: newest }]);
 });
 
 test.each(SAVED_RUNS.flatMap((one) => ['cut', 'absent'].map((damage) => ({ ...one, damage }))))(

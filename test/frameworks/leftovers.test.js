@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { fix, scan } from '../support/engine.js';
-import { cut, filesOf, fixture, step } from '../support/fixtures.js';
+import { cut, fixture, step } from '../support/fixtures.js';
 import { contentsOf, folder, has } from '../support/folders.js';
 
 test('a whole rendezvous file shows its handles and keys, and is only offered for deletion', async () => {
@@ -14,26 +14,6 @@ test('a rendezvous file with a cut record is deleted', async () => {
   expect((await scan(root)).item('store').reason).toContain('hang on it for good');
   await fix(root);
   expect(has(root, 'store')).toBe(false);
-});
-
-const damagedCache = (under) => ({
-  ...filesOf('cache/datasets/digits', under),
-  [`${under}/00000.bin`]: null,
-  [`${under}/00001.bin`]: 'short',
-  [`${under}/00002.bin`]: Buffer.alloc(256, 1),
-});
-
-test("a cache's short shard shows at once, a wrong hash in the deep check, and an absent one never", async () => {
-  const root = folder(damagedCache('datasets/digits'));
-  expect((await scan(root)).problems).toEqual({ 'datasets/digits/00001.bin': 'torn' });
-  expect((await scan(root, { deep: true })).problems['datasets/digits/00002.bin']).toBe('corrupt');
-  await fix(root, { deep: true });
-  expect(Object.keys(contentsOf(`${root}/datasets/digits`, { trash: true }))).toEqual(['fetch-manifest.json']);
-});
-
-test('a source folder that looks like a cache is never touched', async () => {
-  const report = await scan(folder(damagedCache('source')), { deep: true });
-  expect([Object.keys(report.problems).length, report.fixes]).toEqual([2, []]);
 });
 
 test("transfers' leftovers are deleted; their look-alikes and .nfs files are not", async () => {

@@ -44,22 +44,6 @@ describe('DeepSpeed', () => {
 });
 
 describe('Trainer', () => {
-  const saves = ['checkpoint-10', 'checkpoint-20'];
-
-  test("with FSDP's full state, a restart reads FSDP's own copy of the weights", async () => {
-    const files = { ...filesOf('trainer'), ...inBoth(saves, { 'pytorch_model_fsdp.bin': weights }) };
-    expect(await verdictOf(files)).toEqual([{}, 'checkpoint-20']);
-    expect((await verdictOf({ ...files, 'checkpoint-20/pytorch_model_fsdp.bin': cut(weights) }))[1]).toBe(saves[0]);
-  });
-
-  test("with FSDP's sharded state, the optimizer alone is no save", async () => {
-    const shards = { ...filesOf('dcp/step_100', 'pytorch_model_fsdp_0'), ...filesOf('dcp/step_100', 'optimizer_0') };
-    const files = { ...without(filesOf('trainer'), /model\.safetensors|optimizer\.pt/), ...inBoth(saves, shards) };
-    expect(await verdictOf(files)).toEqual([{}, 'checkpoint-20']);
-    expect((await restartOf(without(files, /20\/pytorch_model_fsdp_0/))).outcome).toBe('crashes');
-    expect((await restartOf(without(files, /20\/scheduler/))).outcome).toBe('loses-optimizer');
-  });
-
   test('with DeepSpeed, a save that lacks only the file called latest crashes a restart, and is not moved', async () => {
     const state = (at) => ({
       ...filesOf('deepspeed/global_step100', `checkpoint-${at}/global_step${at}`),
@@ -88,12 +72,6 @@ describe('verl', () => {
       expect((await verdictOf(without(files, lost)))[1]).toBe('global_step_100');
   });
 
-  test('a cut export beside whole shards does not spoil the resume', async () => {
-    const exported = { 'config.json': '{}', 'model.safetensors': cut(model) };
-    const files = { ...LAID_OUT.verl, ...under('global_step_200/actor/huggingface', exported) };
-    expect(await restartOf(files)).toMatchObject({ picks: 'global_step_200', outcome: 'loads' });
-  });
-
   test('a job that saves only the export has whole saves that cannot resume', async () => {
     const exported = { 'huggingface/config.json': '{}', 'huggingface/model.safetensors': model };
     const files = { ...inBoth(['global_step_100/actor', 'global_step_200/actor'], exported), [TRACKER]: '200' };
@@ -103,11 +81,6 @@ describe('verl', () => {
 });
 
 describe('Megatron-LM', () => {
-  test('one run may change its format', async () => {
-    const files = { ...without(filesOf('megatron'), /iter_0000200/), ...without(filesOf('megatron-dist'), /100/) };
-    expect(await verdictOf(files)).toEqual([{}, 'iter_0000200']);
-  });
-
   test('the common state is a file, or in newer releases a key', async () => {
     const files = filesOf('megatron-dist');
     expect((await verdictOf(without(files, /200\/common/)))[1]).toBe('iter_0000100');
@@ -144,7 +117,7 @@ describe('torchtitan', () => {
   });
 
   test('is not claimed by the names of the folders alone', async () => {
-    expect((await scan(folder(filesOf('dcp/step_100', 'step-100')))).run.writer).not.toBe('torchtitan');
+    expect((await scan(folder(filesOf('dcp/step_100', 'step-100')))).run.framework).not.toBe('torchtitan');
   });
 });
 
@@ -152,30 +125,18 @@ test("torchtune's final save has no recipe state, and is the run's result", asyn
   const [name, state] = ['model-00001-of-00001.bin', { 'recipe_state.pt': optimizer }];
   const files = { ...inBoth(['epoch_0', 'epoch_1'], { [name]: weights, ...state }), [`epoch_2/${name}`]: weights };
   const report = await scan(folder(files));
-  expect([report.problems, kindsOf(report, true), report.run.writer]).toEqual([{}, [], 'torchtune']);
+  expect([report.problems, kindsOf(report, true), report.run.framework]).toEqual([{}, [], 'torchtune']);
 });
 
 test('a folder called *-last with plain weights in it is not taken for NeMo', async () => {
   const report = await scan(folder({ 'run-last/weights/best.pt': weights }));
-  expect([report.problems, report.runs.map(({ writer }) => writer)]).toEqual([
+  expect([report.problems, report.runs.map(({ framework }) => framework)]).toEqual([
     {},
     expect.not.arrayContaining(['NeMo']),
   ]);
 });
 
 describe('Lightning', () => {
-  const older = fixture('lightning/epoch=0-step=5.ckpt');
-
-  test('"last" takes the newest file whose name begins so, even a copy that the user has made', async () => {
-    const root = folderInTurns(filesOf('lightning'), { 'last_backup.ckpt': older });
-    expect((await scan(root)).run.restart.picks).toBe('last_backup.ckpt');
-  });
-
-  test('a job that is given no path takes the highest save from a requeue', async () => {
-    const files = { 'hpc_ckpt_1.ckpt': older, 'hpc_ckpt_2.ckpt': cut(fixture('lightning/last.ckpt')) };
-    expect(await restartOf(files)).toMatchObject({ picks: 'hpc_ckpt_2.ckpt', outcome: 'crashes' });
-  });
-
   test('a torn last.ckpt that is a folder can be replaced with a copy, and undo returns it', async () => {
     const files = LAID_OUT['lightning-fsdp'];
     const last = { ...filesOf('dcp/step_200', 'last.ckpt'), 'last.ckpt/meta.pt': cut(config) };

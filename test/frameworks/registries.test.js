@@ -28,7 +28,7 @@ test('a format and a framework that are registered from outside are scanned, exp
   const { run, problems, item } = await scan(root, TOY);
   expect(problems).toEqual({ 'HEAD.txt': 'corrupt', 'snap-2': 'torn', 'snap-2/node1.toy.db': 'torn' });
   expect(run).toMatchObject({
-    writer: 'Toy',
+    framework: 'Toy',
     resume: 'snap-1',
     restart: { outcome: 'crashes', error: 'ToyError: short read' },
   });
@@ -46,13 +46,14 @@ test('a format and a framework that are registered from outside are scanned, exp
 
 test('its files are inspected, and searched for NaN', async () => {
   const session = await scanned(crashed(), { ...TOY, values: true });
-  expect((await session.saves.inspect({ item: 'snap-2/node1.toy.db' })).tensors).toMatchObject([
+  expect((await session.inspect({ item: 'snap-2/node1.toy.db' })).tensors).toMatchObject([
     { name: 'w', shape: [4], state: 'cut' },
   ]);
   expect((await session.report()).items.find(({ path }) => path === 'snap-1/node1.toy.db').nanTensors).toEqual(['w']);
 });
 
-test.skipIf(os.availableParallelism() < 2)('workers that are given the format judge its files', async () => {
+test('workers that are given the format judge its files', async (context) => {
+  context.skip(os.availableParallelism() < 2, 'needs two cores');
   const outDir = scratch();
   const ssr = path.join(PROJECT, 'test/support/toy-worker.js');
   const rolldownOptions = { output: { entryFileNames: 'worker.mjs' } };

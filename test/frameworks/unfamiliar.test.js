@@ -34,15 +34,18 @@ async function expectUntouched(files) {
   return root;
 }
 
-test.each(SAVED_RUNS)('$name stays healthy with whole files that we do not know', async ({ name, newest, writer }) => {
-  const property = fc.asyncProperty(unknownFiles, async (added) => {
-    const { problems, runs } = await scan(await expectUntouched({ ...runOf(name), ...inside(newest, added) }));
-    expect(problems).toEqual({});
-    // In a script's own folder, a file with another number may show a run and not one save.
-    if (writer !== 'a folder for each step') expect(runs).toMatchObject([{ writer, resume: newest }]);
-  });
-  await fc.assert(property, SETTINGS);
-});
+test.each(SAVED_RUNS)(
+  '$name stays healthy with whole files that we do not know',
+  async ({ name, newest, framework }) => {
+    const property = fc.asyncProperty(unknownFiles, async (added) => {
+      const { problems, runs } = await scan(await expectUntouched({ ...runOf(name), ...inside(newest, added) }));
+      expect(problems).toEqual({});
+      // In a script's own folder, a file with another number may show a run and not one save.
+      if (framework !== 'a folder for each step') expect(runs).toMatchObject([{ framework, resume: newest }]);
+    });
+    await fc.assert(property, SETTINGS);
+  },
+);
 
 /** These parts are named by their save's own index, which shows the damage whatever else is there. */
 const INDEXED = /\.distcp$|\/[0-9a-f]{32,}$|\.data-\d+-of-\d+$/;

@@ -207,10 +207,10 @@ describe('what always stays', () => {
 
   test('a save that the user was not shown as going', async () => {
     const root = folder(FIVE);
-    const { housekeeping } = await scanned(root);
-    const [run] = await housekeeping.previewPrune({ rules: { keepLast: 2 } });
+    const session = await scanned(root);
+    const [run] = await session.previewPrune({ rules: { keepLast: 2 } });
     folder({ 'step_600.pt': STATE }, root);
-    await housekeeping.prune({ rules: { keepLast: 2 }, ids: run.saves.flatMap(({ id }) => id ?? []) });
+    await session.prune({ rules: { keepLast: 2 }, ids: run.saves.flatMap(({ id }) => id ?? []) });
     expect(stepsIn(root)).toEqual([400, 500, 600]);
   });
 });
@@ -265,7 +265,7 @@ test('space counts a hard-linked file once, and says what removing it would free
   fs.linkSync(path.join(root, 'step_100.pt'), path.join(root, 'best.pt'));
   const blocks = (name) => fs.statSync(path.join(root, name)).blocks * 512;
   const all = (name) => ({ diskBytes: blocks(name), freedBytes: blocks(name) });
-  const [{ kinds }] = await (await scanned(root)).housekeeping.space();
+  const [{ kinds }] = await (await scanned(root)).space();
   expect(kinds).toMatchObject({
     resume: all('step_200.pt'),
     older: { diskBytes: blocks('best.pt'), freedBytes: 0 },

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { CLI, cut, PROJECT, step } from '../support/fixtures.js';
-import { contentsOf, folder, has, scratch, TRASH } from '../support/folders.js';
+import { contentsOf, date, folder, has, scratch, TRASH } from '../support/folders.js';
 import { account, sshWith, withoutNode } from '../support/hosts/ssh.js';
 import { CRASHES } from '../support/inputs/crashes.js';
 import { cli, pasteSuggestion, start } from '../support/processes.js';
@@ -209,4 +209,16 @@ test('watch follows a folder on the host', async (context) => {
   await expect.poll(() => output.stdout, { timeout: 30_000 }).toContain('torn: step_300.pt is torn.');
   fs.writeFileSync(path.join(root, 'step_300.pt'), step(300));
   await expect.poll(() => output.stdout, { timeout: 30_000 }).toContain('recovered');
+});
+
+test('engines that nobody has used for a week are cleared from the host, and nothing else is', async (context) => {
+  const { flags, home } = account(context);
+  const [old, recent] = ['a', 'b'].map((digit) => `engines/${digit.repeat(16)}`);
+  const cache = path.join(home, '.cache/ckpt-triage');
+  const ages = { [old]: 8, 'node-v18.0.0-linux-x64': 8, [recent]: 6, 'engines/mine': 8 };
+  folder(Object.fromEntries(Object.keys(ages).map((name) => [`${name}/file`, 'x'])), cache);
+  for (const [name, days] of Object.entries(ages)) date(path.join(cache, name), days * 86_400);
+  expect((await cli(['latest', `cluster:${folder({ 'step_100.pt': step(100) })}`, ...flags])).status).toBe(0);
+  expect(Object.keys(ages).filter((name) => has(cache, name))).toEqual([recent, 'engines/mine']);
+  expect(cached(home).filter((name) => name.endsWith('/relay.cjs'))).toHaveLength(1);
 });

@@ -9,8 +9,7 @@ import { sshfsMount } from '../support/mounts/mounts.js';
 import { cli } from '../support/processes.js';
 
 const STEPS = { 'step_100.pt': step(100), 'step_200.pt': step(200), 'step_300.pt': step(300) };
-const pruneForGood = async (root) =>
-  (await scanned(root)).housekeeping.prune({ rules: { keepLast: 1 }, forGood: true });
+const pruneForGood = async (root) => (await scanned(root)).prune({ rules: { keepLast: 1 }, forGood: true });
 const purge = async (root) => (await scanned(root)).purge({});
 
 test.each([

@@ -21,7 +21,9 @@ test('a fix under a version 1 journal is undone', async () => {
 
 test('a version 1 report opens', async () => {
   const report = await readSavedReport({ path: path.join(STORED, 'report-1.json'), timeoutSeconds: 30 });
-  expect(report).toEqual(JSON.parse(fs.readFileSync(path.join(STORED, 'report-1.json'), 'utf8')));
+  const stored = JSON.parse(fs.readFileSync(path.join(STORED, 'report-1.json'), 'utf8'));
+  const runs = stored.runs.map(({ writer, ...run }) => ({ ...run, framework: writer }));
+  expect(report).toEqual({ ...stored, runs });
 });
 
 test('version 1 settings are kept whole through a change', () => {
@@ -45,6 +47,14 @@ test('an item of a version 1 report gets the cause that its sentence gives', asy
   expect((await readSavedReport({ path: path.join(root, 'report.json'), timeoutSeconds: 30 })).items[0].cause).toBe(
     'zeros',
   );
+});
+
+test("a version 1 report's writer is its framework", async () => {
+  const report = JSON.parse(fs.readFileSync(path.join(STORED, 'report-1.json'), 'utf8'));
+  Object.assign(report.runs[0], { writer: 'Lightning', framework: undefined });
+  const root = folder({ 'report.json': JSON.stringify(report) });
+  const { runs } = await readSavedReport({ path: path.join(root, 'report.json'), timeoutSeconds: 30 });
+  expect([runs[0].framework, 'writer' in runs[0]]).toEqual(['Lightning', false]);
 });
 
 test('a version 1 note still says that starting over was meant, and how often the job saves', async () => {

@@ -28,7 +28,8 @@ function mixedTree() {
 
 const scan = async (root, ...flags) => JSON.parse((await cli(['scan', root, '--json', ...flags])).stdout);
 
-test.skipIf(os.availableParallelism() < 2)('workers judge a large local tree as the main thread does', async () => {
+test('workers judge a large local tree as the main thread does', async (context) => {
+  context.skip(os.availableParallelism() < 2, 'needs two cores');
   const root = mixedTree();
   const workers = new CountingPool();
   const [shared, alone] = [await (await scanned(root, { workers })).report(), await (await scanned(root)).report()];

@@ -142,7 +142,7 @@ describe('verify', () => {
     const session = await open(root, { bytesPerSecond: 2 ** 22 }, ({ activity }) => {
       if (activity?.totalBytes === 2 ** 24 && activity.bytes > 0) session.cancel();
     });
-    await expect(session.housekeeping.verifySums()).rejects.toThrow(/cancel/i);
+    await expect(session.verifySums()).rejects.toThrow(/cancel/i);
   });
 });
 

@@ -51,7 +51,7 @@ describe('a finding of verify', () => {
     const session = await scanned(root);
     const statusAfterVerifying = async () => {
       rot(root, NEWEST);
-      await session.housekeeping.verifySums();
+      await session.verifySums();
       return (await session.report()).items.find((item) => item.path === 'checkpoint-20').status;
     };
     // Flipping the same bits again restores the file.
@@ -119,7 +119,7 @@ describe('a sealed file is read once', () => {
     const bytes = bytesOf(checkpointOf(shape));
     const root = folder({ 'step_100.pt': bytes });
     const session = await scanned(root);
-    for (const work of [() => session.housekeeping.seal({}), () => session.deepCheck({})]) {
+    for (const work of [() => session.seal({}), () => session.deepCheck({})]) {
       const before = bytesRead();
       await work();
       expect((bytesRead() - before) / bytes.length).toBeCloseTo(1, 0);

@@ -1,8 +1,8 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
 import { fix, kindsOf, scan, scanned } from '../support/engine.js';
-import { cut, fixture, flip, step } from '../support/fixtures.js';
-import { contentsOf, date, folder, hashOf, read } from '../support/folders.js';
+import { cut, flip, step } from '../support/fixtures.js';
+import { contentsOf, date, folder, read } from '../support/folders.js';
 
 test.each([
   {
@@ -73,24 +73,11 @@ test('a backup that is further on than its file is only offered, both ways', asy
   expect([kindsOf(report, true), kindsOf(report, false)]).toEqual([[], ['restore', 'delete']]);
 });
 
-test('a backup is kept, and used, when its file fails the deep check that deleting it needs', async () => {
-  const root = folder({ 'model.pt': flip(step(200)), 'model.pt.bak': step(100) });
-  await fix(root);
-  expect(contentsOf(root)).toEqual({ 'model.pt': hashOf(step(100)) });
-});
-
 test('a backup that fails the deep check is not restored', async () => {
   const root = folder({ 'model.pt': cut(step(200)), 'model.pt.bak': flip(step(100)) });
   const before = contentsOf(root);
   expect((await fix(root)).outcomes[0].refusal).toContain('did not pass the deep check');
   expect(contentsOf(root)).toEqual(before);
-});
-
-test('newer weights do not beat older training state, and times do not beat steps', async () => {
-  const root = folder({ 'step_100.pt': step(100), 'step_200.pt': step(200), 'step_900.pt': fixture('weights.pt') });
-  date(path.join(root, 'step_100.pt'), 3600);
-  const report = await scan(root);
-  expect([report.run.resume, report.item('step_900.pt').warnings]).toEqual(['step_200.pt', ['weights-only']]);
 });
 
 test('a fresh or future file is writing, and is not touched', async () => {

@@ -30,7 +30,7 @@ test('a pointer to a torn save is not spoken of as damaged itself', async () => 
 
 test('a record that a closed zip lacks is a gap in its byte map, with whole tensors after it', async () => {
   const renamed = Buffer.from(step(100).toString('latin1').replaceAll('/data/3', '/data/x'), 'latin1');
-  const { regions } = await (await scanned(folder({ 'model.pt': renamed }))).saves.inspect({ item: 'model.pt' });
+  const { regions } = await (await scanned(folder({ 'model.pt': renamed }))).inspect({ item: 'model.pt' });
   const states = regions.map(({ state }) => state);
   expect(states.filter((state, index) => state !== states[index - 1])).toEqual(['whole', 'cut', 'whole']);
 });

@@ -35,7 +35,7 @@ export const run = z.looseObject({
     state: z.enum(RUN_STATES),
     verdict: text,
     detail: text,
-    writer: text.nullable(),
+    framework: text.nullish(),
     resumeWith: maybeText,
     salvageable: maybeText,
     notes: texts.optional(),

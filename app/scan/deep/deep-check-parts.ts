@@ -1,6 +1,6 @@
 import { sameStamp, withoutInode } from '../../model/files/stamp';
 import { unreadable } from '../../model/finding';
-import { migrated } from '../../model/released-causes';
+import { migrated } from '../../model/migrations';
 import type { DeepCheckPart, PartVerdicts } from '../../model/results/checks';
 import type { Scanner } from '../scanner';
 import { checkDeeply, listDeepWork, type DeepControl } from './deep-check';

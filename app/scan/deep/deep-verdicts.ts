@@ -1,7 +1,7 @@
 import nodePath from 'node:path';
 import { baseName, parentPath } from '../../model/files/paths';
 import { isDamaged, type Damaged, type Finding } from '../../model/finding';
-import { migrated } from '../../model/released-causes';
+import { migrated } from '../../model/migrations';
 import type { Depth } from '../../model/report';
 import { CacheFolder } from '../../storage/cache-folder';
 import type { Disk } from '../../storage/disk';

@@ -44,7 +44,6 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
     finished: finishedBy && true,
     job: describeJob(judgement),
     framework: rule?.name ?? null,
-    writer: rule?.name ?? null,
     restart: { picks: picks === undefined ? null : loadedAs(picks), ...restart },
     evidence: { resume: evidence, restart: restartEvidence },
     series:

@@ -10,7 +10,7 @@ const PLAIN_TOOLS = ['sh', 'cat', 'chmod', 'head', 'mkdir', 'mv', 'rm', 'tr', 'u
  * as a shell's start-up file is. The result's `flags` make a command use the account.
  */
 export function account(context, { profile = '', ssh = process.env.SSH } = {}) {
-  context.skip(!process.env.SSH, 'needs an ssh server: see the manual');
+  context.skip(!process.env.SSH, 'needs test/rigs/with-sshd');
   const [home, own] = [scratch(), scratch()];
   const [script, log, down] = ['ssh', 'log', 'down'].map((name) => path.join(own, name));
   const lines = [

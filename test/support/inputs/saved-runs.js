@@ -37,4 +37,4 @@ export const SAVED_RUNS = [
     'step_100',
     'variables/variables.data-00000-of-00001',
   ],
-].map(([writer, name, newest, before, part]) => ({ writer, name, newest, before, part: `${newest}/${part}` }));
+].map(([framework, name, newest, before, part]) => ({ framework, name, newest, before, part: `${newest}/${part}` }));
