@@ -9,6 +9,8 @@ const TUNING = [
   '--no-turbo-inline-array-builtins',
   // A function that is called once for each run would otherwise go long without the notes that make it fast.
   '--no-lazy-feedback-allocation',
+  // Nearly every function that runs at all runs often, so the interpreter is only a detour.
+  '--always-sparkplug',
   // Nearly all that a scan keeps stays alive, so early full collections find nothing.
   '--initial-old-space-size=100',
 ];

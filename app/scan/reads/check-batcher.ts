@@ -1,5 +1,4 @@
-import type { FileResult } from './file-result';
-import { unpack, type CheckRequest } from './packed-batch';
+import type { CheckAnswers as Answers, CheckRequest } from './check-batch';
 import type { WorkerPool } from './worker-pool';
 
 /** The main thread checks this many files sooner than a worker would start. */
@@ -7,9 +6,6 @@ const FILES_BEFORE_WORKERS = 100;
 export const BATCH_FILES = 64;
 /** This many batches keep a worker busy, and still let an urgent file through soon. */
 const BATCHES_IN_FLIGHT = 8;
-
-/** A file with no answer is left to the caller. */
-type Answers = (FileResult | undefined)[];
 
 interface Batch {
   requests: CheckRequest[];
@@ -52,7 +48,7 @@ export class CheckBatcher {
   }
 
   private async perform(requests: CheckRequest[]): Promise<Answers> {
-    const packed = this.asked > FILES_BEFORE_WORKERS && (await this.workers.run('checkFiles', requests));
-    return packed ? unpack(packed, requests) : [];
+    // A file with no answer is left to the caller.
+    return (this.asked > FILES_BEFORE_WORKERS && (await this.workers.run('checkFiles', requests))) || [];
   }
 }

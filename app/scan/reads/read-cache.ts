@@ -19,7 +19,7 @@ import { holdAgainst, RecordedHashes } from '../../sums/recorded';
 import { DeepVerdicts } from '../deep/deep-verdicts';
 import { BATCH_FILES, CheckBatcher } from './check-batcher';
 import type { FileResult, ReadPass } from './file-result';
-import type { CheckRequest } from './packed-batch';
+import type { CheckRequest } from './check-batch';
 import { ReadQueue } from './read-queue';
 import type { WorkerPool } from './worker-pool';
 

@@ -4,8 +4,7 @@ import { digestByReading, digestInMemory } from '../../formats/digest/pieces';
 import type { FormatRegistry } from '../../formats/registry';
 import type { Digest, Piece } from '../../model/files/source';
 import { readDirectly } from '../../storage/io/open-file';
-import { checkBatch } from './check-batch';
-import type { CheckRequest, PackedBatch } from './packed-batch';
+import { checkBatch, type CheckAnswers, type CheckRequest } from './check-batch';
 
 /** What a worker thread can be asked to do. */
 interface Jobs {
@@ -13,7 +12,7 @@ interface Jobs {
   digestMemory: { input: { buffer: ArrayBufferLike; pieces: Piece[] }; output: Digest[] };
   /** Adds bytes to a hash that the worker keeps. Without bytes, ends it and gives its value. */
   hash: { input: { id: number; bytes?: Uint8Array }; output: string };
-  checkFiles: { input: CheckRequest[]; output: PackedBatch };
+  checkFiles: { input: CheckRequest[]; output: CheckAnswers };
 }
 
 export type JobName = keyof Jobs;
