@@ -28,7 +28,8 @@ def write_distributed_save(folder, ranks):
     value = io.BytesIO()
     torch.save(torch.ones(WIDTH + step // 100), value)
     length = value.tell()
-    keys = [f"{'optimizer' if index % 2 else 'model'}.blocks.{index + step}.weight" for index in range(TENSORS)]
+    weights = [f"blocks.{index + step}.weight" for index in range(TENSORS // 2)]
+    keys = [key for name in weights for key in (f"model.{name}", f"optimizer.state.{name}.exp_avg")]
     chunks = lambda: [ChunkStorageMetadata(torch.Size([rank * WIDTH]), torch.Size([WIDTH])) for rank in range(ranks)]
     state = {key: TensorStorageMetadata(TensorProperties(torch.float32), torch.Size([ranks * WIDTH]), chunks()) for key in keys}
     places = {

@@ -95,7 +95,7 @@ const QUESTIONS: Record<string, string> = {
 /** What a line for the config file answers with yes. */
 export function questionOf(line: string): string {
   if (line === configLine('loads', HIGHEST)) return 'Does your job load the highest step?';
-  if (/^loads .*\*/.test(line)) return 'Does your job load the highest step named so?';
+  if (/^loads .*\*/.test(line)) return 'Does your job load the highest step with such a name?';
   return QUESTIONS[line.split(' ', 1)[0] ?? ''] ?? 'Is this true of your job?';
 }
 
