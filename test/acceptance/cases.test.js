@@ -8,7 +8,9 @@ import { at, differences, layOut, snapshot } from './trees.js';
 
 /** CASES names one folder of cases to run in place of ours. */
 const OURS = path.join(import.meta.dirname, 'cases');
-const GROUPS = process.env.CASES ? [path.resolve(process.env.CASES)] : fs.readdirSync(OURS).map((name) => path.join(OURS, name));
+const GROUPS = process.env.CASES
+  ? [path.resolve(process.env.CASES)]
+  : fs.readdirSync(OURS).map((name) => path.join(OURS, name));
 
 const failureOf = ({ status, stderr }) => (status === 0 || status === 1 ? [] : [`exit ${status}: ${stderr}`]);
 
@@ -39,7 +41,10 @@ async function check(folder) {
   if (spec.prune) {
     const pruned = copy('pruned');
     const whole = snapshot(pruned);
-    note('prune', failureOf(await run(['prune', pruned, ...(spec.prune.flags ?? ['--keep-last', '1']), '--yes'], { cwd })));
+    note(
+      'prune',
+      failureOf(await run(['prune', pruned, ...(spec.prune.flags ?? ['--keep-last', '1']), '--yes'], { cwd })),
+    );
     note('prune', judgePrune(pruned, whole, spec.prune));
   }
 
