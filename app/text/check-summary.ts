@@ -1,5 +1,6 @@
 import type { CheckSummary } from '../model/results/checks';
 import { isBad, type Item } from '../model/report';
+import { describeUnsearched } from './coverage';
 import { countOf, listOf, sentences } from './wording';
 
 const isDamagedItem = (item: Item): boolean => isBad(item.status) || (item.status === 'orphaned' && !item.intact);
@@ -29,12 +30,14 @@ export function summariseCheck(items: Item[], before: ReadonlySet<string>, value
   const withNaN = values ? pathsOf(({ warnings }) => warnings.includes('non-finite')) : [];
   const passed = pathsOf(({ check, kind }) => check === 'deep' && kind !== 'pointer');
   const unsummed = pathsOf(({ check, warnings }) => check === 'deep' && warnings.includes('no-checksum'));
+  const isAnySearched = outermost.some(({ infinities }) => infinities !== undefined);
   const text = sentences(
     `The ${values ? 'search for NaN' : 'deep check'} has ended.`,
     damaged.length > 0
       ? `It found damage in ${listOf(damaged)}.`
       : `It found no ${known.length > 0 ? 'further ' : ''}damage.`,
-    values && (withNaN.length > 0 ? `NaN is in ${listOf(withNaN)}.` : 'It found no NaN.'),
+    withNaN.length > 0 ? `NaN is in ${listOf(withNaN)}.` : values && isAnySearched && 'It found no NaN.',
+    values && describeUnsearched(outermost),
     unread.length > 0 && `${listOf(unread)} could not be read.`,
     `${countOf(passed.length, 'item')} passed${unsummed.length > 0 ? `, ${unsummed.length} of them with no checksum to compare` : ''}.`,
   );

@@ -1,4 +1,5 @@
-import type { Item, Report, Run } from '../model/report';
+import { groupBy } from '../model/collections';
+import { folderOf, type Item, type Report, type Run } from '../model/report';
 import { countOf, sentences } from './wording';
 
 /** Says how much a check has shown, and no more than that. */
@@ -10,7 +11,16 @@ const holdsData = ({ kind, status, size }: Item): boolean =>
 const isReadThrough = ({ verified, check, format }: Item): boolean =>
   verified !== undefined || (check === 'deep' && format !== 'folder');
 
-export function describeCoverage({ check, items }: Pick<Report, 'check' | 'items'>): string {
+/** After a search for NaN: the saves whose format does not allow one. */
+export function describeUnsearched(items: Item[]): string | false {
+  const healthy = items.filter(({ kind, status }) => kind === 'checkpoint' && status === 'healthy');
+  // By save, since an index has no values of its own.
+  const saves = [...groupBy(healthy, (item) => `${item.order} ${folderOf(item)}`).values()];
+  const unsearched = saves.filter((files) => files.every(({ infinities }) => infinities === undefined));
+  return unsearched.length > 0 && `${countOf(unsearched.length, 'save')} could not be searched for NaN.`;
+}
+
+export function describeCoverage({ check, items }: Pick<Report, 'check' | 'items'>, values: boolean): string {
   if (check !== 'deep') return 'Quick check; --deep reads every byte.';
   const own = items.filter((item) => item.partOf === undefined);
   const unread = own.filter((item) => item.status === 'unreadable' || (holdsData(item) && !isReadThrough(item))).length;
@@ -21,6 +31,7 @@ export function describeCoverage({ check, items }: Pick<Report, 'check' | 'items
     unread === 0 ? 'Every byte was read.' : `Deep check; ${countOf(unread, 'item')} could not be read in full.`,
     unsummed > 0 &&
       `${countOf(unsummed, 'checkpoint')} had no checksum to compare, so damaged values cannot be ruled out.`,
+    values && describeUnsearched(own),
   );
 }
 

@@ -28,11 +28,11 @@ function listPassedOver(folder: string, { entries, latest, present, finishedBy }
       let why = holding === 'weights' ? 'weights only' : 'not a whole save';
       if (isBad(status) || status === 'unreadable') why = status;
       else if (holdsNoTensor(entry)) why = 'no tensor in it';
+      else if (isHollow(entry) && status === 'healthy') why = 'no usable weights';
       else if (entry.series !== present.own) why = 'of an earlier try or another series';
       else if (status === 'writing') why = 'still being written';
       else if (status === 'orphaned') why = isWhole(entry) ? 'intact, but no job loads that name' : 'incomplete';
       else if (checkpoint?.finding.verdict === 'whole' && checkpoint.finding.zeroed) why = 'ends in zeros';
-      else if (isHollow(entry)) why = 'no usable weights';
       else if (holding !== 'weights' && loadable.has(entry) && !hasProgress(entry)) why = 'its step is not known';
       return { path: childPath(folder, entry.name), why };
     });

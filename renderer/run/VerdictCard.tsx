@@ -6,7 +6,7 @@ import { alarmsOf, awaitsStop, hasDiverged } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { describeShortage } from '../../app/text/space';
 import { describeDeath } from '../../app/text/verdict/cause';
-import { mustBeTold } from '../../app/text/verdict/grounds';
+import { awaitsQuiet, mustBeTold } from '../../app/text/verdict/grounds';
 import { TELL_THE_JOB } from '../../app/text/verdict/remarks';
 import { countOf } from '../../app/text/wording';
 import { fixesThatResume } from '../model/fixes';
@@ -58,7 +58,10 @@ function Actions({ folder, lacksRoom }: { folder: FolderReport; lacksRoom: boole
         <Wrench size={14} aria-hidden />{' '}
         {run && needsSomething(folder) && !hasDiverged(run) ? 'Make resumable' : 'Tidy up'}
       </FixButton>
-      <JobIsDead folder={path} isWaitedFor={lacksRoom || (run && awaitsStop(run, folder.fixes))} />
+      <JobIsDead
+        folder={path}
+        isWaitedFor={lacksRoom || (run && (awaitsStop(run, folder.fixes) || awaitsQuiet(run, folder.fixes)))}
+      />
       {run?.salvageable !== undefined && <SalvageButton path={run.salvageable} />}
       {lacksRoom && !isSaved && (
         <button onClick={() => show({ shows: 'space', run: path })}>

@@ -1,7 +1,7 @@
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { cut, fixture, step } from '../support/fixtures.js';
-import { folder, folderInTurns, read } from '../support/folders.js';
+import { cut, filesOf, fixture, flip, step } from '../support/fixtures.js';
+import { date, folder, folderInTurns, read } from '../support/folders.js';
 import { cli } from '../support/processes.js';
 
 const printed = async (...args) => (await cli(args)).stdout.replace(/\s+/g, ' ');
@@ -83,4 +83,27 @@ test('latest gives no path when a higher step is much older, though it reads onl
     stdout: '',
     stderr: expect.stringContaining('may have started over'),
   });
+});
+
+test('a search for NaN says which saves it could not search', async () => {
+  const search = (files) => printed('scan', '--values', folder(files));
+  expect(await search({ 'a/step_100.pt': step(100), 'b/model.npz': fixture('model.npz') })).toContain(
+    '1 save could not be searched for NaN.',
+  );
+  expect(await search(filesOf('orbax'))).toContain('could not be searched for NaN');
+  for (const files of [{ 'step_100.pt': step(100) }, filesOf('dcp'), filesOf('trainer'), filesOf('tensorflow')])
+    expect(await search(files)).not.toContain('could not be searched');
+});
+
+test.each([
+  ['a minute ago', 60],
+  ['in the future', -7200],
+])('a corrupt save that is dated %s is mended once the job is known to be dead', async (_, secondsAgo) => {
+  const root = folderInTurns({ 'step_200.pt': step(200) }, { 'step_300.pt': flip(step(300)) });
+  date(path.join(root, 'step_300.pt'), secondsAgo);
+  expect(await printed('scan', root, '--deep')).toContain(
+    `If the job is dead: ckpt-triage scan ${root} --deep --quiet-for 0`,
+  );
+  expect(await printed('fix', root, '--deep', '--yes')).toContain('If the job is dead, add --quiet-for 0.');
+  expect(await printed('scan', root, '--deep', '--quiet-for', '0')).toContain('To mend it (can be undone)');
 });

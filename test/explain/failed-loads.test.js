@@ -177,6 +177,8 @@ test('a scan says that ungathered weights are of no use, and does not resume fro
     expect.arrayContaining(['no-usable-weights']),
     [],
   ]);
+  const { stderr } = await cli(['latest', folderInOrder({ 'step_100.pt': run.weights(100), 'step_200.pt': empty })]);
+  expect(stderr).toContain('Passed over step_200.pt: no usable weights.');
   const flat = await scan(folder({ 'model.pt': shaped({ 'a.weight': [48], 'a.bias': [8] }) }));
   expect([flat.run.state, flat.run.detail]).toEqual(['attention', expect.stringContaining('no usable weights')]);
 });

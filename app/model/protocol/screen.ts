@@ -16,6 +16,8 @@ export interface ReportStyle {
   /** List healthy items too. */
   all: boolean;
   json: boolean;
+  /** A search for NaN was asked for. */
+  values: boolean;
   /** The path was a file's. */
   isFile: boolean;
   screen: Screen;

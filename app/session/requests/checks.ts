@@ -83,6 +83,8 @@ export class Checks {
     return this.folder.tasks.run('deep', async (control) => {
       const before = damagedPathsOf(this.folder.items());
       await work(control);
+      // Damage that only this check could find may lie in a folder that has not been watched yet.
+      await this.folder.confirmQuiet(control);
       return summariseCheck(this.folder.items().filter(isChecked), before, values);
     });
   }

@@ -5,7 +5,7 @@ import { countStatuses, isProblem, roomOf, RUN_STATES, STATUSES, type Report, fo
 import { describeCoverage } from '../coverage';
 import { printableJson } from '../printable';
 import { QUOTA_UNSEEN, STALE_LISTINGS } from '../space';
-import { commandFor, depthFlagOf, findNextStep, type Target } from '../verdict/next-step';
+import { commandFor, depthFlagOf, findNextStep } from '../verdict/next-step';
 import { countOf, formatBytes, formatNumber, sentences } from '../wording';
 import { itemLines } from './terminal-items';
 import { runLines, type Detail } from './terminal-run';
@@ -71,7 +71,7 @@ function reportLines(report: Report, style: ReportStyle): string[] {
 const titleOf = ({ root }: Report, folder: string): string =>
   folder === ROOT ? nodePath.basename(root) || root : folder;
 
-function summaryLines(report: Report, target: Target, { why, isAlone }: Detail): string[] {
+function summaryLines(report: Report, target: ReportStyle, { why, isAlone }: Detail): string[] {
   const { items, fixes, runs, root, space, storage, emptyBecause } = report;
   const caveats = storage?.freshListings === false ? [STALE_LISTINGS] : [];
   if (items.length === 0) return [sentences(`No checkpoints were found in ${root}.`, emptyBecause), ...caveats];
@@ -89,7 +89,7 @@ function summaryLines(report: Report, target: Target, { why, isAlone }: Detail):
   return [
     sentences(
       `${isAlone ? '' : `${countOf(runs.length, 'run')}: `}${tally}.`,
-      describeCoverage(report),
+      describeCoverage(report, target.values),
       !why && runs.some(({ state }) => state !== 'ready') && '--why says more.',
     ),
     why && space && `The disk has ${formatBytes(space.freeBytes)} free${inodes}. ${QUOTA_UNSEEN}`,

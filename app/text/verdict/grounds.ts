@@ -17,8 +17,8 @@ const MOST_SERIES_LISTED = 6;
 
 export const answerOf = ({ verdict, detail }: Run): string => sentences(verdict, detail);
 
-/** Whether a restart would load another save than the resume point, and no fix changes that. */
-export const mustBeTold = (run: Run, fixes: Fix[]): boolean =>
+/** Whether a restart would load another save than the resume point, and there is no fix for that. */
+const missesResumePoint = (run: Run, fixes: Fix[]): boolean =>
   run.state === 'attention' &&
   !run.resumesAsItIs &&
   !run.loadFailure &&
@@ -26,6 +26,15 @@ export const mustBeTold = (run: Run, fixes: Fix[]): boolean =>
   fixes.length === 0 &&
   run.resumeWith !== undefined &&
   run.restart.picks !== run.resume;
+
+/** Whether the fix of a damaged save is withheld, since its job may still be at work. */
+export const awaitsQuiet = (run: Run, fixes: Fix[]): boolean =>
+  missesResumePoint(run, fixes) &&
+  run.job?.savedLately === true &&
+  ['crashes', 'loads-damage'].includes(run.restart.outcome);
+
+export const mustBeTold = (run: Run, fixes: Fix[]): boolean =>
+  missesResumePoint(run, fixes) && !awaitsQuiet(run, fixes);
 
 /** A report that an earlier release saved may have none. */
 export function groundsOf(run: Run): Ground[] {

@@ -3,7 +3,7 @@ import type { Fix, Item, Report, Run, Space } from '../../model/report';
 import { alarmsOf, awaitsStop } from '../events';
 import { shellQuote } from '../printable';
 import { describeShortage } from '../space';
-import { mustBeTold } from './grounds';
+import { awaitsQuiet, mustBeTold } from './grounds';
 import { TELL_THE_JOB } from './remarks';
 
 /** The one command to run next, for a report of one run. */
@@ -52,8 +52,8 @@ export function findNextStep(
   if (fixes.some(({ recommended }) => recommended))
     return fix(`To ${isFine ? 'tidy up' : 'mend it'} (can be undone)`, '--yes');
   if (run.loadFailure) return undefined;
-  if (items.some(({ status }) => status === 'writing'))
-    return { purpose: 'If the job is dead', command: commandFor('scan', target, NO_QUIET) };
+  if (items.some(({ status }) => status === 'writing') || awaitsQuiet(run, fixes))
+    return { purpose: 'If the job is dead', command: commandFor('scan', target, depth, NO_QUIET) };
   if (describeShortage(run, space) && !target.isFile) {
     const prune = commandFor('prune', target, '--keep-last 2');
     return run.job?.savedLately

@@ -3,7 +3,7 @@ import { isWithin, ROOT } from '../../../app/model/files/paths';
 import type { FixResult } from '../../../app/model/results/changes';
 import { roomOf, type Fix, type Report, type Run, type Status } from '../../../app/model/report';
 import type { FixSelection } from '../../../app/model/results/changes';
-import { answerOf, howToSettle, questionOf } from '../../../app/text/verdict/grounds';
+import { answerOf, awaitsQuiet, howToSettle, questionOf } from '../../../app/text/verdict/grounds';
 import { SPARED_WEIGHTS, STALE_LISTINGS } from '../../../app/text/space';
 import { commandFor, depthFlagOf } from '../../../app/text/verdict/next-step';
 import { countOf, formatBytes, sentences } from '../../../app/text/wording';
@@ -36,7 +36,7 @@ export function previewLines(plan: Fix[], { fixes, items, runs, storage }: Repor
     if (storage?.freshListings === false && !options.trustMount) lines.push(`${STALE_LISTINGS} ${HOW_TO_TRUST}`);
   }
   if (options.trash) lines.push(...trashWarnings(runs));
-  return [...lines, ...leftAlone(items)];
+  return [...lines, ...leftAlone({ items, runs, fixes })];
 }
 
 /** Why a fix is only offered, and the line that would settle it if that is a guess. */
@@ -44,7 +44,7 @@ function cautionLines({ caution, evidence }: Fix, indent: number): string[] {
   const doubt = evidence?.basis === 'guessed' ? evidence : undefined;
   const why = sentences(doubt && `This rests on a guess. ${doubt.why}`, caution !== doubt?.why && caution);
   const line = doubt?.settledBy && `${questionOf(doubt.settledBy)} ${howToSettle(doubt.settledBy)}`;
-  return [...paragraph(why, indent, 'dim'), ...(line ? [' '.repeat(indent) + paint(line, 'dim')] : [])];
+  return [...(why ? paragraph(why, indent, 'dim') : []), ...(line ? [' '.repeat(indent) + paint(line, 'dim')] : [])];
 }
 
 const isBroken = ({ state, resumesAsItIs }: Run): boolean =>
@@ -73,7 +73,7 @@ export function stillBroken(path: string, report: Report, selection: FixSelectio
           ...(one.recommended ? [] : cautionLines(one, 4)),
           `    ${paint(`${command} --id ${one.id} --yes`)}`,
         ]),
-        ...(fixes.length === 0 ? ['  No fix can be offered for it.'] : []),
+        ...(fixes.length === 0 && !awaitsQuiet(run, fixes) ? ['  No fix can be offered for it.'] : []),
       ];
     });
 }
@@ -84,9 +84,11 @@ function trashWarnings(runs: Run[]): string[] {
   );
 }
 
-function leftAlone(items: Report['items']): string[] {
+function leftAlone({ items, runs, fixes }: Pick<Report, 'items' | 'runs' | 'fixes'>): string[] {
+  const fixesIn = groupBy(fixes, ({ folder }) => folder);
+  const withheld = runs.filter((run) => awaitsQuiet(run, fixesIn.get(run.path) ?? [])).length;
   const count = (wanted: Status): number => items.filter(({ status, partOf }) => status === wanted && !partOf).length;
-  const [writing, unreadable] = [count('writing'), count('unreadable')];
+  const [writing, unreadable] = [count('writing') + withheld, count('unreadable')];
   return [
     writing > 0 &&
       `Left alone: ${countOf(writing, 'item')} that a job may still be writing. If the job is dead, add --quiet-for 0.`,
@@ -99,7 +101,7 @@ export function resultLines(
   after: Report | undefined,
   options: Options<'fix'>,
 ): string[] {
-  const { runs = [], items = [] } = after ?? {};
+  const { runs = [], items = [], fixes = [] } = after ?? {};
   const lines = recovered.flatMap((summary) => paragraph(`Took back an interrupted fix: ${summary}`, 0));
   const [tried, skipped] = [outcomes.filter(({ notBegun }) => !notBegun), outcomes.filter(({ notBegun }) => notBegun)];
   for (const [index, { fix: one, refusal, unfinished, isSpared }] of tried.entries()) {
@@ -132,5 +134,5 @@ export function resultLines(
   for (const { path, restart } of mended.filter((run) => !isBroken(run))) {
     lines.push(...paragraph(`${path === ROOT ? '' : `${path}: `}${restart.summary}`, 0, 'bold'));
   }
-  return [...lines, ...(options.trash ? trashWarnings(mended) : []), ...leftAlone(items)];
+  return [...lines, ...(options.trash ? trashWarnings(mended) : []), ...leftAlone({ items, runs, fixes })];
 }

@@ -16,10 +16,10 @@ export function scan(path: string, options: Options<'scan'>): Promise<number> {
 export async function printReport(
   { engine, file }: OpenFolder,
   path: string,
-  options: Options<'merge'>,
+  options: Options<'merge'> & { values?: boolean },
 ): Promise<number> {
-  const { json = false, all = false, why = false } = options;
-  const style = { ...sameFolder(path, options), json, all, why, isFile: file !== undefined, screen: SCREEN };
+  const { json = false, all = false, why = false, values = false } = options;
+  const style = { ...sameFolder(path, options), json, all, why, values, isFile: file !== undefined, screen: SCREEN };
   const { hasProblems } = await engine.call('printedReport', style);
   // The engine words the next pieces while this one is written, which also hides the round trips to another host.
   const ask = (): Promise<string | null> => {
