@@ -1,5 +1,5 @@
 import { compareNames, compareText } from '../../app/model/files/paths';
-import type { Item } from '../../app/model/report';
+import type { Item, Run } from '../../app/model/report';
 
 export const isSave = ({ kind, partOf }: Item): boolean => !partOf && ['checkpoint', 'backup', 'temp'].includes(kind);
 
@@ -10,6 +10,15 @@ export const compareSaves = (a: Item, b: Item): number =>
   (a.order ?? a.step ?? 0) - (b.order ?? b.step ?? 0) ||
   compareText(timeOf(a), timeOf(b)) ||
   compareNames(a.path, b.path);
+
+/** The first save whose weights have diverged. */
+export function findOnset(run: Run | undefined, items: Item[]): Item | undefined {
+  const first = run?.events?.find(({ kind }) => kind === 'diverged')?.save;
+  return first === undefined ? undefined : items.find(({ path }) => path === first);
+}
+
+export const isDiverged = ({ status, training, order = -1 }: Item, onset: Item | undefined): boolean =>
+  status === 'healthy' && training === onset?.training && order >= (onset?.order ?? Infinity);
 
 /** A list of choices stalls the page at some thousands. */
 const MOST_RELATIVES = 500;

@@ -7,6 +7,7 @@ import { printable } from '../../app/text/printable';
 import { formatBytes } from '../../app/text/wording';
 import { type Rows, type Sort } from '../model/rows';
 import { titleOf } from '../model/runs';
+import { findOnset, isDiverged } from '../model/saves';
 import { Age } from '../parts/Age';
 import { FixButton } from '../parts/FixButton';
 import { Name } from '../parts/Name';
@@ -37,9 +38,23 @@ function Header(): ReactNode {
   );
 }
 
-function NameCell({ item, folder, open }: { item: Item; folder: FolderReport; open?: boolean }): ReactNode {
+/** A file can be whole and still be of no use. */
+function flawOf(item: Item, onset: Item | undefined): string | undefined {
+  if (item.warnings.includes('non-finite')) return 'NaN';
+  if (isDiverged(item, onset)) return 'diverged';
+  return item.nonFiniteLoss === 'NaN' ? 'NaN loss' : undefined;
+}
+
+interface NameProps {
+  item: Item;
+  folder: FolderReport;
+  flaw?: string;
+  open?: boolean;
+}
+
+function NameCell({ item, folder, flaw, open }: NameProps): ReactNode {
   const root = useStore(rootOf);
-  const { path, partOf, reason, warnings } = item;
+  const { path, partOf, reason } = item;
   const Chevron = open ? ChevronDown : ChevronRight;
   const name = pathInside(partOf ?? folderOf(item), path);
   return (
@@ -62,9 +77,7 @@ function NameCell({ item, folder, open }: { item: Item; folder: FolderReport; op
           {folder.run?.resume === (item.loadedAs ?? path) && !hasDiverged(folder.run) && (
             <span className="tag">{alarmsOf(folder.run).length > 0 ? 'newest' : 'resume point'}</span>
           )}
-          {(warnings.includes('non-finite') || item.nonFiniteLoss === 'NaN') && (
-            <span className="tag unknown">{warnings.includes('non-finite') ? 'NaN' : 'NaN loss'}</span>
-          )}
+          {flaw && <span className="tag unknown">{flaw}</span>}
         </span>
         <span className="clip muted">{printable(reason)}</span>
       </span>
@@ -83,6 +96,7 @@ export function FileList({
 }): ReactNode {
   const [current, selected] = [useStore((state) => state.current), useStore((state) => state.selected)];
   const at = useMemo(() => rows.items.findIndex(({ path }) => path === current), [rows, current]);
+  const onset = useMemo(() => findOnset(folder.run, folder.items), [folder]);
   if (rows.items.length === 0) return <p className="message muted">No file matches.</p>;
   return (
     <div className="files">
@@ -114,7 +128,7 @@ export function FileList({
             aria-selected={selected.has(item.path)}
             onClick={(event) => onRowClick(rows, index, event)}
           >
-            <NameCell item={item} folder={folder} open={rows.folders.get(item.path)} />
+            <NameCell item={item} folder={folder} flaw={flawOf(item, onset)} open={rows.folders.get(item.path)} />
             <span role="gridcell">
               <StatusLabel status={item.status} />
             </span>

@@ -6,7 +6,7 @@ import { alarmsOf, hasDiverged } from '../../app/text/events';
 import { printable } from '../../app/text/printable';
 import { formatBytes, formatNumber } from '../../app/text/wording';
 import { describeLoss } from '../model/loss';
-import { isSave, compareSaves } from '../model/saves';
+import { compareSaves, findOnset, isDiverged, isSave } from '../model/saves';
 import { useSorted } from '../model/use-sorted';
 import { toneOf } from '../parts/marks';
 import { goBackTo } from '../state/actions';
@@ -93,12 +93,7 @@ function Bars({
     () => saves.findIndex(({ path, loadedAs }) => (loadedAs ?? path) === safePath),
     [saves, safePath],
   );
-  const onset = useMemo(() => {
-    const first = run.events?.find(({ kind }) => kind === 'diverged')?.save;
-    return first === undefined ? undefined : saves.find(({ path }) => path === first);
-  }, [saves, run.events]);
-  const isDiverged = ({ status, training, order = -1 }: Item): boolean =>
-    status === 'healthy' && training === onset?.training && order >= (onset?.order ?? Infinity);
+  const onset = useMemo(() => findOnset(run, saves), [run, saves]);
   const at = useMemo(() => saves.findIndex(({ path }) => path === current), [saves, current]);
   // Labels are wider than thin bars, so the one above "safe" must be that save's own.
   const anchor = safe < 0 ? saves.length - 1 : safe;
@@ -150,7 +145,7 @@ function Bars({
             const goes = leaving?.has(save.path) === true;
             const marks = [
               ...marksOf(save, run),
-              ...(isDiverged(save) ? ['diverged'] : []),
+              ...(isDiverged(save, onset) ? ['diverged'] : []),
               ...(goes ? ['would be pruned'] : []),
             ];
             const isNaN = holdsNaN(save) || save.nonFiniteLoss === 'NaN';
@@ -168,7 +163,7 @@ function Bars({
               >
                 <span className="column">
                   <span
-                    className={`bar ${goes ? 'leaving' : holdsNaN(save) || isDiverged(save) ? 'unknown' : toneOf(save.status)}`}
+                    className={`bar ${goes ? 'leaving' : holdsNaN(save) || isDiverged(save, onset) ? 'unknown' : toneOf(save.status)}`}
                     style={{ height: `${(100 * (save.size ?? 0)) / largest}%` }}
                   />
                 </span>

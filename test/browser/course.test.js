@@ -34,6 +34,8 @@ test('a run that blew up shows where, and the warning ends once that was meant',
     /^loss between 2 and 9,000, log.*val_loss between 1 and 5.*learning rate 0.001.*size of the weights.*log.*Diverged by step 400/s,
   );
   expect(await page.getByRole('button', { name: /^step_\d+.pt:.*diverged/ }).count()).toBe(2);
+  await textOf(page.row('step_400.pt')).toContain('diverged');
+  await textOf(page.row('step_300.pt')).not.toContain('diverged');
   await page.button('That was meant').click();
   await textOf(page.region('Verdict')).toContain('Resume from step_500.pt.');
   await page.region('Verdict').getByRole('button', { name: 'Undo' }).click();

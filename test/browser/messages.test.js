@@ -54,6 +54,19 @@ test('just after a divergence, the card says how to get the way back', async (co
   await textOf(page.region('Verdict').getByRole('heading')).toBe('Resume from step_500.pt.');
 });
 
+test('a save that has just been written, and is corrupt, waits for the job to be called dead', async (context) => {
+  const root = folderInOrder({ 'step_200.pt': step(200), 'step_300.pt': flip(step(300)) });
+  date(`${root}/step_300.pt`, 30);
+  const page = await openPage(context, [root]);
+  await page.settled();
+  await page.button('Deep check').click();
+  await textOf(page.region('Verdict')).toContain('it is corrupt');
+  await textOf(page.region('Verdict')).not.toContain('No fix is needed');
+  await page.button('The job is dead').click();
+  await page.button('Make resumable').click();
+  await expect.poll(() => has(root, 'step_300.pt')).toBe(false);
+});
+
 test('setting one of three torn saves aside claims nothing of the others, and History follows Put back', async (context) => {
   const { page } = await openFiles(context, THREE_TORN);
   await page.row('step_300.pt').getByRole('button', { name: 'Set aside' }).click();
