@@ -23,12 +23,7 @@ async function check(readCache: ReadCache, { path, from }: SetAside): Promise<Ch
   const layout = own ?? stepFolder.folder;
   const scanned =
     listing && layout
-      ? await scanCheckpointFolder(
-          readCache,
-          { name, path, real: disk.absolute(path), listing, fresh: true },
-          layout,
-          pass,
-        )
+      ? await scanCheckpointFolder(readCache, { name, path, listing }, layout, pass)
       : kind === 'file' && (await scanFile(readCache, runFileOf(readCache, path, name, []), pass));
   return scanned ? scanned.artifacts.find((one) => one.kind === 'checkpoint') : undefined;
 }

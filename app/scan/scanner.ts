@@ -19,7 +19,7 @@ import { judge, type Judgement } from '../triage/judge';
 import { isSettled, isUnread, triageFolder, triageSoFar, type Triage } from '../triage/triage';
 import { configItems, readConfig, readConfigAbove } from './config-file';
 import { EarlyReports } from './early-reports';
-import { scanCheckpointFolder } from './entries/folder-checkpoints';
+import { scanCheckpointFolder, type FolderToCheck } from './entries/folder-checkpoints';
 import { artifactsOf, type ScannedEntry } from './entries/scanned-entry';
 import { recogniseByContent } from './entries/unnamed-saves';
 import { closedFolderEntry, gather, NOTES_ABOVE, SAMPLES } from './gather';
@@ -118,7 +118,7 @@ export class Scanner {
     this.references = new KnownReferences({ disk, frameworks }, this.folders);
     this.halves = new Halves(disk, this.folders);
     this.foldersInFlight = new ReadQueue(options.jobs ?? (disk.isLocal ? LOCAL_FOLDERS_IN_FLIGHT : Infinity));
-    this.finder = new SubfolderFinder(this.readCache, options.excludes);
+    this.finder = new SubfolderFinder(this.readCache, this.samples, options.excludes);
     this.guard = new VanishingGuard(disk, frameworks, !options.streaming);
     this.pass = { depth: 'quick', onFile: options.onFile };
   }
@@ -272,12 +272,7 @@ export class Scanner {
       this.rootCheckpoint = layout && name;
       if (!layout) return await this.examine(listing, this.disk.root, dirty, above);
       for (const path of this.folders.keys()) if (path !== ROOT) this.drop(path);
-      const entry = await scanCheckpointFolder(
-        this.readCache,
-        { name, path: ROOT, real: this.disk.root, listing, fresh: true },
-        layout,
-        this.pass,
-      );
+      const entry = await scanCheckpointFolder(this.readCache, { name, path: ROOT, listing }, layout, this.pass);
       const found = { scanned: new Map([[ROOT, entry]]), subfolders: new Map<string, Subfolder>() };
       await this.store({
         mentions: { links: [], notes: [] },
@@ -302,14 +297,10 @@ export class Scanner {
   /** The opened folder is a run of its own files, so only what lies deeper can make it one save. */
   private async layoutByContent(listing: FolderListing, name: string): Promise<FolderLayout | undefined> {
     if (!listing.below?.length) return undefined;
-    const layouts = new Map<FolderListing, FolderLayout>();
-    await recogniseByContent(
-      this.readCache,
-      this.pass,
-      new Map([[listing, { ...shapeOf(listing, name), files: [] }]]),
-      layouts,
-    );
-    return layouts.get(listing);
+    const [root, layouts] = [{ name, path: ROOT }, new Map<FolderToCheck, FolderLayout>()];
+    const readers = { readCache: this.readCache, samples: this.samples, pass: this.pass };
+    await recogniseByContent(readers, NO_CONFIG, new Map([[root, { ...shapeOf(listing, name), files: [] }]]), layouts);
+    return layouts.get(root);
   }
 
   private failAtRoot(error: unknown): never {
@@ -332,7 +323,14 @@ export class Scanner {
       this.guard.noteGone(gone);
       this.vanished.add(gone);
     };
-    const parent = { listing, real, dirty, onVanished, earlier: earlier?.subfolders ?? new Map<string, Subfolder>() };
+    const parent = {
+      listing,
+      real,
+      config,
+      dirty,
+      onVanished,
+      earlier: earlier?.subfolders ?? new Map<string, Subfolder>(),
+    };
     const subfolders = this.options.file
       ? new Map<string, Subfolder>()
       : await this.finder.find(parent, this.foldersInFlight, this.pass);

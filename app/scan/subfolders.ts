@@ -4,24 +4,23 @@ import type { FolderLayout } from '../layout/framework';
 import { recogniseFolders } from '../layout/recognise-folders';
 import type { FrameworkRegistry } from '../layout/registry';
 import { childPath } from '../model/files/paths';
-import { sameStamp, type Stamp } from '../model/files/stamp';
+import { sameStamp } from '../model/files/stamp';
+import type { RunConfig } from '../model/run-config';
 import { isNumbered, parseName } from '../names/name';
 import type { Disk } from '../storage/disk';
 import { hasCode, StorageError, unlessStorageError } from '../storage/errors';
 import { isMisspelled, MISSPELLED } from './entries/files';
+import type { FolderToCheck } from './entries/folder-checkpoints';
 import { recogniseByContent } from './entries/unnamed-saves';
 import { listFolder, shapeOf, type FolderListing } from './listing';
 import type { ReadPass } from './reads/file-result';
 import type { ReadCache } from './reads/read-cache';
 import type { ReadQueue } from './reads/read-queue';
+import type { WeightSamples } from './weight-samples';
 
-export interface Subfolder {
-  name: string;
-  path: string;
+export interface Subfolder extends FolderToCheck {
   /** Absolute, with no links in it. */
   real: string;
-  /** If it is a link to the folder. */
-  link?: Stamp;
   /** Dropped once the folder is known to be no checkpoint: a dataset's would fill the memory. */
   listing?: FolderListing;
   /** Why it could not be listed. */
@@ -34,6 +33,7 @@ export interface Subfolder {
 export interface Parent {
   listing: FolderListing;
   real: string;
+  config: RunConfig;
   /** The subfolders as the previous look found them. */
   earlier: ReadonlyMap<string, Subfolder>;
   /** The names in which something is known to have changed. */
@@ -54,6 +54,7 @@ export class SubfolderFinder {
 
   constructor(
     private readonly readCache: ReadCache,
+    private readonly samples: WeightSamples,
     private readonly excludes: (path: string) => boolean,
   ) {
     ({ disk: this.disk, frameworks: this.frameworks } = readCache);
@@ -76,7 +77,8 @@ export class SubfolderFinder {
       one.listing ? [[one, shapeOf(one.listing, this.frameworks.loadedNameOf(one.name), siblings)] as const] : [],
     );
     const layouts = recogniseFolders(new Map(shapes), this.frameworks);
-    await recogniseByContent(this.readCache, pass, new Map(shapes), layouts);
+    const readers = { readCache: this.readCache, samples: this.samples, pass };
+    await recogniseByContent(readers, parent.config, new Map(shapes), layouts);
     for (const [subfolder] of shapes) {
       subfolder.fresh ||= subfolder.layout !== layouts.get(subfolder);
       subfolder.layout = layouts.get(subfolder);

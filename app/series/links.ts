@@ -1,3 +1,4 @@
+import { mayBeStepName, STEP_FOLDER_RULE } from '../layout/step-folder';
 import { allOf } from '../model/collections';
 import { guessed, known, type Evidence } from '../model/evidence';
 import { CONFIG_FILE, configLine } from '../model/run-config';
@@ -120,6 +121,10 @@ function findLink(around: (Save | undefined)[], line: Line): Evidence | undefine
   const isOnPath = samples && liesOnPath(samples);
   if (samples && isOnPath === false && leaps(samples)) return doubt('its weights leap off their path');
   if (writtenOf(before) - writtenOf(save) > APART_MS && !isOnPath) return doubt('it was written earlier');
+
+  // Folders such as `bert_10` and `bert_20` may be two fine-tunings of one base, which stopped at those epochs.
+  const mayBeRun = save.lead.checkpoint?.folder?.restartRule === STEP_FOLDER_RULE && !mayBeStepName(name);
+  if (mayBeRun && line.comparesAll && !isOnPath) return doubt('each folder may be a training of its own');
 
   if (line.isTied) return BY_LAYOUT;
   if (!line.isSteady) return doubt('the numbers in their names follow no schedule of saves');

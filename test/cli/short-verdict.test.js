@@ -114,3 +114,20 @@ describe('a run whose ckpt-triage.toml is wrong', () => {
     expect(fs.readdirSync(`${root}/a`)).toHaveLength(4);
   });
 });
+
+test('just after a divergence, each form of fix says how to get the way back', async () => {
+  const root = folder(under('checkpoints', diverged()));
+  stepsTo(800).forEach((at) => date(`${root}/checkpoints/step_${at}.pt`, 300 - at / 10));
+  expect((await cli(['fix', root])).stdout).toContain('Stop the job, and add --quiet-for 0.');
+  expect((await cli(['fix', root, '--id', '1111aaaa1111aaaa', '--yes'])).stderr).toContain('add --quiet-for 0');
+  const back = ['fix', root, '--back-to', 'step_500.pt', '--yes'];
+  expect(await cli(back)).toMatchObject({ status: 1, stderr: expect.stringContaining('add --quiet-for 0') });
+  expect((await cli([...back, '--quiet-for', '0'])).status).toBe(0);
+  expect([500, 600].map((at) => has(root, `checkpoints/step_${at}.pt`))).toEqual([true, false]);
+});
+
+test('--back-to refuses a name that several runs have', async () => {
+  const root = folder({ ...savesAt('a/step_#.pt', job.full), ...savesAt('b/step_#.pt', job.full) });
+  const { status, stderr } = await cli(['fix', root, '--back-to', 'step_100.pt', '--yes']);
+  expect([status, stderr]).toEqual([2, expect.stringContaining('Several saves are called step_100.pt')]);
+});

@@ -26,6 +26,6 @@ export class SkipsReporter {
     if (this.leavesSlowOut)
       for (const [reason, patterns] of Object.entries(this.slow))
         lines.push(`  left to "npm run test:slow", since they ${reason}: ${patterns.join(', ')}`);
-    console.log(lines.length > 0 ? ['Not run:', ...lines].join('\n') : 'Nothing was skipped.');
+    console.log(lines.length > 0 ? ['Not run:', ...lines].join('\n') : 'Nothing that was asked for was skipped.');
   }
 }

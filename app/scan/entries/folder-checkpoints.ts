@@ -2,7 +2,7 @@ import { inspectFolderCheckpoint } from '../../layout/folder-checkpoint';
 import type { FolderLayout, StoreLayout } from '../../layout/framework';
 import type { Tree } from '../../layout/tree';
 import { baseName, childPath } from '../../model/files/paths';
-import type { TreeEntry } from '../../model/files/stamp';
+import type { Stamp, TreeEntry } from '../../model/files/stamp';
 import { unreadable } from '../../model/finding';
 import type { Listing } from '../../storage/disk';
 import { hasCode, StorageError, withStorageFailure } from '../../storage/errors';
@@ -11,8 +11,15 @@ import { readTree } from '../../storage/tree';
 import { notMounted } from '../../text/wording';
 import type { ReadPass } from '../reads/file-result';
 import type { ReadCache } from '../reads/read-cache';
-import type { Subfolder } from '../subfolders';
 import type { ScannedEntry } from './scanned-entry';
+
+export interface FolderToCheck {
+  name: string;
+  path: string;
+  /** If it is a link to the folder. */
+  link?: Stamp;
+  listing?: Listing;
+}
 
 const VANISHED: ScannedEntry = { artifacts: [], seen: [], vanished: true };
 
@@ -58,7 +65,7 @@ function treeOf(
 /** Checks a subfolder that a layout has recognised. Without `listing`, the folder is listed anew. */
 export async function scanCheckpointFolder(
   readCache: ReadCache,
-  subfolder: Subfolder,
+  subfolder: FolderToCheck,
   layout: FolderLayout,
   pass: ReadPass,
 ): Promise<ScannedEntry> {
@@ -86,7 +93,7 @@ export async function scanCheckpointFolder(
 }
 
 /** A function of its own, so that the closure does not keep the first reading's tree in memory. */
-function folderRereader(readCache: ReadCache, subfolder: Subfolder, layout: FolderLayout): ScannedEntry['reread'] {
+function folderRereader(readCache: ReadCache, subfolder: FolderToCheck, layout: FolderLayout): ScannedEntry['reread'] {
   return (pass) => scanCheckpointFolder(readCache, subfolder, layout, pass);
 }
 

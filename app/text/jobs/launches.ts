@@ -56,7 +56,7 @@ export function describeLaunch({ handed, firstSave, wasTakenBack, ended }: Launc
     handed ? `A job was started from ${describeHanded(handed)}.` : 'A job was started afresh.',
     firstSave ? describeFirstSave(firstSave) : ended && 'No new save of it was seen.',
     wasTakenBack
-      ? 'The folder was put back as it was.'
+      ? 'What it wrote was moved to the trash.'
       : ended && (ended.exit ? describeExit(ended.exit) : 'It was killed.'),
   );
 }

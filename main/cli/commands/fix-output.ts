@@ -4,6 +4,7 @@ import type { FixResult } from '../../../app/model/results/changes';
 import { roomOf, type Fix, type Report, type Run, type Status } from '../../../app/model/report';
 import type { FixSelection } from '../../../app/model/results/changes';
 import { answerOf, awaitsQuiet, howToSettle, questionOf } from '../../../app/text/verdict/grounds';
+import { awaitsStop } from '../../../app/text/events';
 import { SPARED_WEIGHTS, STALE_LISTINGS } from '../../../app/text/space';
 import { commandFor, depthFlagOf } from '../../../app/text/verdict/next-step';
 import { countOf, formatBytes, sentences } from '../../../app/text/wording';
@@ -92,6 +93,8 @@ function leftAlone({ items, runs, fixes }: Pick<Report, 'items' | 'runs' | 'fixe
   return [
     writing > 0 &&
       `Left alone: ${countOf(writing, 'item')} that a job may still be writing. If the job is dead, add --quiet-for 0.`,
+    runs.some((run) => awaitsStop(run, fixesIn.get(run.path) ?? [])) &&
+      'Going back is not listed while the job may still be saving. Stop the job, and add --quiet-for 0.',
     unreadable > 0 && `Left alone: ${countOf(unreadable, 'item')} that could not be checked. "scan" says why.`,
   ].filter((line) => line !== false);
 }

@@ -1,9 +1,10 @@
 import { posix } from 'node:path';
-import { Failure } from '../../../app/model/failure';
-import { isWithin, ROOT } from '../../../app/model/files/paths';
+import { Failure, Refusal } from '../../../app/model/failure';
+import { baseName, isWithin, ROOT } from '../../../app/model/files/paths';
 import { folderOf, type Report } from '../../../app/model/report';
 import type { FixSelection } from '../../../app/model/results/changes';
 import { printableJson } from '../../../app/text/printable';
+import { sentences } from '../../../app/text/wording';
 import type { Options } from '../program';
 import { print, warn } from '../terminal';
 import { check, withFolder } from '../with-folder';
@@ -14,8 +15,11 @@ export function fix(path: string, options: Options<'fix'>): Promise<number> {
     await check(engine, options);
     const before = await engine.call('report');
     const backTo = options.backTo && pathOfSave(options.backTo, given, before);
+    const refuse = (error: unknown): never => {
+      throw error instanceof Refusal ? new Refusal(sentences(error.message, describeWait(before))) : error;
+    };
     const selection = backTo
-      ? { ids: [(await engine.call('planRollBack', { item: backTo })).id], backTo }
+      ? { ids: [(await engine.call('planRollBack', { item: backTo }).catch(refuse)).id], backTo }
       : toSelection(options, before);
     if (options.shell) {
       process.stdout.write(await engine.call('script', selection));
@@ -47,19 +51,27 @@ export function fix(path: string, options: Options<'fix'>): Promise<number> {
   });
 }
 
-/** A save is given by its path inside PATH, or as the shell completes it. */
+/** A fix is withheld within the quiet period, so that may be why one is refused or not found. */
+const describeWait = ({ runs }: Pick<Report, 'runs'>): string | false =>
+  runs.some(({ job }) => job?.savedLately) && 'If the job is dead, add --quiet-for 0.';
+
+/** A save is given by its path inside PATH, as the shell completes it, or by a name that only it has. */
 function pathOfSave(save: string, given: string, { root, items }: Report): string {
   const readings = [posix.normalize(save), posix.relative(given, save), posix.relative(root, save)].map((path) =>
     path.replace(/\/$/, ''),
   );
-  const found = readings.find((path) => items.some((item) => item.path === path || item.loadedAs === path));
+  const paths = items.flatMap(({ path, loadedAs }) => [path, loadedAs ?? path]);
+  const [named, other] = new Set(paths.filter((path) => baseName(path) === readings[0]));
+  const found = readings.find((path) => paths.includes(path)) ?? (other ? undefined : named);
+  if (other && !found) throw new Failure(`Several saves are called ${save}. Give its path, such as ${named}.`);
   if (!found) throw new Failure(`There is no save ${save}. "scan --all" lists them.`);
   return found;
 }
 
 function toSelection({ id: ids, run, only: kinds }: Options<'fix'>, { fixes, items, runs: all }: Report): FixSelection {
   const unknown = ids?.find((id) => !fixes.some((one) => one.id === id));
-  if (unknown) throw new Failure(`There is no fix ${unknown}. Its files may have changed: list the fixes again.`);
+  const hint = describeWait({ runs: all }) || 'Its files may have changed: list the fixes again.';
+  if (unknown) throw new Failure(`There is no fix ${unknown}. ${hint}`);
   const isFolder = (name: string): boolean => items.some((item) => isWithin(folderOf(item), name));
   const runs = run
     ?.map((name) => name.replace(/^(\.\/)+|\/+$/g, '') || ROOT)
