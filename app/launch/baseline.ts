@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { contentStampOf, type Artifact } from '../model/artifact';
 import { allOf, groupBy, isDefined } from '../model/collections';
 import type { Sample } from '../model/facts';
+import { baseName, parentPath } from '../model/files/paths';
 import { sameStamp } from '../model/files/stamp';
 import type { Baseline, Counters, Handed } from '../model/launch';
 import { isNumbered } from '../names/name';
@@ -129,15 +130,22 @@ export function isNew({ files }: Baseline, artifact: Artifact | undefined): bool
   return !!stamp && !index.get(secondOf(stamp.modified))?.some((before) => matches(before, artifact));
 }
 
+/** A lone folder is taken for a run until the next save beside it shows it to be a save. Its files are then that save's parts. */
+function artifactsIn({ folders }: Scanner, folder: string): Artifact[] {
+  const asRun = folders.get(folder)?.triage.judgement.artifacts;
+  const asSave = folders.get(parentPath(folder))?.triage.judgement.entries.get(baseName(folder));
+  return asRun ?? asSave?.checkpoint?.folder?.parts ?? [];
+}
+
 /** Whether what a name held is still in its folder, if under another name. */
-export function isStillThere({ folders }: Scanner, { files }: Baseline, folder: string, name: string): boolean {
+export function isStillThere(scanner: Scanner, { files }: Baseline, folder: string, name: string): boolean {
   const before = files[posix.join(folder, name)];
-  return !!before && !!folders.get(folder)?.triage.judgement.artifacts.some((one) => matches(before, one));
+  return !!before && artifactsIn(scanner, folder).some((one) => matches(before, one));
 }
 
 /** Whether a name still holds what it held. */
-export function isUnchanged({ folders }: Scanner, { files }: Baseline, folder: string, name: string): boolean {
+export function isUnchanged(scanner: Scanner, { files }: Baseline, folder: string, name: string): boolean {
   const before = files[posix.join(folder, name)];
-  const now = folders.get(folder)?.triage.judgement.artifacts.find((one) => one.name === name);
+  const now = artifactsIn(scanner, folder).find((one) => one.name === name);
   return before !== undefined && matches(before, now);
 }

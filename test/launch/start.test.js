@@ -141,3 +141,13 @@ test('with no room for a copy and the next save, it says so and goes on', async 
   const { status, stderr } = await guarded(root, 'true').ended;
   expect([status, stderr]).toEqual([0, expect.stringContaining('No copy of last.pt is kept')]);
 });
+
+test('a lone folder that turns out to be the first of its saves is not said to be lost', async () => {
+  const save = (at) => ({ [`mynet-${at}/body.pt`]: OLD.weights(at), [`mynet-${at}/wings.pt`]: OLD.optimizer(at) });
+  const root = folder(save(100));
+  const { status, stderr } = await guarded(root, 'cp -r "$NEW"/* .', { files: save(200) }).ended;
+  expect([status, stderr]).toEqual([0, expect.not.stringContaining('replacing')]);
+  const next = await guarded(root, 'echo "$CKPT_TRIAGE_RESUME"').ended;
+  expect([next.stdout, next.stderr]).toEqual([`${root}/mynet-200\n`, expect.not.stringContaining('A copy of')]);
+  expect(has(root, 'mynet-100/wings.pt')).toBe(true);
+});

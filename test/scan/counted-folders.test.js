@@ -51,6 +51,14 @@ test.each([
   }
 });
 
+test('a second save that was killed before its count was written is known by its weights', async () => {
+  const first = { 'body.pt': job.weights(100), 'wings.pt': job.optimizer(100) };
+  const withSecond = (trained) =>
+    foldersAt([100, 200], (at) => (at === 100 ? first : { 'body.pt': trained.weights(at) }));
+  expect((await scan(withSecond(job))).run.resume).toBe('mynet-100');
+  expect(pathsOf(await scan(withSecond(training({ seed: 1 }))))).toEqual(['mynet-100', 'mynet-200']);
+});
+
 const tuned = (index) => training({ seed: index + 1, base: 0 });
 
 test.each([

@@ -39,13 +39,19 @@ const COUNTS: ((folder: Tried) => number | undefined)[] = [
   ({ facts, sample }) => facts.optimizerStep ?? sample?.optimizerStep,
 ];
 
-function countsTheirNumbers(folders: Tried[], countOf: (folder: Tried) => number | undefined): boolean {
+/** `areClose` lets one count be enough, as where the second save was killed before its count was written. */
+function countsTheirNumbers(
+  folders: Tried[],
+  countOf: (folder: Tried) => number | undefined,
+  areClose: boolean,
+): boolean {
   const counted = folders.filter((one) => countOf(one) !== undefined);
   const numbers = new Set(counted.map(({ number }) => number));
   // One script counts from 0, and another from 1.
   const [lag = NaN, ...others] = new Set(counted.map((one) => one.number - (countOf(one) as number)));
   // Two small numbers may agree by chance, as when the second try stops one epoch later than the first.
-  return Math.abs(lag) <= 1 && others.length === 0 && numbers.size >= (Math.min(...numbers) < FEWEST_STEPS ? 3 : 2);
+  const needed = Math.min(...numbers) < FEWEST_STEPS ? 3 : areClose && folders.length === 2 ? 1 : 2;
+  return Math.abs(lag) <= 1 && others.length === 0 && numbers.size >= needed;
 }
 
 const agree = (values: unknown[]): boolean => new Set(values.filter(isDefined)).size <= 1;
@@ -86,7 +92,7 @@ export async function areCountedSaves(readers: Readers, series: [FolderToCheck, 
   const tried = (await Promise.all(chosen.map(([folder, { name }]) => tryFolder(readers, folder, name)))).flat();
   const likenesses = tried.slice(1).flatMap(({ sample }, at) => compareWeights(tried[at]?.sample, sample) ?? []);
   return (
-    COUNTS.some((countOf) => countsTheirNumbers(tried, countOf)) &&
+    COUNTS.some((countOf) => countsTheirNumbers(tried, countOf, likenesses.includes('close'))) &&
     haveOnePlan(tried) &&
     haveOneNetwork(tried) &&
     (likenesses.length === 0 || likenesses.some((one) => one !== 'unrelated'))
