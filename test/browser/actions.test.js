@@ -88,7 +88,7 @@ test('a NaN loss is drawn and labelled, and Compare has a loss that is a tensor 
   const { page } = await openFiles(context, filesOf('figures'));
   await page.getByRole('button', { name: /^step_3.pt: .* loss NaN/ }).click();
   await textOf(page.region('Timeline')).toContain('NaN');
-  await textOf(page.region('Course of the training')).toContain('loss 1.5 to 2.5');
+  await textOf(page.region('Course of the training')).toContain('loss between 1.5 and 2.5');
   expect(await page.locator('.not-finite').count()).toBe(1);
   await textOf(page.locator('.details dl')).toMatch(/loss\s+NaN/);
   await page.button('Compare').click();
