@@ -152,8 +152,8 @@ class Scripts(Advice):
         (path.parent / "config.yaml").write_text("lr: 0.1\n")
         for given, says in (
             ("saves", "folder"),
-            ("epoch_10.pt", "another folder"),
-            ("saves/saves/epoch_10.pt", "another folder"),
+            ("epoch_10.pt", "wrong folder"),
+            ("saves/saves/epoch_10.pt", "wrong folder"),
             ("saves/epoch-10.pt", "spelled nearly"),
             ("save/epoch_10.pt", "spelled nearly"),
             ("saves/epoch_010.pth", "spelled nearly"),
