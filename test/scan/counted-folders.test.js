@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { fix, prune, scan } from '../support/engine.js';
 import { cut } from '../support/fixtures.js';
 import { folderInTurns, has } from '../support/folders.js';
-import { torchFile, training } from '../support/inputs/trainings.js';
+import { savesAt, tensor, torchFile, training } from '../support/inputs/trainings.js';
 
 const job = training();
 const foldersAt = (numbers, filesAt, ...more) =>
@@ -73,6 +73,16 @@ test.each([
 ])('numbered folders stay separate runs if they %s', async (_, numbers, filesAt) => {
   const report = await scan(foldersAt(numbers, filesAt));
   expect([pathsOf(report), report.problems]).toEqual([numbers.map((number) => `mynet-${number}`), {}]);
+});
+
+test('folders of results that hold their step are no saves', async () => {
+  const results = (at) => ({
+    'logits.pt': torchFile({ step: at, logits: tensor([8, 8]) }),
+    'a.json': `{"step": ${at}}`,
+  });
+  const report = await scan(foldersAt([100, 200, 300, 400], results, savesAt('step_#.pt', job.full)));
+  expect(report.items.filter(({ format }) => format === 'folder')).toEqual([]);
+  expect(report.runs.find(({ path }) => path === '.')).toMatchObject({ resume: 'step_300.pt', state: 'ready' });
 });
 
 test('a declared series makes one run of folders that hold no count', async () => {

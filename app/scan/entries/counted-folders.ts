@@ -3,7 +3,7 @@ import type { Shape } from '../../layout/shape';
 import { mayBePart, showsOneSave, stepFolder } from '../../layout/step-folder';
 import type { AuxiliaryFile, Checkpoint } from '../../model/artifact';
 import { groupBy, isDefined } from '../../model/collections';
-import type { Facts, Sample } from '../../model/facts';
+import { holdsTrainingState, type Facts, type Sample } from '../../model/facts';
 import { compareNames, parentPath } from '../../model/files/paths';
 import { parseName } from '../../names/name';
 import { FEWEST_STEPS } from '../../series/order';
@@ -92,6 +92,7 @@ export async function areCountedSaves(readers: Readers, series: [FolderToCheck, 
   const tried = (await Promise.all(chosen.map(([folder, { name }]) => tryFolder(readers, folder, name)))).flat();
   const likenesses = tried.slice(1).flatMap(({ sample }, at) => compareWeights(tried[at]?.sample, sample) ?? []);
   return (
+    tried.some(({ parts }) => parts.some(({ whole }) => whole?.facts && holdsTrainingState(whole.facts))) &&
     COUNTS.some((countOf) => countsTheirNumbers(tried, countOf, likenesses.includes('close'))) &&
     haveOnePlan(tried) &&
     haveOneNetwork(tried) &&
