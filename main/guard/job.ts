@@ -7,7 +7,9 @@ import type { JobExit, ProcessMark } from '../../app/model/launch';
 import { isRunning, markOf, statusOf } from '../../app/storage/processes';
 import { JOB_SIGNALS } from './signals';
 
+/** A scheduler signals a job's processes one by one. */
 const WITNESS_MS = 100;
+const LONGEST_ANSWER_MS = 5000;
 const GRACE_MS = 10_000;
 const START_ERRORS: Record<string, string> = { ENOENT: 'there is no such command', EACCES: 'it may not be run' };
 
@@ -27,6 +29,20 @@ async function signalAll(processes: ProcessMark[], signal: NodeJS.Signals): Prom
       // It has just ended, or is another user's.
     }
   }
+}
+
+/** Waits until the witness has echoed a line or died. With a signal pending it cannot echo, however busy the machine is. */
+async function question(witness: ChildProcess | undefined): Promise<void> {
+  if (!witness?.pid || !witness.stdout || (witness.signalCode ?? witness.exitCode) !== null) return;
+  const asked = new AbortController();
+  const { signal } = asked;
+  witness.stdin?.write('\n');
+  await Promise.race([
+    once(witness.stdout, 'data', { signal }),
+    once(witness, 'exit', { signal }),
+    sleep(LONGEST_ANSWER_MS, undefined, { signal }),
+  ]).catch(() => undefined);
+  asked.abort();
 }
 
 /** The user's command, with our own streams and terminal. Each signal that we get reaches it once. */
@@ -89,7 +105,8 @@ export class Job {
 
   private callWitness(): void {
     if (process.platform === 'win32' || this.isOver) return;
-    this.witness = spawn('cat', { stdio: ['pipe', 'ignore', 'ignore'], cwd: '/' }).on('error', () => undefined);
+    this.witness = spawn('cat', { stdio: ['pipe', 'pipe', 'ignore'], cwd: '/' }).on('error', () => undefined);
+    this.witness.stdin?.on('error', () => undefined);
   }
 
   private dismissWitness(): void {
@@ -101,6 +118,7 @@ export class Job {
     this.isSignalled = true;
     const { witness, child } = this;
     await sleep(WITNESS_MS);
+    await question(witness);
     const [ours, its] = await Promise.all([statusOf(process.pid), statusOf(child.pid as number)]);
     const hasHadIt = process.platform === 'win32' || (witness?.signalCode === signal && ours?.group === its?.group);
     if (!hasHadIt) child.kill(signal);

@@ -1,7 +1,8 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { folderInOrder, TRASH } from '../support/folders.js';
 import { savesAt } from '../support/inputs/trainings.js';
 import { guarded, OLD } from '../support/jobs.js';
@@ -32,7 +33,7 @@ test.each(
   ]),
 )('SIG%s to %s reaches the job once, and it may save', async (name, _, sign) => {
   const root = run();
-  const script = `trap 'echo got; left=8' ${name}; echo on; while [ "$left" != 0 ]; do sleep 0.1; [ -n "$left" ] && left=$((left - 1)); done; cp $NEW/next step_200.pt`;
+  const script = `trap 'echo got; left=8' ${name}; sleep 0.5; echo on; while [ "$left" != 0 ]; do sleep 0.1; [ -n "$left" ] && left=$((left - 1)); done; cp $NEW/next step_200.pt`;
   const job = guarded(root, script, { files: { next: OLD.full(200) }, detached: true });
   await job.hears('on');
   process.kill(sign * job.pid, `SIG${name}`);
@@ -42,6 +43,24 @@ test.each(
     stderr: expect.not.stringMatching(/Debugger|cannot be watched/),
   });
   expect(fs.existsSync(path.join(root, 'step_200.pt'))).toBe(true);
+});
+
+test('a signal to the whole group reaches the job once, though the machine is slow to deliver it', async ({ skip }) => {
+  skip(process.platform !== 'linux', 'needs Linux');
+  const script = `trap 'echo got' INT; echo on; until [ -e done ]; do sleep 0.1; done`;
+  const root = run();
+  const job = guarded(root, script, { detached: true });
+  await job.hears('on');
+  const findWitness = () => Number(spawnSync('pgrep', ['-x', 'cat', '-P', String(job.pid)]).stdout);
+  const witness = await vi.waitUntil(findWitness, { timeout: 20_000 });
+  process.kill(witness, 'SIGSTOP');
+  await vi.waitUntil(() => fs.readFileSync(`/proc/${witness}/stat`, 'utf8').includes(') T'), { timeout: 20_000 });
+  process.kill(-job.pid, 'SIGINT');
+  await sleep(600);
+  process.kill(witness, 'SIGCONT');
+  await sleep(600);
+  fs.writeFileSync(path.join(root, 'done'), '');
+  expect((await job.ended).stdout).toBe('on\ngot\n');
 });
 
 test('the job outlives the death of all that watches it, and the loss of its record', async () => {
