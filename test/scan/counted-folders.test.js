@@ -85,6 +85,20 @@ test('folders of results that hold their step are no saves', async () => {
   expect(report.runs.find(({ path }) => path === '.')).toMatchObject({ resume: 'step_300.pt', state: 'ready' });
 });
 
+test('a run that is named like such folders, and keeps its saves further down, is not taken for a save', async () => {
+  const root = foldersAt(
+    [100, 200],
+    (at) => ({ 'body.pt': job.full(at) }),
+    savesAt('mynet-300/out/step_#.pt', job.full),
+  );
+  const report = await scan(root);
+  expect([pathsOf(report), report.problems, report.fixes]).toEqual([
+    ['mynet-100', 'mynet-200', 'mynet-300/out'],
+    {},
+    [],
+  ]);
+});
+
 test('a declared series makes one run of folders that hold no count', async () => {
   const root = foldersAt([1, 2], (at) => ({ 'body.pt': job.weights(100 * at) }), {
     'ckpt-triage.toml': 'series = ["mynet-*"]',

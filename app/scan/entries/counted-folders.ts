@@ -82,13 +82,15 @@ async function tryFolder({ readCache, samples, pass }: Readers, folder: FolderTo
 /** Whether folders that are named alike, but for a bare number, are the saves of one training. */
 export async function areCountedSaves(readers: Readers, series: [FolderToCheck, Shape][]): Promise<boolean> {
   const { formats } = readers.readCache.frameworks;
-  const mayBeSave = ({ files, subfolders }: Shape): boolean =>
-    subfolders.length === 0 && files.length <= MOST_FILES && files.some((file) => mayBePart(file, formats));
+  const mayBeSave = ({ files }: Shape): boolean =>
+    files.length <= MOST_FILES && files.some((file) => mayBePart(file, formats));
+  // What lies in a subfolder has not been listed, and may be a whole run.
+  const mayBeRun = (shape: Shape): boolean => shape.subfolders.length > 0 || !showsOneSave(shape, formats);
   const chosen = series
     .filter(([, shape]) => mayBeSave(shape) && parseName(shape.name).counts === undefined)
     .sort(([, a], [, b]) => compareNames(b.name, a.name))
     .slice(0, FOLDERS_TRIED);
-  if (chosen.length < 2 || !series.every(([, shape]) => showsOneSave(shape, formats))) return false;
+  if (chosen.length < 2 || series.some(([, shape]) => mayBeRun(shape))) return false;
   const tried = (await Promise.all(chosen.map(([folder, { name }]) => tryFolder(readers, folder, name)))).flat();
   const likenesses = tried.slice(1).flatMap(({ sample }, at) => compareWeights(tried[at]?.sample, sample) ?? []);
   return (
