@@ -113,16 +113,14 @@ export class OpenFolder {
     return item;
   }
 
-  withConsent(control: TaskControl, trustMount?: boolean): ChangeControl {
-    return { ...control, trustMount: trustMount ?? this.options.trustMount ?? false };
-  }
-
   /** Runs a task that changes files. */
   change<T>(
     task: Activity['task'],
     trustMount: boolean | undefined,
     work: (control: ChangeControl) => Promise<T>,
   ): Promise<T> {
-    return this.tasks.run(task, (control) => work(this.withConsent(control, trustMount)));
+    return this.tasks.run(task, (control) =>
+      work({ ...control, trustMount: trustMount ?? this.options.trustMount ?? false }),
+    );
   }
 }

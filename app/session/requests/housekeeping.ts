@@ -31,18 +31,16 @@ export class Housekeeping {
   }
 
   prune({ trustMount, forGood = false, ...request }: Arguments<'prune'>): Promise<PruneResult> {
-    return this.folder.tasks.run('verify', async (control) => {
+    return this.folder.change('verify', trustMount, async (control) => {
       this.recent = undefined;
       await this.folder.confirmQuiet(control);
-      return this.folder.repairer.prune(request, { ...this.folder.withConsent(control, trustMount), forGood });
+      return this.folder.repairer.prune(request, { ...control, forGood });
     });
   }
 
   seal({ trustMount, acceptChanges = false, dropAbsent = false }: Arguments<'seal'>): Promise<Sealed[]> {
     const options = { acceptChanges, dropAbsent, mayWriteAbove: !this.folder.limit };
-    return this.folder.tasks.run('seal', (control) =>
-      this.folder.repairer.seal(options, this.folder.withConsent(control, trustMount)),
-    );
+    return this.folder.change('seal', trustMount, (control) => this.folder.repairer.seal(options, control));
   }
 
   verifySums(): Promise<Verification> {

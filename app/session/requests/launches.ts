@@ -233,9 +233,9 @@ export class Launches {
 
   private take<T>(work: (turn: Turn) => Promise<T>): Promise<T> {
     const { scanner, repairer } = this.folder;
-    return this.folder.tasks.run('verify', (own) => {
+    return this.folder.change('verify', undefined, (control) => {
       repairer.refuseIfReadOnly();
-      const [control, notes] = [{ ...own, trustMount: this.folder.options.trustMount ?? false }, [] as string[]];
+      const notes: string[] = [];
       const refuseIfUndone = ({ outcomes }: Pick<FixResult, 'outcomes'>): void => {
         const failed = outcomes.find(({ refusal }) => refusal !== undefined);
         if (failed) throw new Refusal(`This could not be done: ${failed.fix.summary} ${failed.refusal}`);

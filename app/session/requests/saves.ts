@@ -9,7 +9,6 @@ import { inUsualOrder } from '../../model/facts';
 import { CANCELLED, Failure, Refusal } from '../../model/failure';
 import { EXPORTS_FOLDER, isOutside, parentPath, ROOT } from '../../model/files/paths';
 import type { Arguments } from '../../model/protocol/api';
-import { type Item } from '../../model/report';
 import type { Comparison, Exported, Inspection, SaveRow, Shown } from '../../model/results/inspection';
 import { refuseIfTaken } from '../../repair/new-file';
 import { chooseHolder } from '../../repair/trash/trash';
@@ -45,7 +44,7 @@ export class Saves {
     const { file } = this.folder;
     if (file === undefined && !this.folder.scanner.rootCheckpoint) return { saves: await this.listSaves() };
     const path = this.openedSave();
-    const item = this.items().find((one) => one.path === path);
+    const item = this.folder.items().find((one) => one.path === path);
     return { item, inspection: toInspection(await this.reader(MOST_RANKS_SHOWN).read(path), false) };
   }
 
@@ -83,13 +82,18 @@ export class Saves {
   }
 
   reader(mostRanks?: number): SaveReader {
-    return new SaveReader(this.folder.scanner.disk, this.folder.scanner.frameworks.formats, this.items(), mostRanks);
+    return new SaveReader(
+      this.folder.scanner.disk,
+      this.folder.scanner.frameworks.formats,
+      this.folder.items(),
+      mostRanks,
+    );
   }
 
   private async export(path: string, choices: ExportChoices, out: string, control: ChangeControl): Promise<Exported> {
     const { disk, frameworks } = this.folder.scanner;
     const format = formatToWrite(nodePath.basename(out), frameworks.formats);
-    const save = await readForExport(this.folder.scanner, this.items(), path, out);
+    const save = await readForExport(this.folder.scanner, this.folder.items(), path, out);
     const write = async (): Promise<Exported> => {
       const target = await targetAt(out, frameworks, this.folder.options.timeoutSeconds, control);
       await refuseIfTaken(target, Refusal);
@@ -113,9 +117,9 @@ export class Saves {
     trustMount: boolean | undefined,
     work: (control: ChangeControl) => Promise<Exported>,
   ): Promise<Exported> {
-    return this.folder.tasks.run('export', (control) => {
+    return this.folder.change('export', trustMount, (control) => {
       this.folder.repairer.refuseIfReadOnly();
-      return work(this.folder.withConsent(control, trustMount));
+      return work(control);
     });
   }
 
@@ -174,10 +178,6 @@ export class Saves {
         ? `${scanner.disk.root} is no single save. Give one${example}.`
         : `${scanner.disk.root} holds no whole save.`,
     );
-  }
-
-  private items(): Item[] {
-    return allOf(this.folder.scanner.folders.values(), ({ triage }) => triage.report.items);
   }
 
   private beginLook(): AbortSignal {

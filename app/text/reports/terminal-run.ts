@@ -1,7 +1,16 @@
 import type { Fix, Item, Run, RunState, Space } from '../../model/report';
 import { describeShortage } from '../space';
 import { describeDeath } from '../verdict/cause';
-import { answerOf, doubtsOf, groundsOf, howToSettle, notesOf, questionOf, resumeLabelOf } from '../verdict/grounds';
+import {
+  answerOf,
+  doubtsOf,
+  groundsOf,
+  howToSettle,
+  isFine,
+  notesOf,
+  questionOf,
+  resumeLabelOf,
+} from '../verdict/grounds';
 import { sentences } from '../wording';
 import { briefItemLines, itemLines } from './terminal-items';
 import { stepLines, type Style, type TerminalStyler } from './terminal-style';
@@ -58,7 +67,6 @@ export function runLines(styler: TerminalStyler, shown: ShownRun, detail: Detail
   const title = `${paint(mark, style)} ${paint(name, 'bold')}`;
   const death = describeDeath(run, items, space);
   const shortage = describeShortage(run, space);
-  const isFine = run.state === 'ready' || run.resumesAsItIs === true;
   const rest = [
     ...(death.brief ? paragraph(death.brief, 2) : []),
     ...(shortage ? paragraph(shortage, 2, 'red') : []),
@@ -66,7 +74,7 @@ export function runLines(styler: TerminalStyler, shown: ShownRun, detail: Detail
     ...stepLines(styler, run.loadFailure?.steps.slice(0, detail.why ? undefined : 1) ?? [], 2),
     ...(detail.why ? [] : briefItemLines(styler, items, run)),
     ...next,
-    ...(isFine && !detail.isAlone && !detail.why ? [] : doubtsOf(run)).flatMap(({ text, settledBy }, index, all) =>
+    ...(isFine(run) && !detail.isAlone && !detail.why ? [] : doubtsOf(run)).flatMap(({ text, settledBy }, index, all) =>
       // The line is never wrapped, so that it can be copied.
       [
         ...paragraph(text, 2, 'yellow'),
@@ -74,7 +82,7 @@ export function runLines(styler: TerminalStyler, shown: ShownRun, detail: Detail
       ],
     ),
   ];
-  if (isFine && rest.length === 0 && !detail.why)
+  if (isFine(run) && rest.length === 0 && !detail.why)
     return [`${title}  ${paint(answerOf(run))}${place ? paint(`  (${place})`, 'dim') : ''}`];
 
   const about = [run.framework, place].filter(Boolean).join(', ');

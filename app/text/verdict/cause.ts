@@ -26,7 +26,7 @@ export interface Told {
 }
 
 /** Why a folder's files are damaged. Nothing where the evidence does not say. The job's log outranks its files. */
-export function findLikelyCause(items: Item[], space: Space | null | undefined, ended?: Ending): Told | undefined {
+function findLikelyCause(items: Item[], space: Space | null | undefined, ended?: Ending): Told | undefined {
   const damaged = items.filter(
     (item) => item.status === 'torn' || item.status === 'corrupt' || (item.status === 'orphaned' && !item.intact),
   );

@@ -17,6 +17,9 @@ const MOST_SERIES_LISTED = 6;
 
 export const answerOf = ({ verdict, detail }: Run): string => sentences(verdict, detail);
 
+/** Whether it resumes with nothing done to it. */
+export const isFine = ({ state, resumesAsItIs }: Run): boolean => state === 'ready' || resumesAsItIs === true;
+
 /** Whether a restart would load another save than the resume point, and there is no fix for that. */
 const missesResumePoint = (run: Run, fixes: Fix[]): boolean =>
   run.state === 'attention' &&

@@ -3,7 +3,7 @@ import type { Fix, Item, Report, Run, Space } from '../../model/report';
 import { alarmsOf, awaitsStop } from '../events';
 import { shellQuote } from '../printable';
 import { describeShortage } from '../space';
-import { awaitsQuiet, mustBeTold } from './grounds';
+import { awaitsQuiet, isFine, mustBeTold } from './grounds';
 import { TELL_THE_JOB } from './remarks';
 
 /** The one command to run next, for a report of one run. */
@@ -44,13 +44,12 @@ export function findNextStep(
     purpose,
     command: commandFor('fix', target, depth, ...more),
   });
-  const isFine = run.state === 'ready' || run.resumesAsItIs === true;
   const rollBack = fixes.find(({ kind, event }) => kind === 'roll-back' && event === 'diverged');
   if (rollBack) return fix('Stop the job, then go back', '--id', rollBack.id, '--yes');
   if (awaitsStop(run, fixes)) return fix('Stop the job, then see how to go back', NO_QUIET);
   if (alarmsOf(run).length > 0 && fixes.some(({ event }) => event)) return fix('To see your choices');
   if (fixes.some(({ recommended }) => recommended))
-    return fix(`To ${isFine ? 'tidy up' : 'mend it'} (can be undone)`, '--yes');
+    return fix(`To ${isFine(run) ? 'tidy up' : 'mend it'} (can be undone)`, '--yes');
   if (run.loadFailure) return undefined;
   if (items.some(({ status }) => status === 'writing') || awaitsQuiet(run, fixes))
     return { purpose: 'If the job is dead', command: commandFor('scan', target, depth, NO_QUIET) };
@@ -64,6 +63,6 @@ export function findNextStep(
     const path = posix.join(target.path, target.isFile ? '..' : '.', run.salvageable);
     return { purpose: 'To see which', command: commandFor('salvage', { ...target, path }) };
   }
-  if (fixes.length > 0 && !isFine) return fix('To see your choices');
+  if (fixes.length > 0 && !isFine(run)) return fix('To see your choices');
   return mustBeTold(run, fixes) ? { purpose: TELL_THE_JOB, command: run.resumeWith ?? '' } : undefined;
 }

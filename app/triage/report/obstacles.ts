@@ -45,7 +45,7 @@ export interface Obstacle {
   again?: string;
 }
 
-const isSaid = <T>(remark: T | false | undefined): remark is T => !!remark;
+export const isSaid = <T>(remark: T | false | undefined): remark is T => !!remark;
 
 const about = (name: string, text: string, again?: string): Obstacle => ({ text, about: [name], again });
 

@@ -39,7 +39,7 @@ export function summariseRun(folder: string, judgement: Judgement): Run | undefi
     path: folder,
     resume: pathOf(resume),
     latest: divergence ? null : pathOf(latest),
-    ...reachVerdict(judgement, { forecast, events, current, evidence, loss }),
+    ...reachVerdict(judgement, { forecast, events, current, evidence, loss, salvageable }),
     events,
     finished: finishedBy && true,
     job: describeJob(judgement),

@@ -18,7 +18,7 @@ import { findUnsettled, type Judgement, type Unsettled } from '../judge';
 import type { Forecast } from '../restart';
 import { nameWithProgress } from './describe';
 import { measureLoss } from './loss';
-import { findObstacles, findOtherDamage, isOlder, type Damaged, type Obstacles } from './obstacles';
+import { findObstacles, findOtherDamage, isOlder, isSaid, type Damaged, type Obstacles } from './obstacles';
 
 /** Decides a run's state, and which sentences its verdict is made of: what is wrong, then what is safe and what it costs. */
 
@@ -32,6 +32,7 @@ interface Findings {
   /** For the resume point. */
   evidence?: Evidence;
   loss?: say.Loss;
+  salvageable?: Entry;
 }
 
 /** What is known of a run that has a resume point. */
@@ -43,15 +44,14 @@ interface Situation extends Findings, Obstacles {
 
 type Sentence = string | false | undefined;
 
-const said = (all: Sentence[]): string[] => all.filter((one): one is string => !!one);
 const namesOf = (entries: Entry[]): string[] => entries.map(({ name }) => name);
 const untold = <T extends { name: string }>(told: string, all: T[]): T[] =>
   all.filter(({ name }) => !mentions(told, name));
 
 /** The first sentence is the verdict, and the rest its detail. */
 function toVerdict(state: RunState, all: Sentence[], notes: Sentence[] = []): Verdict {
-  const [verdict = '', ...rest] = said(all);
-  return { state, verdict, detail: sentences(...rest), notes: notes.some(Boolean) ? said(notes) : undefined };
+  const [verdict = '', ...rest] = all.filter(isSaid);
+  return { state, verdict, detail: sentences(...rest), notes: notes.some(Boolean) ? notes.filter(isSaid) : undefined };
 }
 
 const findBroken = ({ entries }: Judgement): Entry[] =>
@@ -66,7 +66,7 @@ export function findSalvageable(judgement: Judgement): Entry | undefined {
   });
 }
 
-function withoutResumePoint(judgement: Judgement, { forecast, events }: Findings): Verdict {
+function withoutResumePoint(judgement: Judgement, { forecast, events, salvageable }: Findings): Verdict {
   const { entries, saves, hasFullState, finishedBy } = judgement;
   const told = events.map(({ summary }) => summary);
   if (finishedBy) {
@@ -93,7 +93,7 @@ function withoutResumePoint(judgement: Judgement, { forecast, events }: Findings
     all.every(({ holding }) => holding === 'optimizer') && say.ONLY_OPTIMIZER,
     saves.some(({ isMixed }) => isMixed) && say.FILES_OF_TWO_STEPS,
     hasFullState && weights.length > 0 && say.onlyWeightsIn(namesOf(weights)),
-    findSalvageable(judgement) && say.MAY_SALVAGE,
+    salvageable && say.MAY_SALVAGE,
   ]);
 }
 
@@ -236,7 +236,7 @@ function withResumePoint(judgement: Judgement, situation: Situation): Verdict {
   const miss = isOnlyInDoubt ? undefined : describeMiss(situation);
   const obstacles = describeObstacles(miss ?? '', situation);
   const damage = untold(sentences(miss, ...obstacles), otherDamage);
-  const [first = '', ...rest] = said([miss, ...obstacles, !resumesAsItIs && statusClauses(damage)]);
+  const [first = '', ...rest] = [miss, ...obstacles, !resumesAsItIs && statusClauses(damage)].filter(isSaid);
   const verdict = toVerdict(
     state,
     [first, ...describeResumePoint(first, judgement, situation), ...rest, resumesAsItIs && say.notNeeded(damage)],
